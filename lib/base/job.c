@@ -1,0 +1,204 @@
+#include "lib/base/job.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    ALIGNMENT = 64
+};
+
+/* Precedes each allocation. Blocks form a ring through their job, newest first. */
+typedef struct block {
+    struct block *next;
+    struct block *previous;
+    size_t bytes;
+    void (*cleanup)(void *);
+    void *argument;
+} block;
+
+_Static_assert(sizeof(block) <= ALIGNMENT, "the header must fit before the aligned memory");
+
+struct chm_job {
+    block ring;
+    chm_job *root;
+    jmp_buf *handler;
+    char *error;
+};
+
+static block *block_of(void *memory)
+{
+    return (block *)((char *)memory - ALIGNMENT);
+}
+
+static void start(chm_job *job, chm_job *root)
+{
+    job->ring.next = job->ring.previous = &job->ring;
+    job->root = root;
+}
+
+static void empty(void *argument)
+{
+    chm_job *job = argument;
+    block *next = job->ring.next;
+    while (next != &job->ring) {
+        block *current = next;
+        if (current->cleanup)
+            current->cleanup(current->argument);
+        next = current->next;
+        free(current);
+    }
+}
+
+chm_job *chm_job_new(void)
+{
+    chm_job *job = calloc(1, sizeof *job);
+    if (job)
+        start(job, job);
+    return job;
+}
+
+chm_job *chm_job_child(chm_job *parent)
+{
+    chm_job *job = chm_alloc(parent, 1, sizeof *job);
+    start(job, parent->root);
+    block_of(job)->cleanup = empty;
+    block_of(job)->argument = job;
+    return job;
+}
+
+void chm_job_free(chm_job *job)
+{
+    if (!job)
+        return;
+    empty(job);
+    if (job->root != job) {
+        chm_release(job);
+        return;
+    }
+    free(job->error);
+    free(job);
+}
+
+static block *new_block(chm_job *job, size_t bytes)
+{
+    void *memory = NULL;
+    if (posix_memalign(&memory, ALIGNMENT, ALIGNMENT + bytes) != 0)
+        return NULL;
+    block *fresh = memset(memory, 0, ALIGNMENT + bytes);
+    *fresh = (block){.next = job->ring.next, .previous = &job->ring, .bytes = bytes};
+    fresh->next->previous = job->ring.next = fresh;
+    return fresh;
+}
+
+void chm_defer(chm_job *job, void (*cleanup)(void *), void *argument)
+{
+    block *entry = new_block(job, 0);
+    if (!entry) {
+        cleanup(argument);
+        chm_fail(job, "out of memory");
+    }
+    entry->cleanup = cleanup;
+    entry->argument = argument;
+}
+
+bool chm_try(chm_job *job, void (*work)(chm_job *, void *), void *argument)
+{
+    jmp_buf here;
+    jmp_buf *const outer = job->root->handler;
+    job->root->handler = &here;
+    if (setjmp(here)) {
+        job->root->handler = outer;
+        return false;
+    }
+    work(job, argument);
+    job->root->handler = outer;
+    return true;
+}
+
+const char *chm_job_error(const chm_job *job)
+{
+    return job->root->error ? job->root->error : "out of memory";
+}
+
+static size_t formatted_size(const char *format, va_list arguments)
+{
+    int length = vsnprintf(NULL, 0, format, arguments);
+    return length < 0 ? 1 : (size_t)length + 1;
+}
+
+void chm_fail(chm_job *job, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = formatted_size(format, arguments);
+    va_end(arguments);
+    char *message = calloc(size, 1);
+    if (message) {
+        va_start(arguments, format);
+        vsnprintf(message, size, format, arguments);
+        va_end(arguments);
+    }
+    free(job->root->error);
+    job->root->error = message;
+    if (!job->root->handler) {
+        fprintf(stderr, "chimera: failure outside chm_try: %s\n", chm_job_error(job));
+        abort();
+    }
+    longjmp(*job->root->handler, 1);
+}
+
+void *chm_alloc(chm_job *job, size_t count, size_t size)
+{
+    block *fresh = NULL;
+    if (size == 0 || count <= PTRDIFF_MAX / 2 / size)
+        fresh = new_block(job, count * size);
+    if (!fresh)
+        chm_fail(job, "out of memory: could not get %.0f more bytes", (double)count * (double)size);
+    return (char *)fresh + ALIGNMENT;
+}
+
+void *chm_duplicate(chm_job *job, const void *items, size_t count, size_t size)
+{
+    void *copy = chm_alloc(job, count, size);
+    return count ? memcpy(copy, items, count * size) : copy;
+}
+
+void chm_release(void *memory)
+{
+    if (!memory)
+        return;
+    block *old = block_of(memory);
+    old->previous->next = old->next;
+    old->next->previous = old->previous;
+    free(old);
+}
+
+void *chm_grow(chm_job *job, void *items, size_t count, size_t size)
+{
+    if (items && count < block_of(items)->bytes / size) {
+        memset((char *)items + count * size, 0, size);
+        return items;
+    }
+    void *larger = chm_alloc(job, 2 * count + 4, size);
+    if (items)
+        memcpy(larger, items, count * size);
+    chm_release(items);
+    return larger;
+}
+
+char *chm_text(chm_job *job, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = formatted_size(format, arguments);
+    va_end(arguments);
+    char *text = chm_alloc(job, size, 1);
+    va_start(arguments, format);
+    vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    return text;
+}

@@ -1,0 +1,51 @@
+/* Memory and errors for host code. A job owns every allocation made through it, so a failure can
+ * unwind to the nearest chm_try without leaks and without error plumbing in between. */
+#ifndef CHM_JOB_H
+#define CHM_JOB_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __GNUC__
+#define CHM_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define CHM_NEVER_NULL __attribute__((returns_nonnull))
+#else
+#define CHM_PRINTF(format_at)
+#define CHM_NEVER_NULL
+#endif
+
+typedef struct chm_job chm_job;
+
+/* NULL when out of memory. */
+chm_job *chm_job_new(void);
+
+/* A job for short-lived memory. Its failures are its parent's, and it dies with its parent. */
+CHM_NEVER_NULL chm_job *chm_job_child(chm_job *parent);
+
+/* Runs the clean-ups, newest first, and frees all that the job owns. */
+void chm_job_free(chm_job *job);
+
+/* Calls `cleanup(argument)` when the job is freed. */
+void chm_defer(chm_job *job, void (*cleanup)(void *), void *argument);
+
+/* Runs `work`. Returns false if it failed; chm_job_error then says why. Calls may nest. */
+bool chm_try(chm_job *job, void (*work)(chm_job *, void *), void *argument);
+const char *chm_job_error(const chm_job *job);
+
+/* Leaves through the innermost chm_try. The arguments may include chm_job_error(job). */
+CHM_PRINTF(2) _Noreturn void chm_fail(chm_job *job, const char *format, ...);
+
+/* Zeroed memory on a 64-byte boundary. */
+CHM_NEVER_NULL void *chm_alloc(chm_job *job, size_t count, size_t size);
+CHM_NEVER_NULL void *chm_duplicate(chm_job *job, const void *items, size_t count, size_t size);
+
+/* Frees one allocation early. NULL is allowed. */
+void chm_release(void *memory);
+
+/* Makes room for `items[count]`, zeroed, in an array that starts as NULL and only ever grows
+ * through this call: `a = chm_grow(job, a, n, sizeof *a); a[n++] = x;` */
+CHM_NEVER_NULL void *chm_grow(chm_job *job, void *items, size_t count, size_t size);
+
+CHM_PRINTF(2) CHM_NEVER_NULL char *chm_text(chm_job *job, const char *format, ...);
+
+#endif

@@ -1,0 +1,14 @@
+/* Sizes past which the host tools refuse a job at once. docs/limits.md states them for users. */
+#ifndef CHM_LIMITS_H
+#define CHM_LIMITS_H
+
+enum {
+    CHM_MAX_MODEL_BYTES = 512 << 20,
+    CHM_MAX_NODES = 100000,
+    CHM_MAX_RANK = 8,
+    CHM_MAX_TENSOR_ELEMENTS = 1 << 26,
+    CHM_MAX_NESTING = 32,
+    CHM_MAX_AUDIO_SECONDS = 24 * 3600,
+};
+
+#endif

@@ -1,0 +1,76 @@
+/* From a graph to a blob. */
+#ifndef CHM_COMPILE_H
+#define CHM_COMPILE_H
+
+#include "lib/compiler/import.h"
+
+typedef enum chm_precision {
+    CHM_PRECISION_AUTO,
+    CHM_PRECISION_INT8,
+    CHM_PRECISION_FX32
+} chm_precision;
+
+typedef enum chm_tune {
+    CHM_TUNE_HOST,
+    CHM_TUNE_X86_64,
+    CHM_TUNE_ARM64,
+    CHM_TUNE_CORTEX_M4,
+    CHM_TUNE_CORTEX_M55,
+    CHM_TUNE_GENERIC
+} chm_tune;
+
+/* Calibration data. `read` fills one array of real values for each graph input. It is called with
+ * rising indices, in several passes. */
+typedef struct chm_samples {
+    size_t count;
+    void (*read)(void *context, size_t index, double *const *inputs);
+    void *context;
+} chm_samples;
+
+typedef struct chm_named_range {
+    const char *name;
+    chm_range range;
+} chm_named_range;
+
+typedef struct chm_ranges {
+    chm_named_range *items;
+    size_t count;
+} chm_ranges;
+
+/* All zeros is the default. */
+typedef struct chm_compile_options {
+    chm_samples calibration;
+    chm_ranges ranges;
+    chm_precision precision;
+    double min_snr;   /* in dB, the aim of CHM_PRECISION_AUTO; 0 for the default */
+    bool shapes_only; /* invent ranges: the blob is good for the cost model and nothing else */
+    bool no_fuse;
+    bool no_prune;
+    chm_tune tune;
+    size_t max_arena; /* 0 for no limit */
+    chm_texts labels;
+    chm_source_options source; /* recorded in the blob */
+    void (*progress)(void *context, const char *stage, size_t done, size_t total);
+    void *progress_context;
+} chm_compile_options;
+
+typedef struct chm_compiled {
+    const void *blob; /* owned by the graph's job */
+    size_t blob_size;
+    size_t arena_size;
+    const chm_graph *graph; /* as lowered: its tensors have their ranges and formats */
+    chm_ranges ranges;      /* as measured or given, without headroom */
+    chm_texts notes;        /* what the user should know, such as the layers that were widened */
+} chm_compiled;
+
+/* Leaves `graph` as it is. */
+chm_compiled chm_compile(const chm_graph *graph, const chm_compile_options *options);
+
+/* The copy of `graph` that chm_compile quantises: folded, fused and pruned, but still in real
+ * numbers. A blob's tensors have the names and layouts of its tensors. */
+chm_graph *chm_optimised(const chm_graph *graph, const chm_compile_options *options);
+
+/* The source options, `no_fuse` and `no_prune` that a verified blob was compiled with. */
+chm_compile_options chm_recorded_options(chm_job *job, const void *blob);
+
+#endif

@@ -1,0 +1,57 @@
+/* From a model file to a graph. */
+#ifndef CHM_IMPORT_H
+#define CHM_IMPORT_H
+
+#include "lib/compiler/ir/ir.h"
+
+typedef struct chm_texts {
+    const char **items;
+    size_t count;
+} chm_texts;
+
+/* The command line's source options, with their values as typed. */
+typedef struct chm_source_options {
+    chm_texts shapes;  /* NAME=1x3x128x128 */
+    chm_texts sets;    /* NAME=VALUE */
+    chm_texts states;  /* OUT=IN */
+    chm_texts outputs; /* NAME */
+    uint32_t audio_rate;
+    const char *frontend;
+} chm_source_options;
+
+/* Reads an ONNX or TFLite model, told apart by content, and applies all the options. External
+ * weights are looked for in `folder`; NULL forbids them. */
+chm_graph *chm_import(chm_job *job, const void *bytes, size_t size, const char *folder,
+                      const chm_source_options *options);
+chm_graph *chm_import_file(chm_job *job, const char *path, const chm_source_options *options);
+
+/* Counts source MACs, drops dead nodes and makes names unique. Ends every way of making a graph. */
+void chm_finish_graph(chm_graph *graph);
+
+/* ---- For importers, which apply `shapes`, `sets` and `outputs` themselves ---- */
+
+chm_graph *chm_import_onnx(chm_job *job, const void *bytes, size_t size, const char *folder,
+                           const chm_source_options *options);
+chm_graph *chm_import_tflite(chm_job *job, const void *bytes, size_t size,
+                             const chm_source_options *options);
+
+/* An input as the model declares it. */
+typedef struct chm_declared_input {
+    const char *name;
+    chm_shape shape;                     /* -1 for an open dimension; rank -1 if unknown */
+    const char *dim_names[CHM_MAX_RANK]; /* of open dimensions, or NULL */
+    bool integer;
+    const chm_grid *grid;    /* for a quantised input */
+    const char *source_type; /* as in chm_port */
+} chm_declared_input;
+
+/* Returns a constant if `sets` names the input, and otherwise adds an input port. `shapes` fixes
+ * open dimensions and an open batch is 1; any other is an error. */
+chm_tensor *chm_declare_input(chm_graph *graph, const chm_declared_input *input,
+                              const chm_source_options *options);
+
+/* Fails if `shapes` or `sets` name something other than these inputs. */
+void chm_check_input_options(chm_job *job, const chm_declared_input *inputs, size_t count,
+                             const chm_source_options *options);
+
+#endif

@@ -1,0 +1,74 @@
+/* Builders: each checks its operands, fails with the reason if they do not fit, and adds nodes at
+ * the graph's cursor. Operands that are all constant give a constant and no node. Axes count from
+ * 0. Builders that only move data pass on their input's grid and `integer`. */
+#ifndef CHM_BUILD_H
+#define CHM_BUILD_H
+
+#include "lib/compiler/ir/ir.h"
+
+/* ---- Moving data ---- */
+
+chm_tensor *chm_strided(chm_graph *graph, chm_tensor *x, const chm_view *view, chm_shape shape);
+chm_tensor *chm_reshape(chm_graph *graph, chm_tensor *x, chm_shape shape);
+/* Output axis i is input axis order[i]. */
+chm_tensor *chm_transpose(chm_graph *graph, chm_tensor *x, const int *order);
+chm_tensor *chm_move_axis(chm_graph *graph, chm_tensor *x, int from, int to);
+/* `count` elements from `start`, `step` apart; the step may be negative. */
+chm_tensor *chm_slice(chm_graph *graph, chm_tensor *x, int axis, int64_t start, int64_t count,
+                      int64_t step);
+chm_tensor *chm_broadcast(chm_graph *graph, chm_tensor *x, chm_shape shape);
+/* Empty parts are left out. The result has a grid only if all parts have the same. */
+chm_tensor *chm_concat(chm_graph *graph, chm_tensor *const *parts, size_t count, int axis);
+chm_tensor *chm_gather(chm_graph *graph, chm_tensor *x, chm_tensor *indices, int axis);
+
+typedef enum chm_pad_mode {
+    CHM_PAD_CONSTANT,
+    CHM_PAD_EDGE,
+    CHM_PAD_REFLECT,   /* without repeating the edge */
+    CHM_PAD_SYMMETRIC, /* repeating it */
+    CHM_PAD_WRAP
+} chm_pad_mode;
+
+/* Negative amounts crop. Modes other than constant become gathers. */
+chm_tensor *chm_padded(chm_graph *graph, chm_tensor *x, const chm_pad *pad, chm_pad_mode mode);
+
+/* ---- Arithmetic ---- */
+
+/* x rounded to `grid`, as a new tensor, unless it is on that grid already. */
+chm_tensor *chm_quantised(chm_graph *graph, chm_tensor *x, const chm_grid *grid);
+chm_tensor *chm_apply(chm_graph *graph, chm_tensor *x, chm_unary unary);
+/* Broadcasts as NumPy does. */
+chm_tensor *chm_combine(chm_graph *graph, chm_operator binary, chm_tensor *a, chm_tensor *b);
+/* `table` holds the 256 real results. */
+chm_tensor *chm_look_up(chm_graph *graph, chm_tensor *x, const double *table);
+/* Bit i of `axes` selects axis i, adjacent or not. Reduced axes stay, with length 1. */
+chm_tensor *chm_reduced(chm_graph *graph, chm_tensor *x, chm_reduction reduction, unsigned axes,
+                        bool last_index);
+chm_tensor *chm_softmax_along(chm_graph *graph, chm_tensor *x, int axis, chm_softmax softmax);
+/* Over the last axis. A gain or bias that is not constant becomes a node of its own. */
+chm_tensor *chm_normalise(chm_graph *graph, chm_tensor *x, chm_tensor *gain, chm_tensor *bias,
+                          chm_norm norm);
+
+/* ---- Layers ---- */
+
+chm_tensor *chm_pooled(chm_graph *graph, chm_tensor *x, const chm_pool *pool);
+chm_tensor *chm_convolve(chm_graph *graph, chm_tensor *x, chm_tensor *weights, chm_tensor *bias,
+                         const chm_conv *conv);
+/* Weights are [O,KH,KW,C/groups], unflipped. The window's padding is cropped from the full result,
+ * and may be negative. */
+chm_tensor *chm_convolve_transposed(chm_graph *graph, chm_tensor *x, chm_tensor *weights,
+                                    chm_tensor *bias, const chm_conv *conv);
+chm_tensor *chm_dense(chm_graph *graph, chm_tensor *x, chm_tensor *weights, chm_tensor *bias);
+/* NumPy's matmul. A constant matrix on either side gives a dense node. */
+chm_tensor *chm_matmul(chm_graph *graph, chm_tensor *a, chm_tensor *b);
+/* `inputs` are the five of chm_recurrent. Never folded. */
+chm_node *chm_recur(chm_graph *graph, chm_tensor *const *inputs, chm_recurrent recurrent);
+chm_tensor *chm_short_time_fourier(chm_graph *graph, chm_tensor *x, chm_tensor *window,
+                                   int64_t hop);
+
+/* Resamples one axis: output i lies at input coordinate positions[i], clamped to the ends. Whole
+ * positions make a gather; others interpolate linearly. */
+chm_tensor *chm_resample(chm_graph *graph, chm_tensor *x, int axis, const double *positions,
+                         size_t count);
+
+#endif

@@ -1,0 +1,200 @@
+/* The graph that importers build and passes rewrite.
+ *
+ * Shapes are static and data is dense and row-major. Every value is a real number, whatever the
+ * source stored: a quantised tensor is one with a `grid`, to which its producer rounds. So
+ * DequantizeLinear is no node at all, and QOperator, QDQ and TFLite models look alike. */
+#ifndef CHM_IR_H
+#define CHM_IR_H
+
+#include "chimera.h"
+#include "lib/base/job.h"
+#include "lib/base/limits.h"
+#include "lib/compiler/ir/kinds.h"
+
+typedef struct chm_tensor chm_tensor;
+typedef struct chm_node chm_node;
+
+/* The source model's quantisation: real = (q - zeros[c]) * scales[c], with q of `type`. Element i
+ * is in channel c = i / inner % channels. Only constants have more than one channel. */
+typedef struct chm_grid {
+    chimera_type type;
+    size_t channels;
+    size_t inner;
+    const double *scales;
+    const int32_t *zeros;
+} chm_grid;
+
+/* How a tensor is stored at run time: real = (stored - zero) * scale. The scale of CHIMERA_FX32 is
+ * a power of two and that of CHIMERA_INT32 is 1. Only 8-bit types have a zero point, and
+ * CHIMERA_UINT8 occurs only in a graph's inputs and outputs. */
+typedef struct chm_format {
+    chimera_type type;
+    double scale;
+    int32_t zero;
+} chm_format;
+
+typedef struct chm_range {
+    double low;
+    double high;
+} chm_range;
+
+struct chm_tensor {
+    const char *name; /* the source's, else made up; unique after import */
+    size_t id;        /* index in chm_graph.tensors */
+    chm_shape shape;
+    bool integer;         /* whole numbers: an index, size or truth value */
+    const double *data;   /* a constant's values, otherwise NULL */
+    const chm_grid *grid; /* NULL for a float tensor */
+    chm_node *producer;   /* NULL for a constant, input or state */
+
+    /* Valid after chm_relink: each node that reads it, once, in order. */
+    chm_node **readers;
+    size_t reader_count;
+    bool exported; /* a graph output, or the next value of a state */
+
+    /* Set by the quantiser. */
+    bool has_range;
+    chm_range range;
+    chm_format format;
+};
+
+enum {
+    CHM_MAX_NODE_OUTPUTS = 3
+};
+
+struct chm_node {
+    chm_kind kind;
+    const char *name;
+    chm_tensor **inputs; /* an absent optional input is NULL */
+    size_t input_count;
+    chm_tensor *outputs[CHM_MAX_NODE_OUTPUTS];
+    size_t output_count;
+    chm_attributes as;
+
+    /* The output is clamped to this before it is rounded. Infinite unless the node is a
+     * convolution, dense layer, binary op or pool with a fused activation. */
+    chm_range clamp;
+    bool tflite; /* must match TFLite's integer reference kernel bit for bit */
+    /* 8, 16 or 32: the width of the activations that it should work on. The quantiser fills in
+     * those still at 0. Weights are int8, except at 32. */
+    int bits;
+    uint64_t source_macs; /* of the source nodes that this one stands for */
+
+    chm_node *next;
+    chm_node *previous;
+};
+
+/* An input or output under the name that callers bind: in its grid's type if `quantised`, as int32
+ * if its tensor is integer, and otherwise as FixedPoint32. */
+typedef struct chm_port {
+    const char *name;
+    chm_tensor *tensor;
+    bool quantised;          /* the source model takes or gives the grid's stored values */
+    const char *source_type; /* as NumPy spells it: "f4" (the default), "f8", "i8", "u1", "b1" */
+    uint32_t sample_rate;    /* nonzero: int16 PCM with full scale 1 */
+} chm_port;
+
+/* `value` is read like an input. After each run it takes the contents of `next`. */
+typedef struct chm_state {
+    chm_tensor *value;
+    chm_tensor *next;
+    const double *initial; /* NULL for zeros */
+} chm_state;
+
+typedef struct chm_graph {
+    chm_job *job;
+    chm_node *first; /* nodes in an order in which they can run */
+    chm_node *last;
+    size_t node_count;
+    chm_tensor **tensors; /* all ever made, dead ones too */
+    size_t tensor_count;
+    chm_port *inputs;
+    size_t input_count;
+    chm_port *outputs;
+    size_t output_count;
+    chm_state *states;
+    size_t state_count;
+    uint64_t source_macs;
+
+    /* Where builders put new nodes (before `cursor`, or at the end), and what they call them. */
+    chm_node *cursor;
+    const char *scope;
+} chm_graph;
+
+/* ---- Shapes ---- */
+
+#define CHM_SHAPE(...)                                                                             \
+    ((chm_shape){sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t), {__VA_ARGS__}})
+
+/* The product of dims[first] to dims[end - 1]. */
+size_t chm_span(const chm_shape *shape, int first, int end);
+size_t chm_count(const chm_tensor *tensor);
+bool chm_same_shape(const chm_shape *a, const chm_shape *b);
+void chm_dense_strides(const chm_shape *shape, int64_t *strides);
+/* Such as "1x3x8"; "scalar" for rank 0. */
+const char *chm_shape_text(chm_job *job, const chm_shape *shape);
+
+/* ---- Grids and formats ---- */
+
+const chm_grid *chm_grid_new(chm_job *job, chimera_type type, double scale, int32_t zero);
+bool chm_same_grid(const chm_grid *a, const chm_grid *b);
+/* Rounds real values to the grid, ties to even, and saturates them. */
+void chm_snap(const chm_grid *grid, double *values, size_t count);
+
+chm_range chm_type_range(chimera_type type);
+chm_format chm_fx32(int fraction_bits);
+int chm_fraction_bits(chm_format format);
+bool chm_same_format(chm_format a, chm_format b);
+/* The real values that a format can hold. */
+chm_range chm_format_range(chm_format format);
+/* The nearest stored value, saturated. */
+int32_t chm_encode(chm_format format, double value);
+
+/* ---- Graphs ---- */
+
+chm_graph *chm_graph_new(chm_job *job);
+
+/* A copy whose nodes and tensors, with the same ids, can be rewritten; constant data is shared. */
+chm_graph *chm_graph_copy(chm_job *job, const chm_graph *graph);
+
+/* Fails on a shape past the limits. Dimensions of 0 are allowed. */
+chm_tensor *chm_tensor_new(chm_graph *graph, chm_shape shape);
+
+/* Keeps `data`, which must live as long as the graph. */
+chm_tensor *chm_constant(chm_graph *graph, chm_shape shape, const double *data);
+chm_tensor *chm_scalar(chm_graph *graph, double value);
+
+/* The port returned is valid until the next is added. */
+chm_port *chm_add_input(chm_graph *graph, const char *name, chm_tensor *tensor);
+chm_port *chm_add_output(chm_graph *graph, const char *name, chm_tensor *tensor);
+void chm_add_state(chm_graph *graph, chm_state state);
+
+/* A node at the cursor with no outputs yet. Most callers want a builder from build.h. */
+chm_node *chm_node_new(chm_graph *graph, chm_kind kind, chm_tensor *const *inputs, size_t count);
+chm_tensor *chm_node_output(chm_graph *graph, chm_node *node, chm_shape shape);
+
+/* The multiply-accumulates of a node as it stands. */
+uint64_t chm_node_macs(const chm_node *node);
+
+/* ---- Rewriting. A pass builds new nodes at the cursor and hands them the old outputs. ---- */
+
+/* Drops nodes whose results nobody needs, and recomputes `readers` and `exported`. */
+void chm_relink(chm_graph *graph);
+
+/* The only node that reads a tensor that is not exported; otherwise NULL. */
+chm_node *chm_sole_reader(const chm_tensor *tensor);
+
+/* Makes `node` write `tensor`, which keeps its name, grid, range and readers, in place of its own
+ * first output. The tensor's old producer gets a spare output, so chm_relink drops it. */
+void chm_take_over(chm_graph *graph, chm_node *node, chm_tensor *tensor);
+
+/* Points the readers, output ports and states of `old` at `fresh`, and keeps `readers` valid. */
+void chm_replace(chm_graph *graph, chm_tensor *old, chm_tensor *fresh);
+
+/* Whether a node only moves or picks values, so that its data inputs and output share a format. */
+bool chm_moves_data(const chm_node *node);
+
+/* One line a node, for debugging and tests. */
+const char *chm_graph_text(chm_job *job, const chm_graph *graph);
+
+#endif

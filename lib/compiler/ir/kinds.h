@@ -1,0 +1,190 @@
+/* The kinds of IR node, their operands and their attributes. */
+#ifndef CHM_KINDS_H
+#define CHM_KINDS_H
+
+#include "lib/base/limits.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct chm_shape {
+    int rank;
+    int64_t dims[CHM_MAX_RANK];
+} chm_shape;
+
+typedef enum chm_kind {
+    CHM_VIEW,      /* x: reshape, transpose, slice and broadcast in one */
+    CHM_CONCAT,    /* any number of inputs, along `axis` */
+    CHM_PAD,       /* x: constant padding */
+    CHM_GATHER,    /* x, indices: along `axis`; negative indices count from the end, others clamp */
+    CHM_UNARY,     /* x */
+    CHM_BINARY,    /* a, b of equal rank: dimensions of 1 broadcast */
+    CHM_CHAIN,     /* x: several elementwise nodes that make one function of x */
+    CHM_TABLE,     /* x with an 8-bit grid, constant[256] indexed from the grid's lowest value */
+    CHM_REDUCE,    /* x: adjacent axes, which become 1 */
+    CHM_POOL,      /* x[N,H,W,C] */
+    CHM_CONV,      /* x[N,H,W,C], constant w[O,KH,KW,C/groups], constant bias[O] or NULL */
+    CHM_DENSE,     /* x[...,K], constant w[O,K], constant bias[O] or NULL */
+    CHM_MATMUL,    /* a[B,M,K], b[B,N,K] -> [B,M,N]; either B may be 1 */
+    CHM_SOFTMAX,   /* x: along the last axis */
+    CHM_NORM,      /* x, constant gain[C] or NULL, constant bias[C] or NULL: along the last axis */
+    CHM_RECURRENT, /* see chm_recurrent */
+    CHM_STFT,      /* x[B,samples], constant window[length] -> [B,frames,length/2+1,2] */
+    CHM_KINDS
+} chm_kind;
+
+/* Element (i0, i1, ...) of `shape` is x[offset + i0 * strides[0] + ...]. The output tensor holds
+ * those elements in order, and may have any shape with as many. */
+typedef struct chm_view {
+    chm_shape shape;
+    int64_t strides[CHM_MAX_RANK];
+    int64_t offset;
+} chm_view;
+
+typedef struct chm_pad {
+    int64_t before[CHM_MAX_RANK];
+    int64_t after[CHM_MAX_RANK];
+    double value;
+} chm_pad;
+
+typedef enum chm_function {
+    CHM_IDENTITY, /* with a grid on the output, a quantisation */
+    CHM_AFFINE,   /* alpha * x + beta */
+    CHM_CLIP,     /* to [alpha, beta], which may be infinite */
+    CHM_LEAKY,    /* x < 0 ? alpha * x : x */
+    CHM_ELU,      /* x < 0 ? alpha * (e^x - 1) : x */
+    CHM_POWER,    /* x^alpha: square, square root and reciprocal too */
+    CHM_ABS,
+    CHM_SIGN,
+    CHM_FLOOR,
+    CHM_CEIL,
+    CHM_ROUND, /* ties to even */
+    CHM_TRUNCATE,
+    CHM_EXP,
+    CHM_LOG,
+    CHM_SIN,
+    CHM_COS,
+    CHM_ERF,
+    CHM_TANH,
+    CHM_SIGMOID,
+    CHM_SOFTPLUS,
+    CHM_HARD_SWISH,
+    CHM_GELU,
+    CHM_GELU_TANH
+} chm_function;
+
+typedef struct chm_unary {
+    chm_function function;
+    double alpha;
+    double beta;
+} chm_unary;
+
+typedef enum chm_operator {
+    CHM_ADD,
+    CHM_SUB,
+    CHM_MUL,
+    CHM_DIV,
+    CHM_MAX,
+    CHM_MIN,
+    CHM_POW,
+    CHM_PRELU, /* a < 0 ? a * b : a */
+    CHM_MASK,  /* b != 0 ? a : 0 */
+    CHM_EQUAL, /* 1 or 0 */
+    CHM_LESS
+} chm_operator;
+
+/* Unary and binary nodes, unlinked from the graph, in order. They read `input`, each other's
+ * outputs and one-element constants; the last gives the result. Grids on their outputs apply. */
+typedef struct chm_chain {
+    const struct chm_tensor *input;
+    struct chm_node **nodes;
+    size_t count;
+} chm_chain;
+
+typedef enum chm_reduction {
+    CHM_SUM,
+    CHM_MEAN,
+    CHM_LARGEST,
+    CHM_SMALLEST,
+    CHM_ARGMAX,
+    CHM_ARGMIN
+} chm_reduction;
+
+typedef struct chm_reduce {
+    chm_reduction reduction;
+    int first; /* axes first to end - 1 */
+    int end;
+    bool last_index; /* which of several equal extremes an index names */
+} chm_reduce;
+
+/* A sliding window over height, then width. */
+typedef struct chm_window {
+    int64_t size[2];
+    int64_t stride[2];
+    int64_t dilation[2];
+    int64_t before[2]; /* padding */
+    int64_t after[2];
+} chm_window;
+
+typedef struct chm_pool {
+    chm_window window;
+    bool average;         /* otherwise the maximum, which ignores padding */
+    bool count_padding;   /* whether an average's divisor includes padding... */
+    int64_t uncounted[2]; /* ...but for this much of `after`, added to round the size up */
+} chm_pool;
+
+typedef struct chm_conv {
+    chm_window window;
+    int64_t groups;
+} chm_conv;
+
+typedef struct chm_softmax {
+    double scale; /* multiplies x first */
+    bool log;
+} chm_softmax;
+
+typedef struct chm_norm {
+    double epsilon;
+    bool rms; /* do not subtract the mean */
+} chm_norm;
+
+typedef enum chm_cell {
+    CHM_LSTM, /* gates i, o, f, g */
+    CHM_GRU,  /* gates z, r, h */
+    CHM_RNN   /* one tanh gate */
+} chm_cell;
+
+/* One direction of a recurrent layer with G gates and H units. The product with the layer's input
+ * is a dense node before it, with every bias that can be added there.
+ *
+ * Inputs: gates[T,B,G*H], constant r[G*H,H], constant bias[H] inside a GRU's reset gate or NULL,
+ * h[B,H] or NULL, c[B,H] or NULL. Outputs: y[T,B,H], last h[B,H] and, for an LSTM, last c[B,H]. */
+typedef struct chm_recurrent {
+    chm_cell cell;
+    bool reverse;
+    bool linear_before_reset; /* GRU: the reset gate scales the product, not h */
+    double cell_clip;         /* LSTM: bounds c; 0 for none */
+} chm_recurrent;
+
+typedef struct chm_stft {
+    int64_t hop;
+} chm_stft;
+
+typedef union chm_attributes {
+    int axis;
+    chm_view view;
+    chm_pad pad;
+    chm_unary unary;
+    chm_operator binary;
+    chm_chain chain;
+    chm_reduce reduce;
+    chm_pool pool;
+    chm_conv conv;
+    chm_softmax softmax;
+    chm_norm norm;
+    chm_recurrent recurrent;
+    chm_stft stft;
+} chm_attributes;
+
+#endif

@@ -1,0 +1,16 @@
+/* From IR nodes to runtime ops. Each lowering accepts its tensors in any formats, converting
+ * where its op needs to, so the quantiser's choices affect only speed and accuracy. */
+#ifndef CHM_LOWER_H
+#define CHM_LOWER_H
+
+#include "lib/compiler/lower/program.h"
+
+/* Every tensor of the graph must have its format. */
+chm_program *chm_lower(chm_job *job, const chm_graph *graph, chm_tune tune);
+
+/* Copies as many elements as `to` has, between any two formats, rounding and saturating. */
+void chm_lower_conversion(chm_program *program, chm_buffer *to, chm_buffer *from);
+
+typedef void chm_lowering(chm_program *program, const chm_node *node);
+
+#endif

@@ -1,0 +1,117 @@
+/* A quantised graph as runtime ops over buffers: what lowering makes and the planner places. */
+#ifndef CHM_PROGRAM_H
+#define CHM_PROGRAM_H
+
+#include "lib/compiler/compile.h"
+#include "lib/runtime/blob.h"
+#include "ops/codes.h"
+
+typedef struct chm_buffer chm_buffer;
+
+struct chm_buffer {
+    const char *name; /* of the IR tensor that it holds exactly, otherwise NULL */
+    chm_format format;
+    size_t count;
+    chm_space space;
+    const void *data; /* a constant's bytes, or a state's first contents */
+    bool state;
+    size_t port;
+
+    /* A part of another buffer has no storage of its own. */
+    chm_buffer *whole;
+    size_t offset; /* bytes into `whole`; otherwise into its space, once placed */
+
+    size_t index; /* in chm_program.buffers */
+};
+
+/* For each lane of a step: the lowest byte of operand 1 that it reads, and the end of the bytes
+ * of operand 0 that it writes. Lanes write in rising order. */
+typedef struct chm_trail {
+    size_t first_read;
+    size_t written_end;
+} chm_trail;
+
+typedef struct chm_step {
+    uint32_t op;
+    const char *name;
+    const char *custom;
+    const void *params;
+    size_t params_bytes;
+    chm_buffer *operands[CHM_MAX_OPERANDS]; /* NULL when absent */
+    size_t outputs;
+    chm_work work;
+    uint64_t macs; /* executed */
+    uint64_t source_macs;
+
+    /* Hints that let the planner save memory. Bit i: operand 0 may be exactly where operand i is,
+     * if they are the same size. */
+    unsigned in_place;
+    /* If not NULL, operand 0 may overlap operand 1 from below, as far as these allow. */
+    const chm_trail *trail;
+
+    /* Set by the planner. */
+    size_t scratch_offset;
+    uint32_t band;
+} chm_step;
+
+typedef struct chm_program {
+    chm_job *job;
+    const chm_graph *graph;
+    chm_tune tune; /* never CHM_TUNE_HOST */
+    chm_buffer **buffers;
+    size_t buffer_count;
+    chm_step **steps;
+    size_t step_count;
+    chm_buffer **ports;     /* inputs, then outputs */
+    chm_buffer **by_tensor; /* by id */
+    const chm_node *node;   /* being lowered; it names the steps */
+
+    /* Set by the planner. */
+    size_t state_bytes;
+    size_t data_bytes;
+    const chm_step *peak;
+} chm_program;
+
+size_t chm_buffer_bytes(const chm_buffer *buffer);
+
+/* The buffer with the storage, and how many bytes into it this one starts. */
+chm_buffer *chm_whole(chm_buffer *buffer, size_t *offset);
+
+/* ---- For the lowering of each kind of node ---- */
+
+/* The buffer of a tensor, in the tensor's format. A constant is encoded in its grid if it has a
+ * per-tensor 8-bit one, and otherwise as the most precise FixedPoint32. NULL gives NULL. */
+chm_buffer *chm_buffer_of(chm_program *program, const chm_tensor *tensor);
+
+/* The tensor in the format that an op needs: a constant is encoded so, and anything else in
+ * another format passes through a conversion. */
+chm_buffer *chm_buffer_as(chm_program *program, const chm_tensor *tensor, chm_format format);
+
+chm_buffer *chm_temporary(chm_program *program, chm_format format, size_t count);
+
+/* Constant data, such as packed weights or a table, kept and not copied. `count` is in elements
+ * of `type`; arrays of structs go as CHIMERA_INT32. Equal data is stored once. */
+chm_buffer *chm_stored(chm_program *program, chimera_type type, const void *data, size_t count);
+
+/* `count` elements of a buffer, from element `first`. */
+chm_buffer *chm_part(chm_program *program, chm_buffer *whole, size_t first, size_t count);
+
+/* Makes `tensor` the elements of `whole` from `first`, with no copy. Formats must be equal. */
+void chm_alias(chm_program *program, const chm_tensor *tensor, chm_buffer *whole, size_t first);
+
+/* Has the producer of `tensor`, already lowered, write straight into `whole` from element `first`.
+ * Returns false, having changed nothing, if the tensor cannot be moved there. */
+bool chm_embed(chm_program *program, const chm_tensor *tensor, chm_buffer *whole, size_t first);
+
+/* Appends a step with a copy of `params`, whose padding must be zero. It runs the op's check,
+ * which fills in `work`. The caller then sets `macs` and the planner's hints. */
+chm_step *chm_add_step(chm_program *program, uint32_t op, const void *params, size_t params_bytes,
+                       chm_buffer *const *operands, size_t operand_count);
+
+/* The nearest factor with a 31-bit multiplier; for a positive value, the one that TFLite picks. */
+chm_factor chm_factor_of(double value);
+
+/* The FixedPoint32 format with the most fraction bits that holds +-magnitude. */
+chm_format chm_fx32_for(double magnitude);
+
+#endif

@@ -1,0 +1,17 @@
+/* Rewrites of the graph, in real numbers. Each expects a relinked graph and leaves one. */
+#ifndef CHM_PASSES_H
+#define CHM_PASSES_H
+
+#include "lib/compiler/ir/ir.h"
+
+/* Merges chains of views, turns regular gathers into views, drops nodes that do nothing, and
+ * moves each quantisation onto the node that computes its input. */
+void chm_simplify(chm_graph *graph);
+
+/* Moves transpositions past nodes that do not care about axis order, so that they cancel. */
+void chm_sink_transposes(chm_graph *graph);
+
+/* Makes one chain node of each elementwise region that is a function of one tensor. */
+void chm_fuse_chains(chm_graph *graph);
+
+#endif

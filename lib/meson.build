@@ -1,0 +1,44 @@
+runtime_sources = files(
+  'runtime/audio.c',
+  'runtime/blob.c',
+  'runtime/describe.c',
+  'runtime/float.c',
+  'runtime/load.c',
+  'runtime/load_all.c',
+  'runtime/run.c',
+  'runtime/state.c',
+  'runtime/status.c',
+  'runtime/verify.c',
+)
+
+cost_sources = files(
+)
+
+runtime = static_library('chimera', runtime_sources, cost_sources, op_sources, kernel_sources,
+  include_directories: includes,
+)
+
+host_args = ['-D_POSIX_C_SOURCE=200809L', cc.get_supported_arguments('-ffp-contract=off')]
+
+base_sources = files(
+  'base/job.c',
+  'base/names.c',
+)
+
+subdir('io')
+subdir('compiler')
+
+compiler = static_library('chimera-compiler', base_sources, compiler_sources,
+  c_args: host_args,
+  include_directories: includes,
+)
+io = static_library('chimera-io', io_sources, c_args: host_args, include_directories: includes)
+
+host_dep = declare_dependency(
+  compile_args: host_args,
+  include_directories: includes,
+  link_with: [io, compiler, runtime],
+  dependencies: libm,
+)
+
+subdir('cli')

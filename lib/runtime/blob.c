@@ -1,0 +1,40 @@
+#include "lib/runtime/blob.h"
+
+static uint32_t mix(uint32_t sum, uint32_t word)
+{
+    sum ^= word;
+    return (sum << 13 | sum >> 19) * 0x9E3779B1U;
+}
+
+static uint32_t word_at(const uint8_t *bytes)
+{
+    uint32_t word;
+    chm_memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+uint32_t chm_checksum(const void *data, size_t bytes)
+{
+    /* Four sums, so that the multiplications overlap. */
+    uint32_t a = 1, b = 2, c = 3, d = 4;
+    for (const uint8_t *at = data, *end = at + bytes; at < end; at += 16) {
+        a = mix(a, word_at(at));
+        b = mix(b, word_at(at + 4));
+        c = mix(c, word_at(at + 8));
+        d = mix(d, word_at(at + 12));
+    }
+    return mix(mix(mix(mix((uint32_t)bytes, a), b), c), d);
+}
+
+void chm_describe_call(const chm_header *blob, const chm_node_record *node, chm_call *call)
+{
+    *call = (chm_call){
+        .params = chm_at(blob, node->params.offset),
+        .params_bytes = node->params.count,
+    };
+    for (uint32_t i = 0; i < node->operands.count; i++) {
+        const chm_tensor_record *tensor = chm_operand(blob, node, i);
+        call->bytes[i] = tensor->bytes;
+        call->types[i] = tensor->type;
+    }
+}

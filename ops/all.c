@@ -1,0 +1,36 @@
+#include "ops/all.h"
+
+#include "ops/codes.h"
+
+const chimera_op *const chm_all_ops[] = {
+    NULL,
+};
+
+const char *chm_op_name(uint32_t code)
+{
+    static const char *const names[] = {
+        [CHM_OP_CUSTOM] = "custom",
+        [CHM_OP_COPY] = "copy",
+        [CHM_OP_GATHER] = "gather",
+        [CHM_OP_CONVERT] = "convert",
+        [CHM_OP_TABLE] = "table",
+        [CHM_OP_FUNCTION] = "function",
+        [CHM_OP_ADD] = "add",
+        [CHM_OP_BINARY] = "binary",
+        [CHM_OP_REDUCE] = "reduce",
+        [CHM_OP_POOL] = "pool",
+        [CHM_OP_CONV] = "conv",
+        [CHM_OP_DEPTHWISE] = "depthwise",
+        [CHM_OP_WIDE_CONV] = "wide_conv",
+        [CHM_OP_MATMUL] = "matmul",
+        [CHM_OP_SOFTMAX] = "softmax",
+        [CHM_OP_NORM] = "norm",
+        [CHM_OP_ATTENTION] = "attention",
+        [CHM_OP_RECURRENT] = "recurrent",
+        [CHM_OP_SPECTRUM] = "spectrum",
+        [CHM_OP_TFLITE_ADD] = "tflite_add",
+        [CHM_OP_TFLITE_SOFTMAX] = "tflite_softmax",
+        [CHM_OP_TFLITE_LSTM] = "tflite_lstm",
+    };
+    return code < sizeof names / sizeof *names ? names[code] : NULL;
+}

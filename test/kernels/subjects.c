@@ -1,0 +1,5 @@
+#include "test/kernels/harness.h"
+
+const subject *const subjects[] = {
+    NULL,
+};

@@ -1,0 +1,42 @@
+criterion = dependency('criterion', required: get_option('tests'))
+if not criterion.found()
+  subdir_done()
+endif
+
+harness_sources = files(
+  'kernels/harness.c',
+  'kernels/subjects.c',
+)
+
+check_kernels = executable('check_kernels', 'kernels/check_kernels.c', harness_sources,
+  dependencies: host_dep,
+)
+test('kernels', check_kernels, timeout: 600)
+
+test_args = [
+  '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
+  '-DBUILD_ROOT="@0@"'.format(meson.project_build_root()),
+  '-DREFERENCE_DATA="@0@"'.format(get_option('reference_data')),
+]
+
+support_sources = files(
+)
+
+support = static_library('support', support_sources,
+  c_args: test_args,
+  dependencies: [host_dep, criterion],
+)
+
+# One program for each folder.
+foreach folder : ['io', 'onnx', 'tflite', 'compiler', 'ops', 'runtime', 'cost', 'cli', 'models']
+  sources = []
+  subdir(folder)
+  if sources.length() > 0
+    suite = executable('test_' + folder, sources,
+      c_args: test_args,
+      link_with: support,
+      dependencies: [host_dep, criterion],
+    )
+    test(folder, suite, timeout: 1200)
+  endif
+endforeach
