@@ -21,6 +21,7 @@ runtime = static_library('chimera', runtime_sources, cost_sources, op_sources, k
 host_args = ['-D_POSIX_C_SOURCE=200809L', cc.get_supported_arguments('-ffp-contract=off')]
 
 base_sources = files(
+  'base/file.c',
   'base/job.c',
   'base/names.c',
 )

@@ -1,2 +1,4 @@
 io_sources = files(
+  'array.c',
+  'npy.c',
 )

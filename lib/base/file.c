@@ -1,0 +1,101 @@
+#include "lib/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    FIRST_CAPACITY = 1 << 16,
+    MAX_COPIED_BYTES = 512 << 20 /* so that an endless stream ends in an error */
+};
+
+typedef struct source {
+    const char *path;
+    int descriptor;
+    void *mapping;
+    size_t mapped_bytes;
+} source;
+
+static void close_source(void *argument)
+{
+    source *file = argument;
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    if (file->mapping)
+        munmap(file->mapping, file->mapped_bytes);
+}
+
+static _Noreturn void fail_to_read(chm_job *job, const char *path)
+{
+    const char *remedy = errno == ENOENT   ? "; check the path"
+                         : errno == EACCES ? "; check its permissions"
+                                           : "";
+    chm_fail(job, "%s: cannot read it: %s%s", path, strerror(errno), remedy);
+}
+
+static void check_size(chm_job *job, const char *path, uintmax_t size, size_t limit)
+{
+    if (size > limit)
+        chm_fail(job, "%s: it is larger than the limit of %zu bytes; use a smaller file", path,
+                 limit);
+}
+
+/* For pipes and whatever else cannot be mapped. */
+static chm_bytes copy_all(chm_job *job, const source *file, size_t limit)
+{
+    size_t capacity = FIRST_CAPACITY;
+    size_t size = 0;
+    uint8_t *data = chm_alloc(job, capacity, 1);
+    for (;;) {
+        ssize_t got = read(file->descriptor, data + size, capacity - size);
+        if (got == 0)
+            return (chm_bytes){data, size};
+        if (got < 0 && errno != EINTR)
+            fail_to_read(job, file->path);
+        size += got < 0 ? 0 : (size_t)got;
+        check_size(job, file->path, size, limit);
+        if (size == capacity) {
+            capacity = size < limit / 2 ? 2 * size : limit + 1;
+            uint8_t *larger = memcpy(chm_alloc(job, capacity, 1), data, size);
+            chm_release(data);
+            data = larger;
+        }
+    }
+}
+
+static chm_bytes map_or_copy(chm_job *job, source *file, size_t limit)
+{
+    struct stat status;
+    if (fstat(file->descriptor, &status) != 0)
+        fail_to_read(job, file->path);
+    if (S_ISDIR(status.st_mode))
+        chm_fail(job, "%s: it is a folder; name a file", file->path);
+    if (S_ISREG(status.st_mode) && status.st_size > 0) {
+        check_size(job, file->path, (uintmax_t)status.st_size, limit);
+        size_t size = (size_t)status.st_size;
+        void *mapping = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file->descriptor, 0);
+        if (mapping != MAP_FAILED) {
+            file->mapping = mapping;
+            file->mapped_bytes = size;
+            return (chm_bytes){mapping, size};
+        }
+    }
+    return copy_all(job, file, limit < MAX_COPIED_BYTES ? limit : MAX_COPIED_BYTES);
+}
+
+chm_bytes chm_read_file(chm_job *job, const char *path, size_t limit)
+{
+    source *file = chm_alloc(job, 1, sizeof *file);
+    *file = (source){.path = path, .descriptor = -1};
+    chm_defer(job, close_source, file);
+    file->descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (file->descriptor < 0)
+        fail_to_read(job, path);
+    chm_bytes bytes = map_or_copy(job, file, limit);
+    close(file->descriptor);
+    file->descriptor = -1;
+    return bytes;
+}

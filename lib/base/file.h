@@ -1,0 +1,19 @@
+/* Whole files as bytes in memory. */
+#ifndef CHM_FILE_H
+#define CHM_FILE_H
+
+#include <stdint.h>
+
+#include "lib/base/job.h"
+
+typedef struct chm_bytes {
+    const uint8_t *data;
+    size_t size;
+} chm_bytes;
+
+/* The bytes start on a 64-byte boundary, live as long as the job and are not followed by a 0. A
+ * regular file is mapped, so only the parts in use take memory. Fails, with a message that starts
+ * with the path, if the file cannot be read or has more than `limit` bytes. */
+chm_bytes chm_read_file(chm_job *job, const char *path, size_t limit);
+
+#endif

@@ -1,0 +1,159 @@
+#include "lib/io/array.h"
+
+#include <math.h>
+#include <string.h>
+
+bool chm_is_element(chm_element element)
+{
+    size_t size = element.size;
+    bool power_of_two = size == 1 || size == 2 || size == 4 || size == 8;
+    if (element.kind == 'f')
+        return (power_of_two && size > 1) || size == sizeof(long double);
+    if (element.kind == 'b')
+        return size == 1;
+    return power_of_two && (element.kind == 'i' || element.kind == 'u');
+}
+
+bool chm_host_is_big_endian(void)
+{
+    const uint16_t one = 1;
+    return *(const uint8_t *)&one == 0;
+}
+
+static double from_half(uint64_t bits)
+{
+    int exponent = (int)(bits >> 10 & 31);
+    double fraction = (double)(bits & 1023);
+    double magnitude = exponent == 0    ? ldexp(fraction, -24)
+                       : exponent != 31 ? ldexp(1024 + fraction, exponent - 25)
+                       : fraction == 0  ? INFINITY
+                                        : NAN;
+    return bits >> 15 ? -magnitude : magnitude;
+}
+
+static uint64_t to_half(double value)
+{
+    uint64_t sign = signbit(value) ? 0x8000 : 0;
+    double magnitude = fabs(value);
+    if (!(magnitude < 65520))
+        return sign | (isnan(value) ? 0x7E00 : 0x7C00);
+    int exponent = magnitude < 0x1p-14 ? -14 : ilogb(magnitude);
+    /* The leading bit of the significand adds the last 1 to the biased exponent. */
+    uint64_t significand = (uint64_t)nearbyint(ldexp(magnitude, 10 - exponent));
+    return sign | (((uint64_t)(exponent + 14) << 10) + significand);
+}
+
+static double from_float_bits(uint64_t bits, size_t size)
+{
+    if (size == 2)
+        return from_half(bits);
+    if (size == 4) {
+        float single;
+        memcpy(&single, &(uint32_t){(uint32_t)bits}, sizeof single);
+        return single;
+    }
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* The file does not say which of several layouts it has; like NumPy, assume this machine's. */
+static double from_long_double(const uint8_t *bytes, bool swapped)
+{
+    uint8_t ordered[sizeof(long double)];
+    for (size_t i = 0; i < sizeof ordered; i++)
+        ordered[i] = bytes[swapped ? sizeof ordered - 1 - i : i];
+    long double value;
+    memcpy(&value, ordered, sizeof value);
+    return (double)value;
+}
+
+static double element_at(const chm_array *array, size_t position)
+{
+    size_t size = array->element.size;
+    const uint8_t *bytes = array->data + position * size;
+    if (size > sizeof(uint64_t))
+        return from_long_double(bytes, array->big_endian != chm_host_is_big_endian());
+    bool negative = array->element.kind == 'i' && bytes[array->big_endian ? 0 : size - 1] >> 7;
+    uint64_t bits = negative ? UINT64_MAX : 0;
+    for (size_t i = 0; i < size; i++)
+        bits = bits << 8 | bytes[array->big_endian ? i : size - 1 - i];
+    if (array->element.kind == 'f')
+        return from_float_bits(bits, size);
+    if (array->element.kind == 'b')
+        return bits != 0;
+    return negative ? -(double)(0 - bits) : (double)bits;
+}
+
+static size_t fortran_position(const chm_array *array, size_t index)
+{
+    size_t position = 0;
+    for (int axis = array->rank - 1; axis >= 0; axis--) {
+        position = position * array->shape[axis] + index % array->shape[axis];
+        index /= array->shape[axis];
+    }
+    return position;
+}
+
+void chm_array_read(const chm_array *array, size_t first, size_t count, double *values)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t index = first + i;
+        values[i] =
+            element_at(array, array->fortran_order ? fortran_position(array, index) : index);
+    }
+}
+
+double *chm_array_values(chm_job *job, const chm_array *array)
+{
+    double *values = chm_alloc(job, array->count, sizeof *values);
+    chm_array_read(array, 0, array->count, values);
+    return values;
+}
+
+chm_array chm_parse_raw_int32(chm_job *job, const void *bytes, size_t size)
+{
+    if (size % 4 != 0)
+        chm_fail(job, "its %zu bytes are not a whole number of int32 values; is it cut short?",
+                 size);
+    return (chm_array){
+        .data = bytes, .element = {'i', 4}, .rank = 1, .shape = {size / 4}, .count = size / 4};
+}
+
+static uint64_t to_float_bits(double value, size_t size)
+{
+    if (size == 2)
+        return to_half(value);
+    if (size == 4) {
+        uint32_t single;
+        memcpy(&single, &(float){(float)value}, sizeof single);
+        return single;
+    }
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static uint64_t to_whole_bits(double value, chm_element element)
+{
+    int magnitude_bits = 8 * (int)element.size - (element.kind == 'i');
+    uint64_t highest = UINT64_MAX >> (64 - magnitude_bits);
+    double end = ldexp(1, magnitude_bits);
+    value = nearbyint(value);
+    if (value >= 0)
+        return value < end ? (uint64_t)value : highest;
+    if (element.kind == 'u' || isnan(value))
+        return 0;
+    return value > -end ? 0 - (uint64_t)-value : ~highest;
+}
+
+void chm_store_elements(chm_element element, const double *values, size_t count, uint8_t *bytes)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = element.kind == 'f'   ? to_float_bits(values[i], element.size)
+                        : element.kind == 'b' ? values[i] != 0
+                                              : to_whole_bits(values[i], element);
+        for (size_t byte = 0; byte < element.size; byte++)
+            *bytes++ = (uint8_t)(bits >> 8 * byte);
+    }
+}
