@@ -1,2 +1,11 @@
 compiler_sources += files(
+  'cells.c',
+  'elementwise.c',
+  'evaluate.c',
+  'fourier.c',
+  'movement.c',
+  'product.c',
+  'reference.c',
+  'statistics.c',
+  'windows.c',
 )

@@ -1,0 +1,60 @@
+#include "lib/compiler/reference/evaluators.h"
+
+#include <math.h>
+
+/* clang-format off */
+static chm_evaluator *const evaluators[CHM_KINDS] = {
+    [CHM_BINARY] = chm_evaluate_binary,
+    [CHM_CHAIN] = chm_evaluate_chain,
+    [CHM_CONCAT] = chm_evaluate_concat,
+    [CHM_CONV] = chm_evaluate_conv,
+    [CHM_DENSE] = chm_evaluate_dense,
+    [CHM_GATHER] = chm_evaluate_gather,
+    [CHM_MATMUL] = chm_evaluate_matmul,
+    [CHM_NORM] = chm_evaluate_norm,
+    [CHM_PAD] = chm_evaluate_pad,
+    [CHM_POOL] = chm_evaluate_pool,
+    [CHM_RECURRENT] = chm_evaluate_recurrent,
+    [CHM_REDUCE] = chm_evaluate_reduce,
+    [CHM_SOFTMAX] = chm_evaluate_softmax,
+    [CHM_STFT] = chm_evaluate_stft,
+    [CHM_TABLE] = chm_evaluate_table,
+    [CHM_UNARY] = chm_evaluate_unary,
+    [CHM_VIEW] = chm_evaluate_view,
+};
+/* clang-format on */
+
+void chm_settle(const chm_node *node, const chm_tensor *output, double *values, size_t count)
+{
+    const double low = node->clamp.low, high = node->clamp.high;
+    if (low > -INFINITY || high < INFINITY) {
+        for (size_t i = 0; i < count; i++) {
+            double raised = values[i] < low ? low : values[i];
+            values[i] = raised > high ? high : raised;
+        }
+    }
+    if (output->grid) {
+        chm_snap(output->grid, values, count);
+    } else if (output->integer) {
+        for (size_t i = 0; i < count; i++)
+            values[i] = trunc(values[i]);
+    }
+}
+
+void chm_evaluate(chm_job *job, const chm_node *node, const double *const *inputs,
+                  double *const *outputs)
+{
+    if (!evaluators[node->kind])
+        chm_fail(job, "node '%s' has no float reference", node->name);
+    size_t elements = 0;
+    for (size_t i = 0; i < node->output_count; i++)
+        elements += chm_count(node->outputs[i]);
+    if (elements == 0)
+        return;
+
+    chm_job *scratch = chm_job_child(job);
+    evaluators[node->kind](scratch, node, inputs, outputs);
+    chm_job_free(scratch);
+    for (size_t i = 0; i < node->output_count; i++)
+        chm_settle(node, node->outputs[i], outputs[i], chm_count(node->outputs[i]));
+}

@@ -1,0 +1,59 @@
+/* The function that computes each kind of node, before its clamp and rounding. */
+#ifndef CHM_EVALUATORS_H
+#define CHM_EVALUATORS_H
+
+#include "lib/compiler/reference/reference.h"
+
+/* `in` has NULL for an absent input. `out` holds stale values. `job` is freed after the call. */
+typedef void chm_evaluator(chm_job *job, const chm_node *node, const double *const *in,
+                           double *const *out);
+
+chm_evaluator chm_evaluate_binary;
+chm_evaluator chm_evaluate_chain;
+chm_evaluator chm_evaluate_concat;
+chm_evaluator chm_evaluate_conv;
+chm_evaluator chm_evaluate_dense;
+chm_evaluator chm_evaluate_gather;
+chm_evaluator chm_evaluate_matmul;
+chm_evaluator chm_evaluate_norm;
+chm_evaluator chm_evaluate_pad;
+chm_evaluator chm_evaluate_pool;
+chm_evaluator chm_evaluate_recurrent;
+chm_evaluator chm_evaluate_reduce;
+chm_evaluator chm_evaluate_softmax;
+chm_evaluator chm_evaluate_stft;
+chm_evaluator chm_evaluate_table;
+chm_evaluator chm_evaluate_unary;
+chm_evaluator chm_evaluate_view;
+
+/* Applies a node's clamp, then rounds to its output's grid, or towards zero if that is integer. */
+void chm_settle(const chm_node *node, const chm_tensor *output, double *values, size_t count);
+
+/* The offset of a row (all axes but the last, counted in order) in an array with these strides. */
+int64_t chm_row_offset(const chm_shape *shape, const int64_t *strides, size_t row);
+
+/* 1 for a scalar. */
+static inline size_t chm_row_length(const chm_shape *shape)
+{
+    return shape->rank ? (size_t)shape->dims[shape->rank - 1] : 1;
+}
+
+/* `y` may be `x`. */
+void chm_softmax_line(chm_softmax softmax, const double *x, double *y, size_t count);
+
+/* c[i * c_stride + j] = bias[j] + the sum over k of a[i * depth + k] * b[j * depth + k] */
+typedef struct chm_product {
+    const double *a;
+    const double *b;
+    const double *bias; /* or NULL */
+    double *c;
+    size_t rows;
+    size_t columns;
+    size_t depth;
+    size_t c_stride;
+} chm_product;
+
+/* Sums in order of k with no fused multiply-add, so that every host gives the same result. */
+void chm_compute_product(chm_job *job, const chm_product *product);
+
+#endif

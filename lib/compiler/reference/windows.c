@@ -1,0 +1,146 @@
+/* Nodes that slide a window over an image: convolution and pooling. */
+#include "lib/compiler/reference/evaluators.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    PATCH_VALUES = 1 << 15 /* gathered at a time, to stay in cache */
+};
+
+/* The window's place for one output pixel. */
+typedef struct placement {
+    const double *image;
+    const int64_t *dims; /* of the input */
+    int64_t corner[2];
+    int64_t first[2]; /* taps first to end - 1 fall inside the image */
+    int64_t end[2];
+} placement;
+
+/* How many taps from `corner` lie before coordinate `limit`. */
+static int64_t taps_before(const chm_window *window, int axis, int64_t corner, int64_t limit)
+{
+    int64_t taps = limit <= corner ? 0 : (limit - corner - 1) / window->dilation[axis] + 1;
+    return taps < window->size[axis] ? taps : window->size[axis];
+}
+
+static placement place(const chm_node *node, const chm_window *window, const double *x,
+                       size_t pixel)
+{
+    const int64_t *dims = node->inputs[0]->shape.dims, *out = node->outputs[0]->shape.dims;
+    const int64_t line = (int64_t)pixel / out[2], at[2] = {line % out[1], (int64_t)pixel % out[2]};
+    placement p = {.image = x + line / out[1] * dims[1] * dims[2] * dims[3], .dims = dims};
+    for (int axis = 0; axis < 2; axis++) {
+        p.corner[axis] = at[axis] * window->stride[axis] - window->before[axis];
+        p.first[axis] = taps_before(window, axis, p.corner[axis], 0);
+        p.end[axis] = taps_before(window, axis, p.corner[axis], dims[1 + axis]);
+    }
+    return p;
+}
+
+static const double *tap(const placement *p, const chm_window *window, int64_t i, int64_t j)
+{
+    const int64_t y = p->corner[0] + i * window->dilation[0];
+    const int64_t x = p->corner[1] + j * window->dilation[1];
+    return p->image + (y * p->dims[2] + x) * p->dims[3];
+}
+
+static void gather_patch(const placement *p, const chm_window *window, size_t first_channel,
+                         size_t channels, double *patch)
+{
+    memset(patch, 0, (size_t)(window->size[0] * window->size[1]) * channels * sizeof *patch);
+    for (int64_t i = p->first[0]; i < p->end[0]; i++)
+        for (int64_t j = p->first[1]; j < p->end[1]; j++)
+            memcpy(patch + (size_t)(i * window->size[1] + j) * channels,
+                   tap(p, window, i, j) + first_channel, channels * sizeof *patch);
+}
+
+static void convolve_depthwise(const chm_node *node, const double *const *in, double *y)
+{
+    const chm_window *window = &node->as.conv.window;
+    const size_t channels = (size_t)node->as.conv.groups;
+    const size_t taps = (size_t)(window->size[0] * window->size[1]);
+    const size_t pixels = chm_count(node->outputs[0]) / channels;
+    for (size_t pixel = 0; pixel < pixels; pixel++, y += channels) {
+        const placement p = place(node, window, in[0], pixel);
+        for (size_t c = 0; c < channels; c++)
+            y[c] = in[2] ? in[2][c] : 0;
+        for (int64_t i = p.first[0]; i < p.end[0]; i++) {
+            for (int64_t j = p.first[1]; j < p.end[1]; j++) {
+                const double *x = tap(&p, window, i, j), *w = in[1] + i * window->size[1] + j;
+                for (size_t c = 0; c < channels; c++)
+                    y[c] += x[c] * w[c * taps];
+            }
+        }
+    }
+}
+
+void chm_evaluate_conv(chm_job *job, const chm_node *node, const double *const *in,
+                       double *const *out)
+{
+    const chm_window *window = &node->as.conv.window;
+    const chm_shape *weights = &node->inputs[1]->shape;
+    const size_t filters = (size_t)weights->dims[0], channels = (size_t)weights->dims[3];
+    const size_t groups = (size_t)node->as.conv.groups, columns = filters / groups;
+    if (channels == 1 && columns == 1) {
+        convolve_depthwise(node, in, out[0]);
+        return;
+    }
+    const size_t pixels = chm_count(node->outputs[0]) / filters, depth = chm_span(weights, 1, 4);
+    const size_t batch = (PATCH_VALUES / (depth + 1) / 16 + 1) * 16;
+    double *patches = chm_alloc(job, batch < pixels ? batch : pixels, depth * sizeof *patches);
+    for (size_t first = 0; first < pixels; first += batch) {
+        const size_t rows = batch < pixels - first ? batch : pixels - first;
+        for (size_t group = 0; group < groups; group++) {
+            for (size_t i = 0; i < rows; i++) {
+                const placement p = place(node, window, in[0], first + i);
+                gather_patch(&p, window, group * channels, channels, patches + i * depth);
+            }
+            const size_t filter = group * columns;
+            chm_compute_product(job, &(chm_product){patches, in[1] + filter * depth,
+                                                    in[2] ? in[2] + filter : NULL,
+                                                    out[0] + first * filters + filter, rows,
+                                                    columns, depth, filters});
+        }
+    }
+}
+
+static double pool_divisor(const chm_pool *pool, const placement *p)
+{
+    double divisor = 1;
+    for (int axis = 0; axis < 2; axis++) {
+        const int64_t limit = p->dims[1 + axis] + pool->window.after[axis] - pool->uncounted[axis];
+        divisor *= (double)(pool->count_padding
+                                ? taps_before(&pool->window, axis, p->corner[axis], limit)
+                                : p->end[axis] - p->first[axis]);
+    }
+    return divisor > 0 ? divisor : 1;
+}
+
+void chm_evaluate_pool(chm_job *job, const chm_node *node, const double *const *in,
+                       double *const *out)
+{
+    (void)job;
+    const chm_pool *pool = &node->as.pool;
+    const bool average = pool->average;
+    const size_t channels = (size_t)node->outputs[0]->shape.dims[3];
+    const size_t pixels = chm_count(node->outputs[0]) / channels;
+    for (size_t pixel = 0; pixel < pixels; pixel++) {
+        const placement p = place(node, &pool->window, in[0], pixel);
+        double *y = out[0] + pixel * channels;
+        for (size_t c = 0; c < channels; c++)
+            y[c] = average ? 0 : -INFINITY;
+        for (int64_t i = p.first[0]; i < p.end[0]; i++) {
+            for (int64_t j = p.first[1]; j < p.end[1]; j++) {
+                const double *x = tap(&p, &pool->window, i, j);
+                for (size_t c = 0; c < channels; c++)
+                    y[c] = average ? y[c] + x[c] : x[c] > y[c] ? x[c] : y[c];
+            }
+        }
+        if (average) {
+            const double divisor = pool_divisor(pool, &p);
+            for (size_t c = 0; c < channels; c++)
+                y[c] /= divisor;
+        }
+    }
+}
