@@ -94,6 +94,10 @@ typedef enum chm_operator {
     CHM_LESS
 } chm_operator;
 
+enum {
+    CHM_MAX_CHAIN = 64 /* nodes */
+};
+
 /* Unary and binary nodes, unlinked from the graph, in order. They read `input`, each other's
  * outputs and one-element constants; the last gives the result. Grids on their outputs apply. */
 typedef struct chm_chain {

@@ -110,9 +110,9 @@ static double pool_divisor(const chm_pool *pool, const placement *p)
     double divisor = 1;
     for (int axis = 0; axis < 2; axis++) {
         const int64_t limit = p->dims[1 + axis] + pool->window.after[axis] - pool->uncounted[axis];
-        divisor *= (double)(pool->count_padding
-                                ? taps_before(&pool->window, axis, p->corner[axis], limit)
-                                : p->end[axis] - p->first[axis]);
+        divisor *=
+            (double)(pool->count_padding ? taps_before(&pool->window, axis, p->corner[axis], limit)
+                                         : p->end[axis] - p->first[axis]);
     }
     return divisor > 0 ? divisor : 1;
 }
