@@ -1,6 +1,7 @@
 /* Builders: each checks its operands, fails with the reason if they do not fit, and adds nodes at
  * the graph's cursor. Operands that are all constant give a constant and no node. Axes count from
- * 0. Builders that only move data pass on their input's grid and `integer`. */
+ * 0. Builders that only move data pass on their input's grid and `integer`. The result is
+ * a new tensor, even if nothing changes. An empty result is a constant. */
 #ifndef CHM_BUILD_H
 #define CHM_BUILD_H
 
@@ -19,6 +20,7 @@ chm_tensor *chm_slice(chm_graph *graph, chm_tensor *x, int axis, int64_t start, 
 chm_tensor *chm_broadcast(chm_graph *graph, chm_tensor *x, chm_shape shape);
 /* Empty parts are left out. The result has a grid only if all parts have the same. */
 chm_tensor *chm_concat(chm_graph *graph, chm_tensor *const *parts, size_t count, int axis);
+/* Constant indices must be in range; if evenly spaced, they give a view. */
 chm_tensor *chm_gather(chm_graph *graph, chm_tensor *x, chm_tensor *indices, int axis);
 
 typedef enum chm_pad_mode {

@@ -1,2 +1,7 @@
 compiler_sources += files(
+  'build_arithmetic.c',
+  'build_move.c',
+  'build_product.c',
+  'build_window.c',
+  'make.c',
 )
