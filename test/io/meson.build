@@ -1,2 +1,6 @@
 sources = files(
+  'audio_test.c',
+  'flac_test.c',
+  'listen.c',
+  'wav_test.c',
 )
