@@ -20,6 +20,8 @@ test_args = [
 ]
 
 support_sources = files(
+  'support/running.c',
+  'support/support.c',
 )
 
 support = static_library('support', support_sources,

@@ -1,4 +1,8 @@
 compiler_sources = files(
+  'import.c',
+  'inputs.c',
+  'runner.c',
+  'samples.c',
 )
 
 subdir('ir')

@@ -144,10 +144,17 @@ void chm_snap(const chm_grid *grid, double *values, size_t count);
 
 chm_range chm_type_range(chimera_type type);
 chm_format chm_fx32(int fraction_bits);
+/* The FixedPoint32 format with the most fraction bits that holds +-magnitude. */
+chm_format chm_fx32_for(double magnitude);
+/* How a per-tensor grid is stored inside a graph: uint8 becomes int8. */
+chm_format chm_grid_format(const chm_grid *grid);
 int chm_fraction_bits(chm_format format);
 bool chm_same_format(chm_format a, chm_format b);
 /* The real values that a format can hold. */
 chm_range chm_format_range(chm_format format);
+/* Of the finite values; [0, 0] if there are none. */
+chm_range chm_range_of(const double *values, size_t count);
+double chm_magnitude(chm_range range);
 /* The nearest stored value, saturated. */
 int32_t chm_encode(chm_format format, double value);
 
@@ -189,13 +196,13 @@ chm_node *chm_sole_reader(const chm_tensor *tensor);
  * first output. The tensor's old producer gets a spare output, so chm_relink drops it. */
 void chm_take_over(chm_graph *graph, chm_node *node, chm_tensor *tensor);
 
-/* Points the readers, output ports and states of `old` at `fresh`, and keeps `readers` valid. */
+/* Points the output ports, states and `readers` of `old` at `fresh`, which inherits them. Nodes
+ * made since the last chm_relink are not among the readers. */
 void chm_replace(chm_graph *graph, chm_tensor *old, chm_tensor *fresh);
 
 /* Whether a node only moves or picks values, so that its data inputs and output share a format. */
 bool chm_moves_data(const chm_node *node);
 
-/* One line a node, for debugging and tests. */
-const char *chm_graph_text(chm_job *job, const chm_graph *graph);
+const char *chm_kind_name(chm_kind kind);
 
 #endif

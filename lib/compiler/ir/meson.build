@@ -4,4 +4,9 @@ compiler_sources += files(
   'build_product.c',
   'build_window.c',
   'make.c',
+  'format.c',
+  'graph.c',
+  'rewrite.c',
+  'shape.c',
+  'traits.c',
 )

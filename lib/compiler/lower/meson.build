@@ -1,2 +1,4 @@
 compiler_sources += files(
+  'lower.c',
+  'program.c',
 )

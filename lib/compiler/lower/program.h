@@ -93,6 +93,9 @@ chm_buffer *chm_temporary(chm_program *program, chm_format format, size_t count)
  * of `type`; arrays of structs go as CHIMERA_INT32. Equal data is stored once. */
 chm_buffer *chm_stored(chm_program *program, chimera_type type, const void *data, size_t count);
 
+/* Real values, or zeros for NULL, as stored in a format. */
+void *chm_encoded(chm_job *job, chm_format format, const double *values, size_t count);
+
 /* `count` elements of a buffer, from element `first`. */
 chm_buffer *chm_part(chm_program *program, chm_buffer *whole, size_t first, size_t count);
 
@@ -110,8 +113,5 @@ chm_step *chm_add_step(chm_program *program, uint32_t op, const void *params, si
 
 /* The nearest factor with a 31-bit multiplier; for a positive value, the one that TFLite picks. */
 chm_factor chm_factor_of(double value);
-
-/* The FixedPoint32 format with the most fraction bits that holds +-magnitude. */
-chm_format chm_fx32_for(double magnitude);
 
 #endif

@@ -1,2 +1,4 @@
 compiler_sources += files(
+  'index_map.c',
+  'optimise.c',
 )

@@ -1,0 +1,179 @@
+#include "lib/compiler/import.h"
+
+#include "lib/base/file.h"
+#include "lib/base/names.h"
+#include "lib/compiler/ir/build.h"
+
+#include <string.h>
+
+static size_t port_named(const chm_port *ports, size_t count, const char *name, size_t length)
+{
+    size_t i = 0;
+    while (i < count &&
+           (strlen(ports[i].name) != length || memcmp(ports[i].name, name, length) != 0))
+        i++;
+    return i;
+}
+
+static const char *port_names(chm_job *job, const chm_port *ports, size_t count)
+{
+    enum {
+        SHOWN = 32
+    };
+    const char *names = count ? "" : "none";
+    for (size_t i = 0; i < count && i < SHOWN; i++)
+        names = chm_text(job, "%s%s%s", names, i ? ", " : "", ports[i].name);
+    return count > SHOWN ? chm_text(job, "%s, ...", names) : names;
+}
+
+/* The output stays an output, so that a graph has the same outputs with and without the option. */
+static void tie_state(chm_graph *graph, const char *option)
+{
+    chm_job *job = graph->job;
+    const char *equals = strchr(option, '=');
+    if (!equals)
+        chm_fail(job, "--state %s: write it as OUTPUT=INPUT", option);
+    size_t out = port_named(graph->outputs, graph->output_count, option, (size_t)(equals - option));
+    size_t in = port_named(graph->inputs, graph->input_count, equals + 1, strlen(equals + 1));
+    if (out == graph->output_count)
+        chm_fail(job, "--state %s: no such output; the outputs are: %s", option,
+                 port_names(job, graph->outputs, graph->output_count));
+    if (in == graph->input_count)
+        chm_fail(job, "--state %s: no such input; the inputs are: %s", option,
+                 port_names(job, graph->inputs, graph->input_count));
+    chm_tensor *value = graph->inputs[in].tensor, *next = graph->outputs[out].tensor;
+    if (chm_count(value) != chm_count(next))
+        chm_fail(job, "--state %s: the output is %s but the input is %s", option,
+                 chm_shape_text(job, &next->shape), chm_shape_text(job, &value->shape));
+    graph->scope = value->name;
+    chm_add_state(graph, (chm_state){value, chm_reshape(graph, next, value->shape), NULL});
+    graph->input_count--;
+    memmove(&graph->inputs[in], &graph->inputs[in + 1],
+            (graph->input_count - in) * sizeof(chm_port));
+}
+
+/* With --output, the importer must still make the outputs that feed state. */
+static chm_texts outputs_to_import(chm_job *job, const chm_source_options *options)
+{
+    chm_texts all = {chm_alloc(job, options->outputs.count + options->states.count, sizeof(char *)),
+                     0};
+    for (size_t i = 0; i < options->outputs.count; i++)
+        all.items[all.count++] = options->outputs.items[i];
+    for (size_t i = 0; options->outputs.count && i < options->states.count; i++) {
+        const char *option = options->states.items[i];
+        const char *name = chm_text(job, "%.*s", (int)strcspn(option, "="), option);
+        size_t at = 0;
+        while (at < all.count && strcmp(all.items[at], name) != 0)
+            at++;
+        if (at == all.count)
+            all.items[all.count++] = name;
+    }
+    return all;
+}
+
+static void make_audio(chm_graph *graph, uint32_t rate)
+{
+    if (graph->input_count == 0)
+        chm_fail(graph->job, "--audio: the model has no input left to take the samples");
+    chm_port *port = &graph->inputs[0];
+    if (port->quantised || port->tensor->integer)
+        chm_fail(graph->job, "--audio: the first input, %s, is not a float waveform", port->name);
+    if (port->sample_rate && port->sample_rate != rate)
+        chm_fail(graph->job, "--audio %u: the front end works at %u Hz", (unsigned)rate,
+                 (unsigned)port->sample_rate);
+    port->sample_rate = rate;
+}
+
+static bool is_tflite(const void *bytes, size_t size)
+{
+    return size >= 8 && memcmp((const char *)bytes + 4, "TFL3", 4) == 0;
+}
+
+chm_graph *chm_import(chm_job *job, const void *bytes, size_t size, const char *folder,
+                      const chm_source_options *options)
+{
+    if (size >= 4 && memcmp(bytes, "CHMB", 4) == 0)
+        chm_fail(job, "this is a compiled graph; give the ONNX or TFLite model that it came from");
+    chm_source_options widened = *options;
+    widened.outputs = outputs_to_import(job, options);
+    chm_graph *graph = is_tflite(bytes, size) ? chm_import_tflite(job, bytes, size, &widened)
+                                              : chm_import_onnx(job, bytes, size, folder, &widened);
+    graph->cursor = NULL;
+    for (size_t i = 0; i < options->states.count; i++)
+        tie_state(graph, options->states.items[i]);
+    if (options->outputs.count && graph->output_count > options->outputs.count)
+        graph->output_count = options->outputs.count;
+    if (options->audio_rate)
+        make_audio(graph, options->audio_rate);
+    chm_finish_graph(graph);
+    return graph;
+}
+
+typedef struct import_task {
+    const char *path;
+    chm_bytes file;
+    const chm_source_options *options;
+    chm_graph *graph;
+} import_task;
+
+static void import_bytes(chm_job *job, void *argument)
+{
+    import_task *task = argument;
+    const char *slash = strrchr(task->path, '/');
+    const char *folder =
+        slash ? chm_text(job, "%.*s", (int)(slash - task->path) + (slash == task->path), task->path)
+              : ".";
+    task->graph = chm_import(job, task->file.data, task->file.size, folder, task->options);
+}
+
+chm_graph *chm_import_file(chm_job *job, const char *path, const chm_source_options *options)
+{
+    import_task task = {path, chm_read_file(job, path, CHM_MAX_MODEL_BYTES), options, NULL};
+    if (!chm_try(job, import_bytes, &task))
+        chm_fail(job, "%s: %s", path, chm_job_error(job));
+    return task.graph;
+}
+
+static void claim_name(chm_graph *graph, chm_names *taken, chm_tensor *tensor)
+{
+    while (chm_names_get(taken, tensor->name))
+        tensor->name = chm_text(graph->job, "%s~%zu", tensor->name, tensor->id);
+    chm_names_put(graph->job, taken, tensor->name, tensor);
+}
+
+/* Callers bind by name, so two ports cannot share one. */
+static void check_ports(chm_graph *graph, chm_names *taken, chm_port *ports, size_t count)
+{
+    for (chm_port *port = ports; port < ports + count; port++) {
+        if (chm_count(port->tensor) == 0)
+            chm_fail(graph->job, "%s has no elements: its shape is %s", port->name,
+                     chm_shape_text(graph->job, &port->tensor->shape));
+        while (chm_names_get(taken, port->name))
+            port->name = chm_text(graph->job, "%s~%zu", port->name, (size_t)(port - ports));
+        chm_names_put(graph->job, taken, port->name, port);
+    }
+}
+
+void chm_finish_graph(chm_graph *graph)
+{
+    if (graph->output_count == 0)
+        chm_fail(graph->job, "the graph has no outputs");
+    if (graph->input_count + graph->output_count > CHM_MAX_PORTS)
+        chm_fail(graph->job, "the graph has %zu inputs and outputs; the limit is %d",
+                 graph->input_count + graph->output_count, CHM_MAX_PORTS);
+    chm_names ports = {0}, tensors = {0};
+    check_ports(graph, &ports, graph->inputs, graph->input_count);
+    check_ports(graph, &ports, graph->outputs, graph->output_count);
+    chm_relink(graph);
+    for (size_t i = 0; i < graph->input_count; i++)
+        claim_name(graph, &tensors, graph->inputs[i].tensor);
+    for (size_t i = 0; i < graph->state_count; i++)
+        claim_name(graph, &tensors, graph->states[i].value);
+    graph->source_macs = 0;
+    for (chm_node *node = graph->first; node; node = node->next) {
+        node->source_macs = chm_node_macs(node);
+        graph->source_macs += node->source_macs;
+        for (size_t i = 0; i < node->output_count; i++)
+            claim_name(graph, &tensors, node->outputs[i]);
+    }
+}

@@ -1,0 +1,178 @@
+/* A model's inputs under --shape and --set. */
+#include "lib/compiler/import.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The VALUE of `option` if it reads NAME=VALUE. Names may hold '=' themselves. */
+static const char *value_for(const char *option, const char *name)
+{
+    const char *equals = strrchr(option, '=');
+    size_t length = strlen(name);
+    return equals && (size_t)(equals - option) == length && memcmp(option, name, length) == 0
+               ? equals + 1
+               : NULL;
+}
+
+static const char *find_value(const chm_texts *options, const char *name)
+{
+    const char *value = NULL;
+    for (size_t i = options->count; i > 0 && !value; i--)
+        value = value_for(options->items[i - 1], name);
+    return value;
+}
+
+static chm_shape parse_shape(chm_job *job, const char *name, const char *text)
+{
+    chm_shape shape = {0};
+    for (const char *at = text;;) {
+        char *end;
+        errno = 0;
+        long long length = strtoll(at, &end, 10);
+        if (end == at || errno || length < 1 || (*end && !strchr("xX,", *end)) ||
+            shape.rank == CHM_MAX_RANK)
+            chm_fail(job, "--shape %s=%s: give up to %d positive lengths, as in %s=1x3x128x128",
+                     name, text, CHM_MAX_RANK, name);
+        shape.dims[shape.rank++] = length;
+        if (!*end)
+            return shape;
+        at = end + 1;
+    }
+}
+
+/* Such as "batch x 3 x height x ?", or with `example` a shape that --shape accepts. */
+static const char *declared_text(chm_job *job, const chm_declared_input *input, bool example)
+{
+    const char *text = "";
+    for (int axis = 0; axis < input->shape.rank; axis++) {
+        const char *dim = input->dim_names[axis] ? input->dim_names[axis] : "?";
+        if (input->shape.dims[axis] >= 0)
+            dim = chm_text(job, "%" PRId64, input->shape.dims[axis]);
+        else if (example)
+            dim = axis == 0 ? "1" : "N";
+        text = chm_text(job, "%s%s%s", text, axis == 0 ? "" : example ? "x" : " x ", dim);
+    }
+    return input->shape.rank ? text : "a scalar";
+}
+
+static bool agrees(const chm_shape *declared, const chm_shape *given)
+{
+    bool same = declared->rank == given->rank;
+    for (int axis = 0; same && axis < given->rank; axis++)
+        same = declared->dims[axis] < 0 || declared->dims[axis] == given->dims[axis];
+    return same || declared->rank < 0;
+}
+
+static bool is_batch(const chm_declared_input *input, int axis)
+{
+    const char *name = input->dim_names[axis];
+    return axis == 0 || (name && (strstr(name, "batch") || strstr(name, "Batch")));
+}
+
+static chm_shape fixed_shape(chm_job *job, const chm_declared_input *input, const char *given)
+{
+    if (given) {
+        chm_shape shape = parse_shape(job, input->name, given);
+        if (!agrees(&input->shape, &shape))
+            chm_fail(job, "--shape %s=%s: the model declares %s", input->name, given,
+                     declared_text(job, input, false));
+        return shape;
+    }
+    if (input->shape.rank < 0)
+        chm_fail(job, "input %s has no shape; give it with --shape %s=1x3x128x128 or the like",
+                 input->name, input->name);
+    chm_shape shape = input->shape;
+    for (int axis = 0; axis < shape.rank; axis++) {
+        if (shape.dims[axis] < 0 && !is_batch(input, axis))
+            chm_fail(job, "input %s has open dimensions: %s; fix them with --shape %s=%s",
+                     input->name, declared_text(job, input, false), input->name,
+                     declared_text(job, input, true));
+        shape.dims[axis] = shape.dims[axis] < 0 ? 1 : shape.dims[axis];
+    }
+    return shape;
+}
+
+static const char *parse_number(const char *text, double *value)
+{
+    bool truth = strncmp(text, "true", 4) == 0;
+    if (truth || strncmp(text, "false", 5) == 0) {
+        *value = truth;
+        return text + (truth ? 4 : 5);
+    }
+    char *end;
+    *value = strtod(text, &end);
+    return end;
+}
+
+/* One number fills the tensor; otherwise there is one for each element. */
+static void set_values(chm_job *job, chm_tensor *tensor, const char *text)
+{
+    size_t count = chm_count(tensor), given = 0;
+    double *values = chm_alloc(job, count + 1, sizeof *values);
+    const char *end = NULL;
+    for (const char *at = text; given <= count && (!end || *end); at = end + 1) {
+        double *value = &values[given++];
+        end = parse_number(at, value);
+        if (end == at || (*end && *end != ',') || !isfinite(*value) ||
+            (tensor->integer && *value != rint(*value)))
+            chm_fail(job, "--set %s=%s: give %s, or several with commas between them", tensor->name,
+                     text, tensor->integer ? "a whole number" : "a number");
+    }
+    if (given != 1 && given != count)
+        chm_fail(job, "--set %s=%s: give one value or %zu", tensor->name, text, count);
+    for (size_t i = given; i < count; i++)
+        values[i] = values[0];
+    if (tensor->grid)
+        chm_snap(tensor->grid, values, count);
+    tensor->data = values;
+}
+
+chm_tensor *chm_declare_input(chm_graph *graph, const chm_declared_input *input,
+                              const chm_source_options *options)
+{
+    chm_shape shape = fixed_shape(graph->job, input, find_value(&options->shapes, input->name));
+    chm_tensor *tensor = chm_tensor_new(graph, shape);
+    tensor->name = input->name;
+    tensor->integer = input->integer;
+    tensor->grid = input->grid;
+    const char *value = find_value(&options->sets, input->name);
+    if (value) {
+        set_values(graph->job, tensor, value);
+        return tensor;
+    }
+    chm_port *port = chm_add_input(graph, input->name, tensor);
+    port->quantised = input->grid != NULL;
+    if (input->source_type)
+        port->source_type = input->source_type;
+    return tensor;
+}
+
+static void check_names(chm_job *job, const chm_declared_input *inputs, size_t count,
+                        const char *flag, const chm_texts *options)
+{
+    enum {
+        SHOWN = 32
+    };
+    for (size_t k = 0; k < options->count; k++) {
+        size_t i = 0;
+        while (i < count && !value_for(options->items[k], inputs[i].name))
+            i++;
+        if (i < count)
+            continue;
+        const char *names = "";
+        for (i = 0; i < count && i < SHOWN; i++)
+            names = chm_text(job, "%s%s%s", names, i ? ", " : "", inputs[i].name);
+        chm_fail(job, "%s %s: write NAME=VALUE with one of the model's inputs: %s", flag,
+                 options->items[k], names);
+    }
+}
+
+void chm_check_input_options(chm_job *job, const chm_declared_input *inputs, size_t count,
+                             const chm_source_options *options)
+{
+    check_names(job, inputs, count, "--shape", &options->shapes);
+    check_names(job, inputs, count, "--set", &options->sets);
+}

@@ -1,0 +1,55 @@
+/* What passes need to know of each kind of node. */
+#include "lib/compiler/ir/ir.h"
+
+#include <math.h>
+
+static uint64_t last_dim(const chm_tensor *tensor)
+{
+    return (uint64_t)tensor->shape.dims[tensor->shape.rank - 1];
+}
+
+uint64_t chm_node_macs(const chm_node *node)
+{
+    uint64_t outputs = chm_count(node->outputs[0]);
+    switch (node->kind) {
+    case CHM_CONV:
+        return outputs * chm_span(&node->inputs[1]->shape, 1, 4);
+    case CHM_DENSE:
+    case CHM_MATMUL:
+    case CHM_RECURRENT:
+        return outputs * last_dim(node->inputs[0]);
+    default:
+        return 0;
+    }
+}
+
+bool chm_moves_data(const chm_node *node)
+{
+    switch (node->kind) {
+    case CHM_VIEW:
+    case CHM_CONCAT:
+    case CHM_PAD:
+    case CHM_GATHER:
+        return true;
+    case CHM_POOL:
+        return !node->as.pool.average && isinf(node->clamp.low) && isinf(node->clamp.high);
+    case CHM_REDUCE:
+        return node->as.reduce.reduction == CHM_LARGEST ||
+               node->as.reduce.reduction == CHM_SMALLEST;
+    default:
+        return false;
+    }
+}
+
+const char *chm_kind_name(chm_kind kind)
+{
+    static const char *const names[CHM_KINDS] = {
+        [CHM_BINARY] = "binary",   [CHM_CHAIN] = "chain",         [CHM_CONCAT] = "concat",
+        [CHM_CONV] = "conv",       [CHM_DENSE] = "dense",         [CHM_GATHER] = "gather",
+        [CHM_MATMUL] = "matmul",   [CHM_NORM] = "norm",           [CHM_PAD] = "pad",
+        [CHM_POOL] = "pool",       [CHM_RECURRENT] = "recurrent", [CHM_REDUCE] = "reduce",
+        [CHM_SOFTMAX] = "softmax", [CHM_STFT] = "stft",           [CHM_TABLE] = "table",
+        [CHM_UNARY] = "unary",     [CHM_VIEW] = "view",
+    };
+    return names[kind] ? names[kind] : "node";
+}

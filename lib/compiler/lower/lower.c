@@ -1,0 +1,100 @@
+#include "lib/compiler/lower/lower.h"
+
+static chm_lowering *const lowerings[CHM_KINDS] = {
+    [CHM_VIEW] = NULL,
+};
+
+static void lower_node(chm_job *job, void *argument)
+{
+    chm_program *program = argument;
+    const chm_node *node = program->node;
+    if (!lowerings[node->kind])
+        chm_fail(job, "no op runs a %s node", chm_kind_name(node->kind));
+    size_t first = program->step_count;
+    lowerings[node->kind](program, node);
+
+    /* The step that does the most work answers for the source's. */
+    chm_step *chief = NULL;
+    for (size_t i = first; i < program->step_count; i++)
+        if (!chief || program->steps[i]->macs > chief->macs)
+            chief = program->steps[i];
+    if (chief)
+        chief->source_macs += node->source_macs;
+}
+
+static chm_buffer *make_port(chm_program *program, chm_buffer *buffer, size_t index)
+{
+    buffer->space = CHM_IN_PORT;
+    buffer->port = index;
+    return program->ports[index] = buffer;
+}
+
+static void lower_inputs(chm_program *program)
+{
+    const chm_graph *graph = program->graph;
+    for (size_t i = 0; i < graph->input_count; i++)
+        make_port(program, chm_buffer_of(program, graph->inputs[i].tensor), i);
+    for (size_t i = 0; i < graph->state_count; i++) {
+        chm_buffer *buffer = chm_buffer_of(program, graph->states[i].value);
+        buffer->state = true;
+        buffer->data =
+            chm_encoded(program->job, buffer->format, graph->states[i].initial, buffer->count);
+    }
+}
+
+static void lower_outputs(chm_program *program)
+{
+    const chm_graph *graph = program->graph;
+    for (size_t i = 0; i < graph->output_count; i++) {
+        const chm_tensor *tensor = graph->outputs[i].tensor;
+        chm_buffer *port = chm_temporary(program, tensor->format, chm_count(tensor));
+        make_port(program, port, graph->input_count + i)->name = tensor->name;
+        if (!chm_embed(program, tensor, port, 0))
+            chm_lower_conversion(program, port, chm_buffer_of(program, tensor));
+    }
+}
+
+static void lower_state_updates(chm_program *program)
+{
+    const chm_graph *graph = program->graph;
+    chm_buffer **next = chm_alloc(program->job, graph->state_count, sizeof *next);
+    /* All states change at once, so one that is read from another is set aside first. */
+    for (size_t i = 0; i < graph->state_count; i++) {
+        size_t offset;
+        chm_buffer *source = next[i] = chm_buffer_of(program, graph->states[i].next);
+        if (chm_whole(source, &offset)->state) {
+            next[i] = chm_temporary(program, source->format, source->count);
+            chm_lower_conversion(program, next[i], source);
+        }
+    }
+    for (size_t i = 0; i < graph->state_count; i++) {
+        size_t first = program->step_count;
+        chm_lower_conversion(program, chm_buffer_of(program, graph->states[i].value), next[i]);
+        while (first < program->step_count)
+            program->steps[first++]->name = graph->states[i].value->name;
+    }
+}
+
+static chm_tune resolve(chm_tune tune)
+{
+    if (tune != CHM_TUNE_HOST)
+        return tune;
+    return CHM_X86 ? CHM_TUNE_X86_64 : CHM_ARM64 ? CHM_TUNE_ARM64 : CHM_TUNE_GENERIC;
+}
+
+chm_program *chm_lower(chm_job *job, const chm_graph *graph, chm_tune tune)
+{
+    chm_program *program = chm_alloc(job, 1, sizeof *program);
+    program->job = job;
+    program->graph = graph;
+    program->tune = resolve(tune);
+    program->by_tensor = chm_alloc(job, graph->tensor_count, sizeof(chm_buffer *));
+    program->ports = chm_alloc(job, graph->input_count + graph->output_count, sizeof(chm_buffer *));
+    lower_inputs(program);
+    for (program->node = graph->first; program->node; program->node = program->node->next)
+        if (!chm_try(job, lower_node, program))
+            chm_fail(job, "node %s: %s", program->node->name, chm_job_error(job));
+    lower_outputs(program);
+    lower_state_updates(program);
+    return program;
+}

@@ -1,0 +1,168 @@
+#include "lib/compiler/lower/lower.h"
+#include "lib/runtime/instance.h"
+#include "ops/all.h"
+
+#include <math.h>
+
+size_t chm_buffer_bytes(const chm_buffer *buffer)
+{
+    return buffer->count * chm_type_size(buffer->format.type);
+}
+
+chm_buffer *chm_whole(chm_buffer *buffer, size_t *offset)
+{
+    for (*offset = 0; buffer->whole; buffer = buffer->whole)
+        *offset += buffer->offset;
+    return buffer;
+}
+
+chm_buffer *chm_temporary(chm_program *program, chm_format format, size_t count)
+{
+    chm_buffer *buffer = chm_alloc(program->job, 1, sizeof *buffer);
+    *buffer = (chm_buffer){
+        .format = format, .count = count, .space = CHM_IN_ARENA, .index = program->buffer_count};
+    if (chm_buffer_bytes(buffer) >= CHM_TOO_LARGE)
+        chm_fail(program->job, "a tensor needs %zu bytes; the limit is 1 GiB",
+                 chm_buffer_bytes(buffer));
+    program->buffers = chm_grow(program->job, program->buffers, buffer->index, sizeof buffer);
+    return program->buffers[program->buffer_count++] = buffer;
+}
+
+chm_buffer *chm_stored(chm_program *program, chimera_type type, const void *data, size_t count)
+{
+    chm_buffer *buffer = chm_temporary(program, (chm_format){type, 1, 0}, count);
+    buffer->space = CHM_IN_BLOB;
+    buffer->data = data;
+    return buffer;
+}
+
+void *chm_encoded(chm_job *job, chm_format format, const double *values, size_t count)
+{
+    void *data = chm_alloc(job, count, chm_type_size(format.type));
+    for (size_t i = 0; i < count; i++)
+        chm_put(data, format.type, i, chm_encode(format, values ? values[i] : 0));
+    return data;
+}
+
+static chm_buffer *constant_as(chm_program *program, const chm_tensor *tensor, chm_format format)
+{
+    size_t count = chm_count(tensor);
+    chm_buffer *buffer = chm_stored(program, format.type,
+                                    chm_encoded(program->job, format, tensor->data, count), count);
+    buffer->format = format;
+    return buffer;
+}
+
+static chm_format constant_format(const chm_tensor *tensor)
+{
+    const chm_grid *grid = tensor->grid;
+    if (grid && grid->channels == 1 && chm_type_size(grid->type) == 1)
+        return chm_grid_format(grid);
+    double magnitude = chm_magnitude(chm_range_of(tensor->data, chm_count(tensor)));
+    return tensor->integer ? (chm_format){CHIMERA_INT32, 1, 0} : chm_fx32_for(magnitude);
+}
+
+chm_buffer *chm_buffer_of(chm_program *program, const chm_tensor *tensor)
+{
+    if (!tensor)
+        return NULL;
+    chm_buffer **buffer = &program->by_tensor[tensor->id];
+    if (!*buffer && tensor->data) {
+        *buffer = constant_as(program, tensor, constant_format(tensor));
+    } else if (!*buffer) {
+        *buffer = chm_temporary(program, tensor->format, chm_count(tensor));
+        (*buffer)->name = tensor->name;
+    }
+    return *buffer;
+}
+
+chm_buffer *chm_buffer_as(chm_program *program, const chm_tensor *tensor, chm_format format)
+{
+    if (tensor && tensor->data)
+        return constant_as(program, tensor, format);
+    chm_buffer *buffer = chm_buffer_of(program, tensor);
+    if (!buffer || chm_same_format(buffer->format, format))
+        return buffer;
+    chm_buffer *converted = chm_temporary(program, format, buffer->count);
+    chm_lower_conversion(program, converted, buffer);
+    return converted;
+}
+
+chm_buffer *chm_part(chm_program *program, chm_buffer *whole, size_t first, size_t count)
+{
+    chm_buffer *part = chm_temporary(program, whole->format, count);
+    part->whole = chm_whole(whole, &part->offset);
+    part->offset += first * chm_type_size(whole->format.type);
+    return part;
+}
+
+void chm_alias(chm_program *program, const chm_tensor *tensor, chm_buffer *whole, size_t first)
+{
+    chm_buffer *part = chm_part(program, whole, first, chm_count(tensor));
+    part->name = tensor->name;
+    program->by_tensor[tensor->id] = part;
+}
+
+bool chm_embed(chm_program *program, const chm_tensor *tensor, chm_buffer *whole, size_t first)
+{
+    if (tensor->data)
+        return false;
+    size_t offset, whole_offset;
+    chm_buffer *buffer = chm_buffer_of(program, tensor), *storage = chm_whole(buffer, &offset);
+    chm_buffer *target = chm_whole(whole, &whole_offset);
+    if (storage->space != CHM_IN_ARENA || storage->state || storage == target ||
+        chm_buffer_bytes(storage) != chm_buffer_bytes(buffer) ||
+        !chm_same_format(buffer->format, whole->format))
+        return false;
+    storage->whole = target;
+    storage->offset = whole_offset + first * chm_type_size(whole->format.type);
+    return true;
+}
+
+static void check_step(chm_program *program, chm_step *step, const chimera_op *op)
+{
+    chm_call call = {.params = step->params, .params_bytes = (uint32_t)step->params_bytes};
+    for (size_t i = 0; i < CHM_MAX_OPERANDS; i++) {
+        if (step->operands[i]) {
+            call.bytes[i] = (uint32_t)chm_buffer_bytes(step->operands[i]);
+            call.types[i] = (uint8_t)step->operands[i]->format.type;
+        }
+    }
+    step->work = (chm_work){.lanes = 1, .steps = 1};
+    if (!op || call.params_bytes < op->params_bytes || !op->check(&call, &step->work))
+        chm_fail(program->job, "its sizes or formats are beyond what the %s op can do",
+                 chm_op_name(step->op));
+    step->outputs = op->outputs;
+}
+
+chm_step *chm_add_step(chm_program *program, uint32_t op, const void *params, size_t params_bytes,
+                       chm_buffer *const *operands, size_t operand_count)
+{
+    chm_step *step = chm_alloc(program->job, 1, sizeof *step);
+    step->op = op;
+    step->name = program->node ? program->node->name : "output";
+    step->params = chm_duplicate(program->job, params, params_bytes, 1);
+    step->params_bytes = params_bytes;
+    for (size_t i = 0; i < operand_count; i++)
+        step->operands[i] = operands[i];
+    check_step(program, step, chm_find_op(chm_all_ops, op));
+    program->steps = chm_grow(program->job, program->steps, program->step_count, sizeof step);
+    return program->steps[program->step_count++] = step;
+}
+
+chm_factor chm_factor_of(double value)
+{
+    int exponent;
+    if (!(fabs(value) < 0x1p31))
+        return (chm_factor){value < 0 ? -INT32_MAX : INT32_MAX, 0};
+    double multiplier = round(ldexp(frexp(value, &exponent), 31));
+    if (fabs(multiplier) == 0x1p31) {
+        multiplier /= 2;
+        exponent++;
+    }
+    if (exponent > 31)
+        return (chm_factor){value < 0 ? -INT32_MAX : INT32_MAX, 0};
+    if (exponent < -31)
+        return (chm_factor){(int32_t)round(ldexp(value, 62)), 62};
+    return (chm_factor){(int32_t)multiplier, (uint32_t)(31 - exponent)};
+}

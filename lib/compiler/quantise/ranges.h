@@ -1,0 +1,20 @@
+/* Where tensors' ranges come from: a file, calibration, or analysis. */
+#ifndef CHM_RANGES_H
+#define CHM_RANGES_H
+
+#include "lib/compiler/compile.h"
+
+/* Gives each tensor the range listed under its name. */
+void chm_assign_ranges(chm_graph *graph, const chm_ranges *ranges);
+
+/* The ranges of the inputs, states and computed tensors that have one. */
+chm_ranges chm_collect_ranges(const chm_graph *graph);
+
+/* Gives every tensor that lacks a range one that provably holds its values, from grids and from
+ * its inputs' ranges. Fails, saying what to bring, where there is none worth having. */
+void chm_infer_ranges(chm_graph *graph);
+
+/* Gives every tensor that lacks a range an arbitrary one. */
+void chm_invent_ranges(chm_graph *graph);
+
+#endif
