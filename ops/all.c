@@ -1,8 +1,12 @@
 #include "ops/all.h"
 
 #include "ops/codes.h"
+#include "ops/recurrent.h"
+#include "ops/spectrum.h"
 
 const chimera_op *const chm_all_ops[] = {
+    &chimera_op_recurrent,
+    &chimera_op_spectrum,
     NULL,
 };
 

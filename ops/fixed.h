@@ -58,6 +58,19 @@ static inline int64_t chm_wrap_add64(int64_t a, int64_t b)
     return (int64_t)((uint64_t)a + (uint64_t)b);
 }
 
+/* The bits that x needs: 0 for 0. */
+static inline uint32_t chm_bit_length(uint64_t x)
+{
+#ifdef __GNUC__
+    return x ? 64 - (uint32_t)__builtin_clzll(x) : 0;
+#else
+    uint32_t length = 0;
+    for (; x; x >>= 1)
+        length++;
+    return length;
+#endif
+}
+
 /* x / 2^shift to nearest, ties upward, for a shift of 0 to 63. */
 static inline int64_t chm_round_shift(int64_t x, uint32_t shift)
 {

@@ -5,6 +5,8 @@ endif
 
 harness_sources = files(
   'kernels/harness.c',
+  'kernels/recurrent_subject.c',
+  'kernels/spectrum_subject.c',
   'kernels/subjects.c',
 )
 

@@ -2,6 +2,7 @@
 
 #include "lib/base/file.h"
 #include "lib/base/names.h"
+#include "lib/compiler/frontend.h"
 #include "lib/compiler/ir/build.h"
 
 #include <string.h>
@@ -103,6 +104,8 @@ chm_graph *chm_import(chm_job *job, const void *bytes, size_t size, const char *
         tie_state(graph, options->states.items[i]);
     if (options->outputs.count && graph->output_count > options->outputs.count)
         graph->output_count = options->outputs.count;
+    if (options->frontend)
+        chm_add_frontend(graph, options->frontend);
     if (options->audio_rate)
         make_audio(graph, options->audio_rate);
     chm_finish_graph(graph);

@@ -1,4 +1,5 @@
 compiler_sources = files(
+  'frontend.c',
   'import.c',
   'inputs.c',
   'runner.c',

@@ -31,6 +31,7 @@ typedef enum chm_kind {
     CHM_NORM,      /* x, constant gain[C] or NULL, constant bias[C] or NULL: along the last axis */
     CHM_RECURRENT, /* see chm_recurrent */
     CHM_STFT,      /* x[B,samples], constant window[length] -> [B,frames,length/2+1,2] */
+    CHM_SPECTRUM,  /* x[B,samples], constant window[length] -> [B,frames,filters] */
     CHM_KINDS
 } chm_kind;
 
@@ -175,6 +176,33 @@ typedef struct chm_stft {
     int64_t hop;
 } chm_stft;
 
+typedef struct chm_bin_weight {
+    size_t bin;
+    double weight; /* positive */
+} chm_bin_weight;
+
+/* Each filter's terms end at ends[filter], where the next one's begin. */
+typedef struct chm_filterbank {
+    size_t filters;
+    uint32_t *ends;
+    chm_bin_weight *terms;
+} chm_filterbank;
+
+/* The signal is e[n] = x[n] - emphasis * x[n - 1], with x[-1] = 0, and 0 outside x. Frame t starts
+ * at t * hop - before. A filter's energy is its weighted sum of the powers of the frame's bins.
+ * The result is scale * curve(max(energy + bias, floor)) + offset. */
+typedef struct chm_spectrum {
+    int64_t hop;
+    int64_t before;
+    double emphasis;
+    chm_filterbank bank;
+    double bias; /* not negative, nor is `floor` */
+    double floor;
+    chm_function curve; /* CHM_IDENTITY, CHM_LOG, or CHM_POWER for the square root */
+    double scale;
+    double offset;
+} chm_spectrum;
+
 typedef union chm_attributes {
     int axis;
     chm_view view;
@@ -189,6 +217,7 @@ typedef union chm_attributes {
     chm_norm norm;
     chm_recurrent recurrent;
     chm_stft stft;
+    chm_spectrum spectrum;
 } chm_attributes;
 
 #endif

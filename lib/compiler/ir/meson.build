@@ -8,5 +8,6 @@ compiler_sources += files(
   'graph.c',
   'rewrite.c',
   'shape.c',
+  'spectrum.c',
   'traits.c',
 )

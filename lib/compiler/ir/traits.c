@@ -48,8 +48,8 @@ const char *chm_kind_name(chm_kind kind)
         [CHM_CONV] = "conv",       [CHM_DENSE] = "dense",         [CHM_GATHER] = "gather",
         [CHM_MATMUL] = "matmul",   [CHM_NORM] = "norm",           [CHM_PAD] = "pad",
         [CHM_POOL] = "pool",       [CHM_RECURRENT] = "recurrent", [CHM_REDUCE] = "reduce",
-        [CHM_SOFTMAX] = "softmax", [CHM_STFT] = "stft",           [CHM_TABLE] = "table",
-        [CHM_UNARY] = "unary",     [CHM_VIEW] = "view",
+        [CHM_SOFTMAX] = "softmax", [CHM_SPECTRUM] = "spectrum",   [CHM_STFT] = "stft",
+        [CHM_TABLE] = "table",     [CHM_UNARY] = "unary",         [CHM_VIEW] = "view",
     };
     return names[kind] ? names[kind] : "node";
 }

@@ -1,6 +1,8 @@
 #include "lib/compiler/lower/lower.h"
 
 static chm_lowering *const lowerings[CHM_KINDS] = {
+    [CHM_RECURRENT] = chm_lower_recurrent,
+    [CHM_SPECTRUM] = chm_lower_spectrum,
     [CHM_VIEW] = NULL,
 };
 

@@ -1,4 +1,6 @@
 compiler_sources += files(
   'lower.c',
   'program.c',
+  'recurrent.c',
+  'spectrum.c',
 )

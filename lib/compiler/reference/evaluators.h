@@ -21,6 +21,7 @@ chm_evaluator chm_evaluate_pool;
 chm_evaluator chm_evaluate_recurrent;
 chm_evaluator chm_evaluate_reduce;
 chm_evaluator chm_evaluate_softmax;
+chm_evaluator chm_evaluate_spectrum;
 chm_evaluator chm_evaluate_stft;
 chm_evaluator chm_evaluate_table;
 chm_evaluator chm_evaluate_unary;

@@ -1,4 +1,5 @@
-/* The short-time Fourier transform. */
+/* The short-time Fourier transform, and spectra made from it. */
+#include "lib/compiler/ir/spectrum.h"
 #include "lib/compiler/reference/evaluators.h"
 
 #include <math.h>
@@ -36,6 +37,16 @@ static void transform(const double *x, size_t n, size_t step, const phasor *turn
     }
 }
 
+static const phasor *roots_of_unity(chm_job *job, size_t n)
+{
+    phasor *turns = chm_alloc(job, n, sizeof *turns);
+    for (size_t i = 0; i < n; i++) {
+        const double angle = -2 * acos(-1) * (double)i / (double)n;
+        turns[i] = (phasor){cos(angle), sin(angle)};
+    }
+    return turns;
+}
+
 void chm_evaluate_stft(chm_job *job, const chm_node *node, const double *const *in,
                        double *const *out)
 {
@@ -43,12 +54,8 @@ void chm_evaluate_stft(chm_job *job, const chm_node *node, const double *const *
     const size_t n = chm_count(node->inputs[1]), bins = (size_t)dims[2];
     const int64_t samples = node->inputs[0]->shape.dims[1];
     double *frame = chm_alloc(job, n, sizeof *frame), *y = out[0];
-    phasor *turns = chm_alloc(job, n, sizeof *turns);
+    const phasor *turns = roots_of_unity(job, n);
     phasor *spectrum = chm_alloc(job, n, sizeof *spectrum);
-    for (size_t i = 0; i < n; i++) {
-        const double angle = -2 * acos(-1) * (double)i / (double)n;
-        turns[i] = (phasor){cos(angle), sin(angle)};
-    }
     for (int64_t b = 0; b < dims[0]; b++) {
         for (int64_t t = 0; t < dims[1]; t++, y += 2 * bins) {
             const double *x = in[0] + b * samples + t * node->as.stft.hop;
@@ -56,6 +63,47 @@ void chm_evaluate_stft(chm_job *job, const chm_node *node, const double *const *
                 frame[i] = x[i] * in[1][i];
             transform(frame, n, 1, turns, spectrum);
             memcpy(y, spectrum, bins * sizeof *spectrum);
+        }
+    }
+}
+
+static double emphasised(const double *x, int64_t samples, int64_t n, double emphasis)
+{
+    if (n < 0 || n >= samples)
+        return 0;
+    return n ? x[n] - emphasis * x[n - 1] : x[0];
+}
+
+static void apply_filters(const chm_spectrum *spectrum, const phasor *bins, double *y)
+{
+    const chm_filterbank *bank = &spectrum->bank;
+    for (size_t filter = 0, i = 0; filter < bank->filters; filter++) {
+        double energy = 0;
+        for (; i < bank->ends[filter]; i++) {
+            const phasor bin = bins[bank->terms[i].bin];
+            energy += bank->terms[i].weight * (bin.re * bin.re + bin.im * bin.im);
+        }
+        y[filter] = chm_spectrum_curve(spectrum, energy);
+    }
+}
+
+void chm_evaluate_spectrum(chm_job *job, const chm_node *node, const double *const *in,
+                           double *const *out)
+{
+    const chm_spectrum *spectrum = &node->as.spectrum;
+    const int64_t *dims = node->outputs[0]->shape.dims, samples = node->inputs[0]->shape.dims[1];
+    const size_t n = chm_count(node->inputs[1]);
+    const phasor *turns = roots_of_unity(job, n);
+    double *frame = chm_alloc(job, n, sizeof *frame), *y = out[0];
+    phasor *bins = chm_alloc(job, n, sizeof *bins);
+    for (int64_t b = 0; b < dims[0]; b++) {
+        for (int64_t t = 0; t < dims[1]; t++, y += dims[2]) {
+            const int64_t start = t * spectrum->hop - spectrum->before;
+            for (size_t i = 0; i < n; i++)
+                frame[i] = in[1][i] * emphasised(in[0] + b * samples, samples, start + (int64_t)i,
+                                                 spectrum->emphasis);
+            transform(frame, n, 1, turns, bins);
+            apply_filters(spectrum, bins, y);
         }
     }
 }

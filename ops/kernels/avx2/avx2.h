@@ -8,4 +8,26 @@
 
 #define CHM_AVX2_CODE __attribute__((target("avx2")))
 
+CHM_AVX2_CODE CHM_INLINE __m256i chm_avx2_load(const void *from)
+{
+    return _mm256_loadu_si256(from);
+}
+
+CHM_AVX2_CODE CHM_INLINE void chm_avx2_store(void *to, __m256i x)
+{
+    _mm256_storeu_si256(to, x);
+}
+
+/* The high words of the 64-bit results for the even and the odd lanes, back in lane order. */
+CHM_AVX2_CODE CHM_INLINE __m256i chm_avx2_high_words(__m256i even, __m256i odd)
+{
+    return _mm256_blend_epi32(_mm256_shuffle_epi32(even, 0xF5), odd, 0xAA);
+}
+
+CHM_AVX2_CODE CHM_INLINE __m256i chm_avx2_high_product(__m256i a, __m256i b)
+{
+    __m256i odd = _mm256_mul_epi32(_mm256_shuffle_epi32(a, 0xF5), _mm256_shuffle_epi32(b, 0xF5));
+    return chm_avx2_high_words(_mm256_mul_epi32(a, b), odd);
+}
+
 #endif

@@ -8,4 +8,17 @@
 
 #define CHM_AVX512_CODE __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")))
 
+/* The high words of the 64-bit results for the even and the odd lanes, back in lane order. */
+CHM_AVX512_CODE CHM_INLINE __m512i chm_avx512_high_words(__m512i even, __m512i odd)
+{
+    return _mm512_mask_shuffle_epi32(odd, 0x5555, even, _MM_PERM_DDBB);
+}
+
+CHM_AVX512_CODE CHM_INLINE __m512i chm_avx512_high_product(__m512i a, __m512i b)
+{
+    __m512i odd = _mm512_mul_epi32(_mm512_shuffle_epi32(a, _MM_PERM_DDBB),
+                                   _mm512_shuffle_epi32(b, _MM_PERM_DDBB));
+    return chm_avx512_high_words(_mm512_mul_epi32(a, b), odd);
+}
+
 #endif

@@ -1,0 +1,68 @@
+#include "lib/compiler/ir/spectrum.h"
+
+#include "ops/spectrum.h"
+
+#include <math.h>
+
+bool chm_is_spectrum_length(int64_t length)
+{
+    return length / 2 >= CHM_SPECTRUM_MIN_POINTS && length / 2 <= CHM_SPECTRUM_MAX_POINTS &&
+           !(length & (length - 1));
+}
+
+void chm_add_filter(chm_job *job, chm_filterbank *bank)
+{
+    bank->ends = chm_grow(job, bank->ends, bank->filters, sizeof *bank->ends);
+    bank->ends[bank->filters] = bank->filters ? bank->ends[bank->filters - 1] : 0;
+    bank->filters++;
+}
+
+void chm_add_term(chm_job *job, chm_filterbank *bank, size_t bin, double weight)
+{
+    if (weight == 0)
+        return;
+    uint32_t *end = &bank->ends[bank->filters - 1];
+    bank->terms = chm_grow(job, bank->terms, *end, sizeof *bank->terms);
+    bank->terms[(*end)++] = (chm_bin_weight){bin, weight};
+}
+
+double chm_heaviest_filter(const chm_filterbank *bank)
+{
+    double heaviest = 0;
+    for (size_t filter = 0, i = 0; filter < bank->filters; filter++) {
+        double sum = 0;
+        for (; i < bank->ends[filter]; i++)
+            sum += bank->terms[i].weight;
+        heaviest = fmax(heaviest, sum);
+    }
+    return heaviest;
+}
+
+chm_tensor *chm_spectrum_of(chm_graph *graph, chm_tensor *x, chm_tensor *window,
+                            const chm_spectrum *spectrum, int64_t frames)
+{
+    chm_node *node = chm_node_new(graph, CHM_SPECTRUM, (chm_tensor *[]){x, window}, 2);
+    node->as.spectrum = *spectrum;
+    node->bits = 32;
+    return chm_node_output(graph, node,
+                           CHM_SHAPE(x->shape.dims[0], frames, (int64_t)spectrum->bank.filters));
+}
+
+double chm_spectrum_curve(const chm_spectrum *spectrum, double energy)
+{
+    double x = fmax(energy + spectrum->bias, spectrum->floor);
+    x = spectrum->curve == CHM_LOG ? log(x) : spectrum->curve == CHM_POWER ? sqrt(x) : x;
+    return spectrum->scale * x + spectrum->offset;
+}
+
+chm_range chm_spectrum_range(const chm_node *node, double magnitude)
+{
+    const chm_spectrum *spectrum = &node->as.spectrum;
+    const chm_tensor *window = node->inputs[1];
+    double peak = 0;
+    for (size_t i = 0; i < chm_count(window); i++)
+        peak += fabs(window->data[i]) * magnitude * (1 + fabs(spectrum->emphasis));
+    double quiet = chm_spectrum_curve(spectrum, 0);
+    double loud = chm_spectrum_curve(spectrum, peak * peak * chm_heaviest_filter(&spectrum->bank));
+    return (chm_range){fmin(quiet, loud), fmax(quiet, loud)};
+}

@@ -1,0 +1,27 @@
+/* Building spectrum nodes and their filterbanks. */
+#ifndef CHM_IR_SPECTRUM_H
+#define CHM_IR_SPECTRUM_H
+
+#include "lib/compiler/ir/ir.h"
+
+/* Whether a spectrum node can have a transform of this length. */
+bool chm_is_spectrum_length(int64_t length);
+
+/* A bank starts zeroed. Terms go to its newest filter; those of weight 0 are left out. */
+void chm_add_filter(chm_job *job, chm_filterbank *bank);
+void chm_add_term(chm_job *job, chm_filterbank *bank, size_t bin, double weight);
+
+/* The greatest sum of one filter's weights. */
+double chm_heaviest_filter(const chm_filterbank *bank);
+
+/* Never folded. */
+chm_tensor *chm_spectrum_of(chm_graph *graph, chm_tensor *x, chm_tensor *window,
+                            const chm_spectrum *spectrum, int64_t frames);
+
+/* The result for a filter's energy. */
+double chm_spectrum_curve(const chm_spectrum *spectrum, double energy);
+
+/* Bounds on a node's results for samples within +-magnitude. Infinite for the log of silence. */
+chm_range chm_spectrum_range(const chm_node *node, double magnitude);
+
+#endif

@@ -1,0 +1,203 @@
+#include "ops/recurrent.h"
+
+#include "lib/compiler/lower/lower.h"
+
+#include <math.h>
+
+enum {
+    THREADED_MACS = 200000 /* below this, sharing out the sequences costs more than it saves */
+};
+
+/* The weights as planes of int8: the second holds what rounding left of the first, times 256. */
+typedef struct packed {
+    int8_t *weights;
+    size_t rows; /* of one plane, with padding */
+    size_t columns;
+    double *steps;       /* the real value of 1 in each row of each plane */
+    double largest_step; /* of any row */
+    double stored_sum;   /* the greatest sum of a row's stored magnitudes */
+    double real_sum;     /* and of its real ones */
+} packed;
+
+/* Weights that were int8 in the source keep their step, and so their values. */
+static double step_of_row(const chm_tensor *r, size_t row, size_t units)
+{
+    double peak = chm_magnitude(chm_range_of(r->data + row * units, units));
+    const chm_grid *grid = r->grid;
+    if (grid && (grid->channels == 1 || grid->inner % units == 0)) {
+        double step = grid->scales[row * units / grid->inner % grid->channels];
+        if (peak <= 127.25 * step)
+            return step;
+    }
+    return peak / 127;
+}
+
+static void pack_row(packed *out, size_t row, const double *w, size_t units, double step,
+                     uint32_t planes)
+{
+    size_t in_tile = row % CHM_RECURRENT_TILE;
+    int8_t *tile = out->weights + (row - in_tile) * out->columns;
+    double sums[2] = {0}, real_sum = 0;
+    for (size_t k = 0; k < units && step > 0; k++) {
+        double rest = w[k] / step;
+        for (uint32_t plane = 0; plane < planes; plane++) {
+            double q = fmin(floor(rest + 0.5), 127);
+            tile[plane * out->rows * out->columns + (k / 2 * CHM_RECURRENT_TILE + in_tile) * 2 +
+                 k % 2] = (int8_t)q;
+            sums[plane] += fabs(q);
+            rest = (rest - q) * 256;
+        }
+        real_sum += fabs(w[k]) + step;
+    }
+    for (uint32_t plane = 0; plane < planes; plane++)
+        out->steps[plane * out->rows + row] = plane ? step / 256 : step;
+    out->largest_step = fmax(out->largest_step, step);
+    out->stored_sum = fmax(out->stored_sum, fmax(sums[0], sums[1]));
+    out->real_sum = fmax(out->real_sum, real_sum);
+}
+
+static packed pack(chm_job *job, const chm_tensor *r, const chm_recurrent_params *p)
+{
+    size_t units = p->units, gates = chm_cell_gates(p->cell);
+    size_t padded = (size_t)chm_divide_up(p->units, CHM_RECURRENT_TILE) * CHM_RECURRENT_TILE;
+    packed out = {.rows = gates * padded, .columns = units + units % 2};
+    out.weights = chm_alloc(job, p->planes * out.rows, out.columns);
+    out.steps = chm_alloc(job, p->planes * out.rows, sizeof *out.steps);
+    for (size_t row = 0; row < gates * units; row++)
+        pack_row(&out, row / units * padded + row % units, r->data + row * units, units,
+                 step_of_row(r, row, units), p->planes);
+    return out;
+}
+
+/* The greatest magnitude that a tensor can have at run time; 0 for an absent one. */
+static double magnitude_of(const chm_tensor *x)
+{
+    if (!x)
+        return 0;
+    if (x->data)
+        return chm_magnitude(chm_range_of(x->data, chm_count(x)));
+    return chm_magnitude(chm_format_range(x->format));
+}
+
+/* A first h that stays within 1, as every later one does, needs none of its format's headroom. */
+static double hidden_magnitude(const chm_tensor *h)
+{
+    if (h && !h->data && h->has_range && h->range.low >= -1 && h->range.high <= 1)
+        return 1;
+    return fmax(1, magnitude_of(h));
+}
+
+/* The most fraction bits, up to `most`, that keep `magnitude` within 2^`room`. */
+static uint32_t bits_for(const chm_program *program, double magnitude, int room, int most)
+{
+    double bits = fmin(most, floor(room - log2(magnitude)));
+    if (!(bits >= 0))
+        chm_fail(
+            program->job,
+            "its values are too large for fixed point; check its weights and its inputs' ranges");
+    return (uint32_t)bits;
+}
+
+/* Formats in which no sum can wrap. */
+static void choose_formats(const chm_program *program, const packed *weights,
+                           chm_recurrent_params *p)
+{
+    chm_tensor *const *in = program->node->inputs;
+    double h = hidden_magnitude(in[3]), clip = program->node->as.recurrent.cell_clip;
+    p->hidden_bits = chm_min(bits_for(program, h, 15, 15),
+                             bits_for(program, h * (weights->stored_sum + 1), 31, 15));
+
+    double sum = magnitude_of(in[0]) + magnitude_of(in[2]) + h * weights->real_sum;
+    double scale = ldexp(weights->largest_step, 32 - (int)p->hidden_bits);
+    p->sum_bits = bits_for(program, fmax(sum, scale) * 1.001, 31, CHM_RECURRENT_MAX_BITS);
+
+    /* A step adds at most 1 to c. */
+    double c = magnitude_of(in[4]);
+    c = clip > 0 ? fmin(c + p->time, fmax(c, clip) + 1) : c + p->time;
+    p->cell_bits = bits_for(program, c * 1.001, 31, CHM_RECURRENT_MAX_BITS);
+    p->cell_limit = clip > 0 ? chm_encode(chm_fx32((int)p->cell_bits), clip) : INT32_MAX;
+}
+
+static chm_buffer *stored_scales(chm_program *program, const packed *weights,
+                                 const chm_recurrent_params *p)
+{
+    size_t count = p->planes * weights->rows;
+    int32_t *scales = chm_alloc(program->job, count, sizeof *scales);
+    for (size_t i = 0; i < count; i++)
+        scales[i] =
+            chm_encode(chm_fx32(32 + (int)p->sum_bits - (int)p->hidden_bits), weights->steps[i]);
+    return chm_stored(program, CHIMERA_INT32, scales, count);
+}
+
+/* FixedPoint32 gates are read as they are, if a right shift brings them to the sums' format. */
+static chm_buffer *gates_of(chm_program *program, const chm_tensor *gates, chm_recurrent_params *p)
+{
+    if (!gates->data && gates->format.type == CHIMERA_FX32) {
+        int shift = chm_fraction_bits(gates->format) - (int)p->sum_bits;
+        p->gate_shift = shift >= 0 && shift < 32 ? (uint32_t)shift : 0;
+    }
+    return chm_buffer_as(program, gates, chm_fx32((int)(p->sum_bits + p->gate_shift)));
+}
+
+/* Zeros need no operand. */
+static chm_buffer *optional(chm_program *program, const chm_tensor *x, chm_format format)
+{
+    return magnitude_of(x) == 0 ? NULL : chm_buffer_as(program, x, format);
+}
+
+static chm_buffer *last_state(chm_program *program, const chm_node *node, size_t output,
+                              chm_format format)
+{
+    const chm_tensor *last = output < node->output_count ? node->outputs[output] : NULL;
+    if (!last || (!last->reader_count && !last->exported))
+        return NULL;
+    return chm_temporary(program, format, chm_count(last));
+}
+
+static chm_recurrent_params sizes_of(const chm_node *node)
+{
+    const chm_recurrent *kind = &node->as.recurrent;
+    const int64_t *dims = node->outputs[0]->shape.dims;
+    uint32_t gru = kind->linear_before_reset ? CHM_CELL_LINEAR_GRU : CHM_CELL_GRU;
+    return (chm_recurrent_params){
+        .cell = kind->cell == CHM_LSTM  ? CHM_CELL_LSTM
+                : kind->cell == CHM_RNN ? CHM_CELL_RNN
+                                        : gru,
+        .time = (uint32_t)dims[0],
+        .batch = (uint32_t)dims[1],
+        .units = (uint32_t)dims[2],
+        .reverse = kind->reverse,
+        .planes = node->bits == 32 ? 2 : 1,
+        .lanes = chm_node_macs(node) < THREADED_MACS ? 1 : (uint32_t)dims[1],
+    };
+}
+
+void chm_lower_recurrent(chm_program *program, const chm_node *node)
+{
+    chm_recurrent_params p = sizes_of(node);
+    packed weights = pack(program->job, node->inputs[1], &p);
+    choose_formats(program, &weights, &p);
+    chm_format hidden = chm_fx32((int)p.hidden_bits + CHM_RECURRENT_EXTRA_BITS);
+    chm_format cell = chm_fx32((int)p.cell_bits);
+
+    chm_buffer *operands[CHM_RECURRENT_OPERANDS], *y = chm_buffer_of(program, node->outputs[0]);
+    operands[CHM_RECURRENT_Y] = y;
+    operands[CHM_RECURRENT_LAST_H] = last_state(program, node, 1, hidden);
+    operands[CHM_RECURRENT_LAST_C] = last_state(program, node, 2, cell);
+    operands[CHM_RECURRENT_GATES] = gates_of(program, node->inputs[0], &p);
+    operands[CHM_RECURRENT_WEIGHTS] = chm_stored(program, CHIMERA_INT8, weights.weights,
+                                                 p.planes * weights.rows * weights.columns);
+    operands[CHM_RECURRENT_SCALES] = stored_scales(program, &weights, &p);
+    operands[CHM_RECURRENT_BIAS] = optional(program, node->inputs[2], chm_fx32((int)p.sum_bits));
+    operands[CHM_RECURRENT_FIRST_H] = optional(program, node->inputs[3], hidden);
+    operands[CHM_RECURRENT_FIRST_C] = optional(program, node->inputs[4], cell);
+    p.output = chm_factor_of(hidden.scale / y->format.scale);
+    p.output_zero = y->format.zero;
+    chm_step *step =
+        chm_add_step(program, CHM_OP_RECURRENT, &p, sizeof p, operands, CHM_RECURRENT_OPERANDS);
+    step->macs = chm_node_macs(node) * p.planes;
+
+    for (size_t i = CHM_RECURRENT_LAST_H; i <= CHM_RECURRENT_LAST_C; i++)
+        if (operands[i])
+            chm_lower_conversion(program, chm_buffer_of(program, node->outputs[i]), operands[i]);
+}

@@ -1,0 +1,221 @@
+/* Plans the transform of a spectrum node: only the taps that its window keeps, only the bins that
+ * its filters read, and the largest scale at which no input can overflow. */
+#include "ops/spectrum.h"
+
+#include "lib/compiler/ir/spectrum.h"
+#include "lib/compiler/lower/lower.h"
+
+#include <math.h>
+
+typedef struct planning {
+    chm_program *program;
+    const chm_spectrum *spectrum;
+    chm_spectrum_params p;
+    double *window;  /* p.taps values */
+    uint32_t *slots; /* of each bin from 0 to p.points */
+    double unit;     /* stored value / real value, at the stage planned so far */
+} planning;
+
+/* Leading zeros of the window only turn each bin's phase, so they are dropped too. */
+static void trim_window(planning *plan, const chm_tensor *window)
+{
+    size_t first = 0, end = chm_count(window);
+    while (end > 1 && window->data[end - 1] == 0)
+        end--;
+    while (first + 1 < end && window->data[first] == 0)
+        first++;
+    plan->p.start = (int32_t)((int64_t)first - plan->spectrum->before);
+    plan->p.taps =
+        chm_divide_up((uint32_t)(end - first), CHM_SPECTRUM_TAP_STEP) * CHM_SPECTRUM_TAP_STEP;
+    plan->window = chm_alloc(plan->program->job, plan->p.taps, sizeof *plan->window);
+    for (size_t i = first; i < end; i++)
+        plan->window[i - first] = window->data[i];
+}
+
+/* The greatest sum of window magnitudes over the taps that meet in one of `size` places, each of
+ * which takes `run` taps in a row. */
+static double greatest_share(const planning *plan, size_t size, size_t run)
+{
+    double greatest = 0;
+    for (size_t place = 0; place < size; place++) {
+        double sum = 0;
+        for (size_t first = place * run; first < plan->p.taps; first += size * run)
+            for (size_t i = 0; i < run; i++)
+                sum += fabs(plan->window[first + i]);
+        greatest = fmax(greatest, sum);
+    }
+    return greatest;
+}
+
+static chm_buffer *stored_window(planning *plan, chm_format input)
+{
+    double emphasis = plan->spectrum->emphasis, growth = 0, halvings = 1;
+    for (size_t size = chm_spectrum_block(&plan->p); size > 1; size /= 4) {
+        growth = fmax(growth, greatest_share(plan, size, 2) / halvings);
+        halvings *= 2;
+    }
+    /* The last step forms twice the transform of the even taps, and of the odd ones. */
+    growth = fmax(growth, 2 * greatest_share(plan, 2, 1) / halvings);
+    double reach =
+        fmax(growth * (1 + fabs(emphasis)) / 2,
+             chm_magnitude(chm_range_of(plan->window, plan->p.taps)) * fmax(1, fabs(emphasis)));
+    double gain = reach > 0 ? 0.999 * INT32_MAX / reach : 1;
+
+    chm_tap *taps = chm_alloc(plan->program->job, plan->p.taps, sizeof *taps);
+    for (size_t i = 0; i < plan->p.taps; i++)
+        taps[i] = (chm_tap){chm_encode(chm_fx32(0), plan->window[i] * gain),
+                            chm_encode(chm_fx32(0), plan->window[i] * gain * emphasis)};
+    double sample = input.type == CHIMERA_INT16 ? input.scale / 65536 : input.scale;
+    plan->unit = pow(ldexp(gain / sample / halvings, -32), 2);
+    return chm_stored(plan->program, CHIMERA_INT32, taps, 2 * (size_t)plan->p.taps);
+}
+
+/* e^(-2 pi i k / n) */
+static chm_complex twiddle(size_t k, size_t n)
+{
+    double angle = -2 * acos(-1) * (double)(k % n) / (double)n;
+    return (chm_complex){chm_encode(chm_fx32(31), cos(angle)),
+                         chm_encode(chm_fx32(31), sin(angle))};
+}
+
+/* The lowest bin of part `part` of a block that has been split into `parts`. */
+static size_t lowest_bin(size_t block, size_t blocks, size_t part, size_t parts)
+{
+    size_t reversed = 0;
+    for (; parts > 1; parts /= 4, part /= 4)
+        reversed = 4 * reversed + part % 4;
+    return block + blocks * reversed;
+}
+
+static chm_buffer *stored_twiddles(planning *plan)
+{
+    size_t points = plan->p.points, size = chm_spectrum_block(&plan->p), blocks = points / size;
+    size_t count = chm_spectrum_twiddles(&plan->p);
+    chm_complex *twiddles = chm_alloc(plan->program->job, count, sizeof *twiddles),
+                *next = twiddles;
+    plan->slots = chm_alloc(plan->program->job, points + 1, sizeof *plan->slots);
+    for (size_t block = 0; block < blocks; block++) {
+        for (size_t parts = 1; parts < size; parts *= 4)
+            for (size_t part = 0; part < parts; part++)
+                for (size_t power = 1; power <= 3; power++)
+                    *next++ =
+                        twiddle(power * lowest_bin(block, blocks, part, parts) * (size / parts / 4),
+                                points);
+        for (size_t part = 0; part < size; part++)
+            plan->slots[lowest_bin(block, blocks, part, size)] = (uint32_t)(block * size + part);
+    }
+    plan->slots[points] = plan->p.points;
+    return chm_stored(plan->program, CHIMERA_INT32, twiddles, 2 * count);
+}
+
+static chm_buffer *stored_pairs(planning *plan)
+{
+    size_t points = plan->p.points;
+    bool *wanted = chm_alloc(plan->program->job, points + 1, sizeof *wanted);
+    for (size_t i = 0; i < plan->p.terms; i++)
+        wanted[plan->spectrum->bank.terms[i].bin] = true;
+    chm_bin_pair *pairs = chm_alloc(plan->program->job, points / 2 + 1, sizeof *pairs);
+    for (size_t low = 0; low <= points / 2; low++) {
+        size_t bin = wanted[low] ? low : points - low;
+        if (!wanted[bin])
+            continue;
+        plan->p.mirrored |= 2 * bin < points && wanted[points - bin];
+        pairs[plan->p.pairs++] =
+            (chm_bin_pair){plan->slots[bin], plan->slots[points - bin], twiddle(bin, 2 * points)};
+    }
+    return chm_stored(plan->program, CHIMERA_INT32, pairs, 4 * (size_t)plan->p.pairs);
+}
+
+/* The weights of a filter sum to less than 2^32, so its energy is below 2^62, as is the bias. */
+static chm_buffer *stored_terms(planning *plan)
+{
+    const chm_filterbank *bank = &plan->spectrum->bank;
+    double heaviest = chm_heaviest_filter(bank);
+    double gain = heaviest > 0 ? (UINT32_MAX - (double)plan->p.terms) / heaviest : 1;
+    double level = fmax(plan->spectrum->bias, plan->spectrum->floor);
+    if (level > 0)
+        gain = fmin(gain, ldexp(1, 32 + 61) / (level * plan->unit));
+    chm_filter_term *terms = chm_alloc(plan->program->job, plan->p.terms, sizeof *terms);
+    for (size_t i = 0; i < plan->p.terms; i++)
+        terms[i] = (chm_filter_term){plan->slots[bank->terms[i].bin],
+                                     (uint32_t)(bank->terms[i].weight * gain + 0.5)};
+    plan->unit *= ldexp(gain, -32);
+    return chm_stored(plan->program, CHIMERA_INT32, terms, 2 * (size_t)plan->p.terms);
+}
+
+static void set_words(uint32_t *words, double value)
+{
+    uint64_t whole = (uint64_t)llround(fmax(fmin(value, 0x1p62), -0x1p62));
+    words[0] = (uint32_t)whole;
+    words[1] = (uint32_t)(whole >> 32);
+}
+
+static void plan_curve(planning *plan, chm_format output)
+{
+    const chm_spectrum *s = plan->spectrum;
+    chm_spectrum_params *p = &plan->p;
+    double step = s->scale / plan->unit, offset = s->offset;
+    if (s->curve == CHM_LOG) {
+        p->curve = CHM_CURVE_LOG;
+        step = ldexp(s->scale * log(2), -CHM_SPECTRUM_LOG_BITS);
+        offset -= s->scale * log(plan->unit);
+    } else {
+        p->curve = s->curve == CHM_POWER ? CHM_CURVE_ROOT : CHM_CURVE_POWER;
+        step = s->curve == CHM_POWER ? s->scale / sqrt(plan->unit) : step;
+        double most = (chm_magnitude(chm_format_range(output)) + fabs(offset)) / fabs(step);
+        p->drop = (uint32_t)fmin(fmax(ceil(log2(most)) - 31, 0), 32);
+    }
+    set_words(p->bias, s->bias * plan->unit);
+    set_words(p->floor, s->floor * plan->unit);
+    p->factor = chm_factor_of(ldexp(step / output.scale, (int)p->drop));
+    set_words(p->offset, offset / output.scale + output.zero);
+}
+
+/* As many frames as the target has lanes, while their scratch stays near the first-level cache. */
+static uint32_t group_for(chm_tune tune, const chm_spectrum_params *p)
+{
+    uint32_t group = tune == CHM_TUNE_X86_64                                 ? 16
+                     : tune == CHM_TUNE_ARM64 || tune == CHM_TUNE_CORTEX_M55 ? 4
+                                                                             : 1;
+    while (group > 1 && (group / 4 >= (uint64_t)p->clips * p->frames || group * p->points > 16384))
+        group /= 2;
+    return group;
+}
+
+static chm_buffer *samples_of(chm_program *program, const chm_tensor *x)
+{
+    chm_buffer *samples = chm_buffer_of(program, x);
+    if (samples->format.type == CHIMERA_INT16 || samples->format.type == CHIMERA_FX32)
+        return samples;
+    return chm_buffer_as(program, x,
+                         chm_fx32_for(chm_magnitude(chm_format_range(samples->format))));
+}
+
+void chm_lower_spectrum(chm_program *program, const chm_node *node)
+{
+    const chm_spectrum *spectrum = &node->as.spectrum;
+    const chm_filterbank *bank = &spectrum->bank;
+    planning plan = {program, spectrum,
+                     .p = {.clips = (uint32_t)node->inputs[0]->shape.dims[0],
+                           .samples = (uint32_t)node->inputs[0]->shape.dims[1],
+                           .frames = (uint32_t)node->outputs[0]->shape.dims[1],
+                           .hop = (uint32_t)spectrum->hop,
+                           .points = (uint32_t)chm_count(node->inputs[1]) / 2,
+                           .filters = (uint32_t)bank->filters,
+                           .terms = bank->ends[bank->filters - 1]}};
+    plan.p.group = group_for(program->tune, &plan.p);
+    trim_window(&plan, node->inputs[1]);
+
+    chm_buffer *operands[CHM_SPECTRUM_OPERANDS];
+    operands[CHM_SPECTRUM_X] = samples_of(program, node->inputs[0]);
+    operands[CHM_SPECTRUM_Y] = chm_buffer_of(program, node->outputs[0]);
+    operands[CHM_SPECTRUM_WINDOW] = stored_window(&plan, operands[CHM_SPECTRUM_X]->format);
+    operands[CHM_SPECTRUM_TWIDDLES] = stored_twiddles(&plan);
+    operands[CHM_SPECTRUM_PAIRS] = stored_pairs(&plan);
+    operands[CHM_SPECTRUM_ENDS] = chm_stored(program, CHIMERA_INT32, bank->ends, bank->filters);
+    operands[CHM_SPECTRUM_TERMS] = stored_terms(&plan);
+    plan_curve(&plan, operands[CHM_SPECTRUM_Y]->format);
+    chm_step *step = chm_add_step(program, CHM_OP_SPECTRUM, &plan.p, sizeof plan.p, operands,
+                                  CHM_SPECTRUM_OPERANDS);
+    step->macs = (uint64_t)plan.p.clips * plan.p.frames * plan.p.terms;
+}

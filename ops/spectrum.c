@@ -1,0 +1,211 @@
+#include "ops/spectrum.h"
+
+#include "ops/codes.h"
+#include "ops/kernels/spectrum_kernels.h"
+
+static bool power_of_two(uint32_t x, uint32_t least, uint32_t most)
+{
+    return x >= least && x <= most && !(x & (x - 1));
+}
+
+static bool holds_words(const chm_call *call, uint32_t operand, uint32_t count, uint32_t words)
+{
+    return chm_holds_sized(call, operand, chm_times(count, words), 4);
+}
+
+static bool check(const chm_call *call, chm_work *work)
+{
+    const chm_spectrum_params *p = call->params;
+    if (!power_of_two(p->points, CHM_SPECTRUM_MIN_POINTS, CHM_SPECTRUM_MAX_POINTS) ||
+        !power_of_two(p->group, 1, CHM_SPECTRUM_MAX_GROUP) || !p->clips || !p->frames ||
+        !p->filters || !p->taps || p->taps % CHM_SPECTRUM_TAP_STEP || p->taps > 2 * p->points ||
+        p->curve > CHM_CURVE_LOG || call->types[CHM_SPECTRUM_X] < CHIMERA_INT16)
+        return false;
+    uint32_t frames = chm_times(p->clips, p->frames);
+    work->lanes = chm_divide_up(frames, p->group);
+    work->scratch_bytes = (p->points + 1) * p->group * (uint32_t)sizeof(chm_complex);
+    return chm_holds(call, CHM_SPECTRUM_Y, chm_times(frames, p->filters)) &&
+           chm_holds(call, CHM_SPECTRUM_X, chm_times(p->clips, p->samples)) &&
+           holds_words(call, CHM_SPECTRUM_WINDOW, p->taps, 2) &&
+           holds_words(call, CHM_SPECTRUM_TWIDDLES, chm_spectrum_twiddles(p), 2) &&
+           holds_words(call, CHM_SPECTRUM_PAIRS, p->pairs, 4) &&
+           holds_words(call, CHM_SPECTRUM_ENDS, p->filters, 1) &&
+           holds_words(call, CHM_SPECTRUM_TERMS, p->terms, 2);
+}
+
+/* The frames that share one transform, at most as many as its kernels are wide. */
+typedef struct batch {
+    const chm_call *call;
+    const chm_spectrum_params *p;
+    const chm_spectrum_kernels *kernels;
+    int32_t *data;
+    uint32_t first; /* counted through all clips */
+    uint32_t count;
+} batch;
+
+/* ---- Windowing ---- */
+
+static int64_t first_tap(const batch *b, uint32_t lane)
+{
+    return b->p->start + (int64_t)((b->first + lane) % b->p->frames) * b->p->hop;
+}
+
+static uint32_t clip_start(const batch *b, uint32_t lane)
+{
+    return (b->first + lane) / b->p->frames * b->p->samples;
+}
+
+static void window_at_edge(const batch *b, uint32_t lane)
+{
+    const void *x = b->call->data[CHM_SPECTRUM_X];
+    const chm_tap *window = b->call->data[CHM_SPECTRUM_WINDOW];
+    uint32_t type = b->call->types[CHM_SPECTRUM_X], clip = clip_start(b, lane);
+    int64_t n = first_tap(b, lane);
+    for (size_t tap = 0; tap < b->p->taps; tap++, n++) {
+        int32_t value = 0;
+        if (n >= 0 && n < b->p->samples) {
+            size_t at = clip + (size_t)n;
+            value = chm_windowed(chm_spectrum_sample(x, type, at),
+                                 n ? chm_spectrum_sample(x, type, at - 1) : 0, window[tap]);
+        }
+        b->data[tap * b->kernels->width + lane] = value;
+    }
+}
+
+/* The kernel takes only frames inside their clip, so other lanes first borrow such a frame. */
+static void window_frames(const batch *b)
+{
+    uint32_t starts[CHM_SPECTRUM_MAX_GROUP] = {0}, inner = 0, edges = 0;
+    for (uint32_t lane = 0; lane < b->count; lane++) {
+        int64_t n = first_tap(b, lane);
+        if (n >= 1 && n + b->p->taps <= b->p->samples)
+            inner = starts[lane] = clip_start(b, lane) + (uint32_t)n;
+        else
+            edges |= 1U << lane;
+    }
+    for (uint32_t lane = 0; lane < b->kernels->width; lane++)
+        starts[lane] = starts[lane] ? starts[lane] : inner;
+    if (inner)
+        b->kernels->window(b->data, b->call->data[CHM_SPECTRUM_X], b->call->types[CHM_SPECTRUM_X],
+                           starts, b->call->data[CHM_SPECTRUM_WINDOW], b->p->taps);
+    for (uint32_t lane = 0; lane < b->count; lane++)
+        if (edges >> lane & 1)
+            window_at_edge(b, lane);
+}
+
+/* ---- The transform ---- */
+
+static void fold(int32_t *low, int32_t *high, size_t words)
+{
+    for (size_t i = 0; i < words; i++) {
+        int32_t sum = chm_wrap_add(low[i], high[i]);
+        high[i] = chm_wrap_subtract(low[i], high[i]);
+        low[i] = sum;
+    }
+}
+
+/* Each block is finished while it is in the cache. The first holds the taps, so it goes last. */
+static void transform(const batch *b)
+{
+    const chm_spectrum_params *p = b->p;
+    size_t width = b->kernels->width;
+    uint32_t block = chm_spectrum_block(p), quarter = block / 4;
+    uint32_t parts = chm_max(2, chm_min(4, chm_divide_up(p->taps / 2, quarter)));
+    bool folded = p->taps > 2 * block;
+    size_t words = 2 * width * block, filled = folded ? 2 * words : 2 * width * parts * quarter;
+    chm_memset(b->data + p->taps * width, 0, (filled - p->taps * width) * sizeof *b->data);
+    if (folded)
+        fold(b->data, b->data + words, words);
+    const chm_complex *twiddles = b->call->data[CHM_SPECTRUM_TWIDDLES];
+    for (size_t i = p->points / block; i-- > 0;) {
+        int32_t *to = b->data + i * words;
+        chm_fft_pass pass = {to,   folded ? to : b->data, twiddles + i * (block - 1), 1, quarter,
+                             parts};
+        while (pass.quarter) {
+            b->kernels->pass(&pass);
+            pass = (chm_fft_pass){
+                to, to, pass.twiddles + 3 * (size_t)pass.blocks, 4 * pass.blocks, pass.quarter / 4,
+                4};
+        }
+    }
+    chm_memcpy(b->data + 2 * width * p->points, b->data, 2 * width * sizeof *b->data);
+}
+
+/* ---- Filters and the curve ---- */
+
+static uint64_t joined(const uint32_t *words)
+{
+    return (uint64_t)words[1] << 32 | words[0];
+}
+
+/* Q29 polynomials in t = m - 1.5, highest power first, that meet log2 m, the root of m and the
+ * root of 2m at eight Chebyshev points between 1 and 2. */
+enum {
+    TERMS = 8,
+    TERM_BITS = 29
+};
+static const int32_t log_terms[TERMS] = {7752605,  -13480904,  20191964,  -37900163,
+                                         76508413, -172137929, 516360586, 314049490};
+static const int32_t root_terms[2][TERMS] = {
+    {725043, -1371937, 2350662, -5043120, 12177341, -36530980, 219176625, 657529908},
+    {1025365, -1940212, 3324337, -7132049, 17221361, -51662607, 309962556, 929887714}};
+
+/* The polynomial of m, for x = m * 2^top. */
+static inline int32_t of_mantissa(const int32_t *terms, uint64_t x, uint32_t top)
+{
+    int32_t t = (int32_t)((uint32_t)(x << (63 - top) >> 31) ^ 0x80000000U), y = terms[0];
+    for (int i = 1; i < TERMS; i++)
+        y = terms[i] + chm_high_product(y, t);
+    return y;
+}
+
+static inline int64_t curve_of(uint64_t x, uint32_t curve)
+{
+    if (curve == CHM_CURVE_POWER || !x)
+        return (int64_t)x;
+    uint32_t top = chm_bit_length(x) - 1;
+    if (curve == CHM_CURVE_ROOT)
+        return chm_round_shift((int64_t)of_mantissa(root_terms[top % 2], x, top) << top / 2,
+                               TERM_BITS);
+    return (int32_t)(top << CHM_SPECTRUM_LOG_BITS) +
+           (of_mantissa(log_terms, x, top) >> (TERM_BITS - CHM_SPECTRUM_LOG_BITS));
+}
+
+static void filter_frames(const batch *b)
+{
+    const chm_spectrum_params p = *b->p;
+    const uint32_t *ends = b->call->data[CHM_SPECTRUM_ENDS];
+    const chm_filter_term *terms = b->call->data[CHM_SPECTRUM_TERMS];
+    void *y = b->call->data[CHM_SPECTRUM_Y];
+    uint32_t type = b->call->types[CHM_SPECTRUM_Y], count = b->count, begin = 0;
+    uint64_t bias = joined(p.bias), floor = joined(p.floor), energies[CHM_SPECTRUM_MAX_GROUP];
+    for (size_t filter = 0; filter < p.filters; filter++) {
+        uint32_t end = chm_max(begin, chm_min(ends[filter], p.terms));
+        b->kernels->filter(energies, b->data, terms + begin, end - begin, p.points);
+        begin = end;
+        for (size_t i = 0; i < count; i++) {
+            int64_t value =
+                curve_of(energies[i] + bias > floor ? energies[i] + bias : floor, p.curve);
+            chm_put(
+                y, type, (b->first + i) * p.filters + filter,
+                chm_wrap_add64(chm_rescale64(value, p.drop, p.factor), (int64_t)joined(p.offset)));
+        }
+    }
+}
+
+static void run(const chm_call *call, uint32_t first, uint32_t end)
+{
+    const chm_spectrum_params *p = call->params;
+    batch b = {call, p, chm_spectrum_kernels_for(call->backend, p->group), call->scratch, 0, 0};
+    uint32_t last = chm_min(end * p->group, p->clips * p->frames);
+    for (b.first = first * p->group; b.first < last; b.first += b.count) {
+        b.count = chm_min(b.kernels->width, last - b.first);
+        window_frames(&b);
+        transform(&b);
+        b.kernels->power(b.data, call->data[CHM_SPECTRUM_PAIRS], p);
+        filter_frames(&b);
+    }
+}
+
+const chimera_op chimera_op_spectrum = {CHM_OP_SPECTRUM, 1, sizeof(chm_spectrum_params), check,
+                                        run};

@@ -1,0 +1,116 @@
+/* From samples to a power, magnitude or log spectrum, with or without a filterbank.
+ *
+ * Operands:
+ *   0  y        [clips][frames][filters]  any type
+ *   1  x        [clips][samples]          int32, or int16 that counts as x * 2^16
+ *   2  window   chm_tap[taps]
+ *   3  twiddles chm_complex[chm_spectrum_twiddles]: by block, then pass, then part of the block
+ *   4  pairs    chm_bin_pair[pairs]
+ *   5  ends     uint32[filters]: where each filter's terms end, and so the next one's begin
+ *   6  terms    chm_filter_term[terms]
+ *
+ * With hi = chm_high_product, and sums that wrap:
+ *
+ * 1. Tap p of frame t is at n = start + t * hop + p. It is 0 outside the clip and otherwise
+ *    hi(x[n], now) - hi(x[n - 1], before), with x[-1] = 0. That is pre-emphasis and window at once.
+ * 2. The taps, in pairs, are the coefficients of a complex polynomial, whose values at the roots of
+ *    unity are a transform of `points` points. They are found by taking remainders. The first are
+ *    blocks of chm_spectrum_block coefficients: copies if the taps fit in one, otherwise the sum
+ *    and difference of two halves. Radix-4 passes then split each block down to single slots.
+ * 3. Each pair of slots gives the powers of two bins of the real transform, in 64 bits.
+ * 4. A filter's energy is the sum of power * weight / 2^32.
+ * 5. The result is chm_rescale64(curve(max(energy + bias, floor))) + offset, saturated.
+ *
+ * ops/kernels/spectrum_kernels.h has the details of steps 2 to 4. */
+#ifndef CHM_SPECTRUM_H
+#define CHM_SPECTRUM_H
+
+#include "ops/op.h"
+
+enum {
+    CHM_SPECTRUM_Y,
+    CHM_SPECTRUM_X,
+    CHM_SPECTRUM_WINDOW,
+    CHM_SPECTRUM_TWIDDLES,
+    CHM_SPECTRUM_PAIRS,
+    CHM_SPECTRUM_ENDS,
+    CHM_SPECTRUM_TERMS,
+    CHM_SPECTRUM_OPERANDS
+};
+
+enum {
+    CHM_CURVE_POWER, /* the energy itself */
+    CHM_CURVE_ROOT,  /* its square root */
+    CHM_CURVE_LOG    /* log2 of at least 1, with CHM_SPECTRUM_LOG_BITS fraction bits */
+};
+
+enum {
+    CHM_SPECTRUM_LOG_BITS = 24,
+    CHM_SPECTRUM_TAP_STEP = 16, /* `taps` is a multiple of this */
+    CHM_SPECTRUM_MAX_GROUP = 16,
+    CHM_SPECTRUM_MIN_POINTS = 8,
+    CHM_SPECTRUM_MAX_POINTS = 1 << 15
+};
+
+typedef struct chm_tap {
+    int32_t now;
+    int32_t before;
+} chm_tap;
+
+/* Twiddles are Q31. */
+typedef struct chm_complex {
+    int32_t re;
+    int32_t im;
+} chm_complex;
+
+/* The slots of bin k and of bin points - k, and e^(-i pi k / points). Slot `points` starts as a
+ * copy of slot 0, and stands for the last bin. Larger slots count as that one. */
+typedef struct chm_bin_pair {
+    uint32_t slot;
+    uint32_t mirror;
+    chm_complex twiddle;
+} chm_bin_pair;
+
+typedef struct chm_filter_term {
+    uint32_t slot;
+    uint32_t weight;
+} chm_filter_term;
+
+typedef struct chm_spectrum_params {
+    uint32_t clips;
+    uint32_t samples;
+    uint32_t frames;
+    uint32_t hop;
+    int32_t start;
+    uint32_t taps;
+    uint32_t points; /* half the real transform's length: a power of two */
+    uint32_t pairs;
+    uint32_t mirrored; /* whether the power of each pair's mirror is wanted too */
+    uint32_t filters;
+    uint32_t terms;
+    uint32_t group; /* frames in a slice: a power of two, which bounds the SIMD width */
+    uint32_t curve;
+    uint32_t bias[2]; /* low word first */
+    uint32_t floor[2];
+    uint32_t drop;
+    chm_factor factor;
+    uint32_t offset[2]; /* signed */
+} chm_spectrum_params;
+
+/* The least power of four that holds the taps in pairs, or else half of the points. */
+static inline uint32_t chm_spectrum_block(const chm_spectrum_params *p)
+{
+    uint32_t block = 4;
+    while (2 * block < p->taps && 4 * block <= p->points)
+        block *= 4;
+    return block;
+}
+
+static inline uint32_t chm_spectrum_twiddles(const chm_spectrum_params *p)
+{
+    return p->points - p->points / chm_spectrum_block(p);
+}
+
+extern const chimera_op chimera_op_spectrum;
+
+#endif
