@@ -17,4 +17,5 @@ libm = cc.find_library('m', required: false)
 
 subdir('ops')
 subdir('lib')
+subdir('packaging')
 subdir('test')

@@ -15,7 +15,9 @@ cost_sources = files(
 )
 
 runtime = static_library('chimera', runtime_sources, cost_sources, op_sources, kernel_sources,
+  gnu_symbol_visibility: 'hidden',
   include_directories: includes,
+  install: true,
 )
 
 host_args = ['-D_POSIX_C_SOURCE=200809L', cc.get_supported_arguments('-ffp-contract=off')]
@@ -32,6 +34,7 @@ subdir('compiler')
 compiler = static_library('chimera-compiler', base_sources, compiler_sources,
   c_args: host_args,
   include_directories: includes,
+  install: true,
 )
 io = static_library('chimera-io', io_sources, c_args: host_args, include_directories: includes)
 

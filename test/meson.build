@@ -1,4 +1,7 @@
-criterion = dependency('criterion', required: get_option('tests'))
+criterion = dependency('criterion',
+  required: get_option('tests').disable_auto_if(meson.is_subproject()),
+  default_options: ['tests=false', 'samples=false', 'werror=false'],
+)
 if not criterion.found()
   subdir_done()
 endif
@@ -14,6 +17,8 @@ check_kernels = executable('check_kernels', 'kernels/check_kernels.c', harness_s
   dependencies: host_dep,
 )
 test('kernels', check_kernels, timeout: 600)
+
+executable('faults', 'faults.c', build_by_default: false, dependencies: criterion)
 
 test_args = [
   '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
