@@ -46,7 +46,7 @@ configure() {
     fi
 }
 
-# build [TARGET]...
+# build TARGET...
 build() {
     if [[ -t 1 ]]; then
         ninja -C "$BUILD" "$@"
