@@ -1,12 +1,20 @@
 #include "ops/all.h"
 
+#include "ops/attention.h"
 #include "ops/codes.h"
+#include "ops/norm.h"
 #include "ops/recurrent.h"
+#include "ops/softmax.h"
 #include "ops/spectrum.h"
+#include "ops/wide_attention.h"
 
 const chimera_op *const chm_all_ops[] = {
+    &chimera_op_attention,
+    &chimera_op_norm,
     &chimera_op_recurrent,
+    &chimera_op_softmax,
     &chimera_op_spectrum,
+    &chimera_op_wide_attention,
     NULL,
 };
 
@@ -35,6 +43,7 @@ const char *chm_op_name(uint32_t code)
         [CHM_OP_TFLITE_ADD] = "tflite_add",
         [CHM_OP_TFLITE_SOFTMAX] = "tflite_softmax",
         [CHM_OP_TFLITE_LSTM] = "tflite_lstm",
+        [CHM_OP_WIDE_ATTENTION] = "wide_attention",
     };
     return code < sizeof names / sizeof *names ? names[code] : NULL;
 }

@@ -1,9 +1,14 @@
 op_sources = files(
   'all.c',
+  'attention.c',
   'backend.c',
+  'heads.c',
+  'norm.c',
   'op.c',
   'recurrent.c',
+  'softmax.c',
   'spectrum.c',
+  'wide_attention.c',
 )
 
 kernel_sources = files(
@@ -11,6 +16,9 @@ kernel_sources = files(
   'kernels/avx2/spectrum_avx2.c',
   'kernels/avx512/recurrent_avx512.c',
   'kernels/avx512/spectrum_avx512.c',
+  'kernels/portable/attention_portable.c',
+  'kernels/portable/norm_portable.c',
   'kernels/portable/recurrent_portable.c',
+  'kernels/portable/softmax_portable.c',
   'kernels/portable/spectrum_portable.c',
 )

@@ -7,8 +7,11 @@ if not criterion.found()
 endif
 
 harness_sources = files(
+  'kernels/attention_subject.c',
   'kernels/harness.c',
+  'kernels/norm_subject.c',
   'kernels/recurrent_subject.c',
+  'kernels/softmax_subject.c',
   'kernels/spectrum_subject.c',
   'kernels/subjects.c',
 )

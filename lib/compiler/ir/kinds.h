@@ -29,6 +29,7 @@ typedef enum chm_kind {
     CHM_MATMUL,    /* a[B,M,K], b[B,N,K] -> [B,M,N]; either B may be 1 */
     CHM_SOFTMAX,   /* x: along the last axis */
     CHM_NORM,      /* x, constant gain[C] or NULL, constant bias[C] or NULL: along the last axis */
+    CHM_ATTENTION, /* see chm_attention */
     CHM_RECURRENT, /* see chm_recurrent */
     CHM_STFT,      /* x[B,samples], constant window[length] -> [B,frames,length/2+1,2] */
     CHM_SPECTRUM,  /* x[B,samples], constant window[length] -> [B,frames,filters] */
@@ -154,6 +155,52 @@ typedef struct chm_norm {
     bool rms; /* do not subtract the mean */
 } chm_norm;
 
+/* Row i of head h of batch b starts at first + b * batch + h * head + i * row. */
+typedef struct chm_head_rows {
+    int64_t first;
+    int64_t batch;
+    int64_t head;
+    int64_t row;
+} chm_head_rows;
+
+typedef enum chm_attention_operand {
+    CHM_QUERIES,
+    CHM_KEYS,
+    CHM_VALUES,
+    CHM_QUERY_TURNS, /* constant [queries,2,size] or NULL */
+    CHM_KEY_TURNS,   /* constant [keys,2,size] or NULL */
+    CHM_SCORE_MASK,  /* constant or NULL; nothing in it is above 0 */
+    CHM_ATTENTION_OPERANDS
+} chm_attention_operand;
+
+/* softmax(scale * q . k + mask) . v -> [batch,queries,heads,value_size]. Queries, keys and values
+ * are read in place from tensors of any shape. ops/heads.h explains turns and the mask; turns make
+ * no pair longer. */
+typedef struct chm_attention {
+    int64_t batch;
+    int64_t heads;
+    int64_t queries;
+    int64_t keys;
+    int64_t size;
+    int64_t value_size;
+    int64_t span;
+    chm_head_rows q;
+    chm_head_rows k;
+    chm_head_rows v;
+    chm_head_rows mask;
+    double scale; /* above 0 */
+    /* The source's 8-bit roundings, or NULL. */
+    const struct chm_grid *score_grid; /* after the scale, before the mask */
+    const struct chm_grid *weight_grid;
+    const struct chm_grid *value_grid;
+} chm_attention;
+
+/* The element that d turns with. */
+static inline int64_t chm_partner(int64_t d, int64_t span)
+{
+    return d / span % 2 ? d - span : d + span;
+}
+
 typedef enum chm_cell {
     CHM_LSTM, /* gates i, o, f, g */
     CHM_GRU,  /* gates z, r, h */
@@ -215,6 +262,7 @@ typedef union chm_attributes {
     chm_conv conv;
     chm_softmax softmax;
     chm_norm norm;
+    chm_attention attention;
     chm_recurrent recurrent;
     chm_stft stft;
     chm_spectrum spectrum;

@@ -12,6 +12,10 @@ uint64_t chm_node_macs(const chm_node *node)
 {
     uint64_t outputs = chm_count(node->outputs[0]);
     switch (node->kind) {
+    case CHM_ATTENTION: {
+        const chm_attention *a = &node->as.attention;
+        return (uint64_t)(a->batch * a->heads * a->queries * a->keys * (a->size + a->value_size));
+    }
     case CHM_CONV:
         return outputs * chm_span(&node->inputs[1]->shape, 1, 4);
     case CHM_DENSE:
@@ -44,12 +48,16 @@ bool chm_moves_data(const chm_node *node)
 const char *chm_kind_name(chm_kind kind)
 {
     static const char *const names[CHM_KINDS] = {
-        [CHM_BINARY] = "binary",   [CHM_CHAIN] = "chain",         [CHM_CONCAT] = "concat",
-        [CHM_CONV] = "conv",       [CHM_DENSE] = "dense",         [CHM_GATHER] = "gather",
-        [CHM_MATMUL] = "matmul",   [CHM_NORM] = "norm",           [CHM_PAD] = "pad",
-        [CHM_POOL] = "pool",       [CHM_RECURRENT] = "recurrent", [CHM_REDUCE] = "reduce",
-        [CHM_SOFTMAX] = "softmax", [CHM_SPECTRUM] = "spectrum",   [CHM_STFT] = "stft",
-        [CHM_TABLE] = "table",     [CHM_UNARY] = "unary",         [CHM_VIEW] = "view",
+        [CHM_ATTENTION] = "attention", [CHM_BINARY] = "binary",
+        [CHM_CHAIN] = "chain",         [CHM_CONCAT] = "concat",
+        [CHM_CONV] = "conv",           [CHM_DENSE] = "dense",
+        [CHM_GATHER] = "gather",       [CHM_MATMUL] = "matmul",
+        [CHM_NORM] = "norm",           [CHM_PAD] = "pad",
+        [CHM_POOL] = "pool",           [CHM_RECURRENT] = "recurrent",
+        [CHM_REDUCE] = "reduce",       [CHM_SOFTMAX] = "softmax",
+        [CHM_SPECTRUM] = "spectrum",   [CHM_STFT] = "stft",
+        [CHM_TABLE] = "table",         [CHM_UNARY] = "unary",
+        [CHM_VIEW] = "view",
     };
     return names[kind] ? names[kind] : "node";
 }

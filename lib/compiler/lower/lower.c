@@ -1,9 +1,9 @@
 #include "lib/compiler/lower/lower.h"
 
 static chm_lowering *const lowerings[CHM_KINDS] = {
-    [CHM_RECURRENT] = chm_lower_recurrent,
-    [CHM_SPECTRUM] = chm_lower_spectrum,
-    [CHM_VIEW] = NULL,
+    [CHM_ATTENTION] = chm_lower_attention, [CHM_NORM] = chm_lower_norm,
+    [CHM_RECURRENT] = chm_lower_recurrent, [CHM_SOFTMAX] = chm_lower_softmax,
+    [CHM_SPECTRUM] = chm_lower_spectrum,   [CHM_VIEW] = NULL,
 };
 
 static void lower_node(chm_job *job, void *argument)

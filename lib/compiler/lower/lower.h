@@ -13,7 +13,10 @@ void chm_lower_conversion(chm_program *program, chm_buffer *to, chm_buffer *from
 
 typedef void chm_lowering(chm_program *program, const chm_node *node);
 
+chm_lowering chm_lower_attention;
+chm_lowering chm_lower_norm;
 chm_lowering chm_lower_recurrent;
+chm_lowering chm_lower_softmax;
 chm_lowering chm_lower_spectrum;
 
 #endif

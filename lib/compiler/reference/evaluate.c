@@ -4,6 +4,7 @@
 
 /* clang-format off */
 static chm_evaluator *const evaluators[CHM_KINDS] = {
+    [CHM_ATTENTION] = chm_evaluate_attention,
     [CHM_BINARY] = chm_evaluate_binary,
     [CHM_CHAIN] = chm_evaluate_chain,
     [CHM_CONCAT] = chm_evaluate_concat,

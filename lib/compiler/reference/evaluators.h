@@ -8,6 +8,7 @@
 typedef void chm_evaluator(chm_job *job, const chm_node *node, const double *const *in,
                            double *const *out);
 
+chm_evaluator chm_evaluate_attention;
 chm_evaluator chm_evaluate_binary;
 chm_evaluator chm_evaluate_chain;
 chm_evaluator chm_evaluate_concat;

@@ -1,4 +1,5 @@
 compiler_sources += files(
+  'attention.c',
   'cells.c',
   'elementwise.c',
   'evaluate.c',

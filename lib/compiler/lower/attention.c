@@ -1,0 +1,249 @@
+#include "ops/attention.h"
+#include "lib/compiler/lower/lower.h"
+#include "ops/wide_attention.h"
+
+#include <math.h>
+
+enum {
+    SLICE_MACS = 300000,
+    /* With a mask, scores keep to 29 bits and to this shift, so that the lowest mask always takes
+     * a key's weight to 0, and never overflows. */
+    MASKED_SHIFT = 11,
+    LOWEST_MASK = -(3 << 29)
+};
+
+/* ---- For both ops ---- */
+
+static chm_heads_layout layout_of(chm_head_rows rows)
+{
+    return (chm_heads_layout){(uint32_t)rows.first, (uint32_t)rows.batch, (uint32_t)rows.head,
+                              (uint32_t)rows.row};
+}
+
+/* Vector kernels need full tiles, and run where a long slice is soon over. */
+static chm_heads heads_of(const chm_attention *a, bool full_tiles)
+{
+    int64_t rows = SLICE_MACS / (a->keys * (a->size + a->value_size));
+    return (chm_heads){
+        .batch = (uint32_t)a->batch,
+        .heads = (uint32_t)a->heads,
+        .queries = (uint32_t)a->queries,
+        .keys = (uint32_t)a->keys,
+        .size = (uint32_t)a->size,
+        .value_size = (uint32_t)a->value_size,
+        .span = (uint32_t)a->span,
+        .rows =
+            full_tiles ? CHM_HEADS_MAX_ROWS : (uint32_t)chm_clamp64(rows, 1, CHM_HEADS_MAX_ROWS),
+        .q = layout_of(a->q),
+        .k = layout_of(a->k),
+        .v = layout_of(a->v),
+        .mask = layout_of(a->mask),
+    };
+}
+
+/* A constant times `factor`, no lower than `lowest`. NULL gives NULL. */
+static chm_buffer *stored(chm_program *program, const chm_tensor *constant, chimera_type type,
+                          double factor, double lowest)
+{
+    if (!constant)
+        return NULL;
+    size_t count = chm_count(constant);
+    double *values = chm_alloc(program->job, count, sizeof *values);
+    for (size_t i = 0; i < count; i++)
+        values[i] = fmax(constant->data[i] * factor, lowest);
+    void *data = chm_encoded(program->job, (chm_format){type, 1, 0}, values, count);
+    chm_release(values);
+    return chm_stored(program, type, data, count);
+}
+
+/* Stores turns with 1 as `one`, and the mask in octaves with `score_bits` fraction bits. */
+static void store_constants(chm_program *program, const chm_node *node, chimera_type type,
+                            double one, int score_bits, chm_buffer **operands)
+{
+    operands[CHM_HEADS_Q_TURNS] = stored(program, node->inputs[CHM_QUERY_TURNS], type, one, -one);
+    operands[CHM_HEADS_K_TURNS] = stored(program, node->inputs[CHM_KEY_TURNS], type, one, -one);
+    operands[CHM_HEADS_MASK] = stored(program, node->inputs[CHM_SCORE_MASK], CHIMERA_INT32,
+                                      ldexp(1 / log(2), score_bits), LOWEST_MASK);
+}
+
+static double magnitude_of(chm_range range)
+{
+    return fmax(fmax(-range.low, range.high), 1e-30);
+}
+
+static double reach(chm_format format)
+{
+    return magnitude_of(chm_format_range(format));
+}
+
+/* ---- In 32 bits ---- */
+
+/* Scales an operand so that a step of the result is `step`. */
+static chm_wide_attention_input wide_input(const chm_buffer *buffer, double step)
+{
+    return (chm_wide_attention_input){buffer->format.zero,
+                                      chm_factor_of(buffer->format.scale / step)};
+}
+
+static chm_step *lower_wide(chm_program *program, const chm_node *node)
+{
+    const chm_attention *a = &node->as.attention;
+    chm_buffer *y = chm_buffer_of(program, node->outputs[0]);
+    chm_buffer *q = chm_buffer_of(program, node->inputs[CHM_QUERIES]);
+    chm_buffer *k = chm_buffer_of(program, node->inputs[CHM_KEYS]);
+    chm_buffer *v = chm_buffer_of(program, node->inputs[CHM_VALUES]);
+
+    /* The largest score that the formats allow takes up to 60 bits. */
+    double octaves = (double)a->size * reach(q->format) * reach(k->format) * a->scale / log(2);
+    int shift = (int)fmax(1, fmin(63, floor(60 - CHM_WIDE_SCORE_BITS - log2(octaves))));
+    double full = sqrt(ldexp(octaves, CHM_WIDE_SCORE_BITS + shift) / (double)a->size);
+    if (full > 0x1p30)
+        chm_fail(program->job, "scores can reach %g; give its inputs narrower ranges",
+                 octaves * log(2));
+    double value_step = ldexp(reach(v->format), -30);
+    chm_wide_attention_params params = {
+        .heads = heads_of(a, false),
+        .q = wide_input(q, reach(q->format) / full),
+        .k = wide_input(k, reach(k->format) / full),
+        .v = wide_input(v, value_step),
+        .score_shift = (uint32_t)shift,
+        .output = chm_factor_of(value_step / y->format.scale),
+        .output_zero = y->format.zero,
+    };
+    params.heads.rows = chm_divide_up(params.heads.rows, 2);
+    chm_buffer *operands[CHM_HEADS_OPERANDS] = {y, q, k, v};
+    store_constants(program, node, CHIMERA_INT32, 0x1p30, CHM_WIDE_SCORE_BITS, operands);
+    return chm_add_step(program, CHM_OP_WIDE_ATTENTION, &params, sizeof params, operands,
+                        CHM_HEADS_OPERANDS);
+}
+
+/* ---- In 8 and 16 bits ---- */
+
+/* A tensor's own format if that is int8 or `widest`; otherwise one of that type. */
+static chm_format narrowed(const chm_tensor *tensor, chimera_type widest)
+{
+    if (tensor->format.type == CHIMERA_INT8 || tensor->format.type == widest)
+        return tensor->format;
+    if (tensor->grid && chm_type_size(tensor->grid->type) == 1)
+        return chm_grid_format(tensor->grid);
+    double magnitude = reach(tensor->format);
+    if (tensor->has_range)
+        magnitude = fmin(magnitude, magnitude_of(tensor->range) * (widest == CHIMERA_INT8 ? 1 : 2));
+    return (chm_format){widest, magnitude / chm_type_range(widest).high, 0};
+}
+
+/* The steps in a probability of 1, if the op can round to the source's grid; otherwise 0. */
+static double levels_of(const chm_attention *a)
+{
+    double levels = a->weight_grid ? 1 / a->weight_grid->scales[0] : 0;
+    return ldexp(levels, CHM_ATTENTION_LEVEL_BITS) < UINT32_MAX ? levels : 0;
+}
+
+/* The real value of a step of x, for a gain of 1. */
+static double coarsest_step(chm_format format, const chm_tensor *turns)
+{
+    return format.scale * (format.type == CHIMERA_INT8 ? 256 : 32768) *
+           (turns ? 32768. / 32767 : 1);
+}
+
+/* Shares the bits of a score, whose step is to be `step`, evenly between query and key. */
+static void set_gains(const chm_node *node, chm_format q, chm_format k, double step,
+                      chm_attention_params *params)
+{
+    double q_step = coarsest_step(q, node->inputs[CHM_QUERY_TURNS]);
+    double k_step = coarsest_step(k, node->inputs[CHM_KEY_TURNS]);
+    double product = q_step * k_step * node->as.attention.scale / step;
+    double q_gain = fmax(1, round(sqrt(product * (reach(k) / k_step) / (reach(q) / q_step))));
+    params->q = (chm_attention_input){q.zero, (int32_t)q_gain};
+    params->k = (chm_attention_input){k.zero, (int32_t)round(product / q_gain)};
+}
+
+/* False if the scores' range leaves them too few fraction bits. */
+static bool set_scores(const chm_node *node, chm_format q, chm_format k,
+                       chm_attention_params *params)
+{
+    const chm_attention *a = &node->as.attention;
+    bool masked = node->inputs[CHM_SCORE_MASK];
+    /* Turning keeps lengths, and a gain of 32767 takes int8 to 16383. */
+    double largest = (double)a->size * reach(q) * reach(k) * a->scale;
+    double limit = 0.98 * fmin(masked ? 0x1p29 : 0x1p31, (double)a->size * 0x1p28);
+    double kept = a->score_grid ? reach(chm_grid_format(a->score_grid)) : largest;
+    double shift = floor(log2(limit * log(2) / kept)) - CHM_ATTENTION_OCTAVE_BITS;
+    if (shift < 1)
+        return false;
+    params->score_shift = (uint32_t)fmin(shift, masked ? MASKED_SHIFT : 20);
+    double step = ldexp(log(2), -CHM_ATTENTION_OCTAVE_BITS - (int)params->score_shift);
+    if (a->score_grid) {
+        chm_format grid = chm_grid_format(a->score_grid);
+        shift = fmin(floor(log2(limit * grid.scale / (largest + grid.scale))), 24);
+        if (shift < 0)
+            return false;
+        params->score_grid =
+            (chm_score_grid){(uint32_t)shift, INT8_MIN - grid.zero, INT8_MAX - grid.zero,
+                             (int32_t)ceil(grid.scale / step)};
+        step = ldexp(grid.scale, -(int)shift);
+    }
+    set_gains(node, q, k, step, params);
+    return true;
+}
+
+/* Sets all that follows the weights, and returns v. */
+static chm_buffer *set_values(chm_program *program, const chm_node *node, chm_format y,
+                              chm_attention_params *params)
+{
+    const chm_attention *a = &node->as.attention;
+    const chm_tensor *values = node->inputs[CHM_VALUES];
+    chm_format v = narrowed(values, CHIMERA_INT8);
+    chm_format w = a->value_grid ? chm_grid_format(a->value_grid) : v;
+    if (values->format.type != CHIMERA_INT8 || v.scale > 64 * w.scale)
+        v = w;
+    params->value_gain = (int32_t)round(ldexp(v.scale / w.scale, 16));
+    params->value_offset = w.zero * 65536 + 32768 - v.zero * params->value_gain;
+    params->value_zero = w.zero;
+
+    double factor = w.scale / y.scale;
+    params->top_level = UINT8_MAX;
+    if (levels_of(a) > 0) {
+        params->levels = (uint32_t)ceil(ldexp(levels_of(a), CHM_ATTENTION_LEVEL_BITS));
+        params->top_level = (uint32_t)(INT8_MAX - chm_grid_format(a->weight_grid).zero);
+        factor /= levels_of(a);
+    }
+    int shift = (int)fmax(1, fmin(32, floor(30.999 - log2(factor))));
+    params->output = (chm_factor){(int32_t)fmin(round(ldexp(factor, shift)), INT32_MAX), shift};
+    params->output_zero = y.zero;
+    return chm_buffer_as(program, values, v);
+}
+
+/* NULL, having added nothing, if the op cannot serve. */
+static chm_step *lower_narrow(chm_program *program, const chm_node *node)
+{
+    const chm_tensor *queries = node->inputs[CHM_QUERIES], *keys = node->inputs[CHM_KEYS];
+    bool full_tiles = program->tune == CHM_TUNE_X86_64 || program->tune == CHM_TUNE_ARM64;
+    chm_attention_params params = {.heads = heads_of(&node->as.attention, full_tiles)};
+    chm_format q = narrowed(queries, CHIMERA_INT16), k = narrowed(keys, CHIMERA_INT16);
+    if (params.heads.keys > CHM_ATTENTION_MAX_KEYS || !set_scores(node, q, k, &params))
+        return NULL;
+
+    chm_buffer *result = chm_buffer_of(program, node->outputs[0]);
+    chm_format y = narrowed(node->outputs[0], CHIMERA_INT16);
+    chm_buffer *operands[CHM_HEADS_OPERANDS] = {
+        chm_same_format(y, result->format) ? result : chm_temporary(program, y, result->count)};
+    operands[CHM_HEADS_Q] = chm_buffer_as(program, queries, q);
+    operands[CHM_HEADS_K] =
+        keys == queries ? operands[CHM_HEADS_Q] : chm_buffer_as(program, keys, k);
+    operands[CHM_HEADS_V] = set_values(program, node, y, &params);
+    store_constants(program, node, CHIMERA_INT16, INT16_MAX,
+                    CHM_ATTENTION_OCTAVE_BITS + (int)params.score_shift, operands);
+    chm_step *step = chm_add_step(program, CHM_OP_ATTENTION, &params, sizeof params, operands,
+                                  CHM_HEADS_OPERANDS);
+    if (operands[CHM_HEADS_Y] != result)
+        chm_lower_conversion(program, result, operands[CHM_HEADS_Y]);
+    return step;
+}
+
+void chm_lower_attention(chm_program *program, const chm_node *node)
+{
+    bool narrow = node->bits <= 8 || levels_of(&node->as.attention) > 0;
+    chm_step *step = narrow ? lower_narrow(program, node) : NULL;
+    (step ? step : lower_wide(program, node))->macs = chm_node_macs(node);
+}

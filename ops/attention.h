@@ -1,0 +1,67 @@
+/* Attention with 16-bit queries and keys, and 8-bit weights. heads.h gives the operands: here
+ * q, k and y are int8 or int16, v is int8 and turns are int16.
+ *
+ * a (x) b is the low 16 bits, signed, of (a * b + 2^14) >> 15. Sums wrap unless said otherwise.
+ *
+ * Queries and keys, in 16 bits:
+ *   x = ((q - zero) * 128) (x) gain, or for int16 q (x) gain; turns then use (x) too
+ * Values:
+ *   w = (v * value_gain + value_offset) >> 16, saturated to int8
+ * Scores, in 32 bits, with t the largest of a query's:
+ *   s = query . key
+ *   s = clamp((s + (2^shift >> 1)) >> shift, low, high) * step, if score_grid.step is not 0
+ *   s += mask
+ * Weights:
+ *   u = min((t - s, unsigned) >> score_shift, 32767): octaves, with 11 fraction bits
+ *   f = u % 2048 * 16
+ *   e = (32704 + f (x) (-22618 + f (x) (7560 + f (x) -1296))) / 2^(u / 2048), rounded
+ *   r = min(levels / (sum of e), 32767), or 255 * 64 + 32 if `levels` is 0
+ *   p = min(((e (x) r) + 32) >> 6, top_level)
+ * Results, with P the sum of p:
+ *   m = output.multiplier, divided by max(P, 1) if `levels` is 0
+ *   y = the low 32 bits of ((sum of p * w - P * value_zero) * m / 2^output.shift, rounded)
+ *       + output_zero, saturated
+ *
+ * So `levels` gives normalised probabilities on a grid, as in a model that was quantised by others.
+ * Without it the largest weight is always 255, and the division comes last. */
+#ifndef CHM_ATTENTION_H
+#define CHM_ATTENTION_H
+
+#include "ops/heads.h"
+
+enum {
+    CHM_ATTENTION_MAX_KEYS = 1 << 15,
+    CHM_ATTENTION_OCTAVE_BITS = 11,
+    CHM_ATTENTION_LEVEL_BITS = 21 /* `levels` is the steps in a probability of 1, times 2^21 */
+};
+
+typedef struct chm_attention_input {
+    int32_t zero; /* within int8 */
+    int32_t gain; /* 0 to 32767 */
+} chm_attention_input;
+
+typedef struct chm_score_grid {
+    uint32_t shift; /* below 32 */
+    int32_t low;
+    int32_t high;
+    int32_t step;
+} chm_score_grid;
+
+typedef struct chm_attention_params {
+    chm_heads heads;
+    chm_attention_input q;
+    chm_attention_input k;
+    int32_t value_gain;
+    int32_t value_offset;
+    int32_t value_zero; /* within int8 */
+    chm_score_grid score_grid;
+    uint32_t score_shift; /* 1 to 31 */
+    uint32_t levels;
+    uint32_t top_level; /* at most 255 */
+    chm_factor output;  /* not negative, with a shift of 1 to 32 */
+    int32_t output_zero;
+} chm_attention_params;
+
+CHIMERA_API extern const chimera_op chimera_op_attention;
+
+#endif

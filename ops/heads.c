@@ -1,0 +1,39 @@
+#include "ops/heads.h"
+
+/* The end of the last row. */
+static uint32_t extent(const chm_heads *heads, const chm_heads_layout *layout, uint32_t rows,
+                       uint32_t length)
+{
+    uint32_t end = chm_plus(layout->first, length);
+    end = chm_plus(end, chm_times(heads->batch - 1, layout->batch));
+    end = chm_plus(end, chm_times(heads->heads - 1, layout->head));
+    return chm_plus(end, chm_times(rows - 1, layout->row));
+}
+
+static bool turns_fit(const chm_call *call, const chm_heads *heads, uint32_t operand, uint32_t rows,
+                      uint32_t turn_size)
+{
+    if (!call->bytes[operand])
+        return true;
+    return heads->span && heads->size % chm_times(2, heads->span) == 0 &&
+           chm_holds_sized(call, operand, chm_times(rows, chm_times(2, heads->size)), turn_size);
+}
+
+bool chm_heads_check(const chm_call *call, const chm_heads *heads, uint32_t turn_size,
+                     chm_work *work)
+{
+    const chm_heads *h = heads;
+    work->lanes = chm_times(h->batch, h->heads);
+    uint32_t outputs = chm_times(work->lanes, chm_times(h->queries, h->value_size));
+    if (!outputs || !h->keys || !h->size || !h->rows || h->rows > CHM_HEADS_MAX_ROWS)
+        return false;
+    work->steps = chm_heads_steps(h);
+    return chm_holds(call, CHM_HEADS_Y, outputs) &&
+           chm_holds(call, CHM_HEADS_Q, extent(h, &h->q, h->queries, h->size)) &&
+           chm_holds(call, CHM_HEADS_K, extent(h, &h->k, h->keys, h->size)) &&
+           chm_holds(call, CHM_HEADS_V, extent(h, &h->v, h->keys, h->value_size)) &&
+           turns_fit(call, h, CHM_HEADS_Q_TURNS, h->queries, turn_size) &&
+           turns_fit(call, h, CHM_HEADS_K_TURNS, h->keys, turn_size) &&
+           (!call->bytes[CHM_HEADS_MASK] ||
+            chm_holds_sized(call, CHM_HEADS_MASK, extent(h, &h->mask, h->keys, h->queries), 4));
+}

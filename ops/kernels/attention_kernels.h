@@ -1,0 +1,79 @@
+/* The hot loops of attention. They work on a tile of up to 16 queries, one in each vector lane, so
+ * that maxima and sums need no step across lanes. Lanes past `count` may hold anything. */
+#ifndef CHM_ATTENTION_KERNELS_H
+#define CHM_ATTENTION_KERNELS_H
+
+#include "ops/attention.h"
+
+enum {
+    CHM_TILE = CHM_HEADS_MAX_ROWS,
+    /* The polynomial for e, and the r that makes its peak 255. */
+    CHM_EXP_0 = 32704,
+    CHM_EXP_1 = -22618,
+    CHM_EXP_2 = 7560,
+    CHM_EXP_3 = -1296,
+    CHM_FULL_RATIO = 255 * 64 + 32
+};
+
+/* Queries or keys on their way into scratch. */
+typedef struct chm_turning {
+    const void *x;
+    const int16_t *turns; /* of the first row; NULL for none */
+    uint32_t stride;      /* of x, in elements */
+    uint32_t count;
+    uint32_t size;
+    uint32_t span;
+    chm_attention_input input;
+    bool is_int16;
+} chm_turning;
+
+/* Each array is in scratch and on 16 bytes, and on 64 if scratch is. */
+typedef struct chm_tile {
+    const chm_attention_params *params;
+    uint32_t count;       /* queries */
+    uint32_t depth;       /* size, rounded up to even */
+    uint32_t padded_keys; /* keys, rounded up to a multiple of 4 */
+    int16_t *keys;        /* [padded_keys][depth]; the added rows hold anything */
+    int16_t *queries;     /* [16][depth] */
+    int16_t *spare;       /* as large as `queries`, for `score` to use */
+    int32_t *scores;      /* [padded_keys][16], and later the sums of p * w, [value_size][16] */
+    int32_t *tops;        /* [16]: t */
+    int32_t *totals;      /* [16]: P */
+    /* Laid out as the back end likes. Sizes are rounded up to a multiple of 4. */
+    int8_t *values;   /* padded_keys * value_size */
+    uint8_t *weights; /* padded_keys * 16 */
+} chm_tile;
+
+typedef struct chm_attention_kernels {
+    /* Writes rows of `size` elements, and a 0 after each if that is odd. */
+    void (*turn)(const chm_turning *rows, int16_t *turned);
+    /* From queries and keys, scores and tops. */
+    void (*score)(const chm_tile *tile);
+    /* These three share their layouts, so a back end has all of them or none. */
+    void (*pack_values)(const chm_tile *tile, const int8_t *v);
+    /* From scores, which it may destroy, and tops: weights and totals. */
+    void (*weigh)(const chm_tile *tile);
+    /* From weights and values, the sums. */
+    void (*mix)(const chm_tile *tile);
+    /* From sums, totals and each query's m, rows of y that are `stride` elements apart. */
+    void (*finish)(const chm_tile *tile, const int32_t *multipliers, void *y, uint32_t stride,
+                   bool is_int16);
+} chm_attention_kernels;
+
+extern const chm_attention_kernels chm_attention_portable;
+
+static inline const chm_attention_kernels *chm_attention_kernels_for(chm_backend backend)
+{
+    (void)backend;
+    return &chm_attention_portable;
+}
+
+/* r, from the sum of a query's e. */
+static inline int32_t chm_weight_ratio(const chm_attention_params *params, uint32_t sum)
+{
+    if (!params->levels)
+        return CHM_FULL_RATIO;
+    return (int32_t)chm_min(params->levels / chm_max(sum, 1), INT16_MAX);
+}
+
+#endif

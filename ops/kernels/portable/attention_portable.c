@@ -1,0 +1,165 @@
+/* Values are [key][value_size] and weights [query][padded_keys]. */
+#include "ops/kernels/attention_kernels.h"
+
+static inline int16_t q15(int32_t a, int32_t b)
+{
+    return (int16_t)((a * b + (1 << 14)) >> 15);
+}
+
+static void widen(const chm_turning *rows, size_t first, int16_t *restrict x)
+{
+    chm_attention_input input = rows->input;
+    uint32_t size = rows->size;
+    if (rows->is_int16)
+        for (uint32_t d = 0; d < size; d++)
+            x[d] = q15(((const int16_t *)rows->x)[first + d], input.gain);
+    else
+        for (uint32_t d = 0; d < size; d++)
+            x[d] = q15((((const int8_t *)rows->x)[first + d] - input.zero) * 128, input.gain);
+    if (size & 1)
+        x[size] = 0;
+}
+
+CHM_INLINE void rotate(int16_t *x, const int16_t *cosines, size_t size, size_t span)
+{
+    const int16_t *sines = cosines + size;
+    for (size_t group = 0; group < size; group += 2 * span)
+        for (size_t d = group; d < group + span; d++) {
+            int32_t a = x[d];
+            int32_t b = x[d + span];
+            x[d] = (int16_t)(q15(a, cosines[d]) + q15(b, sines[d]));
+            x[d + span] = (int16_t)(q15(b, cosines[d + span]) + q15(a, sines[d + span]));
+        }
+}
+
+static void turn(const chm_turning *rows, int16_t *turned)
+{
+    size_t size = rows->size;
+    for (size_t row = 0; row < rows->count; row++, turned += size + (size & 1)) {
+        widen(rows, row * rows->stride, turned);
+        if (rows->turns && rows->span == 1)
+            rotate(turned, rows->turns + 2 * row * size, size, 1);
+        else if (rows->turns)
+            rotate(turned, rows->turns + 2 * row * size, size, rows->span);
+    }
+}
+
+/* Four keys at a time, so that each element of the query is loaded once for them. */
+static void score_query(const int16_t *query, const int16_t *key, size_t depth, int32_t *scores)
+{
+    uint32_t sums[4] = {0, 0, 0, 0};
+    for (size_t d = 0; d < depth; d++) {
+        sums[0] += (uint32_t)(query[d] * key[d]);
+        sums[1] += (uint32_t)(query[d] * key[depth + d]);
+        sums[2] += (uint32_t)(query[d] * key[2 * depth + d]);
+        sums[3] += (uint32_t)(query[d] * key[3 * depth + d]);
+    }
+    for (int j = 0; j < 4; j++)
+        scores[j * CHM_TILE] = (int32_t)sums[j];
+}
+
+static void score(const chm_tile *tile)
+{
+    size_t depth = tile->depth;
+    size_t keys = tile->params->heads.keys;
+    for (size_t i = 0; i < tile->count; i++) {
+        int32_t *scores = tile->scores + i;
+        for (size_t j = 0; j < keys; j += 4)
+            score_query(tile->queries + i * depth, tile->keys + j * depth, depth,
+                        scores + j * CHM_TILE);
+        int32_t top = INT32_MIN;
+        for (size_t j = 0; j < keys; j++)
+            top = scores[j * CHM_TILE] > top ? scores[j * CHM_TILE] : top;
+        tile->tops[i] = top;
+    }
+}
+
+static void pack_values(const chm_tile *tile, const int8_t *v)
+{
+    const chm_attention_params *p = tile->params;
+    uint32_t gain = (uint32_t)p->value_gain;
+    uint32_t offset = (uint32_t)p->value_offset;
+    size_t size = p->heads.value_size;
+    int8_t *restrict w = tile->values;
+    for (size_t j = 0; j < p->heads.keys; j++, w += size) {
+        const int8_t *row = v + j * p->heads.v.row;
+        for (size_t d = 0; d < size; d++)
+            w[d] = (int8_t)chm_clamp((int32_t)((uint32_t)row[d] * gain + offset) >> 16, INT8_MIN,
+                                     INT8_MAX);
+    }
+}
+
+static inline int32_t exponential(uint32_t u)
+{
+    if (u >= INT16_MAX)
+        return 0;
+    int32_t f = (int32_t)(u % 2048 * 16);
+    int32_t y = CHM_EXP_0 + q15(f, CHM_EXP_1 + q15(f, CHM_EXP_2 + q15(f, CHM_EXP_3)));
+    return ((2 * y >> (u / 2048)) + 1) >> 1;
+}
+
+static void weigh(const chm_tile *tile)
+{
+    const chm_attention_params *p = tile->params;
+    size_t keys = p->heads.keys;
+    uint32_t shift = p->score_shift;
+    uint32_t top_level = p->top_level;
+    for (size_t i = 0; i < tile->count; i++) {
+        int32_t *scores = tile->scores + i;
+        uint32_t top = (uint32_t)tile->tops[i];
+        uint32_t sum = 0;
+        for (size_t j = 0; j < keys; j++) {
+            scores[j * CHM_TILE] = exponential((top - (uint32_t)scores[j * CHM_TILE]) >> shift);
+            sum += (uint32_t)scores[j * CHM_TILE];
+        }
+        int32_t ratio = chm_weight_ratio(p, sum);
+        uint8_t *weights = tile->weights + i * tile->padded_keys;
+        uint32_t total = 0;
+        for (size_t j = 0; j < keys; j++) {
+            uint32_t weight = (uint32_t)(q15(scores[j * CHM_TILE], ratio) + 32) >> 6;
+            weights[j] = (uint8_t)chm_min(weight, top_level);
+            total += weights[j];
+        }
+        tile->totals[i] = (int32_t)total;
+    }
+}
+
+/* Most weights are 0, and cost only their test. */
+static void mix(const chm_tile *tile)
+{
+    size_t keys = tile->params->heads.keys;
+    size_t size = tile->params->heads.value_size;
+    for (size_t i = 0; i < tile->count; i++) {
+        const uint8_t *weights = tile->weights + i * tile->padded_keys;
+        int32_t *restrict sums = tile->scores + i;
+        for (size_t d = 0; d < size; d++)
+            sums[d * CHM_TILE] = 0;
+        for (size_t j = 0; j < keys; j++) {
+            const int8_t *w = tile->values + j * size;
+            int32_t weight = weights[j];
+            if (weight)
+                for (size_t d = 0; d < size; d++)
+                    sums[d * CHM_TILE] += weight * w[d];
+        }
+    }
+}
+
+static void finish(const chm_tile *tile, const int32_t *multipliers, void *y, uint32_t stride,
+                   bool is_int16)
+{
+    const chm_attention_params *p = tile->params;
+    size_t size = p->heads.value_size;
+    int32_t zero = p->output_zero;
+    for (size_t i = 0; i < tile->count; i++) {
+        chm_factor factor = {multipliers[i], p->output.shift};
+        const int32_t *sums = tile->scores + i;
+        int32_t excess = tile->totals[i] * p->value_zero;
+        for (size_t d = 0; d < size; d++) {
+            int32_t result = (int32_t)chm_rescale(sums[d * CHM_TILE] - excess, factor);
+            chm_put(y, is_int16 ? CHIMERA_INT16 : CHIMERA_INT8, i * stride + d,
+                    chm_wrap_add(result, zero));
+        }
+    }
+}
+
+const chm_attention_kernels chm_attention_portable = {turn, score, pack_values, weigh, mix, finish};

@@ -1,0 +1,114 @@
+#include "ops/wide_attention.h"
+
+#include "ops/codes.h"
+#include "ops/kernels/softmax_kernels.h"
+
+typedef struct arrays {
+    int32_t *keys;   /* [keys][size] */
+    int32_t *values; /* [value_size][keys] */
+    int32_t *query;
+    int32_t *scores;
+} arrays;
+
+static bool check(const chm_call *call, chm_work *work)
+{
+    const chm_wide_attention_params *p = call->params;
+    const chm_heads *h = &p->heads;
+    if (!chm_heads_check(call, h, 4, work))
+        return false;
+    uint32_t per_key = chm_plus(h->size, h->value_size + 1);
+    work->scratch_bytes = chm_times(4, chm_plus(chm_times(h->keys, per_key), h->size));
+    return p->score_shift >= 1 && p->score_shift < 64;
+}
+
+/* Scales `count` elements of an operand, from `first`, into x at intervals of `stride`. */
+static void fetch(const chm_call *call, uint32_t operand, chm_wide_attention_input input,
+                  uint32_t first, uint32_t count, int32_t *x, size_t stride)
+{
+    for (uint32_t d = 0; d < count; d++) {
+        int32_t element = chm_get(call->data[operand], call->types[operand], first + d);
+        element = chm_wrap_subtract(element, input.zero);
+        x[d * stride] = (int32_t)chm_rescale(element, input.gain);
+    }
+}
+
+static int32_t blend(int64_t own, int32_t cosine, int64_t partner, int32_t sine)
+{
+    return (int32_t)chm_round_shift(chm_wrap_add64(own * cosine, partner * sine), 30);
+}
+
+static void turn(const chm_call *call, uint32_t operand, uint32_t row, int32_t *x)
+{
+    const chm_heads *h = &((const chm_wide_attention_params *)call->params)->heads;
+    if (!call->bytes[operand])
+        return;
+    const int32_t *cosines = (const int32_t *)call->data[operand] + 2 * row * h->size;
+    const int32_t *sines = cosines + h->size;
+    for (uint32_t group = 0; group < h->size; group += 2 * h->span)
+        for (uint32_t d = group, partner = d + h->span; d < group + h->span; d++, partner++) {
+            int32_t own = x[d];
+            x[d] = blend(own, cosines[d], x[partner], sines[d]);
+            x[partner] = blend(x[partner], cosines[partner], own, sines[partner]);
+        }
+}
+
+static void pack(const chm_call *call, const arrays *a, uint32_t lane)
+{
+    const chm_wide_attention_params *p = call->params;
+    const chm_heads *h = &p->heads;
+    for (uint32_t j = 0; j < h->keys; j++) {
+        int32_t *key = a->keys + j * h->size;
+        fetch(call, CHM_HEADS_K, p->k, chm_heads_row(h, &h->k, lane, j), h->size, key, 1);
+        turn(call, CHM_HEADS_K_TURNS, j, key);
+        fetch(call, CHM_HEADS_V, p->v, chm_heads_row(h, &h->v, lane, j), h->value_size,
+              a->values + j, h->keys);
+    }
+}
+
+static void answer(const chm_call *call, const arrays *a, uint32_t lane, uint32_t query)
+{
+    const chm_softmax_kernels *kernels = chm_softmax_kernels_for(call->backend);
+    const chm_wide_attention_params *p = call->params;
+    const chm_heads *h = &p->heads;
+    fetch(call, CHM_HEADS_Q, p->q, chm_heads_row(h, &h->q, lane, query), h->size, a->query, 1);
+    turn(call, CHM_HEADS_Q_TURNS, query, a->query);
+    const int32_t *mask = call->bytes[CHM_HEADS_MASK] ? call->data[CHM_HEADS_MASK] : NULL;
+    uint32_t mask_first = chm_heads_row(h, &h->mask, lane, 0) + query;
+    for (uint32_t j = 0; j < h->keys; j++) {
+        int64_t score = kernels->dot(a->query, a->keys + j * h->size, h->size);
+        score = chm_round_shift(score, p->score_shift);
+        if (mask)
+            score += mask[mask_first + (h->keys - 1 - j) * h->mask.row];
+        a->scores[j] = chm_saturate32(score);
+    }
+    chm_factor octaves = {1 << (CHM_OCTAVE_BITS - CHM_WIDE_SCORE_BITS), 0};
+    chm_softmax_row(call->backend, a->scores, h->keys, octaves);
+    uint32_t first = chm_heads_output(h, lane, query);
+    for (uint32_t d = 0; d < h->value_size; d++) {
+        int64_t sum = kernels->dot(a->scores, a->values + d * h->keys, h->keys);
+        chm_put(call->data[CHM_HEADS_Y], call->types[CHM_HEADS_Y], first + d,
+                chm_rescale64(sum, 30, p->output) + p->output_zero);
+    }
+}
+
+static void run(const chm_call *call, uint32_t first, uint32_t end)
+{
+    const chm_heads *h = &((const chm_wide_attention_params *)call->params)->heads;
+    arrays a = {.keys = call->scratch};
+    a.values = a.keys + h->keys * h->size;
+    a.query = a.values + h->keys * h->value_size;
+    a.scores = a.query + h->size;
+    uint32_t steps = chm_heads_steps(h);
+    for (uint32_t slice = first; slice < end; slice++) {
+        uint32_t step = slice % steps;
+        if (step == 0) {
+            pack(call, &a, slice / steps);
+            continue;
+        }
+        for (uint32_t i = (step - 1) * h->rows; i < chm_min(step * h->rows, h->queries); i++)
+            answer(call, &a, slice / steps, i);
+    }
+}
+
+const chimera_op chimera_op_wide_attention = {CHM_OP_WIDE_ATTENTION, 1,
+                                              sizeof(chm_wide_attention_params), check, run};

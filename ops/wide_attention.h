@@ -1,0 +1,37 @@
+/* Attention in 32 bits. heads.h gives the operands: here q, k, v and y have any types, and turns
+ * are int32 with 30 fraction bits.
+ *
+ *   x = the low 32 bits of chm_rescale(element - zero, gain), for each of q, k and v
+ *   a turned element is the low 32 bits of its two products' sum / 2^30, rounded
+ *   s = (query . key) / 2^score_shift, rounded, + mask, saturated: octaves, with 16 fraction bits
+ *   p = the softmax of s, as in softmax.h
+ *   y = chm_rescale64(sum of p * value, 30, output) + output_zero, saturated
+ *
+ * Sums wrap in 64 bits. */
+#ifndef CHM_WIDE_ATTENTION_H
+#define CHM_WIDE_ATTENTION_H
+
+#include "ops/heads.h"
+
+enum {
+    CHM_WIDE_SCORE_BITS = 16
+};
+
+typedef struct chm_wide_attention_input {
+    int32_t zero;
+    chm_factor gain;
+} chm_wide_attention_input;
+
+typedef struct chm_wide_attention_params {
+    chm_heads heads;
+    chm_wide_attention_input q;
+    chm_wide_attention_input k;
+    chm_wide_attention_input v;
+    uint32_t score_shift; /* 1 to 63 */
+    chm_factor output;
+    int32_t output_zero;
+} chm_wide_attention_params;
+
+CHIMERA_API extern const chimera_op chimera_op_wide_attention;
+
+#endif
