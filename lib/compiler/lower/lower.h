@@ -11,6 +11,9 @@ chm_program *chm_lower(chm_job *job, const chm_graph *graph, chm_tune tune);
 /* Copies as many elements as `to` has, between any two formats, rounding and saturating. */
 void chm_lower_conversion(chm_program *program, chm_buffer *to, chm_buffer *from);
 
+/* The same for buffers of one format. */
+void chm_lower_copy(chm_program *program, chm_buffer *to, chm_buffer *from);
+
 typedef void chm_lowering(chm_program *program, const chm_node *node);
 
 chm_lowering chm_lower_attention;

@@ -1,0 +1,27 @@
+/* ADD is the weighted sum of two int8 tensors of one size, as in a residual connection.
+ *
+ * Operands: output[count], a[count], b[count], all int8. */
+#ifndef CHM_ADD_H
+#define CHM_ADD_H
+
+#include "ops/op.h"
+
+/* output = min(max((a * multipliers[0] + b * multipliers[1] + bias) >> shift, low), high).
+ * The multipliers are read as int16, so that one paired multiply does both; the limits as int8;
+ * and the shift modulo 32. The sum wraps. The bias holds the zero points and the rounding. */
+typedef struct chm_add_rule {
+    int32_t multipliers[2];
+    int32_t bias;
+    uint32_t shift;
+    int32_t low;
+    int32_t high;
+} chm_add_rule;
+
+typedef struct chm_add_params {
+    uint32_t count;
+    chm_add_rule rule;
+} chm_add_params;
+
+CHIMERA_API extern const chimera_op chimera_op_add;
+
+#endif

@@ -1,0 +1,26 @@
+#include "ops/convert.h"
+
+#include "ops/chunks.h"
+#include "ops/codes.h"
+
+static bool check(const chm_call *call, chm_work *work)
+{
+    const chm_convert_params *p = call->params;
+    return chm_holds(call, 0, p->count) && chm_holds(call, 1, p->count) &&
+           chm_cut(work, p->count, CHM_CHUNK);
+}
+
+static void run(const chm_call *call, uint32_t first, uint32_t end)
+{
+    const chm_convert_params *p = call->params;
+    int32_t stage[CHM_STAGE];
+    uint32_t stop = chm_chunk_start(end, p->count, CHM_CHUNK);
+    uint32_t stride = chm_type_size(call->types[1]) == 4 ? CHM_CHUNK : CHM_STAGE;
+    for (uint32_t at = first * CHM_CHUNK; at < stop; at += stride) {
+        uint32_t count = chm_min(stride, stop - at);
+        const int32_t *words = chm_load_words(call, 1, at, count, p->widening, stage);
+        chm_store_words(call, at, count, &p->narrowing, words);
+    }
+}
+
+const chimera_op chimera_op_convert = {CHM_OP_CONVERT, 1, sizeof(chm_convert_params), check, run};

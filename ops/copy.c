@@ -1,0 +1,89 @@
+#include "ops/copy.h"
+
+#include "ops/chunks.h"
+#include "ops/codes.h"
+#include "ops/kernels/copy_kernels.h"
+
+enum {
+    CHUNK = 4 * CHM_CHUNK,
+    SHORT_ROW = 8 /* elements that are not worth a call or a loop of their own */
+};
+
+static bool check(const chm_call *call, chm_work *work)
+{
+    const chm_walk *walk = call->params;
+    return chm_type_size(call->types[0]) == chm_type_size(call->types[1]) &&
+           chm_walk_fits(walk, call, 0) && chm_cut(work, chm_walk_count(walk), CHUNK);
+}
+
+CHM_INLINE void move_elements(uint8_t *to, const uint8_t *from, chm_axis inner, chm_axis outer,
+                              ptrdiff_t size)
+{
+    for (ptrdiff_t row = 0; row < (ptrdiff_t)outer.length; row++) {
+        uint8_t *out = to + row * outer.strides[0] * size;
+        const uint8_t *in = from + row * outer.strides[1] * size;
+        for (ptrdiff_t i = 0; i < (ptrdiff_t)inner.length; i++)
+            chm_memmove(out + i * inner.strides[0] * size, in + i * inner.strides[1] * size,
+                        (size_t)size);
+    }
+}
+
+/* For rows that are dense in the output, and dense or one repeated byte in the input. */
+static void move_rows(uint8_t *to, const uint8_t *from, chm_axis inner, chm_axis outer,
+                      ptrdiff_t size)
+{
+    for (ptrdiff_t row = 0; row < (ptrdiff_t)outer.length; row++) {
+        uint8_t *out = to + row * outer.strides[0] * size;
+        const uint8_t *in = from + row * outer.strides[1] * size;
+        if (inner.strides[1])
+            chm_memmove(out, in, inner.length * (size_t)size);
+        else
+            chm_memset(out, *in, inner.length);
+    }
+}
+
+static void move_block(const chm_copy_kernels *kernels, uint8_t *to, const uint8_t *from,
+                       chm_axis inner, chm_axis outer, uint32_t size)
+{
+    bool rows = inner.strides[0] == 1 && inner.length >= SHORT_ROW;
+    if (rows && (inner.strides[1] == 1 || (inner.strides[1] == 0 && size == 1))) {
+        move_rows(to, from, inner, outer, size);
+        return;
+    }
+    if (kernels && inner.strides[0] == 1 && outer.strides[1] == 1 &&
+        chm_min(inner.length, outer.length) * size >= CHM_TRANSPOSE_BYTES) {
+        kernels->transpose(to, outer.strides[0], from, inner.strides[1], outer.length, inner.length,
+                           size);
+        return;
+    }
+    if (inner.length < SHORT_ROW && outer.length > inner.length) {
+        chm_axis longer = outer;
+        outer = inner;
+        inner = longer;
+    }
+    if (size == 1)
+        move_elements(to, from, inner, outer, 1);
+    else if (size == 2)
+        move_elements(to, from, inner, outer, 2);
+    else
+        move_elements(to, from, inner, outer, 4);
+}
+
+static void run(const chm_call *call, uint32_t first, uint32_t end)
+{
+    const chm_walk *walk = call->params;
+    uint32_t size = chm_type_size(call->types[0]);
+    uint32_t stop = chm_chunk_start(end, chm_walk_count(walk), CHUNK);
+    for (uint32_t at = first * CHUNK; at < stop;) {
+        chm_block block = chm_walk_block(walk, at, stop);
+        chm_axis inner = walk->axes[0], outer = walk->axes[1];
+        inner.length = block.columns;
+        outer.length = block.rows;
+        move_block(chm_copy_kernels_for(call->backend),
+                   (uint8_t *)call->data[0] + block.corners[0] * size,
+                   (const uint8_t *)call->data[1] + block.corners[1] * size, inner, outer, size);
+        at += block.columns * block.rows;
+    }
+}
+
+const chimera_op chimera_op_copy = {CHM_OP_COPY, 1, sizeof(chm_walk), check, run};

@@ -1,0 +1,45 @@
+/* FUNCTION evaluates a piecewise polynomial.
+ *
+ * Operands: output[count] and input[count] of any types, and int32 rows of `pieces` entries each:
+ * starts, gains, then the degree + 1 coefficients, highest power first. For a word x, which is the
+ * input element as it is:
+ *
+ *     i = 0; for each power of two h under `pieces`, falling: if (starts[i + h] <= x) i += h
+ *     t = (x - starts[i]) * gains[i] - 2^31
+ *     y = the first coefficient[i]; for each later one: y = (y * t >> 31) + coefficient[i]
+ *
+ * The product y * t has 64 bits, and all else wraps to 32. y is then narrowed. */
+#ifndef CHM_FUNCTION_H
+#define CHM_FUNCTION_H
+
+#include "ops/words.h"
+
+enum {
+    CHM_MAX_DEGREE = 7,
+    CHM_MAX_PIECES = 1024
+};
+
+typedef struct chm_function_params {
+    uint32_t count;
+    uint32_t pieces; /* a power of two, at least 8 */
+    uint32_t degree;
+    chm_narrowing narrowing;
+} chm_function_params;
+
+/* y for the piece whose start is piece[0], in rows that are `pieces` apart. */
+static inline int32_t chm_piece_value(const int32_t *piece, size_t pieces, uint32_t degree,
+                                      int32_t x)
+{
+    int32_t t = (int32_t)(((uint32_t)x - (uint32_t)*piece) * (uint32_t)piece[pieces] ^ 0x80000000U);
+    piece += 2 * pieces;
+    int32_t y = *piece;
+    while (degree--) {
+        piece += pieces;
+        y = chm_wrap_add((int32_t)((int64_t)y * t >> 31), *piece);
+    }
+    return y;
+}
+
+CHIMERA_API extern const chimera_op chimera_op_function;
+
+#endif

@@ -1,0 +1,25 @@
+/* The case of COPY that vector code speeds up. */
+#ifndef CHM_COPY_KERNELS_H
+#define CHM_COPY_KERNELS_H
+
+#include "ops/op.h"
+
+enum {
+    CHM_TRANSPOSE_BYTES = 16
+};
+
+typedef struct chm_copy_kernels {
+    /* to[row * to_stride + column] = from[column * from_stride + row], in elements of `size` bytes.
+     * `rows` and `columns` each span at least CHM_TRANSPOSE_BYTES. */
+    void (*transpose)(uint8_t *to, ptrdiff_t to_stride, const uint8_t *from, ptrdiff_t from_stride,
+                      uint32_t rows, uint32_t columns, uint32_t size);
+} chm_copy_kernels;
+
+/* NULL where the op's own loop is as good. */
+static inline const chm_copy_kernels *chm_copy_kernels_for(chm_backend backend)
+{
+    (void)backend;
+    return NULL;
+}
+
+#endif

@@ -1,0 +1,16 @@
+#include "ops/kernels/add_kernels.h"
+#include "ops/words.h"
+
+static void add(int8_t *out, const int8_t *a, const int8_t *b, size_t count,
+                const chm_add_rule *rule)
+{
+    int32_t times_a = (int16_t)rule->multipliers[0], times_b = (int16_t)rule->multipliers[1];
+    int32_t bias = rule->bias, low = (int8_t)rule->low, high = (int8_t)rule->high;
+    uint32_t shift = rule->shift & 31;
+    for (size_t i = 0; i < count; i++) {
+        int32_t sum = chm_wrap_add(a[i] * times_a + b[i] * times_b, bias);
+        out[i] = (int8_t)chm_bound(sum >> shift, low, high);
+    }
+}
+
+const chm_add_kernels chm_add_portable = {add};
