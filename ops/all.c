@@ -15,6 +15,14 @@ const chimera_op *const chm_all_ops[] = {
     &chimera_op_softmax,
     &chimera_op_spectrum,
     &chimera_op_wide_attention,
+#include "ops/conv.h"
+#include "ops/depthwise.h"
+#include "ops/wide_conv.h"
+
+const chimera_op *const chm_all_ops[] = {
+    &chimera_op_conv,
+    &chimera_op_depthwise,
+    &chimera_op_wide_conv,
     NULL,
 };
 

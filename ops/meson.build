@@ -21,4 +21,17 @@ kernel_sources = files(
   'kernels/portable/recurrent_portable.c',
   'kernels/portable/softmax_portable.c',
   'kernels/portable/spectrum_portable.c',
+  'conv.c',
+  'conv_layer.c',
+  'conv_patches.c',
+  'conv_product.c',
+  'depthwise.c',
+  'op.c',
+  'wide_conv.c',
+)
+
+kernel_sources = files(
+  'kernels/portable/conv_portable.c',
+  'kernels/portable/depthwise_portable.c',
+  'kernels/portable/wide_conv_portable.c',
 )

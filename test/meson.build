@@ -8,6 +8,7 @@ endif
 
 harness_sources = files(
   'kernels/attention_subject.c',
+  'kernels/conv_subject.c',
   'kernels/harness.c',
   'kernels/norm_subject.c',
   'kernels/recurrent_subject.c',

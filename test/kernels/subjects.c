@@ -11,4 +11,23 @@ extern const subject wide_norm_subject;
 const subject *const subjects[] = {
     &attention_subject, &norm_subject,           &recurrent_subject, &softmax_subject,
     &spectrum_subject,  &wide_attention_subject, &wide_norm_subject, NULL,
+extern const subject conv_1x1_subject;
+extern const subject conv_3x3_subject;
+extern const subject conv_matrix_subject;
+extern const subject conv_vector_subject;
+extern const subject depthwise_subject;
+extern const subject wide_depthwise_subject;
+extern const subject wide_fx32_subject;
+extern const subject wide_int16_subject;
+
+const subject *const subjects[] = {
+    &conv_1x1_subject,
+    &conv_3x3_subject,
+    &conv_matrix_subject,
+    &conv_vector_subject,
+    &depthwise_subject,
+    &wide_depthwise_subject,
+    &wide_fx32_subject,
+    &wide_int16_subject,
+    NULL,
 };

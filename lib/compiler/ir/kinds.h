@@ -143,6 +143,11 @@ typedef struct chm_pool {
 typedef struct chm_conv {
     chm_window window;
     int64_t groups;
+    /* Maxima that a pass has fused in. With `halves`, there is one group, and output channel i is
+     * the larger of filters i and i + O / 2. Where `pool` is not 0, an output pixel is the largest
+     * of pool[0] x pool[1] positions of the window, and no position serves two. */
+    bool halves;
+    int64_t pool[2];
 } chm_conv;
 
 typedef struct chm_softmax {

@@ -3,7 +3,8 @@
 static chm_lowering *const lowerings[CHM_KINDS] = {
     [CHM_ATTENTION] = chm_lower_attention, [CHM_NORM] = chm_lower_norm,
     [CHM_RECURRENT] = chm_lower_recurrent, [CHM_SOFTMAX] = chm_lower_softmax,
-    [CHM_SPECTRUM] = chm_lower_spectrum,   [CHM_VIEW] = NULL,
+    [CHM_CONV] = chm_lower_conv,
+    [CHM_DENSE] = chm_lower_conv,
 };
 
 static void lower_node(chm_job *job, void *argument)

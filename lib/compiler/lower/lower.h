@@ -21,5 +21,6 @@ chm_lowering chm_lower_norm;
 chm_lowering chm_lower_recurrent;
 chm_lowering chm_lower_softmax;
 chm_lowering chm_lower_spectrum;
+chm_lowering chm_lower_conv;
 
 #endif

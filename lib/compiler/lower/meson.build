@@ -1,5 +1,8 @@
 compiler_sources += files(
   'attention.c',
+  'conv.c',
+  'conv_tuning.c',
+  'filters.c',
   'lower.c',
   'norm.c',
   'program.c',

@@ -1,0 +1,211 @@
+/* Convolutions and dense layers. */
+#include "lib/compiler/lower/conv_tuning.h"
+#include "lib/compiler/lower/lower.h"
+#include "ops/conv_driver.h"
+#include "ops/wide_conv.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct layer {
+    const chm_node *node;
+    chm_format in;
+    chm_format out;
+    chm_conv_params params;
+    chm_filters filters;
+    /* For each filter, in units of its sum. */
+    double *bias;  /* less what the input's zero point adds */
+    double *total; /* of its weights */
+    double *bound; /* on the size of the sum, bias included */
+    bool wide;
+} layer;
+
+static chm_conv_params geometry_of(const chm_node *node)
+{
+    const chm_shape *in = &node->inputs[0]->shape, *out = &node->outputs[0]->shape;
+    const chm_shape *weights = &node->inputs[1]->shape;
+    chm_conv_params p = {.batches = 1,
+                         .in = {1, 1},
+                         .out = {1, 1},
+                         .groups = 1,
+                         .size = {1, 1},
+                         .stride = {1, 1},
+                         .dilation = {1, 1},
+                         .pool = {1, 1},
+                         .pieces = 1};
+    p.channels = (uint32_t)weights->dims[weights->rank - 1];
+    p.filters = (uint32_t)weights->dims[0];
+    if (node->kind == CHM_DENSE) {
+        p.in[1] = p.out[1] = (uint32_t)(chm_count(node->inputs[0]) / p.channels);
+        return p;
+    }
+    const chm_conv *conv = &node->as.conv;
+    p.batches = (uint32_t)in->dims[0];
+    p.groups = (uint32_t)conv->groups;
+    p.pieces = conv->halves ? 2 : 1;
+    p.filters /= p.groups * p.pieces;
+    for (int axis = 0; axis < 2; axis++) {
+        p.in[axis] = (uint32_t)in->dims[1 + axis];
+        p.out[axis] = (uint32_t)out->dims[1 + axis];
+        p.size[axis] = (uint32_t)conv->window.size[axis];
+        p.stride[axis] = (uint32_t)conv->window.stride[axis];
+        p.dilation[axis] = p.size[axis] > 1 ? (uint32_t)conv->window.dilation[axis] : 1;
+        p.before[axis] = (uint32_t)conv->window.before[axis];
+        p.pool[axis] = chm_max((uint32_t)conv->pool[axis], 1);
+    }
+    if (p.groups > 1 && p.channels * p.filters * p.pool[0] * p.pool[1] == 1) {
+        p.channels = p.filters = p.groups;
+        p.groups = 0;
+    }
+    return p;
+}
+
+/* The input as it is stored, unless the node is to work on narrower values. */
+static chm_format input_format(const chm_node *node)
+{
+    const chm_tensor *x = node->inputs[0];
+    chm_format format = x->format;
+    if (format.type == CHIMERA_UINT8)
+        return (chm_format){CHIMERA_INT8, format.scale, format.zero - 128};
+    if ((int)chm_type_size(format.type) * 8 <= node->bits && !x->data)
+        return format;
+    if (x->grid && x->grid->channels == 1 && chm_type_size(x->grid->type) == 1)
+        return chm_grid_format(x->grid);
+    chm_range range = x->data        ? chm_range_of(x->data, chm_count(x))
+                      : x->has_range ? x->range
+                                     : chm_format_range(format);
+    double magnitude = fmax(chm_magnitude(range), 1e-30);
+    if (node->bits == 32)
+        return chm_fx32_for(magnitude);
+    if (node->bits == 16)
+        return (chm_format){CHIMERA_INT16, magnitude / INT16_MAX, 0};
+    double low = fmin(range.low, 0), scale = fmax(fmax(range.high, 0) - low, 1e-30) / 255;
+    return (chm_format){CHIMERA_INT8, scale, (int32_t)round(-low / scale) - 128};
+}
+
+static double integer_bias(const layer *l, size_t filter)
+{
+    const chm_tensor *bias = l->node->inputs[2];
+    if (!bias)
+        return 0;
+    return round(bias->data[filter] / (l->in.scale * l->filters.scales[filter]));
+}
+
+/* Works out each filter's bias and bound, and from them whether 32-bit sums will do. */
+static void measure_sums(chm_job *job, layer *l)
+{
+    const chm_filters *f = &l->filters;
+    chm_range stored = chm_type_range(l->in.type);
+    double reach = fmax(stored.high - l->in.zero, l->in.zero - stored.low);
+    l->bias = chm_alloc(job, f->count, sizeof *l->bias);
+    l->total = chm_alloc(job, f->count, sizeof *l->total);
+    l->bound = chm_alloc(job, f->count, sizeof *l->bound);
+    l->wide = l->in.type != CHIMERA_INT8 || f->type != CHIMERA_INT8;
+    for (size_t filter = 0; filter < f->count; filter++) {
+        int64_t total = 0, size = 0;
+        for (size_t k = filter * f->depth; k < (filter + 1) * f->depth; k++) {
+            total += f->values[k];
+            size += abs(f->values[k]);
+        }
+        double bias = integer_bias(l, filter);
+        if (!(fabs(bias) < 0x1p62))
+            chm_fail(job, "a bias is too large for its scales; quantise the model again, or "
+                          "bring its float form");
+        l->total[filter] = (double)total;
+        l->bias[filter] = bias - l->in.zero * (double)total;
+        l->bound[filter] = fabs(bias) + reach * (double)size;
+        l->wide |= l->bound[filter] > INT32_MAX;
+    }
+}
+
+/* Output steps for each unit of a filter's sum. */
+static double factor_of(const layer *l, size_t filter)
+{
+    return l->in.scale * l->filters.scales[filter] / l->out.scale;
+}
+
+/* The fewest bits to drop so that the bias fits 32, and a sum that does not is past the clamp. */
+static int bits_to_drop(const layer *l, size_t filter)
+{
+    double limit = fmax(fabs((double)l->params.low), fabs((double)l->params.high)) + 256;
+    double needed =
+        fmax(fmin(l->bound[filter], limit / factor_of(l, filter)), fabs(l->bias[filter]));
+    int drop = 0;
+    while (ldexp(needed, -drop) > INT32_MAX - 1.0)
+        drop++;
+    return drop;
+}
+
+static void store_factors(chm_program *program, const layer *l, chm_buffer **operands)
+{
+    const chm_conv_params *p = &l->params;
+    size_t padded = chm_whole_tiles(p->filters, p->tiling.channels);
+    size_t count = chm_max(p->groups, 1) * padded;
+    int32_t *bias = chm_alloc(program->job, count * p->pieces, sizeof *bias);
+    int32_t *multipliers = chm_alloc(program->job, count, sizeof *multipliers);
+    uint8_t *shifts = chm_alloc(program->job, count, 1), *drops = chm_alloc(program->job, count, 1);
+    chm_memset(shifts, 32, count); /* so that padding does not ask for the slow path */
+    for (size_t output = 0; output < chm_output_channels(p); output++) {
+        size_t group = output / p->filters, within = output % p->filters;
+        size_t filter = group * p->pieces * p->filters + within, at = group * padded + within;
+        int drop = 0;
+        for (size_t piece = 0; l->wide && piece < p->pieces; piece++)
+            drop = (int)fmax(drop, bits_to_drop(l, filter + piece * p->filters));
+        for (size_t piece = 0; piece < p->pieces; piece++) {
+            size_t i = filter + piece * p->filters;
+            double value = round(ldexp(l->bias[i] - p->tiling.offset * l->total[i], -drop));
+            bias[(group * p->pieces + piece) * padded + within] = (int32_t)(int64_t)value;
+        }
+        chm_factor factor = chm_factor_of(ldexp(factor_of(l, filter), drop));
+        multipliers[at] = factor.multiplier;
+        shifts[at] = (uint8_t)(factor.multiplier ? factor.shift : 32);
+        drops[at] = (uint8_t)drop;
+    }
+    operands[CHM_CONV_BIAS] = chm_stored(program, CHIMERA_INT32, bias, count * p->pieces);
+    operands[CHM_CONV_MULTIPLIERS] = chm_stored(program, CHIMERA_INT32, multipliers, count);
+    operands[CHM_CONV_SHIFTS] = chm_stored(program, CHIMERA_UINT8, shifts, count);
+    if (l->wide)
+        operands[CHM_CONV_DROPS] = chm_stored(program, CHIMERA_UINT8, drops, count);
+}
+
+static void add_step(chm_program *program, layer *l, chm_buffer *output, chm_buffer *input)
+{
+    chm_conv_params *p = &l->params;
+    uint64_t macs = (uint64_t)p->batches * p->out[0] * p->out[1] * p->pool[0] * p->pool[1] *
+                    l->filters.count * l->filters.depth;
+    chm_tune_conv(program, p, &l->filters,
+                  l->wide ? chm_wide_patch_size(l->in.type, l->filters.type) : 0);
+    size_t count;
+    const void *weights = chm_pack_filters(program->job, &l->filters, p, &count);
+    chm_release(l->filters.values);
+
+    chm_buffer *operands[CHM_CONV_OPERANDS] = {output, input};
+    operands[CHM_CONV_WEIGHTS] = chm_stored(program, l->filters.type, weights, count);
+    store_factors(program, l, operands);
+    uint32_t op = l->wide ? CHM_OP_WIDE_CONV : p->groups ? CHM_OP_CONV : CHM_OP_DEPTHWISE;
+    chm_step *step = chm_add_step(program, op, p, sizeof *p, operands,
+                                  l->wide ? CHM_CONV_DROPS + 1 : CHM_CONV_DROPS);
+    step->macs = macs;
+    step->trail = chm_conv_trail(program->job, step);
+}
+
+void chm_lower_conv(chm_program *program, const chm_node *node)
+{
+    chm_buffer *result = chm_buffer_of(program, node->outputs[0]), *output = result;
+    layer l = {node, input_format(node), result->format, .params = geometry_of(node)};
+    if (l.out.type == CHIMERA_UINT8) {
+        l.out = (chm_format){CHIMERA_INT8, l.out.scale, l.out.zero - 128};
+        output = chm_temporary(program, l.out, result->count);
+    }
+    chimera_type weights = node->bits == 32 ? CHIMERA_INT16 : CHIMERA_INT8;
+    l.filters = chm_integer_filters(program->job, node, weights, l.in.scale);
+    measure_sums(program->job, &l);
+    l.params.input_zero = l.in.zero;
+    l.params.output_zero = l.out.zero;
+    l.params.low = chm_encode(l.out, node->clamp.low);
+    l.params.high = chm_encode(l.out, node->clamp.high);
+    l.params.tflite = node->tflite;
+    add_step(program, &l, output, chm_buffer_as(program, node->inputs[0], l.in));
+    if (output != result)
+        chm_lower_conversion(program, result, output);
+}

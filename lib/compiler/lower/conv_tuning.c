@@ -1,0 +1,139 @@
+#include "lib/compiler/lower/conv_tuning.h"
+
+#include "ops/conv_driver.h"
+
+typedef struct tuning {
+    chm_tiling product;
+    chm_tiling depthwise;
+    chm_tiling wide_product;
+    chm_tiling wide_depthwise;
+    uint32_t fewest_pixels; /* in a lane, for the kernels to run at speed */
+    uint32_t even_pixels;   /* a count that leaves no kernel a remainder */
+    uint32_t most_scratch;
+    uint32_t depthwise_sums; /* in a lane */
+} tuning;
+
+static const tuning tunings[] = {
+    [CHM_TUNE_X86_64] = {CHM_TILING_X86, CHM_TILING_X86, CHM_TILING_WIDE,
+                         CHM_TILING_SIXTEEN_CHANNELS, 12, 24, 16384, 3072},
+    [CHM_TUNE_ARM64] = {CHM_TILING_ARM64, CHM_TILING_SIXTEEN_CHANNELS, CHM_TILING_WIDE,
+                        CHM_TILING_SIXTEEN_CHANNELS, 12, 24, 16384, 3072},
+    [CHM_TUNE_CORTEX_M4] = {CHM_TILING_CORTEX_M4, CHM_TILING_GENERIC, CHM_TILING_GENERIC,
+                            CHM_TILING_GENERIC, 4, 8, 8192, 2048},
+    [CHM_TUNE_CORTEX_M55] = {CHM_TILING_CORTEX_M55, CHM_TILING_SIXTEEN_CHANNELS, CHM_TILING_GENERIC,
+                             CHM_TILING_GENERIC, 4, 8, 8192, 2048},
+    [CHM_TUNE_GENERIC] = {CHM_TILING_GENERIC, CHM_TILING_GENERIC, CHM_TILING_GENERIC,
+                          CHM_TILING_GENERIC, 4, 8, 4096, 2048},
+};
+
+enum {
+    DEPTHWISE_LANE_MACS = 50000, /* each costs a small core several times more than in a product */
+    SCRATCH_SHARE = 7,           /* scratch adds at most a seventh to input and output... */
+    FREE_SCRATCH = 1024          /* ...or this */
+};
+
+static bool axis_is_plain(const chm_conv_params *p, int axis)
+{
+    return p->size[axis] == 1 && p->in[axis] == p->out[axis] && p->before[axis] == 0 &&
+           p->pool[axis] == 1 && (p->stride[axis] == 1 || p->in[axis] == 1);
+}
+
+/* Kernels and gathering work along rows, so make them long. */
+static void lengthen_rows(chm_conv_params *p)
+{
+    if (axis_is_plain(p, 0) && axis_is_plain(p, 1)) {
+        p->in[1] = p->out[1] = p->batches * p->in[0] * p->in[1];
+        p->batches = p->in[0] = p->out[0] = p->stride[1] = 1;
+    } else if (axis_is_plain(p, 1) && p->in[1] == 1 && (p->groups || p->out[0] > 1)) {
+        uint32_t *pairs[] = {p->in, p->out, p->size, p->stride, p->dilation, p->before, p->pool};
+        for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
+            uint32_t height = pairs[i][0];
+            pairs[i][0] = pairs[i][1];
+            pairs[i][1] = height;
+        }
+    }
+}
+
+/* Groups with few filters would leave most of each tile empty. */
+static void fill_tiles(chm_job *job, chm_conv_params *p, chm_filters *filters)
+{
+    uint32_t count = p->tiling.channels / p->filters;
+    while (count > 1 && p->groups % count != 0)
+        count--;
+    if (count > 1)
+        chm_merge_groups(job, filters, p, count);
+}
+
+static uint32_t depthwise_lane(const tuning *t, const chm_conv_params *p)
+{
+    uint32_t sums = chm_min(t->depthwise_sums, DEPTHWISE_LANE_MACS / (p->size[0] * p->size[1]));
+    uint32_t pixels = chm_max(sums / p->channels, 1);
+    if (pixels >= p->out[1])
+        return pixels - pixels % p->out[1];
+    return chm_divide_up(p->out[1], chm_divide_up(p->out[1], pixels));
+}
+
+static uint32_t product_lane(const tuning *t, const chm_conv_params *p, uint32_t pixels,
+                             uint32_t patch_size)
+{
+    uint32_t inputs = p->batches * p->in[0] * p->in[1] * p->groups * p->channels;
+    uint32_t data = chm_times(inputs + pixels * chm_output_channels(p), patch_size);
+    uint32_t scratch =
+        chm_min(chm_max(data / p->tiling.spread / SCRATCH_SHARE, FREE_SCRATCH), t->most_scratch);
+    uint32_t each = chm_times(chm_times(p->pool[0] * p->pool[1], chm_filter_depth(p)), patch_size);
+    uint32_t most = chm_min(scratch / each, 4 * t->even_pixels);
+    if (most < t->even_pixels)
+        return t->fewest_pixels;
+    most -= most % t->even_pixels;
+    uint32_t lanes = chm_divide_up(pixels, most), unit = t->fewest_pixels / 2;
+    if (lanes == 1 || lanes > 8 || p->filters < 64)
+        return most;
+    /* A few lanes should split evenly between threads. */
+    return chm_divide_up(chm_divide_up(pixels, lanes + lanes % 2), unit) * unit;
+}
+
+void chm_tune_conv(chm_program *program, chm_conv_params *p, chm_filters *filters, uint32_t wide)
+{
+    const tuning *t = &tunings[program->tune];
+    uint32_t pixels = p->batches * p->out[0] * p->out[1];
+    lengthen_rows(p);
+    if (p->groups) {
+        p->tiling = wide ? t->wide_product : t->product;
+        fill_tiles(program->job, p, filters);
+        p->lane_pixels = product_lane(t, p, pixels, wide ? wide : p->tiling.spread);
+    } else {
+        p->tiling = wide ? t->wide_depthwise : t->depthwise;
+        p->lane_pixels = depthwise_lane(t, p);
+    }
+    p->lane_pixels = chm_min(p->lane_pixels, pixels);
+}
+
+/* The first input pixel in the window of an output pixel, or one before it. */
+static size_t first_input(const chm_conv_params *p, size_t pixel)
+{
+    size_t row = pixel / p->out[1], place[2] = {row % p->out[0], pixel % p->out[1]};
+    for (int axis = 0; axis < 2; axis++) {
+        int64_t start = (int64_t)place[axis] * p->pool[axis] * p->stride[axis] - p->before[axis];
+        place[axis] = (size_t)chm_clamp64(start, 0, (int32_t)p->in[axis] - 1);
+    }
+    return (row / p->out[0] * p->in[0] + place[0]) * p->in[1] + place[1];
+}
+
+const chm_trail *chm_conv_trail(chm_job *job, const chm_step *step)
+{
+    const chm_conv_params *p = step->params;
+    size_t input_bytes = (size_t)chm_max(p->groups, 1) * p->channels *
+                         chm_type_size(step->operands[CHM_CONV_INPUT]->format.type);
+    size_t output_bytes = (size_t)chm_output_channels(p) *
+                          chm_type_size(step->operands[CHM_CONV_OUTPUT]->format.type);
+    chm_trail *trail = chm_alloc(job, step->work.lanes, sizeof *trail);
+    for (uint32_t lane = 0; lane < step->work.lanes; lane++) {
+        size_t pixel = (size_t)lane * p->lane_pixels;
+        /* Under padding, the next row starts further back. */
+        size_t here = first_input(p, pixel);
+        size_t next = first_input(p, (pixel / p->out[1] + 1) * p->out[1]);
+        trail[lane].first_read = (here < next ? here : next) * input_bytes;
+        trail[lane].written_end = (pixel + chm_lane_pixels(p, lane)) * output_bytes;
+    }
+    return trail;
+}

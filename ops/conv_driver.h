@@ -1,0 +1,50 @@
+/* What CONV, DEPTHWISE and WIDE_CONV share: checks, and the loops around their kernels. */
+#ifndef CHM_CONV_DRIVER_H
+#define CHM_CONV_DRIVER_H
+
+#include "ops/kernels/conv_kernels.h"
+
+/* Checks all but the types of input and weights, and counts the lanes. */
+bool chm_check_layer(const chm_call *call, chm_work *work);
+
+/* Weights of one filter, padding included; CHM_TOO_LARGE or more if they are too many. */
+uint32_t chm_filter_depth(const chm_conv_params *p);
+
+static inline uint32_t chm_output_channels(const chm_conv_params *p)
+{
+    return chm_max(p->groups, 1) * p->filters;
+}
+
+static inline uint32_t chm_lane_pixels(const chm_conv_params *p, uint32_t lane)
+{
+    return chm_min(p->lane_pixels, p->batches * p->out[0] * p->out[1] - lane * p->lane_pixels);
+}
+
+/* Fills in what all blocks of a call have in common. */
+void chm_start_blocks(chm_block *block, const chm_call *call, int32_t *sums);
+
+/* Points a block at up to CHM_BLOCK_CHANNELS filters of a group, from `first` towards `end`.
+ * Returns how many pixels it then has room for. */
+uint32_t chm_aim_block(chm_block *block, const chm_call *call, uint32_t group, uint32_t first,
+                       uint32_t end);
+
+/* Writes the patches of a lane's pixels for one group, as [position in pool][pixel][depth]. */
+void chm_gather_patches(const chm_call *call, const chm_conv_kernels *kernels, uint32_t lane,
+                        uint32_t group);
+
+/* Convolution as a product of patches and filters. Patch elements take `patch_size` bytes. */
+bool chm_check_product(const chm_call *call, chm_work *work, uint32_t patch_size);
+
+typedef struct chm_product_plan {
+    const chm_conv_kernels *kernels;
+    uint32_t patch_size;
+    void (*arrange)(void *patches, uint32_t pixels, uint32_t depth);
+} chm_product_plan;
+
+void chm_run_product(const chm_call *call, const chm_product_plan *plan, uint32_t first,
+                     uint32_t end);
+
+void chm_run_depthwise(const chm_call *call, const chm_depthwise_kernels *kernels, uint32_t first,
+                       uint32_t end);
+
+#endif

@@ -1,0 +1,16 @@
+/* DEPTHWISE: an int8 convolution in which each output channel reads only its own input channel.
+ *
+ * Parameters, operands and arithmetic are those of CONV, with `groups` 0, one piece, no pooling and
+ * `filters` equal to `channels`. Depth runs down the window's columns, so the weights are
+ *
+ *     int8 [filter tile][column][row tile][tiling.channels][tiling.depth]
+ *
+ * with zeros below the last row. */
+#ifndef CHM_DEPTHWISE_H
+#define CHM_DEPTHWISE_H
+
+#include "ops/conv.h"
+
+CHIMERA_API extern const chimera_op chimera_op_depthwise;
+
+#endif

@@ -1,0 +1,154 @@
+/* The hot loops of CONV, DEPTHWISE and WIDE_CONV.
+ *
+ * The drivers work in blocks of pixels by channels. `copy` gathers each pixel's window into a
+ * patch in scratch, `multiply` or `slide` makes a block of 32-bit sums on the stack, and `finish`
+ * requantises them. A table serves one tiling; for any other the portable table takes over. */
+#ifndef CHM_CONV_KERNELS_H
+#define CHM_CONV_KERNELS_H
+
+#include "ops/conv.h"
+
+/* A block has at most CHM_BLOCK_CHANNELS channels and CHM_BLOCK_SUMS sums. */
+#if CHM_X86 || CHM_ARM64
+enum {
+    CHM_BLOCK_CHANNELS = 64,
+    CHM_BLOCK_PIXELS = 24,
+    CHM_SUMS_ALIGNMENT = 64
+};
+#else
+enum {
+    CHM_BLOCK_CHANNELS = 16,
+    CHM_BLOCK_PIXELS = 8,
+    CHM_SUMS_ALIGNMENT = 8
+};
+#endif
+
+enum {
+    CHM_BLOCK_SUMS = CHM_BLOCK_CHANNELS * CHM_BLOCK_PIXELS
+};
+
+/* `rows` x `pixels` runs of `bytes` bytes, each XORed with `flip`. Steps are in bytes. */
+typedef struct chm_runs {
+    uint8_t *to;
+    const uint8_t *from;
+    uint32_t bytes;
+    uint32_t rows;
+    uint32_t pixels;
+    uint32_t to_row;
+    uint32_t to_pixel;
+    size_t from_row;
+    size_t from_pixel;
+    uint8_t flip;
+} chm_runs;
+
+/* Sums as [pixels][pitch], and what they are made from. Weights and the arrays with an element
+ * for each channel start at the block's first channel, and can be read up to `pitch`. */
+typedef struct chm_block {
+    const chm_conv_params *params;
+    int32_t *sums; /* aligned to CHM_SUMS_ALIGNMENT */
+    uint32_t pixels;
+    uint32_t channels;
+    uint32_t pitch; /* `channels`, rounded up to the tile */
+
+    const void *input; /* for `multiply` the patches; for `slide` the image, at the first channel */
+    const void *weights;
+    const int32_t *bias;
+    const uint8_t *drops;
+    uint32_t depth; /* weights of one filter, padding included */
+    uint32_t input_size;
+    uint32_t weight_size;
+
+    /* For `multiply`: keep the larger of each new sum and the one already there. */
+    bool keep_larger;
+
+    /* For `slide`: the pixels are `rows` x `columns`, and the first window starts here. */
+    uint32_t rows;
+    uint32_t columns;
+    int32_t top;
+    int32_t left;
+
+    /* For `finish`. */
+    const int32_t *multipliers;
+    const uint8_t *shifts;
+    void *output;
+    uint32_t output_size;
+    uint32_t output_pitch; /* elements from pixel to pixel */
+} chm_block;
+
+typedef void chm_block_kernel(const chm_block *block);
+
+/* Patches are [pixels][depth], with anything where the weights are padding. */
+typedef struct chm_conv_kernels {
+    chm_tiling tiling;
+    uint8_t flip; /* for `copy` */
+    void (*copy)(const chm_runs *runs);
+    /* NULL, or rewrites fresh patches, which start on a 16-byte boundary, in a form of its own that
+     * takes tiling.spread times the room and keeps the pixels in order. */
+    void (*arrange)(void *patches, uint32_t pixels, uint32_t depth);
+    chm_block_kernel *multiply;
+    chm_block_kernel *finish;
+} chm_conv_kernels;
+
+typedef struct chm_depthwise_kernels {
+    chm_tiling tiling;
+    chm_block_kernel *slide;
+    chm_block_kernel *finish;
+} chm_depthwise_kernels;
+
+/* The tilings. WIDE_CONV has its own for matrix products, and one for depthwise. */
+/* clang-format off */
+#define CHM_TILING_X86              {16, 4, 128, 1}
+#define CHM_TILING_ARM64            {16, 4, 0, 1}
+#define CHM_TILING_CORTEX_M4        {2, 4, 0, 2}
+#define CHM_TILING_CORTEX_M55       {4, 16, 0, 1}
+#define CHM_TILING_GENERIC          {4, 1, 0, 1}
+#define CHM_TILING_WIDE             {16, 2, 0, 1}
+#define CHM_TILING_SIXTEEN_CHANNELS {16, 1, 0, 1}
+/* clang-format on */
+
+static inline bool chm_same_tiling(const chm_tiling *a, const chm_tiling *b)
+{
+    return a->channels == b->channels && a->depth == b->depth && a->offset == b->offset &&
+           a->spread == b->spread;
+}
+
+/* `tile` is a power of two. */
+static inline uint32_t chm_whole_tiles(uint32_t count, uint32_t tile)
+{
+    return (count + tile - 1) & ~(tile - 1);
+}
+
+/* These serve every tiling, so other tables may use them too. */
+void chm_copy_runs_portable(const chm_runs *runs);
+void chm_finish_portable(const chm_block *block);
+
+extern const chm_conv_kernels chm_conv_portable;
+extern const chm_depthwise_kernels chm_depthwise_portable;
+extern const chm_conv_kernels chm_wide_conv_portable;
+extern const chm_depthwise_kernels chm_wide_depthwise_portable;
+
+static inline const chm_conv_kernels *chm_conv_kernels_for(chm_backend backend)
+{
+    (void)backend;
+    return &chm_conv_portable;
+}
+
+static inline const chm_depthwise_kernels *chm_depthwise_kernels_for(chm_backend backend)
+{
+    (void)backend;
+    return &chm_depthwise_portable;
+}
+
+static inline const chm_conv_kernels *chm_wide_conv_kernels_for(chm_backend backend)
+{
+    (void)backend;
+    return &chm_wide_conv_portable;
+}
+
+static inline const chm_depthwise_kernels *chm_wide_depthwise_kernels_for(chm_backend backend)
+{
+    (void)backend;
+    return &chm_wide_depthwise_portable;
+}
+
+#endif

@@ -1,0 +1,100 @@
+#include "ops/kernels/conv_kernels.h"
+
+CHM_INLINE int32_t element(const void *data, uint32_t size, size_t index)
+{
+    return size == 1   ? ((const int8_t *)data)[index]
+           : size == 2 ? ((const int16_t *)data)[index]
+                       : ((const int32_t *)data)[index];
+}
+
+static int32_t narrow(const chm_block *block, uint64_t sum, uint32_t channel)
+{
+    int64_t dropped = chm_round_shift((int64_t)sum, block->drops[channel] & 63);
+    return chm_saturate32(chm_wrap_add64(dropped, block->bias[channel]));
+}
+
+/* The index of a filter's first weight. */
+static size_t filter_start(const chm_block *block, uint32_t channel)
+{
+    const chm_tiling *tiling = &block->params->tiling;
+    uint32_t within = channel & (tiling->channels - 1);
+    return (size_t)(channel - within) * block->depth + (size_t)within * tiling->depth;
+}
+
+CHM_INLINE uint64_t dot(const chm_block *block, size_t x, size_t w, uint32_t input_size,
+                        uint32_t weight_size)
+{
+    size_t depth = block->params->tiling.depth, tile = block->params->tiling.channels * depth;
+    uint64_t sum = 0;
+    for (size_t k = 0; k < depth; k++)
+        for (size_t at = k, from = w + k; at < block->depth; at += depth, from += tile)
+            sum += (uint64_t)((int64_t)element(block->input, input_size, x + at) *
+                              element(block->weights, weight_size, from));
+    return sum;
+}
+
+static void multiply(const chm_block *block)
+{
+    for (uint32_t channel = 0; channel < block->channels; channel++) {
+        size_t w = filter_start(block, channel);
+        for (size_t pixel = 0; pixel < block->pixels; pixel++) {
+            size_t x = pixel * block->depth;
+            uint64_t sum;
+            if (block->input_size == 2)
+                sum = block->weight_size == 1 ? dot(block, x, w, 2, 1) : dot(block, x, w, 2, 2);
+            else
+                sum = block->weight_size == 1 ? dot(block, x, w, 4, 1) : dot(block, x, w, 4, 2);
+            int32_t value = narrow(block, sum, channel);
+            int32_t *kept = &block->sums[pixel * block->pitch + channel];
+            if (!block->keep_larger || value > *kept)
+                *kept = value;
+        }
+    }
+}
+
+static uint64_t sum_window(const chm_block *block, uint32_t top, uint32_t left, uint32_t channel)
+{
+    const chm_conv_params *p = block->params;
+    size_t w = filter_start(block, channel);
+    uint32_t within = p->tiling.depth - 1;
+    uint64_t sum = 0;
+    for (uint32_t column = 0, x = left; column < p->size[1]; column++, x += p->dilation[1]) {
+        for (uint32_t row = 0, y = top; row < p->size[0]; row++, y += p->dilation[0]) {
+            int64_t value = p->input_zero;
+            if (y < p->in[0] && x < p->in[1])
+                value = element(block->input, block->input_size,
+                                (y * p->in[1] + x) * p->channels + channel);
+            size_t at = w + (size_t)(row & ~within) * p->tiling.channels + (row & within);
+            sum += (uint64_t)(value * element(block->weights, block->weight_size, at));
+        }
+        w += (size_t)chm_whole_tiles(p->size[0], p->tiling.depth) * p->tiling.channels;
+    }
+    return sum;
+}
+
+static void slide(const chm_block *block)
+{
+    const chm_conv_params *p = block->params;
+    int32_t *sums = block->sums;
+    for (uint32_t row = 0; row < block->rows; row++) {
+        uint32_t top = (uint32_t)block->top + row * p->stride[0];
+        for (uint32_t column = 0; column < block->columns; column++, sums += block->pitch) {
+            uint32_t left = (uint32_t)block->left + column * p->stride[1];
+            for (uint32_t c = 0; c < block->channels; c++)
+                sums[c] = narrow(block, sum_window(block, top, left, c), c);
+        }
+    }
+}
+
+const chm_conv_kernels chm_wide_conv_portable = {
+    .tiling = CHM_TILING_GENERIC,
+    .copy = chm_copy_runs_portable,
+    .multiply = multiply,
+    .finish = chm_finish_portable,
+};
+
+const chm_depthwise_kernels chm_wide_depthwise_portable = {
+    .tiling = CHM_TILING_GENERIC,
+    .slide = slide,
+    .finish = chm_finish_portable,
+};

@@ -1,0 +1,221 @@
+/* Subjects for CONV, DEPTHWISE and WIDE_CONV. The typical nodes are layers of common models. */
+#include "ops/conv_driver.h"
+#include "ops/depthwise.h"
+#include "ops/wide_conv.h"
+#include "test/kernels/harness.h"
+
+/* What a subject's nodes have in common, and its typical node. */
+typedef struct family {
+    bool depthwise;
+    chimera_type input; /* 0 for the int8 ops; otherwise the wide op's typical input */
+    uint32_t height;
+    uint32_t width;
+    uint32_t channels;
+    uint32_t filters;
+    uint32_t size;
+} family;
+
+static uint32_t up_to(trial *t, int32_t most)
+{
+    return (uint32_t)draw_between(t, 1, most);
+}
+
+/* Usually the tiling of the best kernels here, but sometimes any. */
+static chm_tiling draw_tiling(trial *t, const family *f, bool typical)
+{
+    if (!typical && draw_one_in(t, 6))
+        return (chm_tiling){1U << draw_between(t, 0, 4), 1U << draw_between(t, 0, 4),
+                            !f->input && draw_one_in(t, 2) ? 128 : 0, up_to(t, 2)};
+    chm_backend best = CHM_BACKENDS - 1;
+    static unsigned available; /* asking the processor is slow in a virtual machine */
+    if (!available)
+        available = chm_available_backends();
+    while (!(available >> best & 1))
+        best--;
+    if (!typical && draw_one_in(t, 12))
+        best = CHM_PORTABLE;
+    if (f->depthwise)
+        return (f->input ? chm_wide_depthwise_kernels_for : chm_depthwise_kernels_for)(best)
+            ->tiling;
+    return (f->input ? chm_wide_conv_kernels_for : chm_conv_kernels_for)(best)->tiling;
+}
+
+static void typical_geometry(chm_conv_params *p, const family *f)
+{
+    p->batches = p->groups = p->pieces = 1;
+    p->in[0] = p->out[0] = f->height;
+    p->in[1] = p->out[1] = f->width;
+    p->channels = f->channels;
+    p->filters = f->filters;
+    for (int axis = 0; axis < 2; axis++) {
+        p->size[axis] = f->size;
+        p->before[axis] = f->size / 2;
+        p->stride[axis] = p->dilation[axis] = p->pool[axis] = 1;
+    }
+    p->lane_pixels =
+        chm_min(f->depthwise ? 8 * f->width : 2 * CHM_BLOCK_PIXELS, f->height * f->width);
+}
+
+static uint32_t draw_channels(trial *t)
+{
+    return draw_one_in(t, 3) ? 4U << draw_between(t, 0, 5) : up_to(t, draw_one_in(t, 3) ? 140 : 20);
+}
+
+static void draw_geometry(trial *t, chm_conv_params *p, bool depthwise)
+{
+    bool plain = draw_one_in(t, 2), dense = !depthwise && draw_one_in(t, 4);
+    p->batches = draw_one_in(t, 6) ? 2 : 1;
+    p->groups = plain ? 1 : up_to(t, 2);
+    p->pieces = !depthwise && draw_one_in(t, 4) ? 2 : 1;
+    p->filters = draw_channels(t);
+    p->channels = depthwise ? p->filters : up_to(t, dense ? 700 / (int32_t)p->groups : 24);
+    for (int axis = 0; axis < 2; axis++) {
+        int32_t most = axis == 0 ? 3 : depthwise && p->filters < 20 ? 110 : 14;
+        p->out[axis] = up_to(t, dense && axis == 0 ? 1 : most);
+        p->size[axis] = dense ? 1 : plain ? 3 : up_to(t, depthwise ? 9 : 3);
+        p->stride[axis] = dense ? 1 : up_to(t, plain ? 2 : 3);
+        p->dilation[axis] = plain ? 1 : up_to(t, depthwise && draw_one_in(t, 8) ? 70 : 2);
+        p->before[axis] = dense ? 0 : up_to(t, 4) - 1;
+        p->pool[axis] = depthwise || dense || !draw_one_in(t, 4) ? 1 : 2;
+        p->in[axis] = p->out[axis] * p->pool[axis] * p->stride[axis];
+        if (!dense)
+            p->in[axis] = up_to(t, (int32_t)p->in[axis] + 3);
+    }
+    p->lane_pixels = up_to(t, depthwise ? 130 : 30);
+}
+
+static void draw_weights(trial *t, const chm_conv_params *p, chimera_type type, uint32_t filters)
+{
+    uint32_t depth = chm_filter_depth(p), tile = p->tiling.channels * p->tiling.depth;
+    uint32_t used = p->groups ? p->size[0] * p->size[1] * p->channels : p->size[0];
+    uint32_t period = chm_whole_tiles(used, p->tiling.depth);
+    void *weights = draw_operand(t, CHM_CONV_WEIGHTS, type, (size_t)filters * depth);
+    for (uint32_t i = 0; used < period && i < filters * depth; i++)
+        if (i / tile * p->tiling.depth % period + i % p->tiling.depth >= used)
+            chm_put(weights, type, i, 0);
+}
+
+/* Mostly factors that keep results in range, so that a wrong sum shows; but also any at all, and
+ * round ones that make ties. */
+static void draw_factors(trial *t, const chm_conv_params *p, uint32_t count, int32_t usual_shift,
+                         bool typical)
+{
+    int32_t *bias = draw_operand(t, CHM_CONV_BIAS, CHIMERA_INT32, (size_t)count * p->pieces);
+    int32_t *multipliers = draw_operand(t, CHM_CONV_MULTIPLIERS, CHIMERA_INT32, count);
+    uint8_t *shifts = draw_operand(t, CHM_CONV_SHIFTS, CHIMERA_UINT8, count);
+    bool wild = !typical && draw_one_in(t, 5), ties = !typical && draw_one_in(t, 4);
+    for (uint32_t i = 0; i < count; i++) {
+        multipliers[i] = ties ? 1 << 30 : multipliers[i] & INT32_MAX;
+        if (!wild)
+            shifts[i] = (uint8_t)(usual_shift + draw_between(t, -2, 2));
+    }
+    for (uint32_t i = 0; !wild && i < count * p->pieces; i++)
+        bias[i] >>= 18;
+}
+
+static void draw_output(trial *t, chm_conv_params *p, bool typical)
+{
+    static const chimera_type types[] = {CHIMERA_INT8, CHIMERA_INT8, CHIMERA_INT16, CHIMERA_FX32};
+    chimera_type type = types[typical ? 0 : draw_between(t, 0, 3)];
+    int32_t bits = 8 * (int32_t)chm_type_size(type);
+    uint32_t pixels = p->batches * p->out[0] * p->out[1];
+    draw_operand(t, CHM_CONV_OUTPUT, type, (size_t)pixels * chm_output_channels(p));
+    p->output_zero = type == CHIMERA_INT8 ? draw_between(t, -128, 127) : 0;
+    p->high = INT32_MAX >> (32 - bits);
+    p->low = draw_one_in(t, 3) && !typical ? p->output_zero : -p->high - 1;
+    if (!typical && draw_one_in(t, 4))
+        p->high = draw_between(t, p->low, p->high);
+    p->tflite = typical || draw_one_in(t, 2);
+    uint32_t factors = chm_max(p->groups, 1) * chm_whole_tiles(p->filters, p->tiling.channels);
+    draw_factors(t, p, factors, 48 - bits, typical);
+}
+
+static void draw_drops(trial *t, uint32_t count, chimera_type input, chimera_type weights)
+{
+    uint8_t *drops = draw_operand(t, CHM_CONV_DROPS, CHIMERA_UINT8, count);
+    int32_t usual = 8 * (int32_t)(chm_type_size(input) + chm_type_size(weights) - 2);
+    if (!draw_one_in(t, 6))
+        for (uint32_t i = 0; i < count; i++)
+            drops[i] = (uint8_t)(usual + draw_between(t, 0, 1));
+}
+
+static void draw_layer(trial *t, bool typical, const family *f)
+{
+    static const chimera_type inputs[] = {CHIMERA_INT8, CHIMERA_INT16, CHIMERA_FX32};
+    chm_conv_params *p = draw_params(t, sizeof *p);
+    if (typical)
+        typical_geometry(p, f);
+    else
+        draw_geometry(t, p, f->depthwise);
+    if (f->depthwise)
+        p->groups = 0;
+    p->tiling = draw_tiling(t, f, typical);
+
+    chimera_type input = CHIMERA_INT8, weights = CHIMERA_INT8;
+    if (f->input) {
+        input = typical ? f->input : inputs[draw_between(t, 0, 2)];
+        if (typical ? input == CHIMERA_FX32 : draw_one_in(t, 2))
+            weights = CHIMERA_INT16;
+    }
+    uint32_t groups = chm_max(p->groups, 1);
+    uint32_t factors = groups * chm_whole_tiles(p->filters, p->tiling.channels);
+    p->input_zero = input == CHIMERA_INT8 ? draw_between(t, -128, 127) : 0;
+    draw_operand(t, CHM_CONV_INPUT, input,
+                 (size_t)p->batches * p->in[0] * p->in[1] * groups * p->channels);
+    draw_weights(t, p, weights, factors * p->pieces);
+    draw_output(t, p, typical);
+    if (f->input)
+        draw_drops(t, factors, input, weights);
+    draw_work(t, p->out[0] * p->out[1] * p->filters * p->size[0] * p->size[1] *
+                     (f->depthwise ? 1 : p->channels));
+}
+
+static void draw_3x3(trial *t, bool typical)
+{
+    draw_layer(t, typical, &(family){false, 0, 16, 16, 32, 32, 3});
+}
+
+static void draw_1x1(trial *t, bool typical)
+{
+    draw_layer(t, typical, &(family){false, 0, 1, 125, 64, 64, 1});
+}
+
+static void draw_matrix(trial *t, bool typical)
+{
+    draw_layer(t, typical, &(family){false, 0, 1, 161, 256, 256, 1});
+}
+
+static void draw_vector(trial *t, bool typical)
+{
+    draw_layer(t, typical, &(family){false, 0, 1, 1, 640, 128, 1});
+}
+
+static void draw_depthwise(trial *t, bool typical)
+{
+    draw_layer(t, typical, &(family){true, 0, 25, 5, 64, 64, 3});
+}
+
+static void draw_wide_int16(trial *t, bool typical)
+{
+    draw_layer(t, typical, &(family){false, CHIMERA_INT16, 16, 16, 32, 32, 3});
+}
+
+static void draw_wide_fx32(trial *t, bool typical)
+{
+    draw_layer(t, typical, &(family){false, CHIMERA_FX32, 16, 16, 32, 32, 3});
+}
+
+static void draw_wide_depthwise(trial *t, bool typical)
+{
+    draw_layer(t, typical, &(family){true, CHIMERA_INT16, 25, 5, 64, 64, 3});
+}
+
+const subject conv_3x3_subject = {"conv_3x3", &chimera_op_conv, draw_3x3};
+const subject conv_1x1_subject = {"conv_1x1", &chimera_op_conv, draw_1x1};
+const subject conv_matrix_subject = {"conv_matrix", &chimera_op_conv, draw_matrix};
+const subject conv_vector_subject = {"conv_vector", &chimera_op_conv, draw_vector};
+const subject depthwise_subject = {"depthwise", &chimera_op_depthwise, draw_depthwise};
+const subject wide_int16_subject = {"wide_int16", &chimera_op_wide_conv, draw_wide_int16};
+const subject wide_fx32_subject = {"wide_fx32", &chimera_op_wide_conv, draw_wide_fx32};
+const subject wide_depthwise_subject = {"wide_depthwise", &chimera_op_wide_conv,
+                                        draw_wide_depthwise};
