@@ -1,19 +1,39 @@
 #include "ops/all.h"
 
+#include "ops/add.h"
 #include "ops/attention.h"
+#include "ops/binary.h"
 #include "ops/codes.h"
+#include "ops/convert.h"
+#include "ops/copy.h"
+#include "ops/function.h"
+#include "ops/gather.h"
+#include "ops/matmul.h"
 #include "ops/norm.h"
+#include "ops/pool.h"
 #include "ops/recurrent.h"
+#include "ops/reduce.h"
 #include "ops/softmax.h"
 #include "ops/spectrum.h"
+#include "ops/table.h"
 #include "ops/wide_attention.h"
 
 const chimera_op *const chm_all_ops[] = {
+    &chimera_op_add,
     &chimera_op_attention,
+    &chimera_op_binary,
+    &chimera_op_convert,
+    &chimera_op_copy,
+    &chimera_op_function,
+    &chimera_op_gather,
+    &chimera_op_matmul,
     &chimera_op_norm,
+    &chimera_op_pool,
     &chimera_op_recurrent,
+    &chimera_op_reduce,
     &chimera_op_softmax,
     &chimera_op_spectrum,
+    &chimera_op_table,
     &chimera_op_wide_attention,
 #include "ops/conv.h"
 #include "ops/depthwise.h"

@@ -21,8 +21,8 @@ uint32_t chm_pool_chunk(const chm_pool_params *p)
 
 static bool axis_fits(const chm_pool_axis *axis)
 {
-    uint32_t reach = chm_plus(chm_times(axis->outputs, axis->stride),
-                              chm_times(axis->taps, axis->dilation));
+    uint32_t reach =
+        chm_plus(chm_times(axis->outputs, axis->stride), chm_times(axis->taps, axis->dilation));
     return axis->length && axis->stride && axis->dilation && reach < CHM_TOO_LARGE &&
            axis->before < CHM_TOO_LARGE;
 }
@@ -109,8 +109,8 @@ static uint32_t pool_pixels(const chm_call *call, uint32_t pixel, uint32_t most)
     uint32_t size = chm_type_size(call->types[1]), pixel_bytes = p->channels * size;
     uint32_t row = line / p->rows.outputs * p->rows.length + down.first;
     chm_patch patch = {
-        .corner = (const uint8_t *)call->data[1] +
-                  (row * p->columns.length + across.first) * pixel_bytes,
+        .corner =
+            (const uint8_t *)call->data[1] + (row * p->columns.length + across.first) * pixel_bytes,
         .size = size,
         .channels = p->channels,
         .pixels = chm_min(most, alike_outputs(&p->columns, x, across)),

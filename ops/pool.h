@@ -1,9 +1,9 @@
 /* POOL takes the maximum or the average of a sliding window.
  *
  * Operands: output[batch][rows.outputs][columns.outputs][channels] and
- * input[batch][rows.length][columns.length][channels]. The input is not uint8. Along an axis, tap k of
- * output i is at i * stride + k * dilation - before. Only the taps inside the input are read. The
- * divisor n is the number of taps from `counted_first` to `counted_end` - 1, or 1 if none.
+ * input[batch][rows.length][columns.length][channels]. The input is not uint8. Along an axis, tap k
+ * of output i is at i * stride + k * dilation - before. Only the taps inside the input are read.
+ * The divisor n is the number of taps from `counted_first` to `counted_end` - 1, or 1 if none.
  *
  * - MAX: min(max(taps..., low), high), with the narrowing's limits, which are taken as the
  *   operands' one type.

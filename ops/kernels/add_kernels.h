@@ -6,7 +6,8 @@
 
 typedef struct chm_add_kernels {
     /* `out` may be exactly `a` or `b`. */
-    void (*add)(int8_t *out, const int8_t *a, const int8_t *b, size_t count, const chm_add_rule *rule);
+    void (*add)(int8_t *out, const int8_t *a, const int8_t *b, size_t count,
+                const chm_add_rule *rule);
 } chm_add_kernels;
 
 extern const chm_add_kernels chm_add_portable;

@@ -6,7 +6,8 @@
 
 typedef struct chm_binary_kernels {
     /* `out` may be exactly `a` or `b`. */
-    void (*combine)(int32_t *out, const int32_t *a, const int32_t *b, size_t count, chm_binary_rule rule);
+    void (*combine)(int32_t *out, const int32_t *a, const int32_t *b, size_t count,
+                    chm_binary_rule rule);
 } chm_binary_kernels;
 
 extern const chm_binary_kernels chm_binary_portable;

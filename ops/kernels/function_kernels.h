@@ -6,7 +6,8 @@
 
 typedef struct chm_function_kernels {
     /* `out` may be exactly `in`. */
-    void (*evaluate)(int32_t *out, const int32_t *in, size_t count, const int32_t *rows, uint32_t pieces, uint32_t degree);
+    void (*evaluate)(int32_t *out, const int32_t *in, size_t count, const int32_t *rows,
+                     uint32_t pieces, uint32_t degree);
 } chm_function_kernels;
 
 extern const chm_function_kernels chm_function_portable;

@@ -5,8 +5,10 @@
 #include "ops/matmul.h"
 
 typedef struct chm_matmul_kernels {
-    void (*bytes)(int32_t *out, const int8_t *a, const int8_t *b, size_t count, const chm_dot_rule *rule);
-    void (*words)(int32_t *out, const int32_t *a, const int32_t *b, size_t count, const chm_dot_rule *rule);
+    void (*bytes)(int32_t *out, const int8_t *a, const int8_t *b, size_t count,
+                  const chm_dot_rule *rule);
+    void (*words)(int32_t *out, const int32_t *a, const int32_t *b, size_t count,
+                  const chm_dot_rule *rule);
 } chm_matmul_kernels;
 
 extern const chm_matmul_kernels chm_matmul_portable;

@@ -19,9 +19,11 @@ typedef struct chm_patch {
     uint32_t column_bytes;
 } chm_patch;
 
-static inline const uint8_t *chm_tap(const chm_patch *patch, size_t pixel, size_t row, size_t column)
+static inline const uint8_t *chm_tap(const chm_patch *patch, size_t pixel, size_t row,
+                                     size_t column)
 {
-    return patch->corner + pixel * patch->pixel_bytes + row * patch->row_bytes + column * patch->column_bytes;
+    return patch->corner + pixel * patch->pixel_bytes + row * patch->row_bytes +
+           column * patch->column_bytes;
 }
 
 typedef struct chm_pool_kernels {

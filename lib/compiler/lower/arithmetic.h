@@ -44,7 +44,4 @@ void *chm_tabulate(chm_job *job, chm_curve curve, chm_format to, chm_format from
 void chm_lower_curve(chm_program *program, chm_buffer *to, chm_buffer *from, chm_curve curve,
                      double reach);
 
-/* The same for a node that chm_curve_of takes. */
-void chm_lower_as_curve(chm_program *program, const chm_node *node);
-
 #endif

@@ -121,12 +121,13 @@ static void lower_power(chm_program *program, const chm_node *node)
     const chm_tensor *base = node->inputs[0], *exponent = node->inputs[1];
     const chm_tensor *output = node->outputs[0];
     chm_format logs = chm_fx32_for(LOG_LIMIT), wide = chm_fx32_for(chm_tensor_reach(output));
-    
+
     chm_term log_base = applied(program, base, log_magnitude, logs);
     chm_term log_power =
         combined(program, node, CHM_MUL, log_base, plain_term(program, exponent), logs);
     chm_term size = {chm_temporary(program, wide, chm_count(output)), wide, output->shape};
-    chm_lower_curve(program, size.buffer, log_power.buffer, (chm_curve){exponential, NULL}, LOG_LIMIT);
+    chm_lower_curve(program, size.buffer, log_power.buffer, (chm_curve){exponential, NULL},
+                    LOG_LIMIT);
     chm_term sign = applied(program, base, sign_or_one, CHM_WHOLE_NUMBERS);
     chm_term signed_size = combined(program, node, CHM_MUL, size, sign, wide);
     chm_term slope = applied(program, exponent, minus_parity, CHM_WHOLE_NUMBERS);
@@ -139,8 +140,8 @@ static bool is_curve(const chm_node *node)
     for (int side = 0; side < 2; side++) {
         const chm_tensor *x = node->inputs[side], *other = node->inputs[1 - side];
         if (!x->data && other->data && chm_count(other) == 1)
-            return node->as.binary == CHM_POW ||
-                   (x->format.type == CHIMERA_INT8 && node->outputs[0]->format.type == CHIMERA_INT8);
+            return node->as.binary == CHM_POW || (x->format.type == CHIMERA_INT8 &&
+                                                  node->outputs[0]->format.type == CHIMERA_INT8);
     }
     return false;
 }
@@ -151,8 +152,9 @@ static chm_term operand(chm_program *program, const chm_node *node, int side)
     switch (node->as.binary) {
     case CHM_PRELU:
         if (side == 1 && (tensor->data || tensor->format.type != CHIMERA_INT32))
-            return term_as(program, tensor,
-                           at_most_30_bits(chm_fx32_for(fmin(chm_tensor_reach(tensor), INT32_MAX / 2))));
+            return term_as(
+                program, tensor,
+                at_most_30_bits(chm_fx32_for(fmin(chm_tensor_reach(tensor), INT32_MAX / 2))));
         return plain_term(program, tensor);
     case CHM_MUL:
     case CHM_DIV:

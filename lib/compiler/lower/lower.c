@@ -1,10 +1,24 @@
 #include "lib/compiler/lower/lower.h"
 
 static chm_lowering *const lowerings[CHM_KINDS] = {
-    [CHM_ATTENTION] = chm_lower_attention, [CHM_NORM] = chm_lower_norm,
-    [CHM_RECURRENT] = chm_lower_recurrent, [CHM_SOFTMAX] = chm_lower_softmax,
+    [CHM_ATTENTION] = chm_lower_attention,
+    [CHM_BINARY] = chm_lower_binary,
+    [CHM_CHAIN] = chm_lower_as_curve,
+    [CHM_CONCAT] = chm_lower_concat,
     [CHM_CONV] = chm_lower_conv,
     [CHM_DENSE] = chm_lower_conv,
+    [CHM_GATHER] = chm_lower_gather,
+    [CHM_MATMUL] = chm_lower_matmul,
+    [CHM_NORM] = chm_lower_norm,
+    [CHM_PAD] = chm_lower_pad,
+    [CHM_POOL] = chm_lower_pool,
+    [CHM_RECURRENT] = chm_lower_recurrent,
+    [CHM_REDUCE] = chm_lower_reduce,
+    [CHM_SOFTMAX] = chm_lower_softmax,
+    [CHM_SPECTRUM] = chm_lower_spectrum,
+    [CHM_TABLE] = chm_lower_as_curve,
+    [CHM_UNARY] = chm_lower_unary,
+    [CHM_VIEW] = chm_lower_view,
 };
 
 static void lower_node(chm_job *job, void *argument)

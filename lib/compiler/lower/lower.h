@@ -16,11 +16,21 @@ void chm_lower_copy(chm_program *program, chm_buffer *to, chm_buffer *from);
 
 typedef void chm_lowering(chm_program *program, const chm_node *node);
 
+chm_lowering chm_lower_as_curve;
 chm_lowering chm_lower_attention;
+chm_lowering chm_lower_binary;
+chm_lowering chm_lower_concat;
+chm_lowering chm_lower_conv;
+chm_lowering chm_lower_gather;
+chm_lowering chm_lower_matmul;
 chm_lowering chm_lower_norm;
+chm_lowering chm_lower_pad;
+chm_lowering chm_lower_pool;
 chm_lowering chm_lower_recurrent;
+chm_lowering chm_lower_reduce;
 chm_lowering chm_lower_softmax;
 chm_lowering chm_lower_spectrum;
-chm_lowering chm_lower_conv;
+chm_lowering chm_lower_unary;
+chm_lowering chm_lower_view;
 
 #endif

@@ -1,6 +1,6 @@
+#include "ops/matmul.h"
 #include "lib/compiler/lower/lower.h"
 #include "lib/compiler/lower/words.h"
-#include "ops/matmul.h"
 
 enum {
     /* 255 * 255 times this fits 32 bits. */

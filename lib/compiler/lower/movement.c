@@ -181,7 +181,8 @@ static void gather_by_copies(chm_program *program, chm_buffer *out, chm_buffer *
     for (int64_t at = 0; at < size->picks;) {
         pattern p = pattern_at(indices + at, size->picks - at);
         region to = {out, at * inner, {size->picks * inner, p.length * inner, inner, 1}};
-        region from = {in, p.first * inner, {size->length * inner, p.jump * inner, p.step * inner, 1}};
+        region from = {
+            in, p.first * inner, {size->length * inner, p.jump * inner, p.step * inner, 1}};
         copy(program, &to, &from, &CHM_SHAPE(size->outer, p.repeats, p.length, inner));
         at += p.length * p.repeats;
     }

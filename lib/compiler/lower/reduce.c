@@ -1,8 +1,8 @@
 /* Reductions and pools. */
+#include "ops/reduce.h"
 #include "lib/compiler/lower/arithmetic.h"
 #include "lib/compiler/lower/lower.h"
 #include "ops/pool.h"
-#include "ops/reduce.h"
 
 enum {
     /* A pool that reads more for one pixel makes too long a slice. */

@@ -119,10 +119,10 @@ static double plan_quotient(chm_binary_rule *rule, double scale, chm_format to)
 static double plan(chm_binary_params *params, chm_operator binary, chm_term *terms, chm_format to)
 {
     static const chm_combination combinations[] = {
-        [CHM_ADD] = CHM_COMBINE_ADD,     [CHM_MUL] = CHM_COMBINE_MUL,
-        [CHM_DIV] = CHM_COMBINE_DIV,     [CHM_MAX] = CHM_COMBINE_MAX,
-        [CHM_MIN] = CHM_COMBINE_MIN,     [CHM_PRELU] = CHM_COMBINE_PRELU,
-        [CHM_MASK] = CHM_COMBINE_MASK,   [CHM_EQUAL] = CHM_COMBINE_EQUAL,
+        [CHM_ADD] = CHM_COMBINE_ADD,   [CHM_MUL] = CHM_COMBINE_MUL,
+        [CHM_DIV] = CHM_COMBINE_DIV,   [CHM_MAX] = CHM_COMBINE_MAX,
+        [CHM_MIN] = CHM_COMBINE_MIN,   [CHM_PRELU] = CHM_COMBINE_PRELU,
+        [CHM_MASK] = CHM_COMBINE_MASK, [CHM_EQUAL] = CHM_COMBINE_EQUAL,
         [CHM_LESS] = CHM_COMBINE_LESS,
     };
     chm_binary_rule *rule = &params->rule;
