@@ -4,8 +4,10 @@
 #include "ops/attention.h"
 #include "ops/binary.h"
 #include "ops/codes.h"
+#include "ops/conv.h"
 #include "ops/convert.h"
 #include "ops/copy.h"
+#include "ops/depthwise.h"
 #include "ops/function.h"
 #include "ops/gather.h"
 #include "ops/matmul.h"
@@ -17,13 +19,17 @@
 #include "ops/spectrum.h"
 #include "ops/table.h"
 #include "ops/wide_attention.h"
+#include "ops/wide_conv.h"
 
+// clang-format off
 const chimera_op *const chm_all_ops[] = {
     &chimera_op_add,
     &chimera_op_attention,
     &chimera_op_binary,
+    &chimera_op_conv,
     &chimera_op_convert,
     &chimera_op_copy,
+    &chimera_op_depthwise,
     &chimera_op_function,
     &chimera_op_gather,
     &chimera_op_matmul,
@@ -35,16 +41,10 @@ const chimera_op *const chm_all_ops[] = {
     &chimera_op_spectrum,
     &chimera_op_table,
     &chimera_op_wide_attention,
-#include "ops/conv.h"
-#include "ops/depthwise.h"
-#include "ops/wide_conv.h"
-
-const chimera_op *const chm_all_ops[] = {
-    &chimera_op_conv,
-    &chimera_op_depthwise,
     &chimera_op_wide_conv,
     NULL,
 };
+// clang-format on
 
 const char *chm_op_name(uint32_t code)
 {
