@@ -118,6 +118,20 @@ static inline uint32_t chm_whole_tiles(uint32_t count, uint32_t tile)
     return (count + tile - 1) & ~(tile - 1);
 }
 
+/* Whether the way that negative ties round can show: not where a ReLU clamps them all. */
+static inline bool chm_ties_matter(const chm_conv_params *p)
+{
+    return p->tflite && p->low < p->output_zero;
+}
+
+/* Four bytes, from any address. */
+CHM_INLINE int32_t chm_load_quad(const void *from)
+{
+    int32_t quad;
+    chm_memcpy(&quad, from, sizeof quad);
+    return quad;
+}
+
 /* These serve every tiling, so other tables may use them too. */
 void chm_copy_runs_portable(const chm_runs *runs);
 void chm_finish_portable(const chm_block *block);
@@ -127,26 +141,67 @@ extern const chm_depthwise_kernels chm_depthwise_portable;
 extern const chm_conv_kernels chm_wide_conv_portable;
 extern const chm_depthwise_kernels chm_wide_depthwise_portable;
 
+#if CHM_X86
+/* These serve tiles of 16 channels. */
+void chm_copy_runs_avx2(const chm_runs *runs);
+void chm_copy_runs_avx512(const chm_runs *runs);
+void chm_finish_avx2(const chm_block *block);
+void chm_finish_avx512(const chm_block *block);
+
+extern const chm_conv_kernels chm_conv_avx2, chm_conv_avxvnni, chm_conv_avx512;
+extern const chm_depthwise_kernels chm_depthwise_avx2, chm_depthwise_avxvnni, chm_depthwise_avx512;
+extern const chm_conv_kernels chm_wide_conv_avx2, chm_wide_conv_avx512;
+extern const chm_depthwise_kernels chm_wide_depthwise_avx2, chm_wide_depthwise_avx512;
+#endif
+
 static inline const chm_conv_kernels *chm_conv_kernels_for(chm_backend backend)
 {
+#if CHM_X86
+    if (backend == CHM_AVX512)
+        return &chm_conv_avx512;
+    if (backend == CHM_AVX_VNNI)
+        return &chm_conv_avxvnni;
+    if (backend == CHM_AVX2)
+        return &chm_conv_avx2;
+#endif
     (void)backend;
     return &chm_conv_portable;
 }
 
 static inline const chm_depthwise_kernels *chm_depthwise_kernels_for(chm_backend backend)
 {
+#if CHM_X86
+    if (backend == CHM_AVX512)
+        return &chm_depthwise_avx512;
+    if (backend == CHM_AVX_VNNI)
+        return &chm_depthwise_avxvnni;
+    if (backend == CHM_AVX2)
+        return &chm_depthwise_avx2;
+#endif
     (void)backend;
     return &chm_depthwise_portable;
 }
 
 static inline const chm_conv_kernels *chm_wide_conv_kernels_for(chm_backend backend)
 {
+#if CHM_X86
+    if (backend == CHM_AVX512)
+        return &chm_wide_conv_avx512;
+    if (backend == CHM_AVX2 || backend == CHM_AVX_VNNI)
+        return &chm_wide_conv_avx2;
+#endif
     (void)backend;
     return &chm_wide_conv_portable;
 }
 
 static inline const chm_depthwise_kernels *chm_wide_depthwise_kernels_for(chm_backend backend)
 {
+#if CHM_X86
+    if (backend == CHM_AVX512)
+        return &chm_wide_depthwise_avx512;
+    if (backend == CHM_AVX2 || backend == CHM_AVX_VNNI)
+        return &chm_wide_depthwise_avx2;
+#endif
     (void)backend;
     return &chm_wide_depthwise_portable;
 }

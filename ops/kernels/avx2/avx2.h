@@ -7,6 +7,7 @@
 #include <immintrin.h>
 
 #define CHM_AVX2_CODE __attribute__((target("avx2")))
+#define CHM_AVX_VNNI_CODE __attribute__((target("avx2,avxvnni")))
 
 CHM_AVX2_CODE CHM_INLINE __m256i chm_avx2_load(const void *from)
 {
@@ -28,6 +29,22 @@ CHM_AVX2_CODE CHM_INLINE __m256i chm_avx2_high_product(__m256i a, __m256i b)
 {
     __m256i odd = _mm256_mul_epi32(_mm256_shuffle_epi32(a, 0xF5), _mm256_shuffle_epi32(b, 0xF5));
     return chm_avx2_high_words(_mm256_mul_epi32(a, b), odd);
+}
+
+/* Arithmetic shifts of 64-bit lanes, each by its own count. */
+CHM_AVX2_CODE CHM_INLINE __m256i chm_avx2_shift_right64(__m256i x, __m256i counts)
+{
+    __m256i sign = _mm256_cmpgt_epi64(_mm256_setzero_si256(), x);
+    return _mm256_srlv_epi64(x ^ sign, counts) ^ sign;
+}
+
+/* 64-bit results for the even and the odd lanes, saturated to 32 bits and back in lane order. */
+CHM_AVX2_CODE CHM_INLINE __m256i chm_avx2_saturated_words(__m256i even, __m256i odd)
+{
+    __m256i low = _mm256_blend_epi32(even, _mm256_slli_epi64(odd, 32), 0xAA);
+    __m256i high = chm_avx2_high_words(even, odd);
+    __m256i limit = _mm256_srai_epi32(high, 31) ^ _mm256_set1_epi32(INT32_MAX);
+    return _mm256_blendv_epi8(limit, low, _mm256_cmpeq_epi32(high, _mm256_srai_epi32(low, 31)));
 }
 
 #endif

@@ -1,0 +1,170 @@
+/* Without dot products, only 16-bit multiplies are exact for every input. Even and odd bytes go
+ * through them separately, which needs no shuffle. */
+#include "ops/kernels/conv_kernels.h"
+
+#if CHM_X86
+#include "ops/kernels/avx2/avx2.h"
+
+CHM_AVX2_CODE CHM_INLINE void copy_piece(uint8_t *to, const uint8_t *from, size_t bytes,
+                                         uint64_t flip)
+{
+    if (bytes == 32) {
+        __m256i v = chm_avx2_load(from);
+        chm_avx2_store(to, v ^ _mm256_set1_epi64x((long long)flip));
+    } else if (bytes == 16) {
+        __m128i v = _mm_loadu_si128((const __m128i *)from);
+        _mm_storeu_si128((__m128i *)to, v ^ _mm_set1_epi64x((long long)flip));
+    } else {
+        uint64_t v = 0;
+        chm_memcpy(&v, from, bytes);
+        v ^= flip;
+        chm_memcpy(to, &v, bytes);
+    }
+}
+
+/* Runs of at least `width` bytes, and unless that is 32, fewer than twice as many. The last piece
+ * overlaps the one before. */
+CHM_AVX2_CODE CHM_INLINE void copy_as(const chm_runs *runs, size_t width)
+{
+    const chm_runs r = *runs;
+    uint64_t flip = r.flip * 0x0101010101010101U;
+    size_t last = r.bytes - width;
+    for (size_t row = 0; row < r.rows; row++) {
+        for (size_t pixel = 0; pixel < r.pixels; pixel++) {
+            const uint8_t *from = r.from + row * r.from_row + pixel * r.from_pixel;
+            uint8_t *to = r.to + row * r.to_row + pixel * r.to_pixel;
+            copy_piece(to, from, width, flip);
+            for (size_t i = width; width == 32 && i < last; i += width)
+                copy_piece(to + i, from + i, width, flip);
+            copy_piece(to + last, from + last, width, flip);
+        }
+    }
+}
+
+CHM_AVX2_CODE void chm_copy_runs_avx2(const chm_runs *runs)
+{
+    if (runs->bytes >= 32)
+        copy_as(runs, 32);
+    else if (runs->bytes >= 16)
+        copy_as(runs, 16);
+    else if (runs->bytes >= 8)
+        copy_as(runs, 8);
+    else if (runs->bytes >= 4)
+        copy_as(runs, 4);
+    else if (runs->bytes >= 2)
+        copy_as(runs, 2);
+    else
+        copy_as(runs, 1);
+}
+
+enum {
+    ROWS = 6,
+    QUADS = 160 /* widened at a time */
+};
+
+/* Part of the depth of up to ROWS patches. */
+typedef struct strip {
+    _Alignas(32) int32_t pairs[ROWS][2][QUADS];    /* even bytes, odd bytes */
+    __m256i partial[ROWS][CHM_BLOCK_CHANNELS / 8]; /* sums of the parts before */
+    size_t first;
+    size_t quads;
+} strip;
+
+CHM_AVX2_CODE CHM_INLINE void widen(strip *s, const chm_block *block, size_t pixel, size_t rows)
+{
+    size_t quads = s->quads;
+    __m256i rest = _mm256_cmpgt_epi32(_mm256_set1_epi32((int)(quads % 8)),
+                                      _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+    for (size_t r = 0; r < rows; r++) {
+        const uint8_t *x = (const uint8_t *)block->input + (pixel + r) * block->depth + s->first;
+        for (size_t q = 0; q < quads; q += 8) {
+            const void *at = x + 4 * q;
+            __m256i v = q + 8 <= quads ? _mm256_loadu_si256(at) : _mm256_maskload_epi32(at, rest);
+            _mm256_store_si256((__m256i *)&s->pairs[r][0][q], v & _mm256_set1_epi16(0xFF));
+            _mm256_store_si256((__m256i *)&s->pairs[r][1][q], _mm256_srli_epi16(v, 8));
+        }
+    }
+}
+
+CHM_AVX2_CODE CHM_INLINE void add_products(__m256i sums[][2], const strip *s, const int8_t *w,
+                                           size_t rows, size_t vectors)
+{
+    size_t q = 0;
+    do {
+        for (size_t odd = 0; odd < 2; odd++) {
+            __m256i weights[2];
+            for (size_t v = 0; v < vectors; v++) {
+                __m256i bytes = chm_avx2_load(w + 64 * q + 32 * v);
+                weights[v] = _mm256_srai_epi16(odd ? bytes : _mm256_slli_epi16(bytes, 8), 8);
+            }
+            for (size_t r = 0; r < rows; r++) {
+                __m256i pair = _mm256_set1_epi32(s->pairs[r][odd][q]);
+                for (size_t v = 0; v < vectors; v++) {
+                    sums[r][v] = _mm256_add_epi32(sums[r][v], _mm256_madd_epi16(pair, weights[v]));
+                    /* Stops the compiler from gathering products until registers run out. */
+                    __asm__ volatile("" : "+x"(sums[r][v]));
+                }
+            }
+            __asm__ volatile("" : "+r"(w)); /* or from keeping the weights' bytes in two */
+        }
+    } while (++q < s->quads);
+}
+
+/* `rows` pixels by `vectors` x 8 channels. */
+CHM_AVX2_CODE CHM_INLINE void multiply_tile(strip *s, const chm_block *block, size_t pixel,
+                                            size_t channel, size_t rows, size_t vectors)
+{
+    __m256i sums[ROWS][2];
+    for (size_t r = 0; r < rows; r++) {
+        const __m256i *start =
+            s->first ? &s->partial[r][channel / 8] : (const __m256i *)(block->bias + channel);
+        for (size_t v = 0; v < vectors; v++)
+            sums[r][v] = _mm256_loadu_si256(start + v);
+    }
+    add_products(sums, s, (const int8_t *)block->weights + channel * block->depth + 16 * s->first,
+                 rows, vectors);
+    bool last = s->first + 4 * s->quads == block->depth, larger = last && block->keep_larger;
+    __m256i *out = last ? (__m256i *)(block->sums + pixel * block->pitch + channel)
+                        : &s->partial[0][channel / 8];
+    size_t pitch = (last ? block->pitch : CHM_BLOCK_CHANNELS) / 8;
+    for (size_t r = 0; r < rows; r++, out += pitch)
+        for (size_t v = 0; v < vectors; v++)
+            out[v] = larger ? _mm256_max_epi32(sums[r][v], out[v]) : sums[r][v];
+}
+
+CHM_AVX2_CODE CHM_INLINE void multiply_rows(strip *s, const chm_block *block, size_t pixel,
+                                            size_t rows)
+{
+    for (s->first = 0; s->first < block->depth; s->first += 4 * s->quads) {
+        s->quads = chm_min(QUADS, (block->depth - s->first) / 4);
+        widen(s, block, pixel, rows);
+        size_t channel = 0;
+        for (; channel + 8 < block->channels; channel += 16)
+            multiply_tile(s, block, pixel, channel, rows, 2);
+        if (channel < block->channels)
+            multiply_tile(s, block, pixel, channel, rows, 1);
+    }
+}
+
+CHM_AVX2_CODE static void multiply(const chm_block *block)
+{
+    strip s;
+    size_t pixel = 0;
+    for (; pixel + ROWS <= block->pixels; pixel += ROWS)
+        multiply_rows(&s, block, pixel, ROWS);
+    for (; pixel + 3 <= block->pixels; pixel += 3)
+        multiply_rows(&s, block, pixel, 3);
+    if (block->pixels - pixel == 2)
+        multiply_rows(&s, block, pixel, 2);
+    else if (pixel < block->pixels)
+        multiply_rows(&s, block, pixel, 1);
+}
+
+const chm_conv_kernels chm_conv_avx2 = {
+    .tiling = CHM_TILING_X86,
+    .flip = 0x80,
+    .copy = chm_copy_runs_avx2,
+    .multiply = multiply,
+    .finish = chm_finish_avx2,
+};
+#endif

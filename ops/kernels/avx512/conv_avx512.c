@@ -1,0 +1,105 @@
+#include "ops/kernels/conv_kernels.h"
+
+#if CHM_X86
+#include "ops/kernels/avx512/avx512.h"
+
+/* Runs of up to `width` bytes, or longer ones when that is 64. Narrow registers cross fewer cache
+ * lines. */
+CHM_AVX512_CODE CHM_INLINE void copy_as(const chm_runs *runs, uint32_t width)
+{
+    const chm_runs r = *runs;
+    size_t whole = width == 64 ? (r.bytes - 1) & ~63U : 0;
+    __mmask64 rest = ~0ULL >> (64 - (r.bytes - whole));
+    __m512i flip = _mm512_set1_epi8((char)r.flip);
+    for (size_t row = 0; row < r.rows; row++) {
+        for (size_t pixel = 0; pixel < r.pixels; pixel++) {
+            const uint8_t *from = r.from + row * r.from_row + pixel * r.from_pixel;
+            uint8_t *to = r.to + row * r.to_row + pixel * r.to_pixel;
+            for (size_t i = 0; i < whole; i += 64)
+                _mm512_storeu_si512(to + i, _mm512_loadu_si512(from + i) ^ flip);
+            if (width == 16)
+                _mm_mask_storeu_epi8(to, (__mmask16)rest,
+                                     _mm_maskz_loadu_epi8((__mmask16)rest, from) ^
+                                         _mm512_castsi512_si128(flip));
+            else
+                _mm512_mask_storeu_epi8(to + whole, rest,
+                                        _mm512_maskz_loadu_epi8(rest, from + whole) ^ flip);
+        }
+    }
+}
+
+CHM_AVX512_CODE void chm_copy_runs_avx512(const chm_runs *runs)
+{
+    if (runs->bytes <= 16)
+        copy_as(runs, 16);
+    else
+        copy_as(runs, 64);
+}
+
+/* `rows` pixels by `vectors` x 16 channels, all in registers. */
+CHM_AVX512_CODE CHM_INLINE void multiply_tile(const chm_block *block, size_t pixel, size_t rows,
+                                              size_t vectors)
+{
+    size_t depth = block->depth;
+    const uint8_t *x = (const uint8_t *)block->input + pixel * depth;
+    const int8_t *w = block->weights;
+    __m512i sums[8][4];
+    for (size_t r = 0; r < rows; r++)
+        for (size_t v = 0; v < vectors; v++)
+            sums[r][v] = _mm512_loadu_si512(block->bias + 16 * v);
+    const uint8_t *end = x + depth;
+    do {
+        __m512i weights[4];
+        for (size_t v = 0; v < vectors; v++)
+            weights[v] = _mm512_loadu_si512(w + 16 * v * depth);
+        for (size_t r = 0; r < rows; r++) {
+            __m512i quad = _mm512_set1_epi32(chm_load_quad(x + r * depth));
+            for (size_t v = 0; v < vectors; v++)
+                sums[r][v] = _mm512_dpbusd_epi32(sums[r][v], quad, weights[v]);
+        }
+        w += 64;
+        x += 4;
+    } while (x < end);
+    __m512i *out = (__m512i *)block->sums + pixel * vectors;
+    if (block->keep_larger)
+        for (size_t r = 0; r < rows; r++)
+            for (size_t v = 0; v < vectors; v++)
+                sums[r][v] = _mm512_max_epi32(sums[r][v], out[r * vectors + v]);
+    for (size_t r = 0; r < rows; r++)
+        for (size_t v = 0; v < vectors; v++)
+            out[r * vectors + v] = sums[r][v];
+}
+
+CHM_AVX512_CODE CHM_INLINE void multiply_rows(const chm_block *block, size_t rows, size_t vectors)
+{
+    size_t pixel = 0, pixels = block->pixels;
+    for (; pixel + rows <= pixels; pixel += rows)
+        multiply_tile(block, pixel, rows, vectors);
+    if ((pixels - pixel) & 4)
+        multiply_tile(block, pixel, 4, vectors);
+    if ((pixels - pixel) & 2)
+        multiply_tile(block, pixels - 2 - (pixels & 1), 2, vectors);
+    if (pixels & 1)
+        multiply_tile(block, pixels - 1, 1, vectors);
+}
+
+CHM_AVX512_CODE static void multiply(const chm_block *block)
+{
+    if (block->pitch == 64)
+        multiply_rows(block, 6, 4);
+    else if (block->pitch == 48)
+        multiply_rows(block, 8, 3);
+    else if (block->pitch == 32)
+        multiply_rows(block, 8, 2);
+    else
+        multiply_rows(block, 8, 1);
+}
+
+const chm_conv_kernels chm_conv_avx512 = {
+    .tiling = CHM_TILING_X86,
+    .flip = 0x80,
+    .copy = chm_copy_runs_avx512,
+    .multiply = multiply,
+    .finish = chm_finish_avx512,
+};
+#endif

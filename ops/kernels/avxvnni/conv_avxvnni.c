@@ -1,0 +1,71 @@
+#include "ops/kernels/conv_kernels.h"
+
+#if CHM_X86
+#include "ops/kernels/avx2/avx2.h"
+
+/* `rows` pixels by `vectors` x 8 channels, at most 12 vectors in all. */
+CHM_AVX_VNNI_CODE CHM_INLINE void multiply_tile(const chm_block *block, size_t pixel,
+                                                size_t channel, size_t rows, size_t vectors)
+{
+    size_t depth = block->depth;
+    const uint8_t *x = (const uint8_t *)block->input + pixel * depth, *end = x + depth;
+    const int8_t *w = (const int8_t *)block->weights + channel * depth;
+    __m256i sums[12];
+    for (size_t i = 0; i < rows * vectors; i++)
+        sums[i] = chm_avx2_load(block->bias + channel + i % vectors * 8);
+    do {
+        for (size_t r = 0; r < rows; r++) {
+            __m256i quad = _mm256_set1_epi32(chm_load_quad(x + r * depth));
+            for (size_t v = 0; v < vectors; v++) {
+                __m256i weights = chm_avx2_load(w + v / 2 * 16 * depth + v % 2 * 32);
+                sums[r * vectors + v] =
+                    _mm256_dpbusd_avx_epi32(sums[r * vectors + v], quad, weights);
+            }
+        }
+        w += 64;
+        x += 4;
+    } while (x < end);
+    __m256i *out = (__m256i *)(block->sums + pixel * block->pitch + channel);
+    size_t pitch = block->pitch / 8;
+    if (block->keep_larger)
+        for (size_t i = 0; i < rows * vectors; i++)
+            sums[i] = _mm256_max_epi32(sums[i], out[i / vectors * pitch + i % vectors]);
+    for (size_t i = 0; i < rows * vectors; i++)
+        out[i / vectors * pitch + i % vectors] = sums[i];
+}
+
+CHM_AVX_VNNI_CODE CHM_INLINE void multiply_columns(const chm_block *block, size_t channel,
+                                                   size_t vectors)
+{
+    size_t pixel = 0;
+    for (; pixel + 6 <= block->pixels; pixel += 6)
+        multiply_tile(block, pixel, channel, 6, vectors);
+    for (; pixel + 3 <= block->pixels; pixel += 3)
+        multiply_tile(block, pixel, channel, 3, vectors);
+    if (block->pixels - pixel == 2)
+        multiply_tile(block, pixel, channel, 2, vectors);
+    else if (pixel < block->pixels)
+        multiply_tile(block, pixel, channel, 1, vectors);
+}
+
+CHM_AVX_VNNI_CODE static void multiply(const chm_block *block)
+{
+    if (block->pixels == 1 && block->pitch == 64) {
+        multiply_tile(block, 0, 0, 1, 8); /* enough separate sums to hide the latency */
+        return;
+    }
+    size_t channel = 0;
+    for (; channel + 8 < block->channels; channel += 16)
+        multiply_columns(block, channel, 2);
+    if (channel < block->channels)
+        multiply_columns(block, channel, 1);
+}
+
+const chm_conv_kernels chm_conv_avxvnni = {
+    .tiling = CHM_TILING_X86,
+    .flip = 0x80,
+    .copy = chm_copy_runs_avx2,
+    .multiply = multiply,
+    .finish = chm_finish_avx2,
+};
+#endif
