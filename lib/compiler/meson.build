@@ -2,6 +2,7 @@ compiler_sources = files(
   'frontend.c',
   'import.c',
   'inputs.c',
+  'refusals.c',
   'runner.c',
   'samples.c',
 )
