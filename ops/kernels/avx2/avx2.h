@@ -9,6 +9,9 @@
 #define CHM_AVX2_CODE __attribute__((target("avx2")))
 #define CHM_AVX_VNNI_CODE __attribute__((target("avx2,avxvnni")))
 
+/* For sums that a loop carries. As __m256i, gcc keeps each in two registers and runs out. */
+typedef uint32_t chm_avx2_sums __attribute__((vector_size(32)));
+
 CHM_AVX2_CODE CHM_INLINE __m256i chm_avx2_load(const void *from)
 {
     return _mm256_loadu_si256(from);

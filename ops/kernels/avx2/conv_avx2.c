@@ -86,7 +86,7 @@ CHM_AVX2_CODE CHM_INLINE void widen(strip *s, const chm_block *block, size_t pix
     }
 }
 
-CHM_AVX2_CODE CHM_INLINE void add_products(__m256i sums[][2], const strip *s, const int8_t *w,
+CHM_AVX2_CODE CHM_INLINE void add_products(chm_avx2_sums sums[][2], const strip *s, const int8_t *w,
                                            size_t rows, size_t vectors)
 {
     size_t q = 0;
@@ -100,7 +100,7 @@ CHM_AVX2_CODE CHM_INLINE void add_products(__m256i sums[][2], const strip *s, co
             for (size_t r = 0; r < rows; r++) {
                 __m256i pair = _mm256_set1_epi32(s->pairs[r][odd][q]);
                 for (size_t v = 0; v < vectors; v++) {
-                    sums[r][v] = _mm256_add_epi32(sums[r][v], _mm256_madd_epi16(pair, weights[v]));
+                    sums[r][v] += (chm_avx2_sums)_mm256_madd_epi16(pair, weights[v]);
                     /* Stops the compiler from gathering products until registers run out. */
                     __asm__ volatile("" : "+x"(sums[r][v]));
                 }
@@ -114,12 +114,12 @@ CHM_AVX2_CODE CHM_INLINE void add_products(__m256i sums[][2], const strip *s, co
 CHM_AVX2_CODE CHM_INLINE void multiply_tile(strip *s, const chm_block *block, size_t pixel,
                                             size_t channel, size_t rows, size_t vectors)
 {
-    __m256i sums[ROWS][2];
+    chm_avx2_sums sums[ROWS][2];
     for (size_t r = 0; r < rows; r++) {
         const __m256i *start =
             s->first ? &s->partial[r][channel / 8] : (const __m256i *)(block->bias + channel);
         for (size_t v = 0; v < vectors; v++)
-            sums[r][v] = _mm256_loadu_si256(start + v);
+            sums[r][v] = (chm_avx2_sums)chm_avx2_load(start + v);
     }
     add_products(sums, s, (const int8_t *)block->weights + channel * block->depth + 16 * s->first,
                  rows, vectors);
@@ -129,7 +129,7 @@ CHM_AVX2_CODE CHM_INLINE void multiply_tile(strip *s, const chm_block *block, si
     size_t pitch = (last ? block->pitch : CHM_BLOCK_CHANNELS) / 8;
     for (size_t r = 0; r < rows; r++, out += pitch)
         for (size_t v = 0; v < vectors; v++)
-            out[v] = larger ? _mm256_max_epi32(sums[r][v], out[v]) : sums[r][v];
+            out[v] = larger ? _mm256_max_epi32((__m256i)sums[r][v], out[v]) : (__m256i)sums[r][v];
 }
 
 CHM_AVX2_CODE CHM_INLINE void multiply_rows(strip *s, const chm_block *block, size_t pixel,

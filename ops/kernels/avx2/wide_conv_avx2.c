@@ -69,16 +69,16 @@ CHM_AVX2_CODE CHM_INLINE void multiply_short(const chm_block *block, size_t pixe
     for (size_t i = 0; i < 2 * rows; i++)
         totals[i][0] = totals[i][1] = _mm256_setzero_si256();
     for (size_t k = 0; k < depth;) {
-        __m256i sums[2 * ROWS] = {0};
+        chm_avx2_sums sums[2 * ROWS] = {0};
         for (size_t end = chm_min(depth, k + SHORT_RUN); k < end; k += 2) {
             for (size_t i = 0; i < 2 * rows; i++) {
                 __m256i pair = _mm256_set1_epi32(chm_load_quad(x + i / 2 * depth + k));
                 __m256i weights = load_pairs(w, weight_size, 16 * (k + i % 2));
-                sums[i] = _mm256_add_epi32(sums[i], _mm256_madd_epi16(pair, weights));
+                sums[i] += (chm_avx2_sums)_mm256_madd_epi16(pair, weights);
             }
         }
         for (size_t i = 0; i < 2 * rows; i++)
-            add_widened(totals[i], sums[i]);
+            add_widened(totals[i], (__m256i)sums[i]);
     }
     for (size_t i = 0; i < 2 * rows; i++)
         keep(block, pixel + i / 2, channel + i % 2 * 8, totals[i]);

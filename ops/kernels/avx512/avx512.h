@@ -8,6 +8,9 @@
 
 #define CHM_AVX512_CODE __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")))
 
+/* For sums that a loop carries. As __m512i, gcc keeps each in two registers and runs out. */
+typedef uint32_t chm_avx512_sums __attribute__((vector_size(64)));
+
 /* The high words of the 64-bit results for the even and the odd lanes, back in lane order. */
 CHM_AVX512_CODE CHM_INLINE __m512i chm_avx512_high_words(__m512i even, __m512i odd)
 {

@@ -43,10 +43,10 @@ CHM_AVX512_CODE CHM_INLINE void multiply_tile(const chm_block *block, size_t pix
     size_t depth = block->depth;
     const uint8_t *x = (const uint8_t *)block->input + pixel * depth;
     const int8_t *w = block->weights;
-    __m512i sums[8][4];
+    chm_avx512_sums sums[8][4];
     for (size_t r = 0; r < rows; r++)
         for (size_t v = 0; v < vectors; v++)
-            sums[r][v] = _mm512_loadu_si512(block->bias + 16 * v);
+            sums[r][v] = (chm_avx512_sums)_mm512_loadu_si512(block->bias + 16 * v);
     const uint8_t *end = x + depth;
     do {
         __m512i weights[4];
@@ -55,7 +55,8 @@ CHM_AVX512_CODE CHM_INLINE void multiply_tile(const chm_block *block, size_t pix
         for (size_t r = 0; r < rows; r++) {
             __m512i quad = _mm512_set1_epi32(chm_load_quad(x + r * depth));
             for (size_t v = 0; v < vectors; v++)
-                sums[r][v] = _mm512_dpbusd_epi32(sums[r][v], quad, weights[v]);
+                sums[r][v] =
+                    (chm_avx512_sums)_mm512_dpbusd_epi32((__m512i)sums[r][v], quad, weights[v]);
         }
         w += 64;
         x += 4;
@@ -64,10 +65,11 @@ CHM_AVX512_CODE CHM_INLINE void multiply_tile(const chm_block *block, size_t pix
     if (block->keep_larger)
         for (size_t r = 0; r < rows; r++)
             for (size_t v = 0; v < vectors; v++)
-                sums[r][v] = _mm512_max_epi32(sums[r][v], out[r * vectors + v]);
+                sums[r][v] =
+                    (chm_avx512_sums)_mm512_max_epi32((__m512i)sums[r][v], out[r * vectors + v]);
     for (size_t r = 0; r < rows; r++)
         for (size_t v = 0; v < vectors; v++)
-            out[r * vectors + v] = sums[r][v];
+            out[r * vectors + v] = (__m512i)sums[r][v];
 }
 
 CHM_AVX512_CODE CHM_INLINE void multiply_rows(const chm_block *block, size_t rows, size_t vectors)

@@ -74,16 +74,16 @@ CHM_AVX512_CODE CHM_INLINE void multiply_short(const chm_block *block, size_t pi
     for (size_t i = 0; i < rows * vectors; i++)
         totals[i][0] = totals[i][1] = _mm512_setzero_si512();
     for (size_t k = 0; k < depth;) {
-        __m512i sums[2 * ROWS] = {0};
+        chm_avx512_sums sums[2 * ROWS] = {0};
         for (size_t end = chm_min(depth, k + SHORT_RUN); k < end; k += 2) {
             for (size_t i = 0; i < rows * vectors; i++) {
                 __m512i pair = _mm512_set1_epi32(chm_load_quad(x + i / vectors * depth + k));
                 __m512i weights = load_pairs(w, weight_size, 16 * (k + i % vectors * depth));
-                sums[i] = _mm512_dpwssd_epi32(sums[i], pair, weights);
+                sums[i] = (chm_avx512_sums)_mm512_dpwssd_epi32((__m512i)sums[i], pair, weights);
             }
         }
         for (size_t i = 0; i < rows * vectors; i++)
-            add_widened(totals[i], sums[i]);
+            add_widened(totals[i], (__m512i)sums[i]);
     }
     for (size_t i = 0; i < rows * vectors; i++)
         keep(block, pixel + i / vectors, channel + i % vectors * 16, totals[i]);

@@ -10,16 +10,16 @@ CHM_AVX_VNNI_CODE CHM_INLINE void multiply_tile(const chm_block *block, size_t p
     size_t depth = block->depth;
     const uint8_t *x = (const uint8_t *)block->input + pixel * depth, *end = x + depth;
     const int8_t *w = (const int8_t *)block->weights + channel * depth;
-    __m256i sums[12];
+    chm_avx2_sums sums[12];
     for (size_t i = 0; i < rows * vectors; i++)
-        sums[i] = chm_avx2_load(block->bias + channel + i % vectors * 8);
+        sums[i] = (chm_avx2_sums)chm_avx2_load(block->bias + channel + i % vectors * 8);
     do {
         for (size_t r = 0; r < rows; r++) {
             __m256i quad = _mm256_set1_epi32(chm_load_quad(x + r * depth));
             for (size_t v = 0; v < vectors; v++) {
                 __m256i weights = chm_avx2_load(w + v / 2 * 16 * depth + v % 2 * 32);
-                sums[r * vectors + v] =
-                    _mm256_dpbusd_avx_epi32(sums[r * vectors + v], quad, weights);
+                sums[r * vectors + v] = (chm_avx2_sums)_mm256_dpbusd_avx_epi32(
+                    (__m256i)sums[r * vectors + v], quad, weights);
             }
         }
         w += 64;
@@ -29,9 +29,10 @@ CHM_AVX_VNNI_CODE CHM_INLINE void multiply_tile(const chm_block *block, size_t p
     size_t pitch = block->pitch / 8;
     if (block->keep_larger)
         for (size_t i = 0; i < rows * vectors; i++)
-            sums[i] = _mm256_max_epi32(sums[i], out[i / vectors * pitch + i % vectors]);
+            sums[i] = (chm_avx2_sums)_mm256_max_epi32((__m256i)sums[i],
+                                                      out[i / vectors * pitch + i % vectors]);
     for (size_t i = 0; i < rows * vectors; i++)
-        out[i / vectors * pitch + i % vectors] = sums[i];
+        out[i / vectors * pitch + i % vectors] = (__m256i)sums[i];
 }
 
 CHM_AVX_VNNI_CODE CHM_INLINE void multiply_columns(const chm_block *block, size_t channel,
