@@ -1,0 +1,105 @@
+/* What is common to all operators: checking a node against its row, and typing its results. */
+#include "lib/compiler/onnx/walk.h"
+
+#include <string.h>
+
+enum {
+    SMALL_CONSTANT = 64 /* elements */
+};
+
+const chm_onnx_operator *const chm_onnx_tables[] = {
+    chm_onnx_arithmetic,    chm_onnx_constants,
+    chm_onnx_control,       chm_onnx_functions,
+    chm_onnx_indexing,      chm_onnx_layout,
+    chm_onnx_normalisation, chm_onnx_products,
+    chm_onnx_quantised,     chm_onnx_reductions,
+    chm_onnx_resizing,      chm_onnx_sequential,
+    chm_onnx_windows,       NULL,
+};
+
+/* Looks for `word` among those of `list`, which `separator` parts and a space or `=` may end.
+ * Returns what follows it, or NULL. */
+static const char *after_word(const char *list, const char *word, char separator)
+{
+    const size_t length = strlen(word);
+    for (;;) {
+        if (length > 0 && strcspn(list, " =|") == length && strncmp(list, word, length) == 0)
+            return list + length;
+        list += strcspn(list, separator == ' ' ? " " : " |");
+        if (*list++ != separator)
+            return NULL;
+    }
+}
+
+/* The first of the attribute's values that is not among `choices`, or NULL. */
+static const char *stray_value(chm_job *job, const chm_onnx_attribute *attribute,
+                               const char *choices)
+{
+    for (size_t i = 0; i < attribute->texts.count; i++)
+        if (!after_word(choices, attribute->texts.items[i], '|'))
+            return attribute->texts.items[i];
+    for (size_t i = 0; i < attribute->count; i++) {
+        char *number = chm_text(job, "%g", attribute->numbers[i]);
+        if (!after_word(choices, number, '|'))
+            return number;
+        chm_release(number);
+    }
+    return NULL;
+}
+
+bool chm_onnx_accepts(chm_onnx_importer *importer, const chm_onnx_operator *op,
+                      chm_onnx_attributes attributes, const char *node)
+{
+    chm_job *job = importer->graph->job;
+    bool accepted = true;
+    for (size_t i = 0; i < attributes.count; i++) {
+        const chm_onnx_attribute *attribute = &attributes.items[i];
+        const char *rest = after_word(op->attributes ? op->attributes : "", attribute->name, ' ');
+        const char *stray = rest && *rest == '=' ? stray_value(job, attribute, rest + 1) : NULL;
+        if (rest && !stray)
+            continue;
+        accepted = false;
+        chm_refuse(job, &importer->refusals, "node", node,
+                   chm_text(job, "%s: attribute %s%s%s is not supported", op->name, attribute->name,
+                            stray ? "=" : "", stray ? stray : ""));
+    }
+    return accepted;
+}
+
+static void fit_type(const chm_onnx_call *c, chm_onnx_value *result)
+{
+    chm_tensor *x = result->tensor;
+    const bool whole = chm_onnx_type_of(c->job, result->type)->kind != 'f';
+    /* Sizes are often computed in float32 and rounded down, which more precision would upset. */
+    if (result->type == CHM_ONNX_FLOAT && x->data && !x->grid && chm_count(x) <= SMALL_CONSTANT) {
+        result->tensor = chm_onnx_single(c, x);
+    } else if (whole != x->integer) {
+        result->tensor = chm_onnx_apply(c, whole ? CHM_TRUNCATE : CHM_IDENTITY, x);
+        result->tensor->integer = whole;
+    }
+}
+
+void chm_onnx_invoke(chm_onnx_call *c)
+{
+    if (c->input_count > c->op->most_inputs)
+        chm_fail(c->job, "it has %zu inputs, but takes at most %zu", c->input_count,
+                 c->op->most_inputs);
+    const int64_t type = chm_onnx_has(c, 0) ? c->inputs[0].type : CHM_ONNX_FLOAT;
+    for (size_t i = c->input_count; c->op->keeps_codes && i-- > 0;)
+        if (c->inputs[i].form == CHM_ONNX_CODED && c->inputs[i].type == type)
+            c->coded = &c->inputs[i];
+    for (size_t i = 0; i < c->result_count; i++)
+        c->results[i].type = type;
+
+    c->results[0].tensor = c->op->import(c);
+    for (size_t i = 0; i < c->result_count && c->results[i].tensor; i++) {
+        chm_onnx_value *result = &c->results[i];
+        if (c->coded) {
+            result->tensor = chm_quantised(c->graph, result->tensor, c->coded->tensor->grid);
+            result->form = CHM_ONNX_CODED;
+            result->open = c->coded->open;
+        } else if (result->form == CHM_ONNX_PLAIN) {
+            fit_type(c, result);
+        }
+    }
+}

@@ -1,0 +1,80 @@
+/* Matrix products. */
+#include "lib/compiler/onnx/call.h"
+
+static chm_tensor *import_matmul(chm_onnx_call *c)
+{
+    chm_tensor *a = chm_onnx_input(c, 0);
+    return chm_matmul(c->graph, a, chm_onnx_input(c, 1));
+}
+
+chm_tensor *chm_onnx_gemm(const chm_onnx_call *c, chm_tensor *a, chm_tensor *b, chm_tensor *bias)
+{
+    chm_graph *graph = c->graph;
+    chm_need_rank(c->job, a, 2, "A");
+    chm_need_rank(c->job, b, 2, "B");
+    if (chm_onnx_int(c, "transA", 0))
+        a = chm_move_axis(graph, a, 0, 1);
+    if (!chm_onnx_int(c, "transB", 0))
+        b = chm_move_axis(graph, b, 0, 1);
+    if (bias)
+        bias = chm_onnx_affine(c, bias, chm_onnx_float(c, "beta", 1), 0);
+
+    const double alpha = chm_onnx_float(c, "alpha", 1);
+    const int64_t units = b->shape.dims[0];
+    const bool bias_fits = bias && bias->shape.rank > 0 && (int64_t)chm_count(bias) == units &&
+                           bias->shape.dims[bias->shape.rank - 1] == units;
+    if (alpha == 1 && bias_fits)
+        return chm_dense(graph, a, b, bias);
+    chm_tensor *y = chm_onnx_affine(c, chm_dense(graph, a, b, NULL), alpha, 0);
+    return bias ? chm_combine(graph, CHM_ADD, y, bias) : y;
+}
+
+static chm_tensor *import_gemm(chm_onnx_call *c)
+{
+    chm_tensor *a = chm_onnx_input(c, 0), *b = chm_onnx_input(c, 1);
+    return chm_onnx_gemm(c, a, b, chm_onnx_optional(c, 2));
+}
+
+/* A product with a triangle of ones. */
+static chm_tensor *import_cumsum(chm_onnx_call *c)
+{
+    chm_tensor *x = chm_onnx_input(c, 0);
+    const int last = x->shape.rank - 1;
+    const int axis = chm_onnx_axis(c, chm_onnx_number(c, "axis", 1, 0), x->shape.rank);
+    const int64_t n = x->shape.dims[axis], gap = chm_onnx_int(c, "exclusive", 0) != 0;
+    const int64_t direction = chm_onnx_int(c, "reverse", 0) ? -1 : 1;
+    const chm_shape square = CHM_SHAPE(n, n);
+    chm_need_valid_shape(c->job, &square);
+    double *ones = chm_folded_values(c->graph, (size_t)(n * n));
+    for (int64_t i = 0; i < n; i++)
+        for (int64_t j = 0; j < n; j++)
+            ones[i * n + j] = (i - j) * direction >= gap;
+    x = chm_move_axis(c->graph, x, axis, last);
+    x = chm_dense(c->graph, x, chm_constant(c->graph, square, ones), NULL);
+    return chm_move_axis(c->graph, x, last, axis);
+}
+
+static chm_tensor *import_linear_regressor(chm_onnx_call *c)
+{
+    const chm_onnx_list weights = chm_onnx_numbers(c, "coefficients", CHM_ONNX_NO_INPUT);
+    const chm_onnx_list bias = chm_onnx_numbers(c, "intercepts", CHM_ONNX_NO_INPUT);
+    const int64_t targets = chm_onnx_int(c, "targets", 1);
+    chm_need_size(c->job, (int64_t)weights.count, 1, "the number of coefficients");
+    chm_need_size(c->job, targets, 1, "targets");
+    chm_tensor *matrix = chm_constant(c->graph, CHM_SHAPE((int64_t)weights.count), weights.values);
+    matrix = chm_reshape(c->graph, matrix, CHM_SHAPE(targets, (int64_t)weights.count / targets));
+    c->results[0].type = CHM_ONNX_FLOAT;
+    return chm_dense(
+        c->graph, chm_onnx_input(c, 0), matrix,
+        bias.count ? chm_constant(c->graph, CHM_SHAPE((int64_t)bias.count), bias.values) : NULL);
+}
+
+const chm_onnx_operator chm_onnx_products[] = {
+    {"CumSum", import_cumsum, 2, "exclusive reverse", .note = "As a matrix product."},
+    {"Einsum", chm_onnx_einsum, 2, "equation", .note = "One or two operands; no diagonals."},
+    {"Gemm", import_gemm, 3, .attributes = "alpha beta transA transB"},
+    {"MatMul", import_matmul, .most_inputs = 2},
+    {"ai.onnx.ml.LinearRegressor", import_linear_regressor, 1,
+     .attributes = "coefficients intercepts post_transform=NONE targets"},
+    {0},
+};

@@ -1,0 +1,278 @@
+#include "lib/compiler/onnx/walk.h"
+
+enum {
+    MAX_WORK = 20 * CHM_MAX_NODES
+};
+
+/* `If` is no node of the IR, so the walk itself takes the branch. */
+const chm_onnx_operator chm_onnx_control[] = {
+    {"If", NULL, 1, "else_branch then_branch",
+     .note = "The condition is constant, or made so by `--shape` or `--set`."},
+    {0},
+};
+
+/* One node on its way in. */
+typedef struct visit {
+    chm_onnx_scope *scope;
+    const chm_onnx_node *node;
+    const chm_names *needed;
+    const char *name;
+    chm_onnx_attributes attributes;
+    chm_onnx_value *inputs;
+    chm_onnx_value *results;
+    bool done; /* otherwise its results are refused */
+} visit;
+
+static chm_job *job_of(const chm_onnx_scope *scope)
+{
+    return scope->importer->graph->job;
+}
+
+static void spend(const chm_onnx_scope *scope, size_t work)
+{
+    scope->importer->work += work;
+    if (scope->importer->work > MAX_WORK)
+        chm_fail(job_of(scope), "the model is too large once its functions are expanded; split it");
+}
+
+/* ---- Names ---- */
+
+static const char *full_name(const chm_onnx_scope *scope, const char *name)
+{
+    return scope->prefix ? chm_text(job_of(scope), "%.200s/%.200s", scope->prefix, name) : name;
+}
+
+void chm_onnx_define(chm_onnx_scope *scope, const char *name, chm_onnx_value value)
+{
+    chm_job *job = job_of(scope);
+    chm_names_put(job, &scope->values, name, chm_duplicate(job, &value, 1, sizeof value));
+}
+
+chm_onnx_value chm_onnx_look_up(const chm_onnx_scope *scope, const char *name)
+{
+    chm_onnx_importer *importer = scope->importer;
+    chm_onnx_value *value = NULL;
+    for (const chm_onnx_scope *s = scope; s && !value; s = s->outer)
+        value = chm_names_get(&s->values, name);
+    if (!value)
+        chm_fail(job_of(scope), "no input, initialiser or earlier node gives '%s'", name);
+    if (value->stored && !value->tensor) {
+        value->tensor = chm_onnx_decode(importer->graph, &importer->files, value->stored);
+        value->tensor->name = name;
+    }
+    return *value;
+}
+
+static void mark_names(const chm_onnx_scope *scope, chm_names *needed, chm_texts names)
+{
+    spend(scope, 1 + names.count);
+    for (size_t i = 0; i < names.count; i++)
+        if (*names.items[i])
+            chm_names_put(job_of(scope), needed, names.items[i], needed);
+}
+
+/* Marks what a node reads, directly or from inside its branches. */
+static void mark_reads(const chm_onnx_scope *scope, chm_names *needed, const chm_onnx_node *node)
+{
+    mark_names(scope, needed, node->inputs);
+    for (size_t i = 0; i < node->attributes.count; i++) {
+        const chm_onnx_graph *branch = node->attributes.items[i].graph;
+        for (size_t j = 0; branch && j < branch->node_count; j++)
+            mark_reads(scope, needed, &branch->nodes[j]);
+        if (branch)
+            mark_names(scope, needed, branch->outputs);
+    }
+}
+
+static bool is_needed(const chm_names *needed, const chm_onnx_node *node)
+{
+    for (size_t i = 0; i < node->outputs.count; i++)
+        if (chm_names_get(needed, node->outputs.items[i]))
+            return true;
+    return false;
+}
+
+/* ---- Branches and functions ---- */
+
+static void walk_body(visit *v, chm_onnx_scope *inner)
+{
+    const chm_texts outputs = {inner->body->outputs.items, v->node->outputs.count};
+    if (outputs.count > inner->body->outputs.count)
+        chm_fail(job_of(inner), "it has more outputs than its body");
+    if (inner->depth > CHM_MAX_NESTING)
+        chm_fail(job_of(inner), "calls nest more than %d deep", CHM_MAX_NESTING);
+    chm_onnx_walk(inner, outputs);
+    for (size_t i = 0; i < outputs.count; i++)
+        v->results[i] = chm_onnx_look_up(inner, outputs.items[i]);
+}
+
+static void take_branch(visit *v, const char *name)
+{
+    const chm_onnx_attribute *branch = chm_onnx_find(v->attributes, name);
+    if (!branch || !branch->graph)
+        chm_fail(job_of(v->scope), "it has no %s", name);
+    chm_onnx_scope inner = *v->scope;
+    inner.body = branch->graph;
+    inner.outer = v->scope;
+    inner.values = (chm_names){0};
+    inner.depth++;
+    walk_body(v, &inner);
+}
+
+static void import_if(visit *v)
+{
+    const chm_tensor *condition = v->inputs[0].tensor;
+    if (condition && condition->data && chm_count(condition) == 1) {
+        take_branch(v, condition->data[0] != 0 ? "then_branch" : "else_branch");
+        v->done = true;
+        return;
+    }
+    /* Either may be needed, so both are searched for further refusals. */
+    take_branch(v, "then_branch");
+    take_branch(v, "else_branch");
+    if (v->inputs[0].form != CHM_ONNX_REFUSED)
+        chm_fail(job_of(v->scope),
+                 "its condition must be constant; fix the input that it depends on with --set");
+}
+
+static void import_function(visit *v, const chm_onnx_graph *body)
+{
+    chm_onnx_scope inner = {.importer = v->scope->importer,
+                            .body = body,
+                            .depth = v->scope->depth + 1,
+                            .prefix = v->name,
+                            .given = v->attributes,
+                            .defaults = body->defaults};
+    spend(v->scope, body->inputs.count);
+    if (v->node->inputs.count > body->inputs.count)
+        chm_fail(job_of(v->scope), "it has more inputs than its function");
+    for (size_t i = 0; i < body->inputs.count; i++)
+        chm_onnx_define(&inner, body->inputs.items[i],
+                        i < v->node->inputs.count ? v->inputs[i] : (chm_onnx_value){0});
+    walk_body(v, &inner);
+    v->done = true;
+}
+
+/* Inside a function, an attribute may stand for one of the caller's. */
+static chm_onnx_attributes resolved(const chm_onnx_scope *scope, chm_onnx_attributes attributes)
+{
+    if (!scope->prefix)
+        return attributes;
+    spend(scope, attributes.count);
+    chm_onnx_attributes list = {chm_alloc(job_of(scope), attributes.count, sizeof *list.items), 0};
+    for (size_t i = 0; i < attributes.count; i++) {
+        const chm_onnx_attribute *own = &attributes.items[i];
+        const chm_onnx_attribute *source =
+            *own->reference ? chm_onnx_find(scope->given, own->reference) : own;
+        source = source ? source : chm_onnx_find(scope->defaults, own->reference);
+        if (source) {
+            list.items[list.count] = *source;
+            list.items[list.count++].name = own->name;
+        }
+    }
+    return list;
+}
+
+/* ---- Nodes ---- */
+
+/* A tensor takes the first name that it is given, except that a float's beats that of its codes. */
+static void name_results(const visit *v, size_t first_new)
+{
+    for (size_t i = 0; i < v->node->outputs.count; i++) {
+        const char *name = v->node->outputs.items[i];
+        const chm_onnx_value *result = &v->results[i];
+        if (!result->tensor && chm_names_get(v->needed, name))
+            chm_fail(job_of(v->scope), "output %zu is not supported", i);
+        if (!result->tensor || !*name)
+            continue;
+        const bool decoded = v->inputs[0].form == CHM_ONNX_CODED &&
+                             result->form == CHM_ONNX_PLAIN && result->tensor->producer;
+        if (result->tensor->id >= first_new || decoded)
+            result->tensor->name = full_name(v->scope, name);
+    }
+}
+
+static void import_operator(visit *v, const chm_onnx_operator *op)
+{
+    chm_onnx_importer *importer = v->scope->importer;
+    chm_onnx_call call = {.graph = importer->graph,
+                          .job = importer->graph->job,
+                          .files = &importer->files,
+                          .op = op,
+                          .opset = importer->model.opset,
+                          .attributes = v->attributes,
+                          .inputs = v->inputs,
+                          .input_count = v->node->inputs.count,
+                          .results = v->results,
+                          .result_count = v->node->outputs.count};
+    const size_t first_new = call.graph->tensor_count;
+    call.graph->scope = v->name;
+    chm_onnx_invoke(&call);
+    name_results(v, first_new);
+    v->done = true;
+}
+
+static void import_node(chm_job *job, void *argument)
+{
+    visit *v = argument;
+    chm_onnx_importer *importer = v->scope->importer;
+    const chm_onnx_operator *op = chm_names_get(&importer->operators, v->node->op);
+    const chm_onnx_graph *function = chm_names_get(&importer->model.functions, v->node->op);
+    if (!op && !function)
+        chm_fail(job, "the operator is not supported");
+    v->attributes = resolved(v->scope, v->node->attributes);
+    bool ready = function || chm_onnx_accepts(importer, op, v->attributes, v->name);
+    for (size_t i = 0; i < v->node->inputs.count; i++) {
+        if (*v->node->inputs.items[i])
+            v->inputs[i] = chm_onnx_look_up(v->scope, v->node->inputs.items[i]);
+        ready &= v->inputs[i].form != CHM_ONNX_REFUSED;
+    }
+    if (function)
+        import_function(v, function);
+    else if (op == chm_onnx_control)
+        import_if(v);
+    else if (ready)
+        import_operator(v, op);
+}
+
+static void visit_node(chm_onnx_scope *scope, const chm_onnx_node *node, const chm_names *needed)
+{
+    chm_job *job = job_of(scope);
+    visit v = {.scope = scope, .node = node, .needed = needed};
+    v.name = full_name(scope, node->name);
+    v.inputs = chm_alloc(job, node->inputs.count + 1, sizeof *v.inputs);
+    v.results = chm_alloc(job, node->outputs.count, sizeof *v.results);
+    if (!chm_try(job, import_node, &v))
+        chm_refuse(job, &scope->importer->refusals, "node", v.name,
+                   chm_text(job, "%s: %s", node->op, chm_job_error(job)));
+    for (size_t i = 0; i < node->outputs.count; i++)
+        chm_onnx_define(scope, node->outputs.items[i],
+                        v.done ? v.results[i] : (chm_onnx_value){.form = CHM_ONNX_REFUSED});
+    chm_release(v.inputs);
+    chm_release(v.results);
+}
+
+void chm_onnx_walk(chm_onnx_scope *scope, chm_texts wanted)
+{
+    const chm_onnx_graph *body = scope->body;
+    spend(scope, body->initialiser_count);
+    for (size_t i = 0; i < body->initialiser_count; i++) {
+        const chm_onnx_stored *stored = &body->initialisers[i];
+        if (!chm_names_get(&scope->values, stored->name))
+            chm_onnx_define(scope, stored->name,
+                            (chm_onnx_value){.type = stored->type, .stored = stored});
+    }
+
+    chm_names needed = {0};
+    mark_names(scope, &needed, wanted);
+    for (size_t i = body->node_count; i-- > 0;) {
+        spend(scope, 1 + body->nodes[i].outputs.count);
+        if (is_needed(&needed, &body->nodes[i]))
+            mark_reads(scope, &needed, &body->nodes[i]);
+    }
+    for (size_t i = 0; i < body->node_count; i++) {
+        spend(scope, 0);
+        if (is_needed(&needed, &body->nodes[i]))
+            visit_node(scope, &body->nodes[i], &needed);
+    }
+}
