@@ -25,7 +25,7 @@ static uint32_t lay_out(const chm_heads *h, uint32_t *offsets)
 {
     uint32_t row_bytes = 2 * round_up(h->size, 2);
     uint32_t keys = round_up(h->keys, 4);
-    uint32_t value_size = round_up(h->value_size, 4);
+    uint32_t value_size = round_up(h->value_size, 16);
     const uint32_t bytes[ARRAYS] = {
         [KEYS] = chm_times(keys, row_bytes),
         [QUERIES] = chm_times(CHM_TILE, row_bytes),
@@ -34,7 +34,7 @@ static uint32_t lay_out(const chm_heads *h, uint32_t *offsets)
         [TOPS] = 4 * CHM_TILE,
         [TOTALS] = 4 * CHM_TILE,
         [VALUES] = chm_times(keys, value_size),
-        [WEIGHTS] = keys * CHM_TILE,
+        [WEIGHTS] = keys * 18 + 64,
     };
     uint32_t end = 0;
     for (int i = 0; i < ARRAYS; i++) {
@@ -70,7 +70,7 @@ static bool check(const chm_call *call, chm_work *work)
     return input_fits(call, CHM_HEADS_Q, p->q) && input_fits(call, CHM_HEADS_K, p->k) &&
            call->types[CHM_HEADS_V] == CHIMERA_INT8 && is_narrow(call, CHM_HEADS_Y) &&
            within(p->value_zero, INT8_MIN, INT8_MAX) && p->score_grid.shift < 32 &&
-           within((int32_t)p->score_shift, 1, 31) && p->top_level <= UINT8_MAX &&
+           within((int32_t)p->score_shift, 1, 16) && p->top_level <= UINT8_MAX &&
            p->output.multiplier >= 0 && within((int32_t)p->output.shift, 1, 32);
 }
 
@@ -84,6 +84,7 @@ static chm_tile tile_of(const chm_call *call)
         .params = p,
         .depth = round_up(p->heads.size, 2),
         .padded_keys = round_up(p->heads.keys, 4),
+        .padded_size = round_up(p->heads.value_size, 16),
         .keys = (int16_t *)(scratch + offsets[KEYS]),
         .queries = (int16_t *)(scratch + offsets[QUERIES]),
         .spare = (int16_t *)(scratch + offsets[SPARE]),
@@ -189,6 +190,9 @@ static void pack(const chm_call *call, const chm_tile *tile, uint32_t lane)
     const chm_heads *h = &tile->params->heads;
     chm_turning rows = rows_of(call, CHM_HEADS_K, lane, 0, h->keys);
     kernels->turn(&rows, tile->keys);
+    for (uint32_t j = h->keys; j < tile->padded_keys; j++)
+        chm_memcpy(tile->keys + j * tile->depth, tile->keys + (j - 1) * tile->depth,
+                   2 * tile->depth);
     const int8_t *v = call->data[CHM_HEADS_V];
     kernels->pack_values(tile, v + chm_heads_row(h, &h->v, lane, 0));
 }

@@ -55,7 +55,7 @@ typedef struct chm_attention_params {
     int32_t value_offset;
     int32_t value_zero; /* within int8 */
     chm_score_grid score_grid;
-    uint32_t score_shift; /* 1 to 31 */
+    uint32_t score_shift; /* 1 to 16 */
     uint32_t levels;
     uint32_t top_level; /* at most 255 */
     chm_factor output;  /* not negative, with a shift of 1 to 32 */

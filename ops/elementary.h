@@ -6,18 +6,21 @@
 #include "ops/fixed.h"
 
 enum {
-    CHM_OCTAVE_BITS = 26 /* the fraction bits of a base-2 logarithm */
+    CHM_OCTAVE_BITS = 26, /* the fraction bits of a base-2 logarithm */
+    CHM_HALVING_TERMS = 6
 };
+
+/* The polynomial for 2^-f, highest power first. */
+static const int32_t chm_halving_terms[CHM_HALVING_TERMS] = {-1014575,  9884634,    -59375073,
+                                                             257891461, -744257403, 1 << 30};
 
 /* 2^-x with 30 fraction bits, to 1e-7 of its value and one step; exactly 1 at 0. x is below 32. */
 static inline uint32_t chm_halve(uint32_t x)
 {
     int64_t f = x & ((1U << CHM_OCTAVE_BITS) - 1);
-    int32_t y = 9884634 + (int32_t)(f * -1014575 >> CHM_OCTAVE_BITS);
-    y = -59375073 + (int32_t)(f * y >> CHM_OCTAVE_BITS);
-    y = 257891461 + (int32_t)(f * y >> CHM_OCTAVE_BITS);
-    y = -744257403 + (int32_t)(f * y >> CHM_OCTAVE_BITS);
-    y = (1 << 30) + (int32_t)(f * y >> CHM_OCTAVE_BITS);
+    int32_t y = chm_halving_terms[0];
+    for (int i = 1; i < CHM_HALVING_TERMS; i++)
+        y = chm_halving_terms[i] + (int32_t)(f * y >> CHM_OCTAVE_BITS);
     return (uint32_t)y >> (x >> CHM_OCTAVE_BITS);
 }
 

@@ -33,15 +33,16 @@ typedef struct chm_tile {
     uint32_t count;       /* queries */
     uint32_t depth;       /* size, rounded up to even */
     uint32_t padded_keys; /* keys, rounded up to a multiple of 4 */
-    int16_t *keys;        /* [padded_keys][depth]; the added rows hold anything */
+    uint32_t padded_size; /* value_size, rounded up to a multiple of 16 */
+    int16_t *keys;        /* [padded_keys][depth]; the added rows repeat the last */
     int16_t *queries;     /* [16][depth] */
-    int16_t *spare;       /* as large as `queries`, for `score` to use */
-    int32_t *scores;      /* [padded_keys][16], and later the sums of p * w, [value_size][16] */
+    int16_t *spare;       /* follows `queries` and is as large, for `score` to use */
+    int32_t *scores;      /* [padded_keys][16], later the sums of p * w, [padded_size][16] */
     int32_t *tops;        /* [16]: t */
     int32_t *totals;      /* [16]: P */
-    /* Laid out as the back end likes. Sizes are rounded up to a multiple of 4. */
-    int8_t *values;   /* padded_keys * value_size */
-    uint8_t *weights; /* padded_keys * 16 */
+    /* Laid out as the back end likes. */
+    int8_t *values;   /* padded_keys * padded_size bytes */
+    uint8_t *weights; /* padded_keys * 18 + 64 bytes: room to list those that are not 0 */
 } chm_tile;
 
 typedef struct chm_attention_kernels {
@@ -61,11 +62,29 @@ typedef struct chm_attention_kernels {
 } chm_attention_kernels;
 
 extern const chm_attention_kernels chm_attention_portable;
+extern const chm_attention_kernels chm_attention_avx2;
+extern const chm_attention_kernels chm_attention_avx512;
 
 static inline const chm_attention_kernels *chm_attention_kernels_for(chm_backend backend)
 {
+#if CHM_X86
+    if (backend == CHM_AVX512)
+        return &chm_attention_avx512;
+    if (backend == CHM_AVX2 || backend == CHM_AVX_VNNI)
+        return &chm_attention_avx2;
+#endif
     (void)backend;
     return &chm_attention_portable;
+}
+
+/* Sets the scores of the added keys as far below the top as can be, so that their e is 0. */
+static inline void chm_sink_added_keys(const chm_tile *tile)
+{
+    int32_t lowest[CHM_TILE];
+    for (int i = 0; i < CHM_TILE; i++)
+        lowest[i] = chm_wrap_add(tile->tops[i], 1);
+    for (size_t j = tile->params->heads.keys; j < tile->padded_keys; j++)
+        chm_memcpy(tile->scores + j * CHM_TILE, lowest, sizeof lowest);
 }
 
 /* r, from the sum of a query's e. */

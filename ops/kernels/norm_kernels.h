@@ -38,11 +38,38 @@ typedef struct chm_norm_kernels {
 } chm_norm_kernels;
 
 extern const chm_norm_kernels chm_norm_portable;
+extern const chm_norm_kernels chm_norm_avx2;
+extern const chm_norm_kernels chm_norm_avx512;
 
 static inline const chm_norm_kernels *chm_norm_kernels_for(chm_backend backend)
 {
+#if CHM_X86
+    if (backend == CHM_AVX512)
+        return &chm_norm_avx512;
+    if (backend == CHM_AVX2 || backend == CHM_AVX_VNNI)
+        return &chm_norm_avx2;
+#endif
     (void)backend;
     return &chm_norm_portable;
+}
+
+/* `apply` in plain C, for the channels from `first`. Vector kernels finish their rows with it. */
+CHM_INLINE void chm_norm_columns(chm_norm_band band, const chm_norm_line *lines, uint32_t first,
+                                 bool x_is_int16, bool y_is_int16)
+{
+    for (uint32_t row = 0; row < band.rows; row++) {
+        chm_norm_line line = lines[row];
+        size_t at = (size_t)row * band.channels + first;
+        for (size_t i = first; i < band.channels; i++, at++) {
+            int32_t x = chm_get(band.x, x_is_int16 ? CHIMERA_INT16 : CHIMERA_INT8, at);
+            int16_t n = (int16_t)(chm_wrap_add(x * line.slope, line.offset) >> line.shift);
+            int32_t y = chm_wrap_add(n * band.gains[i], band.biases[i]) >> band.shift;
+            if (y_is_int16)
+                ((int16_t *)band.y)[at] = (int16_t)chm_clamp(y, INT16_MIN, INT16_MAX);
+            else
+                ((int8_t *)band.y)[at] = (int8_t)chm_clamp(y, INT8_MIN, INT8_MAX);
+        }
+    }
 }
 
 #endif

@@ -13,9 +13,17 @@ typedef struct chm_softmax_kernels {
 } chm_softmax_kernels;
 
 extern const chm_softmax_kernels chm_softmax_portable;
+extern const chm_softmax_kernels chm_softmax_avx2;
+extern const chm_softmax_kernels chm_softmax_avx512;
 
 static inline const chm_softmax_kernels *chm_softmax_kernels_for(chm_backend backend)
 {
+#if CHM_X86
+    if (backend == CHM_AVX512)
+        return &chm_softmax_avx512;
+    if (backend == CHM_AVX2 || backend == CHM_AVX_VNNI)
+        return &chm_softmax_avx2;
+#endif
     (void)backend;
     return &chm_softmax_portable;
 }

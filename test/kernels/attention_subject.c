@@ -16,6 +16,8 @@ static void draw_shape(trial *t, chm_heads *h)
     h->span = draw_one_in(t, 2) ? 1 : draw_one_in(t, 2) ? 8 * draw_size(t, 5) : draw_size(t, 12);
     h->size =
         draw_one_in(t, 4) ? draw_size(t, 70) : 2 * h->span * draw_size(t, 40 / (int32_t)h->span);
+    if (draw_one_in(t, 4) && 32 % (2 * h->span) == 0)
+        h->size = 32 * draw_size(t, 2);
     h->value_size = draw_size(t, 70);
     h->rows = draw_one_in(t, 2) ? CHM_HEADS_MAX_ROWS : draw_size(t, CHM_HEADS_MAX_ROWS);
 }
@@ -65,7 +67,7 @@ static chimera_type draw_narrow_type(trial *t, bool typical)
 static chm_attention_input draw_input(trial *t)
 {
     int32_t zero = draw_between(t, -128, 127);
-    return (chm_attention_input){zero, draw_between(t, 0, INT16_MAX)};
+    return (chm_attention_input){zero, draw_between(t, 0, draw_one_in(t, 2) ? 8000 : INT16_MAX)};
 }
 
 static void draw_arithmetic(trial *t, chm_attention_params *p)
@@ -77,7 +79,7 @@ static void draw_arithmetic(trial *t, chm_attention_params *p)
     p->value_zero = draw_between(t, -128, 127);
     if (draw_one_in(t, 6))
         p->score_grid = (chm_score_grid){draw_size(t, 31), -100, 155, draw_between(t, 1, 1 << 22)};
-    p->score_shift = draw_one_in(t, 4) ? draw_size(t, 31) : 12 + draw_size(t, 8);
+    p->score_shift = draw_one_in(t, 4) ? draw_size(t, 16) : 13 + draw_size(t, 3);
     p->levels = draw_one_in(t, 3) ? 0 : draw_size(t, draw_one_in(t, 2) ? 1 << 28 : INT32_MAX);
     p->top_level = draw_one_in(t, 2) ? UINT8_MAX : draw_size(t, UINT8_MAX);
     p->output.multiplier = draw_between(t, 0, p->levels ? 1 << 24 : INT32_MAX);
@@ -92,7 +94,7 @@ static void draw_narrow(trial *t, bool typical)
     for (int i = 0; i < 3; i++)
         types[i] = draw_narrow_type(t, typical);
     draw_heads(t, typical, &p->heads, types);
-    p->q = p->k = (chm_attention_input){0, 16000};
+    p->q = p->k = (chm_attention_input){0, 6000};
     p->value_gain = 80000;
     p->score_shift = 14;
     p->levels = 127 << CHM_ATTENTION_LEVEL_BITS;

@@ -171,7 +171,7 @@ static bool set_scores(const chm_node *node, chm_format q, chm_format k,
     double shift = floor(log2(limit * log(2) / kept)) - CHM_ATTENTION_OCTAVE_BITS;
     if (shift < 1)
         return false;
-    params->score_shift = (uint32_t)fmin(shift, masked ? MASKED_SHIFT : 20);
+    params->score_shift = (uint32_t)fmin(shift, masked ? MASKED_SHIFT : 16);
     double step = ldexp(log(2), -CHM_ATTENTION_OCTAVE_BITS - (int)params->score_shift);
     if (a->score_grid) {
         chm_format grid = chm_grid_format(a->score_grid);

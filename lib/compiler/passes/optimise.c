@@ -9,6 +9,9 @@ chm_graph *chm_optimised(const chm_graph *graph, const chm_compile_options *opti
     chm_assign_ranges(copy, &options->ranges);
     chm_simplify(copy);
 
+    if (!options->no_fuse)
+        chm_fuse_attention(copy);
+
     chm_sink_transposes(copy);
 
     if (!options->no_fuse)

@@ -8,6 +8,10 @@
  * moves each quantisation onto the node that computes its input. */
 void chm_simplify(chm_graph *graph);
 
+/* Makes one node of each product, softmax and product, with the head split, rotary embedding,
+ * scale, constant mask and head merge around them. */
+void chm_fuse_attention(chm_graph *graph);
+
 /* Moves transpositions past nodes that do not care about axis order, so that they cancel. */
 void chm_sink_transposes(chm_graph *graph);
 

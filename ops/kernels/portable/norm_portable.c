@@ -31,32 +31,14 @@ static void measure(const chm_norm_band *band, chm_norm_moments *moments)
     }
 }
 
-CHM_INLINE void apply_types(chm_norm_band band, const chm_norm_line *lines, bool x_is_int16,
-                            bool y_is_int16)
-{
-    for (uint32_t row = 0; row < band.rows; row++) {
-        chm_norm_line line = lines[row];
-        size_t at = (size_t)row * band.channels;
-        for (uint32_t i = 0; i < band.channels; i++, at++) {
-            int32_t x = chm_get(band.x, x_is_int16 ? CHIMERA_INT16 : CHIMERA_INT8, at);
-            int16_t n = (int16_t)(chm_wrap_add(x * line.slope, line.offset) >> line.shift);
-            int32_t y = chm_wrap_add(n * band.gains[i], band.biases[i]) >> band.shift;
-            if (y_is_int16)
-                ((int16_t *)band.y)[at] = (int16_t)chm_clamp(y, INT16_MIN, INT16_MAX);
-            else
-                ((int8_t *)band.y)[at] = (int8_t)chm_clamp(y, INT8_MIN, INT8_MAX);
-        }
-    }
-}
-
 static void apply(const chm_norm_band *band, const chm_norm_line *lines)
 {
     if (band->x_is_int16)
-        apply_types(*band, lines, true, band->y_is_int16);
+        chm_norm_columns(*band, lines, 0, true, band->y_is_int16);
     else if (band->y_is_int16)
-        apply_types(*band, lines, false, true);
+        chm_norm_columns(*band, lines, 0, false, true);
     else
-        apply_types(*band, lines, false, false);
+        chm_norm_columns(*band, lines, 0, false, false);
 }
 
 const chm_norm_kernels chm_norm_portable = {measure, apply};

@@ -1,0 +1,204 @@
+#include "lib/compiler/ir/build.h"
+#include "lib/compiler/passes/head_trace.h"
+#include "lib/compiler/passes/passes.h"
+#include "lib/compiler/passes/score_path.h"
+
+#include <string.h>
+
+typedef struct match {
+    chm_node *first;
+    chm_node *second;
+    chm_attention as;
+    chm_tensor *inputs[CHM_ATTENTION_OPERANDS]; /* no values: transpose those of `second` */
+} match;
+
+/* ---- Heads ---- */
+
+/* `lanes` is 1 for an operand that all heads share. */
+static bool fit_rows(const chm_attention *a, const chm_head_trace *trace, int64_t lanes,
+                     chm_head_rows *rows)
+{
+    const int64_t *starts = trace->starts;
+    *rows = (chm_head_rows){.first = starts[0], .row = trace->stride};
+    if (lanes > a->heads)
+        rows->batch = starts[a->heads] - starts[0];
+    if (lanes > 1 && a->heads > 1)
+        rows->head = starts[1] - starts[0];
+    for (int64_t i = 0; i < lanes; i++)
+        if (starts[i] != rows->first + i / a->heads * rows->batch + i % a->heads * rows->head)
+            return false;
+    return rows->batch >= 0 && rows->head >= 0;
+}
+
+/* Splits the lanes into as few batches as let each operand's heads be evenly spaced. */
+static bool fit_heads(match *m, const chm_head_trace *traces)
+{
+    chm_attention *a = &m->as;
+    int64_t lanes = m->second->outputs[0]->shape.dims[0];
+    for (a->batch = 1; a->batch <= lanes; a->batch++) {
+        a->heads = lanes / a->batch;
+        if (lanes % a->batch == 0 &&
+            fit_rows(a, &traces[CHM_QUERIES], m->first->inputs[0]->shape.dims[0], &a->q) &&
+            fit_rows(a, &traces[CHM_KEYS], m->first->inputs[1]->shape.dims[0], &a->k) &&
+            fit_rows(a, &traces[CHM_VALUES], m->second->inputs[1]->shape.dims[0], &a->v))
+            return true;
+    }
+    return false;
+}
+
+/* Queries and keys may be shuffled, and turned, only if both are in the same way. */
+static bool agree(const chm_head_trace *q, const chm_head_trace *k, int64_t size)
+{
+    return memcmp(q->places, k->places, (size_t)size * sizeof *q->places) == 0 &&
+           (!q->span || !k->span || q->span == k->span);
+}
+
+static void trace_operands(chm_job *job, match *m, const size_t *ranks, chm_head_trace *traces)
+{
+    const chm_attention *a = &m->as;
+    chm_tensor *const *pair = m->first->inputs;
+    const chm_head_trace untraced[] = {
+        chm_untraced_heads(job, pair[0], a->queries, a->size),
+        chm_untraced_heads(job, pair[1], a->keys, a->size),
+        chm_untraced_heads(job, m->second->inputs[1], a->keys, a->value_size),
+    };
+    for (int i = 0; i < 2; i++)
+        traces[i] = chm_trace_heads(job, pair[i], CHM_TRACE_SHUFFLED, ranks);
+    if (!agree(&traces[CHM_QUERIES], &traces[CHM_KEYS], a->size)) {
+        traces[CHM_QUERIES] = chm_trace_heads(job, pair[0], CHM_TRACE_TURNED, ranks);
+        traces[CHM_KEYS] = untraced[CHM_KEYS];
+    }
+    traces[CHM_VALUES] = chm_trace_heads(job, m->second->inputs[1], CHM_TRACE_VALUES, ranks);
+    bool in_place = traces[CHM_VALUES].source;
+    if (!in_place)
+        traces[CHM_VALUES] = untraced[CHM_VALUES];
+    if (!fit_heads(m, traces)) {
+        memcpy(traces, untraced, sizeof untraced);
+        fit_heads(m, traces);
+        in_place = false;
+    }
+    traces[CHM_VALUES].source = in_place ? traces[CHM_VALUES].source : NULL;
+}
+
+/* ---- Constants ---- */
+
+static chm_tensor *turns_of(chm_graph *graph, const chm_head_trace *trace, int64_t rows,
+                            int64_t size)
+{
+    if (!trace->turns)
+        return NULL;
+    double *data = chm_duplicate(graph->job, trace->turns, (size_t)(rows * 2 * size), sizeof *data);
+    return chm_constant(graph, CHM_SHAPE(rows, 2, size), data);
+}
+
+/* Whether each lane's mask depends only on the distance from query to key. */
+static bool is_banded(const chm_attention *a, const double *mask, int64_t lanes)
+{
+    for (int64_t row = 0; row < lanes * a->queries; row++)
+        if (row % a->queries)
+            for (int64_t at = row * a->keys + 1; at < (row + 1) * a->keys; at++)
+                if (mask[at] != mask[at - a->keys - 1])
+                    return false;
+    return true;
+}
+
+static chm_tensor *pack_mask(chm_graph *graph, chm_attention *a, const double *mask)
+{
+    int64_t lanes = a->batch * a->heads;
+    size_t area = (size_t)(a->queries * a->keys);
+    if (memcmp(mask, mask + area, (size_t)(lanes - 1) * area * sizeof *mask) == 0)
+        lanes = 1;
+    int64_t stride = is_banded(a, mask, lanes) ? 1 : a->queries;
+    int64_t length = (a->keys - 1) * stride + a->queries;
+    double *data = chm_alloc(graph->job, (size_t)(lanes * length), sizeof *data);
+    for (int64_t lane = 0; lane < lanes; lane++)
+        for (int64_t i = 0; i < a->queries; i++)
+            for (int64_t j = 0; j < a->keys; j++)
+                data[lane * length + (a->keys - 1 - j) * stride + i] = *mask++;
+    int64_t head = lanes > 1 ? length : 0;
+    a->mask = (chm_head_rows){.batch = a->heads * head, .head = head, .row = stride};
+    return chm_constant(graph, CHM_SHAPE(lanes, length), data);
+}
+
+/* ---- The pass ---- */
+
+static bool find_match(chm_graph *graph, chm_job *job, chm_node *node, const size_t *ranks,
+                       match *m)
+{
+    chm_score_path path;
+    if (!chm_find_score_path(job, graph->job, node, &path))
+        return false;
+    const chm_tensor *q = path.first->inputs[0], *k = path.first->inputs[1], *v = node->inputs[1];
+    if (q->data || k->data || v->data)
+        return false;
+    *m = (match){.first = path.first, .second = node};
+    chm_attention *a = &m->as;
+    *a = (chm_attention){
+        .queries = q->shape.dims[1],
+        .keys = k->shape.dims[1],
+        .size = q->shape.dims[2],
+        .value_size = v->shape.dims[1],
+        .score_grid = path.score_grid,
+        .weight_grid = path.weight_grid,
+    };
+    chm_head_trace traces[3];
+    trace_operands(job, m, ranks, traces);
+    a->scale = path.scale * traces[CHM_QUERIES].scale * traces[CHM_KEYS].scale;
+    a->span = traces[CHM_QUERIES].span ? traces[CHM_QUERIES].span : traces[CHM_KEYS].span;
+    a->value_grid = traces[CHM_VALUES].grid;
+    for (int i = 0; i < 3; i++)
+        m->inputs[i] = traces[i].source;
+    m->inputs[CHM_QUERY_TURNS] = turns_of(graph, &traces[CHM_QUERIES], a->queries, a->size);
+    m->inputs[CHM_KEY_TURNS] = turns_of(graph, &traces[CHM_KEYS], a->keys, a->size);
+    m->inputs[CHM_SCORE_MASK] = path.mask ? pack_mask(graph, a, path.mask) : NULL;
+    return true;
+}
+
+/* The node merges heads, and a view parts them again for the old readers. Their own merge, if they
+ * have one, then cancels it. */
+static void rewrite(chm_graph *graph, match *m)
+{
+    const chm_attention *a = &m->as;
+    chm_tensor *old = m->second->outputs[0];
+    graph->cursor = m->second;
+    graph->scope = m->second->name;
+    if (!m->inputs[CHM_VALUES])
+        m->inputs[CHM_VALUES] = chm_move_axis(graph, m->second->inputs[1], 1, 2);
+    chm_node *node = chm_node_new(graph, CHM_ATTENTION, m->inputs, CHM_ATTENTION_OPERANDS);
+    node->as.attention = *a;
+    node->bits = m->second->bits;
+    node->source_macs = m->first->source_macs + m->second->source_macs;
+    chm_tensor *y =
+        chm_node_output(graph, node, CHM_SHAPE(a->batch, a->queries, a->heads, a->value_size));
+    y->grid = old->grid;
+    y->has_range = old->has_range;
+    y->range = old->range;
+    chm_take_over(graph, chm_move_axis(graph, y, 1, 2)->producer, old);
+}
+
+void chm_fuse_attention(chm_graph *graph)
+{
+    size_t *ranks = chm_alloc(graph->job, graph->tensor_count, sizeof *ranks);
+    size_t rank = 0;
+    for (const chm_node *node = graph->first; node; node = node->next)
+        for (size_t i = 0; i < node->output_count; i++)
+            ranks[node->outputs[i]->id] = ++rank;
+
+    /* All matching comes first, while the ranks hold. */
+    match *matches = NULL;
+    size_t count = 0;
+    for (chm_node *node = graph->first; node; node = node->next) {
+        if (node->kind != CHM_MATMUL)
+            continue;
+        chm_job *scratch = chm_job_child(graph->job);
+        matches = chm_grow(graph->job, matches, count, sizeof *matches);
+        count += find_match(graph, scratch, node, ranks, &matches[count]);
+        chm_job_free(scratch);
+    }
+    for (size_t i = 0; i < count; i++)
+        rewrite(graph, &matches[i]);
+    chm_release(ranks);
+    chm_relink(graph);
+    if (count)
+        chm_simplify(graph);
+}

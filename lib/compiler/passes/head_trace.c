@@ -1,0 +1,210 @@
+#include "lib/compiler/passes/head_trace.h"
+
+#include "lib/compiler/passes/terms.h"
+#include "ops/fixed.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    MAX_TRACED_NODES = 48
+};
+
+/* Constants come from float32 tables. */
+static const double tolerance = 1e-5;
+
+typedef struct tracer {
+    chm_job *job;
+    chm_trace_goal goal;
+    chm_terms terms;
+    int64_t lanes;
+    int64_t rows;
+    int64_t size;
+} tracer;
+
+static const chm_term *sum_at(const tracer *t, int64_t lane, int64_t row, int64_t d)
+{
+    int64_t within = t->goal == CHM_TRACE_VALUES ? d * t->rows + row : row * t->size + d;
+    return t->terms.of[lane * t->rows * t->size + within];
+}
+
+static int64_t lowest_index(const chm_term *sum)
+{
+    return sum[1].tensor && sum[1].index < sum[0].index ? sum[1].index : sum[0].index;
+}
+
+static int64_t row_start(const tracer *t, int64_t lane, int64_t row)
+{
+    int64_t start = INT64_MAX;
+    for (int64_t d = 0; d < t->size; d++) {
+        int64_t index = lowest_index(sum_at(t, lane, row, d));
+        start = index < start ? index : start;
+    }
+    return start;
+}
+
+/* Reads places and span off the first row. Of two elements that mix the same pair, the first takes
+ * the lower place. */
+static bool find_places(const tracer *t, chm_head_trace *trace)
+{
+    bool *taken = chm_alloc(t->job, (size_t)t->size, sizeof *taken);
+    trace->places = chm_alloc(t->job, (size_t)t->size, sizeof *trace->places);
+    for (int64_t d = 0; d < t->size; d++) {
+        const chm_term *sum = sum_at(t, 0, 0, d);
+        int64_t gap = sum[1].tensor ? abs(sum[0].index - sum[1].index) : 0;
+        int64_t place = lowest_index(sum) - trace->starts[0];
+        if (place + gap >= t->size)
+            return false;
+        place += taken[place] ? gap : 0;
+        if (taken[place] || (place != d && t->goal != CHM_TRACE_SHUFFLED))
+            return false;
+        taken[place] = true;
+        trace->places[d] = (int32_t)place;
+        trace->span = gap ? gap : trace->span;
+    }
+    return !trace->span || t->size % (2 * trace->span) == 0;
+}
+
+/* The first lane writes the row's cosines and sines, and the others must agree. */
+static bool read_row(const tracer *t, const chm_head_trace *trace, int64_t lane, int64_t row)
+{
+    int64_t start = trace->starts[lane] + row * trace->stride;
+    double *turns = trace->turns + 2 * row * t->size;
+    for (int64_t d = 0; d < t->size; d++) {
+        const chm_term *sum = sum_at(t, lane, row, d);
+        int64_t place = trace->places[d];
+        double weights[2] = {0, 0};
+        for (int i = 0; i < 2 && sum[i].tensor; i++) {
+            bool is_sine = sum[i].index != start + place;
+            if (is_sine &&
+                (!trace->span || sum[i].index != start + chm_partner(place, trace->span)))
+                return false;
+            weights[is_sine] += sum[i].weight;
+        }
+        if (lane == 0) {
+            turns[place] = weights[0];
+            turns[t->size + place] = weights[1];
+        } else if (turns[place] != weights[0] || turns[t->size + place] != weights[1]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Leaves turns that make no pair longer, or none if every element has the same positive factor. */
+static bool take_out_scale(const tracer *t, chm_head_trace *trace)
+{
+    double *turns = trace->turns;
+    double scale = trace->span ? 0 : turns[0];
+    for (int64_t row = 0; row < t->rows; row++) {
+        const double *cosines = turns + 2 * row * t->size, *sines = cosines + t->size;
+        for (int64_t d = 0; d < t->size; d++) {
+            if (!trace->span) {
+                if (cosines[d] != scale)
+                    return false;
+                continue;
+            }
+            int64_t other = chm_partner(d, trace->span);
+            double square = cosines[d] * cosines[d] + sines[d] * sines[d];
+            if (!(fabs(cosines[d] * sines[other] + sines[d] * cosines[other]) <=
+                  tolerance * square))
+                return false;
+            scale = fmax(scale, sqrt(square));
+        }
+    }
+    if (!(scale > 0 && isfinite(scale)))
+        return false;
+    for (int64_t i = 0; i < 2 * t->rows * t->size; i++)
+        turns[i] /= scale;
+    trace->scale = scale;
+    trace->turns = trace->span ? turns : NULL;
+    return t->goal != CHM_TRACE_VALUES || (!trace->span && scale == 1);
+}
+
+static bool fit(const tracer *t, chm_head_trace *trace)
+{
+    trace->starts = chm_alloc(t->job, (size_t)t->lanes, sizeof *trace->starts);
+    for (int64_t lane = 0; lane < t->lanes; lane++)
+        trace->starts[lane] = row_start(t, lane, 0);
+    trace->stride = t->rows > 1 ? row_start(t, 0, 1) - trace->starts[0] : 0;
+    if (trace->stride < 0 || !find_places(t, trace))
+        return false;
+    trace->turns = chm_alloc(t->job, (size_t)(2 * t->rows * t->size), sizeof *trace->turns);
+    for (int64_t lane = 0; lane < t->lanes; lane++)
+        for (int64_t row = 0; row < t->rows; row++)
+            if (!read_row(t, trace, lane, row))
+                return false;
+    return take_out_scale(t, trace);
+}
+
+/* Of the tensors that the terms name, the one computed last; NULL if any is a constant. */
+static chm_tensor *latest_tensor(chm_terms terms, const size_t *ranks, bool *alone)
+{
+    chm_tensor *latest = terms.of[0][0].tensor;
+    *alone = true;
+    for (size_t i = 0; i < terms.count; i++) {
+        for (int j = 0; j < 2; j++) {
+            chm_tensor *tensor = terms.of[i][j].tensor;
+            if (!tensor || tensor == latest)
+                continue;
+            if (tensor->data)
+                return NULL;
+            *alone = false;
+            latest = ranks[tensor->id] > ranks[latest->id] ? tensor : latest;
+        }
+    }
+    return latest->data ? NULL : latest;
+}
+
+/* Whether a node's result differs from what its arithmetic gives. */
+static bool rounds(const chm_node *node)
+{
+    const chm_grid *grid = node->outputs[0]->grid;
+    size_t sources = node->kind == CHM_CONCAT ? node->input_count : 1;
+    for (size_t i = 0; grid && i < sources; i++)
+        if (!chm_moves_data(node) || !chm_same_grid(node->inputs[i]->grid, grid))
+            return true;
+    return false;
+}
+
+chm_head_trace chm_trace_heads(chm_job *job, chm_tensor *operand, chm_trace_goal goal,
+                               const size_t *ranks)
+{
+    const int64_t *dims = operand->shape.dims;
+    bool values = goal == CHM_TRACE_VALUES;
+    tracer t = {job, goal, chm_terms_of(job, operand), dims[0], dims[1 + values], dims[2 - values]};
+    chm_head_trace best = {0};
+    const chm_grid *grid = NULL;
+    for (int depth = 0; depth < MAX_TRACED_NODES; depth++) {
+        bool alone;
+        chm_tensor *latest = latest_tensor(t.terms, ranks, &alone);
+        chm_head_trace trace = {.source = latest, .grid = grid};
+        if (latest && alone && fit(&t, &trace))
+            best = trace;
+        if (!latest || !latest->producer)
+            break;
+        const chm_node *node = latest->producer;
+        if (rounds(node)) {
+            if (!values || !alone || grid || chm_type_size(latest->grid->type) != 1)
+                break;
+            grid = latest->grid;
+        }
+        /* Factors before and after a rounding do not cancel. */
+        if (values && t.terms.of[0][0].weight != 1)
+            break;
+        if (!chm_expand_terms(job, t.terms, node))
+            break;
+    }
+    chm_release(t.terms.of);
+    return best;
+}
+
+chm_head_trace chm_untraced_heads(chm_job *job, chm_tensor *operand, int64_t rows, int64_t size)
+{
+    int64_t lanes = operand->shape.dims[0];
+    chm_head_trace trace = {.source = operand, .stride = size, .scale = 1};
+    trace.starts = chm_alloc(job, (size_t)lanes, sizeof *trace.starts);
+    for (int64_t lane = 0; lane < lanes; lane++)
+        trace.starts[lane] = lane * rows * size;
+    return trace;
+}

@@ -1,0 +1,157 @@
+#include "lib/compiler/passes/score_path.h"
+
+#include "lib/compiler/passes/index_map.h"
+#include "lib/compiler/passes/terms.h"
+#include "ops/fixed.h"
+
+#include <math.h>
+
+enum {
+    MAX_PATH = 24 /* nodes on each side of the softmax */
+};
+
+/* How far below the rest of its row a key must be masked for its own score not to matter. */
+static const double hopeless = -1000;
+
+/* The value at the end of a stretch is scale * x + offsets, where x is the tensor reached so far.
+ * Where `erased`, it is the offset alone. */
+typedef struct stretch {
+    chm_job *job;
+    size_t count;
+    double scale;
+    double *offsets;
+    bool *erased;
+    const chm_grid *grid;
+    double grid_scale; /* `scale` where the grid was met */
+} stretch;
+
+/* A second rounding must be the first in other units, as when a scale is quantised. */
+static bool pass_rounding(stretch *s, const chm_grid *grid)
+{
+    if (chm_type_size(grid->type) != 1)
+        return false;
+    if (s->grid) {
+        double ratio = s->grid->scales[0] * s->grid_scale / (grid->scales[0] * s->scale);
+        return fabs(ratio - 1) < 1.0 / 512 &&
+               chm_grid_format(grid).zero == chm_grid_format(s->grid).zero;
+    }
+    s->grid = grid;
+    s->grid_scale = s->scale;
+    return true;
+}
+
+static bool add_constant(stretch *s, const chm_node *node, size_t which, double sign)
+{
+    const double *data = node->inputs[which]->data;
+    int32_t *indices = chm_broadcast_indices(s->job, node, which);
+    bool erases = node->as.binary == CHM_MASK;
+    for (size_t i = 0; i < s->count; i++) {
+        if ((data[indices[i]] != 0) == erases)
+            continue;
+        if (s->grid)
+            return false;
+        if (!s->offsets) {
+            s->offsets = chm_alloc(s->job, s->count, sizeof *s->offsets);
+            s->erased = chm_alloc(s->job, s->count, sizeof *s->erased);
+        }
+        s->erased[i] |= erases;
+        if (!s->erased[i])
+            s->offsets[i] += sign * s->scale * data[indices[i]];
+    }
+    chm_release(indices);
+    return true;
+}
+
+static chm_tensor *pass_binary(stretch *s, const chm_node *node)
+{
+    chm_operator binary = node->as.binary;
+    size_t which = node->inputs[0]->data && (binary == CHM_ADD || binary == CHM_MUL) ? 0 : 1;
+    const chm_tensor *constant = node->inputs[which];
+    chm_tensor *x = node->inputs[1 - which];
+    if (!constant->data || chm_count(x) != s->count)
+        return NULL;
+    if (binary == CHM_ADD || binary == CHM_SUB || binary == CHM_MASK)
+        return add_constant(s, node, which, binary == CHM_SUB ? -1 : 1) ? x : NULL;
+    if (chm_count(constant) != 1 || (binary != CHM_MUL && binary != CHM_DIV))
+        return NULL;
+    s->scale *= binary == CHM_MUL ? constant->data[0] : 1 / constant->data[0];
+    return x;
+}
+
+/* Steps back over a node. Returns its input, or NULL if it cannot be part of a stretch. */
+static chm_tensor *pass_node(stretch *s, const chm_node *node)
+{
+    chm_tensor *x = node->inputs[0];
+    if (node->kind == CHM_BINARY)
+        return pass_binary(s, node);
+    if (node->kind == CHM_VIEW)
+        return chm_view_is_dense(&node->as.view) && chm_count(x) == s->count ? x : NULL;
+    if (node->kind != CHM_UNARY)
+        return NULL;
+    if (node->as.unary.function == CHM_AFFINE && node->as.unary.beta == 0) {
+        s->scale *= node->as.unary.alpha;
+        return x;
+    }
+    return node->as.unary.function == CHM_IDENTITY ? x : NULL;
+}
+
+/* Walks back from x to the node of `kind` that feeds it and nothing else; NULL if there is none. */
+static chm_node *walk(stretch *s, const chm_tensor *x, chm_kind kind)
+{
+    for (int i = 0; i < MAX_PATH && x && x->producer && chm_sole_reader(x); i++) {
+        chm_node *node = x->producer;
+        if (node->tflite || x->integer || isfinite(node->clamp.low) || isfinite(node->clamp.high) ||
+            !(s->scale > 0 && isfinite(s->scale)) || (x->grid && !pass_rounding(s, x->grid)))
+            return NULL;
+        if (node->kind == kind)
+            return node;
+        x = pass_node(s, node);
+    }
+    return NULL;
+}
+
+/* A softmax does not see a shift of its row. */
+static bool level_rows(const stretch *s, size_t keys)
+{
+    for (size_t first = 0; first < s->count; first += keys) {
+        double *row = s->offsets + first;
+        double top = -INFINITY;
+        for (size_t j = 0; j < keys; j++)
+            top = s->erased[first + j] ? top : fmax(top, row[j]);
+        for (size_t j = 0; j < keys; j++) {
+            row[j] -= top;
+            if (!isfinite(top) || !(row[j] <= (s->erased[first + j] ? hopeless : 0)))
+                return false;
+            row[j] = s->erased[first + j] ? -INFINITY : row[j];
+        }
+    }
+    return true;
+}
+
+bool chm_find_score_path(chm_job *job, chm_job *lasting, chm_node *second, chm_score_path *path)
+{
+    if (second->kind != CHM_MATMUL || second->tflite || !chm_count(second->outputs[0]))
+        return false;
+    const chm_tensor *weights = second->inputs[0];
+    stretch after = {.job = job, .count = chm_count(weights), .scale = 1};
+    const chm_node *softmax = after.count ? walk(&after, weights, CHM_SOFTMAX) : NULL;
+    if (!softmax || softmax->as.softmax.log || after.offsets || after.scale != 1 ||
+        (after.grid && after.grid_scale != 1))
+        return false;
+
+    const chm_shape *shape = &softmax->inputs[0]->shape;
+    stretch before = {.job = job, .count = after.count, .scale = softmax->as.softmax.scale};
+    chm_node *first = walk(&before, softmax->inputs[0], CHM_MATMUL);
+    int64_t keys = weights->shape.dims[2];
+    if (!first || !chm_count(first->inputs[0]) || shape->dims[shape->rank - 1] != keys ||
+        !chm_same_shape(&first->outputs[0]->shape, &weights->shape) ||
+        second->outputs[0]->shape.dims[0] != weights->shape.dims[0] ||
+        (before.offsets && !level_rows(&before, (size_t)keys)))
+        return false;
+    *path = (chm_score_path){first, second, before.scale, NULL, after.grid, before.offsets};
+    if (before.grid)
+        path->score_grid =
+            chm_grid_new(lasting, before.grid->type, before.grid->scales[0] * before.grid_scale,
+                         before.grid->zeros[0]);
+    return true;
+}

@@ -1,0 +1,20 @@
+/* Recognises the middle of attention: a product, a softmax and a second product, with only scales,
+ * masks, reshapes and roundings between them. */
+#ifndef CHM_SCORE_PATH_H
+#define CHM_SCORE_PATH_H
+
+#include "lib/compiler/ir/ir.h"
+
+typedef struct chm_score_path {
+    chm_node *first;  /* queries . keys */
+    chm_node *second; /* weights . values */
+    double scale;
+    const chm_grid *score_grid;
+    const chm_grid *weight_grid;
+    double *mask; /* for every score, with 0 the highest in each row; or NULL */
+} chm_score_path;
+
+/* Whether `second` ends such a path. Grids are made in `lasting`, and the mask in `job`. */
+bool chm_find_score_path(chm_job *job, chm_job *lasting, chm_node *second, chm_score_path *path);
+
+#endif

@@ -1,0 +1,354 @@
+/* A vector holds the 16 queries. Values are [quad][padded_size][4], where a quad is four keys, and
+ * weights are [quad][16][4]. Only quads with some weight are kept, and a list says which. */
+#include "ops/kernels/attention_kernels.h"
+
+#if CHM_X86
+#include "ops/kernels/avx512/avx512.h"
+
+CHM_AVX512_CODE CHM_INLINE __mmask32 first_lanes(size_t count)
+{
+    return (__mmask32)((UINT64_C(1) << (count < 32 ? count : 32)) - 1);
+}
+
+CHM_AVX512_CODE CHM_INLINE __m512i broadcast_word(const void *from)
+{
+    int32_t word;
+    chm_memcpy(&word, from, sizeof word);
+    return _mm512_set1_epi32(word);
+}
+
+/* Each lane's element of the four vectors, saturated to a byte. */
+CHM_AVX512_CODE CHM_INLINE __m512i interleave_bytes(const __m512i *x)
+{
+    __m512i bytes =
+        _mm512_packs_epi16(_mm512_packs_epi32(x[0], x[1]), _mm512_packs_epi32(x[2], x[3]));
+    return _mm512_shuffle_epi8(bytes,
+                               _mm512_set4_epi32(0x0F0B0703, 0x0E0A0602, 0x0D090501, 0x0C080400));
+}
+
+/* Transposes four vectors within each 128 bits. */
+CHM_AVX512_CODE CHM_INLINE void transpose_words(__m512i *x)
+{
+    __m512i low01 = _mm512_unpacklo_epi32(x[0], x[1]), high01 = _mm512_unpackhi_epi32(x[0], x[1]);
+    __m512i low23 = _mm512_unpacklo_epi32(x[2], x[3]), high23 = _mm512_unpackhi_epi32(x[2], x[3]);
+    x[0] = _mm512_unpacklo_epi64(low01, low23);
+    x[1] = _mm512_unpackhi_epi64(low01, low23);
+    x[2] = _mm512_unpacklo_epi64(high01, high23);
+    x[3] = _mm512_unpackhi_epi64(high01, high23);
+}
+
+/* ---- Queries and keys ---- */
+
+CHM_AVX512_CODE CHM_INLINE __m512i widen(const chm_turning *rows, size_t at, __mmask32 live)
+{
+    __m512i x;
+    if (rows->is_int16) {
+        x = _mm512_maskz_loadu_epi16(live, (const int16_t *)rows->x + at);
+    } else {
+        x = _mm512_cvtepi8_epi16(_mm256_maskz_loadu_epi8(live, (const int8_t *)rows->x + at));
+        x = _mm512_slli_epi16(_mm512_sub_epi16(x, _mm512_set1_epi16((int16_t)rows->input.zero)), 7);
+    }
+    return _mm512_mulhrs_epi16(x, _mm512_maskz_set1_epi16(live, (int16_t)rows->input.gain));
+}
+
+CHM_AVX512_CODE CHM_INLINE __m512i blend(const chm_turning *rows, size_t row, size_t d,
+                                         __mmask32 live, __m512i own, __m512i partner)
+{
+    const int16_t *cosines = rows->turns + 2 * row * rows->size + d;
+    own = _mm512_mulhrs_epi16(own, _mm512_maskz_loadu_epi16(live, cosines));
+    partner = _mm512_mulhrs_epi16(partner, _mm512_maskz_loadu_epi16(live, cosines + rows->size));
+    return _mm512_add_epi16(own, partner);
+}
+
+/* Partners that are not neighbours lie in another run of `span` elements. */
+CHM_AVX512_CODE static void turn_runs(chm_turning rows, int16_t *turned)
+{
+    for (size_t group = 0; group < rows.size; group += 2 * rows.span) {
+        for (size_t d = group; d < group + rows.span; d += 32) {
+            __mmask32 live = first_lanes(group + rows.span - d);
+            for (size_t row = 0; row < rows.count; row++) {
+                __m512i a = widen(&rows, row * rows.stride + d, live);
+                __m512i b = widen(&rows, row * rows.stride + d + rows.span, live);
+                int16_t *to = turned + row * rows.size + d;
+                _mm512_mask_storeu_epi16(to, live, blend(&rows, row, d, live, a, b));
+                _mm512_mask_storeu_epi16(to + rows.span, live,
+                                         blend(&rows, row, d + rows.span, live, b, a));
+            }
+        }
+    }
+}
+
+CHM_AVX512_CODE static void turn(const chm_turning *turning, int16_t *turned)
+{
+    const chm_turning rows = *turning;
+    if (rows.turns && rows.span > 1) {
+        turn_runs(rows, turned);
+        return;
+    }
+    size_t depth = rows.size + (rows.size & 1);
+    for (size_t d = 0; d < rows.size; d += 32) {
+        __mmask32 live = first_lanes(rows.size - d), written = first_lanes(depth - d);
+        for (size_t row = 0; row < rows.count; row++) {
+            __m512i x = widen(&rows, row * rows.stride + d, live);
+            if (rows.turns)
+                x = blend(&rows, row, d, live, x, _mm512_rol_epi32(x, 16));
+            _mm512_mask_storeu_epi16(turned + row * depth + d, written, x);
+        }
+    }
+}
+
+/* ---- Scores ---- */
+
+/* Writes `spare` as [depth / 2][16][2]. */
+CHM_AVX512_CODE CHM_INLINE void transpose_queries(const chm_tile *tile, size_t depth)
+{
+    const int16_t *queries = tile->queries;
+    int16_t *spare = tile->spare;
+    for (size_t d = 0; d < depth; d += 8) {
+        __mmask8 live = (__mmask8)first_lanes(depth - d);
+        __m512i x[4];
+        for (size_t i = 0; i < 4; i++) {
+            const int16_t *row = queries + i * depth + d;
+            x[i] = _mm512_castsi128_si512(_mm_maskz_loadu_epi16(live, row));
+            x[i] = _mm512_inserti32x4(x[i], _mm_maskz_loadu_epi16(live, row + 4 * depth), 1);
+            x[i] = _mm512_inserti32x4(x[i], _mm_maskz_loadu_epi16(live, row + 8 * depth), 2);
+            x[i] = _mm512_inserti32x4(x[i], _mm_maskz_loadu_epi16(live, row + 12 * depth), 3);
+        }
+        transpose_words(x);
+        for (size_t i = 0; i < 4 && d + 2 * i < depth; i++)
+            _mm512_storeu_si512(spare + (d + 2 * i) * CHM_TILE, x[i]);
+    }
+}
+
+/* Returns the larger of `top` and the scores of `count` keys. */
+CHM_AVX512_CODE CHM_INLINE __m512i score_keys(const int16_t *queries, const int16_t *keys,
+                                              size_t depth, size_t count, int32_t *scores,
+                                              __m512i top)
+{
+    __m512i sums[12];
+#pragma GCC unroll 12
+    for (size_t j = 0; j < count; j++)
+        sums[j] = _mm512_madd_epi16(_mm512_loadu_si512(queries), broadcast_word(keys + j * depth));
+#pragma GCC unroll 16
+    for (size_t d = 2; d < depth; d += 2) {
+        __m512i pairs = _mm512_loadu_si512(queries + d * CHM_TILE);
+#pragma GCC unroll 12
+        for (size_t j = 0; j < count; j++)
+            sums[j] = _mm512_dpwssd_epi32(sums[j], pairs, broadcast_word(keys + j * depth + d));
+    }
+#pragma GCC unroll 12
+    for (size_t j = 0; j < count; j++) {
+        _mm512_storeu_si512(scores + j * CHM_TILE, sums[j]);
+        top = _mm512_max_epi32(top, sums[j]);
+    }
+    return top;
+}
+
+CHM_AVX512_CODE CHM_INLINE void score_at_depth(const chm_tile *tile, size_t depth)
+{
+    const int16_t *queries = tile->spare, *keys = tile->keys;
+    int32_t *scores = tile->scores;
+    size_t count = tile->padded_keys, j = 0;
+    transpose_queries(tile, depth);
+    __m512i top = _mm512_set1_epi32(INT32_MIN);
+    for (; j + 12 <= count; j += 12)
+        top = score_keys(queries, keys + j * depth, depth, 12, scores + j * CHM_TILE, top);
+    for (; j < count; j += 4)
+        top = score_keys(queries, keys + j * depth, depth, 4, scores + j * CHM_TILE, top);
+    _mm512_storeu_si512(tile->tops, top);
+}
+
+/* With a constant depth, keys are at constant offsets. */
+CHM_AVX512_CODE static void score(const chm_tile *tile)
+{
+    if (tile->depth == 32)
+        score_at_depth(tile, 32);
+    else if (tile->depth == 64)
+        score_at_depth(tile, 64);
+    else
+        score_at_depth(tile, tile->depth);
+}
+
+/* ---- Weights ---- */
+
+/* How many quads are kept, then the offset of each one's values. */
+static inline uint32_t *quad_list(const chm_tile *tile)
+{
+    return (uint32_t *)(tile->weights + tile->padded_keys * CHM_TILE);
+}
+
+/* The e of two keys, side by side in each query's lane. */
+CHM_AVX512_CODE CHM_INLINE __m512i exponentials(const int32_t *scores, __m512i top, __m512i shift)
+{
+    __m512i u0 = _mm512_srlv_epi32(_mm512_sub_epi32(top, _mm512_loadu_si512(scores)), shift);
+    __m512i u1 =
+        _mm512_srlv_epi32(_mm512_sub_epi32(top, _mm512_loadu_si512(scores + CHM_TILE)), shift);
+    __m512i u =
+        _mm512_shuffle_epi8(_mm512_packs_epi32(u0, u1),
+                            _mm512_set4_epi32(0x0F0E0706, 0x0D0C0504, 0x0B0A0302, 0x09080100));
+    __m512i f = _mm512_and_si512(_mm512_slli_epi16(u, 4), _mm512_set1_epi16(INT16_MAX));
+    __m512i y = _mm512_mulhrs_epi16(f, _mm512_set1_epi16(CHM_EXP_3));
+    y = _mm512_mulhrs_epi16(f, _mm512_add_epi16(y, _mm512_set1_epi16(CHM_EXP_2)));
+    y = _mm512_mulhrs_epi16(f, _mm512_add_epi16(y, _mm512_set1_epi16(CHM_EXP_1)));
+    /* Both factors are negated, since Q15 has -1 but not 1. */
+    __m512i power = _mm512_srav_epi16(_mm512_set1_epi16(INT16_MIN), _mm512_srli_epi16(u, 11));
+    return _mm512_mulhrs_epi16(_mm512_sub_epi16(_mm512_set1_epi16(-CHM_EXP_0), y), power);
+}
+
+/* Each query's r in both halves of its lane; 0 in lanes with no query. */
+CHM_AVX512_CODE CHM_INLINE __m512i ratios_of(const chm_tile *tile, __m512i sum)
+{
+    int32_t ratios[CHM_TILE];
+    _mm512_storeu_si512(ratios, sum);
+    for (size_t i = 0; i < tile->count; i++)
+        ratios[i] = chm_weight_ratio(tile->params, (uint32_t)ratios[i]);
+    __m512i r = _mm512_maskz_loadu_epi32((__mmask16)first_lanes(tile->count), ratios);
+    return _mm512_or_si512(r, _mm512_slli_epi32(r, 16));
+}
+
+CHM_AVX512_CODE CHM_INLINE __m512i level(const int32_t *e, __m512i ratio)
+{
+    __m512i fine = _mm512_mulhrs_epi16(_mm512_loadu_si512(e), ratio);
+    return _mm512_mulhrs_epi16(fine, _mm512_set1_epi16(1 << 9));
+}
+
+CHM_AVX512_CODE static void weigh(const chm_tile *tile)
+{
+    chm_sink_added_keys(tile);
+    int32_t *scores = tile->scores;
+    size_t keys = tile->padded_keys, size = tile->padded_size;
+    const __m512i top = _mm512_loadu_si512(tile->tops);
+    const __m512i shift = _mm512_set1_epi32((int32_t)tile->params->score_shift);
+    __m512i sum = _mm512_setzero_si512();
+    for (size_t j = 0; j < keys; j += 4) {
+        __m512i e01 = exponentials(scores + j * CHM_TILE, top, shift);
+        __m512i e23 = exponentials(scores + (j + 2) * CHM_TILE, top, shift);
+        _mm512_storeu_si512(scores + j * CHM_TILE, e01);
+        _mm512_storeu_si512(scores + (j + 2) * CHM_TILE, e23);
+        sum = _mm512_dpwssd_epi32(sum, e01, _mm512_set1_epi16(1));
+        sum = _mm512_dpwssd_epi32(sum, e23, _mm512_set1_epi16(1));
+    }
+
+    const __m512i ratio = ratios_of(tile, sum);
+    const __m512i top_level = _mm512_set1_epi8((char)tile->params->top_level);
+    const __m512i by_query = _mm512_set4_epi32(0x0F0E0706, 0x0D0C0504, 0x0B0A0302, 0x09080100);
+    uint8_t *weights = tile->weights;
+    uint32_t *list = quad_list(tile);
+    size_t kept = 0;
+    __m512i total = _mm512_setzero_si512();
+    for (size_t j = 0; j < keys; j += 4) {
+        __m512i p = _mm512_packus_epi16(level(scores + j * CHM_TILE, ratio),
+                                        level(scores + (j + 2) * CHM_TILE, ratio));
+        p = _mm512_min_epu8(_mm512_shuffle_epi8(p, by_query), top_level);
+        total = _mm512_dpbusd_epi32(total, p, _mm512_set1_epi8(1));
+        _mm512_storeu_si512(weights + kept * 4 * CHM_TILE, p);
+        list[1 + kept] = (uint32_t)(j * size);
+        kept += _mm512_test_epi32_mask(p, p) != 0;
+    }
+    list[0] = (uint32_t)kept;
+    _mm512_storeu_si512(tile->totals, total);
+}
+
+/* ---- Values ---- */
+
+CHM_AVX512_CODE static void pack_values(const chm_tile *tile, const int8_t *v)
+{
+    const chm_attention_params *p = tile->params;
+    const __m512i gain = _mm512_set1_epi32(p->value_gain);
+    const __m512i offset = _mm512_set1_epi32(p->value_offset);
+    size_t keys = p->heads.keys, size = p->heads.value_size, stride = p->heads.v.row;
+    int8_t *to = tile->values;
+    for (size_t j = 0; j < keys; j += 4) {
+        for (size_t d = 0; d < size; d += 16, to += 64) {
+            __m512i w[4];
+            for (size_t i = 0; i < 4; i++) {
+                const int8_t *row = v + (j + i < keys ? j + i : j) * stride;
+                __m128i x = _mm_maskz_loadu_epi8((__mmask16)first_lanes(size - d), row + d);
+                w[i] = _mm512_mullo_epi32(_mm512_cvtepi8_epi32(x), gain);
+                w[i] = _mm512_srai_epi32(_mm512_add_epi32(w[i], offset), 16);
+            }
+            _mm512_storeu_si512(to, interleave_bytes(w));
+        }
+    }
+}
+
+CHM_AVX512_CODE static void mix(const chm_tile *tile)
+{
+    const uint32_t *list = quad_list(tile);
+    for (size_t d = 0; d < tile->padded_size; d += 16) {
+        __m512i sums[16];
+#pragma GCC unroll 16
+        for (size_t i = 0; i < 16; i++)
+            sums[i] = _mm512_setzero_si512();
+        for (size_t quad = 0; quad < list[0]; quad++) {
+            __m512i p = _mm512_loadu_si512(tile->weights + quad * 4 * CHM_TILE);
+            const int8_t *w = tile->values + list[1 + quad] + 4 * d;
+#pragma GCC unroll 16
+            for (size_t i = 0; i < 16; i++)
+                sums[i] = _mm512_dpbusd_epi32(sums[i], p, broadcast_word(w + 4 * i));
+        }
+        int32_t *to = tile->scores + d * CHM_TILE;
+#pragma GCC unroll 16
+        for (size_t i = 0; i < 16; i++)
+            _mm512_storeu_si512(to + i * CHM_TILE, sums[i]);
+    }
+}
+
+typedef struct output_stage {
+    __m512i excess;
+    __m512i even_multipliers;
+    __m512i odd_multipliers;
+    __m512i half;
+    __m512i down;
+    __m512i up;
+    __m512i zero;
+} output_stage;
+
+CHM_AVX512_CODE CHM_INLINE __m512i result(const output_stage *s, const int32_t *sums)
+{
+    __m512i x = _mm512_sub_epi32(_mm512_loadu_si512(sums), s->excess);
+    __m512i even = _mm512_add_epi64(_mm512_mul_epi32(x, s->even_multipliers), s->half);
+    __m512i odd =
+        _mm512_add_epi64(_mm512_mul_epi32(_mm512_srli_epi64(x, 32), s->odd_multipliers), s->half);
+    x = _mm512_mask_blend_epi32(0xAAAA, _mm512_srlv_epi64(even, s->down),
+                                _mm512_sllv_epi64(odd, s->up));
+    return _mm512_add_epi32(x, s->zero);
+}
+
+CHM_AVX512_CODE static void finish(const chm_tile *tile, const int32_t *multipliers, void *y,
+                                   uint32_t stride, bool is_int16)
+{
+    if (is_int16) {
+        chm_attention_portable.finish(tile, multipliers, y, stride, true);
+        return;
+    }
+    const chm_attention_params *p = tile->params;
+    const output_stage stage = {
+        _mm512_mullo_epi32(_mm512_loadu_si512(tile->totals), _mm512_set1_epi32(p->value_zero)),
+        _mm512_loadu_si512(multipliers),
+        _mm512_srli_epi64(_mm512_loadu_si512(multipliers), 32),
+        _mm512_set1_epi64(INT64_C(1) << (p->output.shift - 1)),
+        _mm512_set1_epi64(p->output.shift),
+        _mm512_set1_epi64(32 - p->output.shift),
+        _mm512_set1_epi32(p->output_zero),
+    };
+    size_t size = p->heads.value_size, count = tile->count;
+    for (size_t d = 0; d < size; d += 16) {
+        __m512i bytes[4];
+        for (size_t group = 0; group < 4; group++) {
+            __m512i x[4];
+            for (size_t i = 0; i < 4; i++)
+                x[i] = result(&stage, tile->scores + (d + 4 * group + i) * CHM_TILE);
+            bytes[group] = interleave_bytes(x);
+        }
+        transpose_words(bytes);
+        __m128i rows[4][4];
+        chm_memcpy(rows, bytes, sizeof rows);
+        __mmask16 live = (__mmask16)first_lanes(size - d);
+        for (size_t i = 0; i < count; i++)
+            _mm_mask_storeu_epi8((int8_t *)y + i * stride + d, live, rows[i % 4][i / 4]);
+    }
+}
+
+const chm_attention_kernels chm_attention_avx512 = {turn, score, pack_values, weigh, mix, finish};
+#endif
