@@ -200,6 +200,8 @@ void chm_take_over(chm_graph *graph, chm_node *node, chm_tensor *tensor);
  * made since the last chm_relink are not among the readers. */
 void chm_replace(chm_graph *graph, chm_tensor *old, chm_tensor *fresh);
 
+bool chm_clamps(const chm_node *node);
+
 /* Whether a node only moves or picks values, so that its data inputs and output share a format. */
 bool chm_moves_data(const chm_node *node);
 

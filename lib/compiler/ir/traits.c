@@ -17,7 +17,9 @@ uint64_t chm_node_macs(const chm_node *node)
         return (uint64_t)(a->batch * a->heads * a->queries * a->keys * (a->size + a->value_size));
     }
     case CHM_CONV:
-        return outputs * chm_span(&node->inputs[1]->shape, 1, 4);
+        if (node->as.conv.pool[0])
+            outputs *= (uint64_t)(node->as.conv.pool[0] * node->as.conv.pool[1]);
+        return outputs * chm_span(&node->inputs[1]->shape, 1, 4) << node->as.conv.halves;
     case CHM_DENSE:
     case CHM_MATMUL:
     case CHM_RECURRENT:
@@ -25,6 +27,11 @@ uint64_t chm_node_macs(const chm_node *node)
     default:
         return 0;
     }
+}
+
+bool chm_clamps(const chm_node *node)
+{
+    return !isinf(node->clamp.low) || !isinf(node->clamp.high);
 }
 
 bool chm_moves_data(const chm_node *node)
@@ -36,7 +43,7 @@ bool chm_moves_data(const chm_node *node)
     case CHM_GATHER:
         return true;
     case CHM_POOL:
-        return !node->as.pool.average && isinf(node->clamp.low) && isinf(node->clamp.high);
+        return !node->as.pool.average && !chm_clamps(node);
     case CHM_REDUCE:
         return node->as.reduce.reduction == CHM_LARGEST ||
                node->as.reduce.reduction == CHM_SMALLEST;

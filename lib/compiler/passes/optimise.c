@@ -3,6 +3,18 @@
 #include "lib/compiler/passes/passes.h"
 #include "lib/compiler/quantise/ranges.h"
 
+/* A maximum over channels hides the layout from what follows it, so the rest comes round again. */
+static void fuse_layers(chm_graph *graph, bool prune)
+{
+    chm_fuse_layer_tails(graph, prune);
+    if (chm_fuse_layer_halves(graph)) {
+        chm_simplify(graph);
+        chm_sink_transposes(graph);
+        chm_fuse_layer_tails(graph, prune);
+    }
+    chm_fuse_channel_scalings(graph);
+}
+
 chm_graph *chm_optimised(const chm_graph *graph, const chm_compile_options *options)
 {
     chm_graph *copy = chm_graph_copy(graph->job, graph);
@@ -13,6 +25,9 @@ chm_graph *chm_optimised(const chm_graph *graph, const chm_compile_options *opti
         chm_fuse_attention(copy);
 
     chm_sink_transposes(copy);
+    chm_fold_layer_padding(copy);
+    if (!options->no_fuse)
+        fuse_layers(copy, !options->no_prune);
 
     if (!options->no_fuse)
         chm_fuse_chains(copy);

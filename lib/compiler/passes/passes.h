@@ -15,6 +15,20 @@ void chm_fuse_attention(chm_graph *graph);
 /* Moves transpositions past nodes that do not care about axis order, so that they cancel. */
 void chm_sink_transposes(chm_graph *graph);
 
+/* Makes explicit zero padding part of the convolution that reads it. */
+void chm_fold_layer_padding(chm_graph *graph);
+
+/* Has a convolution take the maximum of the two halves of its channels. Leaves a view after it.
+ * Returns whether any now does. */
+bool chm_fuse_layer_halves(chm_graph *graph);
+
+/* Fuses gains, offsets, clamps and max-pools into the convolution or dense layer before them.
+ * `prune` allows a layer to skip the pixels that a pool leaves out. */
+void chm_fuse_layer_tails(chm_graph *graph, bool prune);
+
+/* Makes one depthwise convolution of a batch normalisation that no layer could take. */
+void chm_fuse_channel_scalings(chm_graph *graph);
+
 /* Makes one chain node of each elementwise region that is a function of one tensor. */
 void chm_fuse_chains(chm_graph *graph);
 

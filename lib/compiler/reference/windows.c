@@ -75,8 +75,7 @@ static void convolve_depthwise(const chm_node *node, const double *const *in, do
     }
 }
 
-void chm_evaluate_conv(chm_job *job, const chm_node *node, const double *const *in,
-                       double *const *out)
+static void convolve(chm_job *job, const chm_node *node, const double *const *in, double *const *out)
 {
     const chm_window *window = &node->as.conv.window;
     const chm_shape *weights = &node->inputs[1]->shape;
@@ -103,6 +102,39 @@ void chm_evaluate_conv(chm_job *job, const chm_node *node, const double *const *
                                                     columns, depth, filters});
         }
     }
+}
+
+/* Convolves into a temporary of the size before the fused maxima, and then takes those. */
+static void convolve_maxima(chm_job *job, const chm_node *node, const double *const *in, double *y)
+{
+    const chm_conv *conv = &node->as.conv;
+    const int64_t *dims = node->outputs[0]->shape.dims;
+    const int64_t rows = conv->pool[0] ? conv->pool[0] : 1;
+    const int64_t columns = conv->pool[1] ? conv->pool[1] : 1;
+    const int64_t run = columns * (conv->halves ? 2 : 1); /* candidates that lie side by side */
+    chm_tensor all = {.shape = CHM_SHAPE(dims[0], dims[1] * rows, dims[2] * columns,
+                                         node->inputs[1]->shape.dims[0])};
+    chm_node plain = *node;
+    plain.outputs[0] = &all;
+    double *sums = chm_alloc(job, chm_count(&all), sizeof *sums);
+    convolve(job, &plain, in, &sums);
+    for (int64_t row = 0; row < dims[0] * dims[1] * rows; row++) {
+        for (int64_t i = 0; i < dims[2] * run; i++, sums += dims[3]) {
+            double *largest = y + (row / rows * dims[2] + i / run) * dims[3];
+            const bool first = row % rows == 0 && i % run == 0;
+            for (int64_t c = 0; c < dims[3]; c++)
+                largest[c] = first || sums[c] > largest[c] ? sums[c] : largest[c];
+        }
+    }
+}
+
+void chm_evaluate_conv(chm_job *job, const chm_node *node, const double *const *in,
+                       double *const *out)
+{
+    if (node->as.conv.halves || node->as.conv.pool[0])
+        convolve_maxima(job, node, in, out[0]);
+    else
+        convolve(job, node, in, out);
 }
 
 static double pool_divisor(const chm_pool *pool, const placement *p)
