@@ -11,7 +11,7 @@ static bool entries_fit(const chm_call *call, const chm_table_index *index)
         return chm_holds_sized(call, 2, 256, size);
     return call->types[1] == CHIMERA_INT16 && size == 1 && index->shift < 16 &&
            index->origin == (int16_t)index->origin &&
-           chm_holds_sized(call, 2, chm_plus(index->last, 1 + CHM_TABLE_SPARE), 1);
+           chm_holds_sized(call, 2, chm_plus(index->last, 1), 1);
 }
 
 static bool check(const chm_call *call, chm_work *work)

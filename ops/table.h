@@ -2,16 +2,12 @@
  *
  * Operands: output[count], input[count], entries with the output's element size.
  * - An 8-bit input has 256 entries, indexed by its bits read as unsigned.
- * - An int16 input has `last` + 1 entries of 8 bits, then 3 spare bytes. The index is
+ * - An int16 input has `last` + 1 entries of 8 bits. The index is
  *   (element - origin) >> shift, clamped to 0 and `last`. */
 #ifndef CHM_TABLE_H
 #define CHM_TABLE_H
 
 #include "ops/op.h"
-
-enum {
-    CHM_TABLE_SPARE = 3 /* so that any entry can be read as part of a word */
-};
 
 typedef struct chm_table_index {
     int32_t origin; /* within int16 */

@@ -9,11 +9,14 @@ endif
 harness_sources = files(
   'kernels/attention_subject.c',
   'kernels/conv_subject.c',
+  'kernels/elementwise_subject.c',
   'kernels/harness.c',
   'kernels/norm_subject.c',
   'kernels/recurrent_subject.c',
+  'kernels/reduce_subject.c',
   'kernels/softmax_subject.c',
   'kernels/spectrum_subject.c',
+  'kernels/strided_subject.c',
   'kernels/subjects.c',
 )
 

@@ -15,9 +15,15 @@ typedef struct chm_copy_kernels {
                       uint32_t rows, uint32_t columns, uint32_t size);
 } chm_copy_kernels;
 
+extern const chm_copy_kernels chm_copy_avx2;
+
 /* NULL where the op's own loop is as good. */
 static inline const chm_copy_kernels *chm_copy_kernels_for(chm_backend backend)
 {
+#if CHM_X86
+    if (backend != CHM_PORTABLE)
+        return &chm_copy_avx2;
+#endif
     (void)backend;
     return NULL;
 }

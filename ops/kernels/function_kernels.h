@@ -11,9 +11,17 @@ typedef struct chm_function_kernels {
 } chm_function_kernels;
 
 extern const chm_function_kernels chm_function_portable;
+extern const chm_function_kernels chm_function_avx2;
+extern const chm_function_kernels chm_function_avx512;
 
 static inline const chm_function_kernels *chm_function_kernels_for(chm_backend backend)
 {
+#if CHM_X86
+    if (backend == CHM_AVX512)
+        return &chm_function_avx512;
+    if (backend != CHM_PORTABLE)
+        return &chm_function_avx2;
+#endif
     (void)backend;
     return &chm_function_portable;
 }

@@ -12,9 +12,14 @@ typedef struct chm_matmul_kernels {
 } chm_matmul_kernels;
 
 extern const chm_matmul_kernels chm_matmul_portable;
+extern const chm_matmul_kernels chm_matmul_avx2;
 
 static inline const chm_matmul_kernels *chm_matmul_kernels_for(chm_backend backend)
 {
+#if CHM_X86
+    if (backend != CHM_PORTABLE)
+        return &chm_matmul_avx2;
+#endif
     (void)backend;
     return &chm_matmul_portable;
 }

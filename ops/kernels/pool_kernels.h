@@ -34,9 +34,17 @@ typedef struct chm_pool_kernels {
 } chm_pool_kernels;
 
 extern const chm_pool_kernels chm_pool_portable;
+extern const chm_pool_kernels chm_pool_avx2;
+extern const chm_pool_kernels chm_pool_avx512;
 
 static inline const chm_pool_kernels *chm_pool_kernels_for(chm_backend backend)
 {
+#if CHM_X86
+    if (backend == CHM_AVX512)
+        return &chm_pool_avx512;
+    if (backend != CHM_PORTABLE)
+        return &chm_pool_avx2;
+#endif
     (void)backend;
     return &chm_pool_portable;
 }

@@ -11,9 +11,14 @@ typedef struct chm_reduce_kernels {
 } chm_reduce_kernels;
 
 extern const chm_reduce_kernels chm_reduce_portable;
+extern const chm_reduce_kernels chm_reduce_avx2;
 
 static inline const chm_reduce_kernels *chm_reduce_kernels_for(chm_backend backend)
 {
+#if CHM_X86
+    if (backend != CHM_PORTABLE)
+        return &chm_reduce_avx2;
+#endif
     (void)backend;
     return &chm_reduce_portable;
 }

@@ -12,9 +12,17 @@ typedef struct chm_table_kernels {
 } chm_table_kernels;
 
 extern const chm_table_kernels chm_table_portable;
+extern const chm_table_kernels chm_table_avx2;
+extern const chm_table_kernels chm_table_avx512;
 
 static inline const chm_table_kernels *chm_table_kernels_for(chm_backend backend)
 {
+#if CHM_X86
+    if (backend == CHM_AVX512)
+        return &chm_table_avx512;
+    if (backend != CHM_PORTABLE)
+        return &chm_table_avx2;
+#endif
     (void)backend;
     return &chm_table_portable;
 }

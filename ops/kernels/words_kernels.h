@@ -14,9 +14,17 @@ typedef struct chm_words_kernels {
 } chm_words_kernels;
 
 extern const chm_words_kernels chm_words_portable;
+extern const chm_words_kernels chm_words_avx2;
+extern const chm_words_kernels chm_words_avx512;
 
 static inline const chm_words_kernels *chm_words_kernels_for(chm_backend backend)
 {
+#if CHM_X86
+    if (backend == CHM_AVX512)
+        return &chm_words_avx512;
+    if (backend != CHM_PORTABLE)
+        return &chm_words_avx2;
+#endif
     (void)backend;
     return &chm_words_portable;
 }

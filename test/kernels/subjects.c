@@ -1,15 +1,29 @@
 #include "test/kernels/harness.h"
 
+extern const subject add_subject;
 extern const subject attention_subject;
+extern const subject binary_int8_subject;
+extern const subject binary_subject;
 extern const subject conv_1x1_subject;
 extern const subject conv_3x3_subject;
 extern const subject conv_matrix_subject;
 extern const subject conv_vector_subject;
+extern const subject convert_subject;
+extern const subject copy_subject;
 extern const subject depthwise_subject;
+extern const subject function_subject;
+extern const subject gather_subject;
+extern const subject matmul_fx32_subject;
+extern const subject matmul_int8_subject;
 extern const subject norm_subject;
+extern const subject pool_average_subject;
+extern const subject pool_max_subject;
 extern const subject recurrent_subject;
+extern const subject reduce_subject;
 extern const subject softmax_subject;
 extern const subject spectrum_subject;
+extern const subject table_int16_subject;
+extern const subject table_subject;
 extern const subject wide_attention_subject;
 extern const subject wide_depthwise_subject;
 extern const subject wide_fx32_subject;
@@ -18,16 +32,30 @@ extern const subject wide_norm_subject;
 
 // clang-format off
 const subject *const subjects[] = {
+    &add_subject,
     &attention_subject,
+    &binary_int8_subject,
+    &binary_subject,
     &conv_1x1_subject,
     &conv_3x3_subject,
     &conv_matrix_subject,
     &conv_vector_subject,
+    &convert_subject,
+    &copy_subject,
     &depthwise_subject,
+    &function_subject,
+    &gather_subject,
+    &matmul_fx32_subject,
+    &matmul_int8_subject,
     &norm_subject,
+    &pool_average_subject,
+    &pool_max_subject,
     &recurrent_subject,
+    &reduce_subject,
     &softmax_subject,
     &spectrum_subject,
+    &table_int16_subject,
+    &table_subject,
     &wide_attention_subject,
     &wide_depthwise_subject,
     &wide_fx32_subject,

@@ -106,7 +106,7 @@ static bool lower_coarse_table(chm_program *program, chm_buffer *to, chm_buffer 
     if (from->format.type != CHIMERA_INT16 || to->format.type != CHIMERA_INT8 ||
         to->count < COARSE_LEAST_COUNT)
         return false;
-    int8_t *entries = chm_alloc(program->job, COARSE_ENTRIES + CHM_TABLE_SPARE, 1);
+    int8_t *entries = chm_alloc(program->job, COARSE_ENTRIES, 1);
     chm_table_index index = {INT16_MIN, 4, COARSE_ENTRIES - 1};
     sample(entries, index, curve, to->format, from->format);
     index = trimmed(entries, index);
@@ -114,8 +114,7 @@ static bool lower_coarse_table(chm_program *program, chm_buffer *to, chm_buffer 
     for (uint32_t i = 0; i < index.last && index.shift > 0; i++)
         if (abs(entries[i + 1] - entries[i]) > COARSE_MOST_JUMP)
             return false;
-    add_table(program, to, from,
-              chm_stored(program, CHIMERA_INT8, entries, index.last + 1 + CHM_TABLE_SPARE), index);
+    add_table(program, to, from, chm_stored(program, CHIMERA_INT8, entries, index.last + 1), index);
     return true;
 }
 

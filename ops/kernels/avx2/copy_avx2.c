@@ -1,0 +1,55 @@
+#include "ops/kernels/copy_kernels.h"
+
+#if CHM_X86
+#include "ops/kernels/avx2/avx2.h"
+
+CHM_AVX2_CODE CHM_INLINE __m128i interleave(__m128i a, __m128i b, ptrdiff_t size, bool high)
+{
+    if (size == 1)
+        return high ? _mm_unpackhi_epi8(a, b) : _mm_unpacklo_epi8(a, b);
+    if (size == 2)
+        return high ? _mm_unpackhi_epi16(a, b) : _mm_unpacklo_epi16(a, b);
+    return high ? _mm_unpackhi_epi32(a, b) : _mm_unpacklo_epi32(a, b);
+}
+
+/* A square of 2^k elements a side is transposed by k perfect shuffles. */
+CHM_AVX2_CODE CHM_INLINE void transpose_tile(uint8_t *to, ptrdiff_t to_bytes, const uint8_t *from,
+                                             ptrdiff_t from_bytes, ptrdiff_t size)
+{
+    const ptrdiff_t side = CHM_TRANSPOSE_BYTES / size;
+    __m128i lines[CHM_TRANSPOSE_BYTES], shuffled[CHM_TRANSPOSE_BYTES];
+    for (ptrdiff_t i = 0; i < side; i++)
+        lines[i] = _mm_loadu_si128((const void *)(from + i * from_bytes));
+    for (ptrdiff_t done = 1; done < side; done *= 2) {
+        for (ptrdiff_t i = 0; i < side; i++)
+            shuffled[i] = interleave(lines[i / 2], lines[(side + i) / 2], size, i % 2);
+        for (ptrdiff_t i = 0; i < side; i++)
+            lines[i] = shuffled[i];
+    }
+    for (ptrdiff_t i = 0; i < side; i++)
+        _mm_storeu_si128((void *)(to + i * to_bytes), lines[i]);
+}
+
+/* The last tile each way overlaps the one before. */
+CHM_AVX2_CODE static void transpose(uint8_t *to, ptrdiff_t to_stride, const uint8_t *from,
+                                    ptrdiff_t from_stride, uint32_t rows, uint32_t columns,
+                                    uint32_t size)
+{
+    uint32_t side = CHM_TRANSPOSE_BYTES / size;
+    for (uint32_t i = 0; i < rows; i += side) {
+        for (uint32_t j = 0; j < columns; j += side) {
+            ptrdiff_t row = chm_min(i, rows - side), column = chm_min(j, columns - side);
+            uint8_t *out = to + (row * to_stride + column) * size;
+            const uint8_t *in = from + (column * from_stride + row) * size;
+            if (size == 1)
+                transpose_tile(out, to_stride, in, from_stride, 1);
+            else if (size == 2)
+                transpose_tile(out, 2 * to_stride, in, 2 * from_stride, 2);
+            else
+                transpose_tile(out, 4 * to_stride, in, 4 * from_stride, 4);
+        }
+    }
+}
+
+const chm_copy_kernels chm_copy_avx2 = {transpose};
+#endif

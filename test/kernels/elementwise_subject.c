@@ -1,0 +1,82 @@
+/* Subjects for CONVERT, TABLE, FUNCTION and ADD. */
+#include "ops/add.h"
+#include "ops/convert.h"
+#include "ops/function.h"
+#include "ops/table.h"
+#include "test/kernels/general_subject.h"
+
+static uint32_t draw_count(trial *t, bool typical)
+{
+    uint32_t count = typical ? 16384 : draw_size(t, 1, draw_one_in(t, 8) ? 9000 : 200);
+    draw_work(t, count);
+    return count;
+}
+
+static void draw_convert(trial *t, bool typical)
+{
+    chm_convert_params *p = draw_params(t, sizeof *p);
+    p->count = draw_count(t, typical);
+    p->widening.zero = draw_word(t);
+    p->widening.lift = draw_size(t, 0, 40);
+    p->narrowing = typical ? TO_INT8 : draw_narrowing(t);
+    draw_operand(t, 0, typical ? CHIMERA_INT8 : draw_type(t), p->count);
+    draw_operand(t, 1, typical ? CHIMERA_FX32 : draw_type(t), p->count);
+}
+
+static void draw_table(trial *t, bool typical)
+{
+    chm_table_params *p = draw_params(t, sizeof *p);
+    chimera_type type = typical ? CHIMERA_INT8 : draw_type(t);
+    p->count = draw_count(t, typical);
+    draw_operand(t, 0, type, p->count);
+    draw_operand(t, 1, draw_one_in(t, 2) ? CHIMERA_INT8 : CHIMERA_UINT8, p->count);
+    draw_operand(t, 2, type, 256);
+}
+
+static void draw_table_int16(trial *t, bool typical)
+{
+    chm_table_params *p = draw_params(t, sizeof *p);
+    p->count = draw_count(t, typical);
+    p->index.origin = typical ? INT16_MIN : draw_between(t, INT16_MIN, INT16_MAX);
+    p->index.shift = typical ? 4 : draw_size(t, 0, 15);
+    p->index.last = typical ? 4095 : draw_size(t, 0, 4095);
+    draw_operand(t, 0, CHIMERA_INT8, p->count);
+    draw_operand(t, 1, CHIMERA_INT16, p->count);
+    draw_operand(t, 2, CHIMERA_INT8, p->index.last + 1);
+}
+
+static void draw_function(trial *t, bool typical)
+{
+    chm_function_params *p = draw_params(t, sizeof *p);
+    p->count = draw_count(t, typical);
+    p->pieces = typical ? 32 : 8U << draw_size(t, 0, 7);
+    p->degree = typical ? 5 : draw_size(t, 0, CHM_MAX_DEGREE);
+    p->narrowing = typical ? UNCHANGED : draw_narrowing(t);
+    draw_operand(t, 0, typical ? CHIMERA_FX32 : draw_type(t), p->count);
+    draw_operand(t, 1, typical ? CHIMERA_FX32 : draw_type(t), p->count);
+    int32_t *starts = draw_operand(t, 2, CHIMERA_INT32, p->pieces * (p->degree + 3));
+    if (typical || draw_one_in(t, 2))
+        for (uint32_t i = 0; i < p->pieces; i++)
+            starts[i] = (int32_t)(UINT32_MAX / p->pieces * i ^ 0x80000000U);
+}
+
+static void draw_add(trial *t, bool typical)
+{
+    chm_add_params *p = draw_params(t, sizeof *p);
+    bool wild = !typical && draw_one_in(t, 4);
+    p->count = draw_count(t, typical);
+    for (int i = 0; i < 2; i++)
+        p->rule.multipliers[i] = draw_word(t);
+    p->rule.bias = wild ? draw_word(t) : draw_between(t, -(1 << 20), 1 << 20);
+    p->rule.shift = wild ? draw_size(t, 0, 40) : draw_size(t, 13, 17);
+    p->rule.low = wild ? draw_word(t) : draw_between(t, -128, -100);
+    p->rule.high = wild ? draw_word(t) : draw_between(t, 100, 127);
+    for (uint32_t i = 0; i < 3; i++)
+        draw_operand(t, i, CHIMERA_INT8, p->count);
+}
+
+const subject convert_subject = {"convert", &chimera_op_convert, draw_convert};
+const subject table_subject = {"table", &chimera_op_table, draw_table};
+const subject table_int16_subject = {"table_int16", &chimera_op_table, draw_table_int16};
+const subject function_subject = {"function", &chimera_op_function, draw_function};
+const subject add_subject = {"add", &chimera_op_add, draw_add};
