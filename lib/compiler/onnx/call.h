@@ -48,7 +48,7 @@ typedef struct chm_onnx_call {
 
 struct chm_onnx_operator {
     const char *name;
-    /* Returns the first result, and stores any others. */
+    /* Returns the first result, and stores any others. NULL for control flow. */
     chm_tensor *(*import)(chm_onnx_call *c);
     size_t most_inputs;
     /* All that it accepts, such as "axis mode=edge|wrap". A node with any other is refused. */
@@ -60,6 +60,10 @@ struct chm_onnx_operator {
 };
 
 #define CHM_ONNX_ANY SIZE_MAX
+
+enum {
+    CHM_ONNX_MAX_TRIPS = 4096 /* of whatever is unrolled */
+};
 
 /* Each ends with a row that has no name. */
 extern const chm_onnx_operator chm_onnx_arithmetic[];
@@ -149,6 +153,16 @@ chm_tensor *chm_onnx_gemm(const chm_onnx_call *c, chm_tensor *a, chm_tensor *b, 
 chm_tensor *chm_onnx_softmax(const chm_onnx_call *c, chm_tensor *x, int64_t opset, bool log);
 chm_tensor *chm_onnx_where(const chm_onnx_call *c, chm_tensor *condition, chm_tensor *yes,
                            chm_tensor *no);
+
+/* ---- Operators with a file of their own ---- */
+
 chm_tensor *chm_onnx_einsum(chm_onnx_call *c);
+
+/* Whether a recurrent layer needs more than the IR's cells offer. */
+bool chm_onnx_needs_unrolling(const chm_onnx_call *c, chm_cell cell);
+
+/* As chm_recur, but from plain nodes for each step. `peepholes` may be NULL. */
+void chm_onnx_unroll(const chm_onnx_call *c, chm_recurrent kind, size_t direction,
+                     chm_tensor *const *inputs, chm_tensor *peepholes, chm_tensor **outputs);
 
 #endif

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    NEWEST_OPSET = 28
+    NEWEST_OPSET = 29
 };
 
 typedef struct declaration {

@@ -2,6 +2,7 @@ compiler_sources += files(
   'arithmetic.c',
   'call.c',
   'constants.c',
+  'control.c',
   'einsum.c',
   'functions.c',
   'import_onnx.c',
@@ -17,6 +18,7 @@ compiler_sources += files(
   'resizing.c',
   'sequential.c',
   'stored.c',
+  'unroll.c',
   'walk.c',
   'windows.c',
 )

@@ -1,8 +1,6 @@
 /* Operators that run along time: recurrent layers and the short-time Fourier transform. */
 #include "lib/compiler/onnx/call.h"
 
-#include <string.h>
-
 /* The inputs of LSTM, GRU and RNN. */
 enum {
     X,
@@ -20,24 +18,15 @@ typedef struct layer {
     chm_cell cell;
     int64_t directions;
     bool batch_first;
+    chm_tensor *outputs[2][CHM_MAX_NODE_OUTPUTS]; /* of each direction */
 } layer;
 
 static void check_layer(const layer *l, const chm_tensor *x)
 {
-    static const char *const usual[][3] = {[CHM_LSTM] = {"Sigmoid", "Tanh", "Tanh"},
-                                           [CHM_GRU] = {"Sigmoid", "Tanh"},
-                                           [CHM_RNN] = {"Tanh"}};
     const chm_onnx_call *c = l->call;
-    const chm_onnx_attribute *activations = chm_onnx_find(c->attributes, "activations");
-    const size_t period = l->cell == CHM_LSTM ? 3 : l->cell == CHM_GRU ? 2 : 1;
-    for (size_t i = 0; activations && i < activations->texts.count; i++)
-        if (strcmp(activations->texts.items[i], usual[l->cell][i % period]) != 0)
-            chm_fail(c->job, "attribute activations may only hold the defaults");
     if (chm_onnx_has(c, LENGTHS) &&
         !chm_onnx_is_all(chm_onnx_input(c, LENGTHS), (double)x->shape.dims[0]))
         chm_fail(c->job, "sequence_lens must be constant, and the whole length");
-    if (chm_onnx_has(c, PEEPHOLES) && !chm_onnx_is_all(chm_onnx_input(c, PEEPHOLES), 0))
-        chm_fail(c->job, "peepholes are not supported");
     const chm_tensor *r = chm_onnx_input(c, R);
     chm_need_rank(c->job, r, 3, "R");
     if (chm_onnx_int(c, "hidden_size", r->shape.dims[2]) != r->shape.dims[2])
@@ -51,8 +40,9 @@ static chm_tensor *part(const layer *l, size_t index, int64_t direction)
     chm_tensor *x = index <= R ? chm_onnx_input(c, index) : chm_onnx_optional(c, index);
     if (!x || (index > R && chm_onnx_is_all(x, 0)))
         return NULL;
-    const int axis = index >= INITIAL_H && l->batch_first;
-    chm_need_rank(c->job, x, index == BIAS ? 2 : 3, "a weight, bias or state");
+    const int axis = (index == INITIAL_H || index == INITIAL_C) && l->batch_first;
+    chm_need_rank(c->job, x, index == BIAS || index == PEEPHOLES ? 2 : 3,
+                  "a weight, bias or state");
     if (x->shape.dims[axis] != l->directions)
         chm_fail(c->job, "input %zu does not fit the attribute direction", index);
     chm_tensor *at = chm_scalar(c->graph, (double)direction);
@@ -72,7 +62,7 @@ static chm_tensor *gate_bias(chm_graph *graph, chm_tensor *both, bool has_inner,
     return chm_combine(graph, CHM_ADD, chm_slice(graph, both, 0, 0, gates, 1), recurrent);
 }
 
-static chm_node *one_direction(const layer *l, chm_tensor *x, int64_t direction)
+static void add_direction(layer *l, chm_tensor *x, int64_t direction)
 {
     const chm_onnx_call *c = l->call;
     const chm_recurrent recurrent = {
@@ -86,20 +76,27 @@ static chm_node *one_direction(const layer *l, chm_tensor *x, int64_t direction)
     inputs[1] = part(l, R, direction);
     inputs[3] = part(l, INITIAL_H, direction);
     inputs[4] = part(l, INITIAL_C, direction);
-    return chm_recur(c->graph, inputs, recurrent);
+    chm_tensor *peepholes = part(l, PEEPHOLES, direction), **outputs = l->outputs[direction];
+    if (peepholes || chm_onnx_needs_unrolling(c, l->cell)) {
+        chm_onnx_unroll(c, recurrent, (size_t)direction, inputs, peepholes, outputs);
+        return;
+    }
+    const chm_node *node = chm_recur(c->graph, inputs, recurrent);
+    for (size_t i = 0; i < node->output_count; i++)
+        outputs[i] = node->outputs[i];
 }
 
 /* Joins one output of each direction on a new axis, which comes before the batch's. */
-static chm_tensor *stacked(const layer *l, chm_node *const *nodes, size_t output)
+static chm_tensor *stacked(const layer *l, size_t output)
 {
     chm_graph *graph = l->call->graph;
-    const int64_t *dims = nodes[0]->outputs[output]->shape.dims;
+    const int64_t *dims = l->outputs[0][output]->shape.dims;
     const chm_shape shape =
         output ? CHM_SHAPE(1, dims[0], dims[1]) : CHM_SHAPE(dims[0], 1, dims[1], dims[2]);
     const int axis = shape.rank - 3;
     chm_tensor *parts[2] = {0};
     for (int64_t d = 0; d < l->directions; d++)
-        parts[d] = chm_reshape(graph, nodes[d]->outputs[output], shape);
+        parts[d] = chm_reshape(graph, l->outputs[d][output], shape);
     chm_tensor *y = l->directions == 1 ? parts[0] : chm_concat(graph, parts, 2, axis);
     return l->batch_first ? chm_move_axis(graph, y, axis + 1, 0) : y;
 }
@@ -107,16 +104,17 @@ static chm_tensor *stacked(const layer *l, chm_node *const *nodes, size_t output
 static chm_tensor *import_recurrent(chm_onnx_call *c)
 {
     const bool both = chm_onnx_is(c, "direction", "bidirectional");
-    const layer l = {c, (chm_cell)c->op->variant, both ? 2 : 1, chm_onnx_int(c, "layout", 0) != 0};
+    layer l = {c, (chm_cell)c->op->variant, both ? 2 : 1,
+               .batch_first = chm_onnx_int(c, "layout", 0)};
     chm_tensor *x = chm_onnx_input(c, X);
     chm_need_rank(c->job, x, 3, "X");
     if (l.batch_first)
         x = chm_move_axis(c->graph, x, 0, 1);
     check_layer(&l, x);
-    chm_node *nodes[2] = {one_direction(&l, x, 0)};
-    nodes[1] = both ? one_direction(&l, x, 1) : nodes[0];
-    for (size_t i = 0; i < c->result_count && i < nodes[0]->output_count; i++)
-        c->results[i].tensor = stacked(&l, nodes, i);
+    for (int64_t direction = 0; direction < l.directions; direction++)
+        add_direction(&l, x, direction);
+    for (size_t i = 0; i < c->result_count && i < (l.cell == CHM_LSTM ? 3U : 2U); i++)
+        c->results[i].tensor = stacked(&l, i);
     return c->results[0].tensor;
 }
 
@@ -135,17 +133,17 @@ static chm_tensor *import_stft(chm_onnx_call *c)
                                   chm_onnx_whole(chm_onnx_number(c, "frame_step", 1, 0)));
 }
 
-/* The accepted activations take no alpha or beta. */
 #define RECURRENT                                                                                  \
-    "activation_alpha activation_beta direction=forward|reverse|bidirectional hidden_size layout "
+    "activation_alpha activation_beta activations=Sigmoid|Tanh|Relu|HardSigmoid|LeakyRelu clip "   \
+    "direction=forward|reverse|bidirectional hidden_size layout"
 
 const chm_onnx_operator chm_onnx_sequential[] = {
-    {"GRU", import_recurrent, 6, RECURRENT "activations=Sigmoid|Tanh linear_before_reset",
-     "Default activations; whole sequences.", .variant = CHM_GRU},
-    {"LSTM", import_recurrent, 8, RECURRENT "activations=Sigmoid|Tanh input_forget=0",
-     "Default activations; whole sequences; no peepholes.", .variant = CHM_LSTM},
-    {"RNN", import_recurrent, 6, RECURRENT "activations=Tanh", "Whole sequences.",
-     .variant = CHM_RNN},
+    {"GRU", import_recurrent, 6, RECURRENT " linear_before_reset", "As LSTM.", .variant = CHM_GRU},
+    {"LSTM", import_recurrent, 8, RECURRENT " input_forget=0",
+     "Whole sequences. Peepholes, `clip` or other than the default activations unroll it, which is "
+     "slower.",
+     .variant = CHM_LSTM},
+    {"RNN", import_recurrent, 6, RECURRENT, "As LSTM.", .variant = CHM_RNN},
     {"STFT", import_stft, 4, "onesided=1", .note = "A real signal and a constant window."},
     {0},
 };

@@ -1,38 +1,20 @@
 #include "lib/compiler/onnx/walk.h"
 
 enum {
-    MAX_WORK = 20 * CHM_MAX_NODES
+    MAX_WORK = 10 * CHM_MAX_NODES
 };
-
-/* `If` is no node of the IR, so the walk itself takes the branch. */
-const chm_onnx_operator chm_onnx_control[] = {
-    {"If", NULL, 1, "else_branch then_branch",
-     .note = "The condition is constant, or made so by `--shape` or `--set`."},
-    {0},
-};
-
-/* One node on its way in. */
-typedef struct visit {
-    chm_onnx_scope *scope;
-    const chm_onnx_node *node;
-    const chm_names *needed;
-    const char *name;
-    chm_onnx_attributes attributes;
-    chm_onnx_value *inputs;
-    chm_onnx_value *results;
-    bool done; /* otherwise its results are refused */
-} visit;
 
 static chm_job *job_of(const chm_onnx_scope *scope)
 {
     return scope->importer->graph->job;
 }
 
-static void spend(const chm_onnx_scope *scope, size_t work)
+void chm_onnx_spend(const chm_onnx_scope *scope, size_t work)
 {
     scope->importer->work += work;
     if (scope->importer->work > MAX_WORK)
-        chm_fail(job_of(scope), "the model is too large once its functions are expanded; split it");
+        chm_fail(job_of(scope),
+                 "the model is too large once its functions and loops are expanded; split it");
 }
 
 /* ---- Names ---- */
@@ -65,7 +47,7 @@ chm_onnx_value chm_onnx_look_up(const chm_onnx_scope *scope, const char *name)
 
 static void mark_names(const chm_onnx_scope *scope, chm_names *needed, chm_texts names)
 {
-    spend(scope, 1 + names.count);
+    chm_onnx_spend(scope, 1 + names.count);
     for (size_t i = 0; i < names.count; i++)
         if (*names.items[i])
             chm_names_put(job_of(scope), needed, names.items[i], needed);
@@ -92,73 +74,14 @@ static bool is_needed(const chm_names *needed, const chm_onnx_node *node)
     return false;
 }
 
-/* ---- Branches and functions ---- */
-
-static void walk_body(visit *v, chm_onnx_scope *inner)
-{
-    const chm_texts outputs = {inner->body->outputs.items, v->node->outputs.count};
-    if (outputs.count > inner->body->outputs.count)
-        chm_fail(job_of(inner), "it has more outputs than its body");
-    if (inner->depth > CHM_MAX_NESTING)
-        chm_fail(job_of(inner), "calls nest more than %d deep", CHM_MAX_NESTING);
-    chm_onnx_walk(inner, outputs);
-    for (size_t i = 0; i < outputs.count; i++)
-        v->results[i] = chm_onnx_look_up(inner, outputs.items[i]);
-}
-
-static void take_branch(visit *v, const char *name)
-{
-    const chm_onnx_attribute *branch = chm_onnx_find(v->attributes, name);
-    if (!branch || !branch->graph)
-        chm_fail(job_of(v->scope), "it has no %s", name);
-    chm_onnx_scope inner = *v->scope;
-    inner.body = branch->graph;
-    inner.outer = v->scope;
-    inner.values = (chm_names){0};
-    inner.depth++;
-    walk_body(v, &inner);
-}
-
-static void import_if(visit *v)
-{
-    const chm_tensor *condition = v->inputs[0].tensor;
-    if (condition && condition->data && chm_count(condition) == 1) {
-        take_branch(v, condition->data[0] != 0 ? "then_branch" : "else_branch");
-        v->done = true;
-        return;
-    }
-    /* Either may be needed, so both are searched for further refusals. */
-    take_branch(v, "then_branch");
-    take_branch(v, "else_branch");
-    if (v->inputs[0].form != CHM_ONNX_REFUSED)
-        chm_fail(job_of(v->scope),
-                 "its condition must be constant; fix the input that it depends on with --set");
-}
-
-static void import_function(visit *v, const chm_onnx_graph *body)
-{
-    chm_onnx_scope inner = {.importer = v->scope->importer,
-                            .body = body,
-                            .depth = v->scope->depth + 1,
-                            .prefix = v->name,
-                            .given = v->attributes,
-                            .defaults = body->defaults};
-    spend(v->scope, body->inputs.count);
-    if (v->node->inputs.count > body->inputs.count)
-        chm_fail(job_of(v->scope), "it has more inputs than its function");
-    for (size_t i = 0; i < body->inputs.count; i++)
-        chm_onnx_define(&inner, body->inputs.items[i],
-                        i < v->node->inputs.count ? v->inputs[i] : (chm_onnx_value){0});
-    walk_body(v, &inner);
-    v->done = true;
-}
+/* ---- Nodes ---- */
 
 /* Inside a function, an attribute may stand for one of the caller's. */
 static chm_onnx_attributes resolved(const chm_onnx_scope *scope, chm_onnx_attributes attributes)
 {
     if (!scope->prefix)
         return attributes;
-    spend(scope, attributes.count);
+    chm_onnx_spend(scope, attributes.count);
     chm_onnx_attributes list = {chm_alloc(job_of(scope), attributes.count, sizeof *list.items), 0};
     for (size_t i = 0; i < attributes.count; i++) {
         const chm_onnx_attribute *own = &attributes.items[i];
@@ -173,10 +96,8 @@ static chm_onnx_attributes resolved(const chm_onnx_scope *scope, chm_onnx_attrib
     return list;
 }
 
-/* ---- Nodes ---- */
-
 /* A tensor takes the first name that it is given, except that a float's beats that of its codes. */
-static void name_results(const visit *v, size_t first_new)
+static void name_results(const chm_onnx_visit *v, size_t first_new)
 {
     for (size_t i = 0; i < v->node->outputs.count; i++) {
         const char *name = v->node->outputs.items[i];
@@ -192,7 +113,7 @@ static void name_results(const visit *v, size_t first_new)
     }
 }
 
-static void import_operator(visit *v, const chm_onnx_operator *op)
+static void import_operator(chm_onnx_visit *v, const chm_onnx_operator *op)
 {
     chm_onnx_importer *importer = v->scope->importer;
     chm_onnx_call call = {.graph = importer->graph,
@@ -214,7 +135,7 @@ static void import_operator(visit *v, const chm_onnx_operator *op)
 
 static void import_node(chm_job *job, void *argument)
 {
-    visit *v = argument;
+    chm_onnx_visit *v = argument;
     chm_onnx_importer *importer = v->scope->importer;
     const chm_onnx_operator *op = chm_names_get(&importer->operators, v->node->op);
     const chm_onnx_graph *function = chm_names_get(&importer->model.functions, v->node->op);
@@ -228,9 +149,9 @@ static void import_node(chm_job *job, void *argument)
         ready &= v->inputs[i].form != CHM_ONNX_REFUSED;
     }
     if (function)
-        import_function(v, function);
-    else if (op == chm_onnx_control)
-        import_if(v);
+        chm_onnx_call_function(v, function);
+    else if (!op->import)
+        chm_onnx_follow_control(v, op);
     else if (ready)
         import_operator(v, op);
 }
@@ -238,9 +159,9 @@ static void import_node(chm_job *job, void *argument)
 static void visit_node(chm_onnx_scope *scope, const chm_onnx_node *node, const chm_names *needed)
 {
     chm_job *job = job_of(scope);
-    visit v = {.scope = scope, .node = node, .needed = needed};
+    chm_onnx_visit v = {.scope = scope, .node = node, .needed = needed};
     v.name = full_name(scope, node->name);
-    v.inputs = chm_alloc(job, node->inputs.count + 1, sizeof *v.inputs);
+    v.inputs = chm_alloc(job, node->inputs.count + 2, sizeof *v.inputs);
     v.results = chm_alloc(job, node->outputs.count, sizeof *v.results);
     if (!chm_try(job, import_node, &v))
         chm_refuse(job, &scope->importer->refusals, "node", v.name,
@@ -255,7 +176,7 @@ static void visit_node(chm_onnx_scope *scope, const chm_onnx_node *node, const c
 void chm_onnx_walk(chm_onnx_scope *scope, chm_texts wanted)
 {
     const chm_onnx_graph *body = scope->body;
-    spend(scope, body->initialiser_count);
+    chm_onnx_spend(scope, body->initialiser_count);
     for (size_t i = 0; i < body->initialiser_count; i++) {
         const chm_onnx_stored *stored = &body->initialisers[i];
         if (!chm_names_get(&scope->values, stored->name))
@@ -266,12 +187,12 @@ void chm_onnx_walk(chm_onnx_scope *scope, chm_texts wanted)
     chm_names needed = {0};
     mark_names(scope, &needed, wanted);
     for (size_t i = body->node_count; i-- > 0;) {
-        spend(scope, 1 + body->nodes[i].outputs.count);
+        chm_onnx_spend(scope, 1 + body->nodes[i].outputs.count);
         if (is_needed(&needed, &body->nodes[i]))
             mark_reads(scope, &needed, &body->nodes[i]);
     }
     for (size_t i = 0; i < body->node_count; i++) {
-        spend(scope, 0);
+        chm_onnx_spend(scope, 0);
         if (is_needed(&needed, &body->nodes[i]))
             visit_node(scope, &body->nodes[i], &needed);
     }

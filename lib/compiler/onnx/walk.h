@@ -26,6 +26,20 @@ typedef struct chm_onnx_scope {
     chm_onnx_attributes defaults;
 } chm_onnx_scope;
 
+/* One node on its way in. */
+typedef struct chm_onnx_visit {
+    chm_onnx_scope *scope;
+    const chm_onnx_node *node;
+    const chm_names *needed;
+    const char *name;
+    chm_onnx_attributes attributes;
+    chm_onnx_value *inputs; /* with room for two absent ones at the end */
+    chm_onnx_value *results;
+    bool done; /* otherwise its results are refused */
+} chm_onnx_visit;
+
+void chm_onnx_spend(const chm_onnx_scope *scope, size_t work);
+
 void chm_onnx_define(chm_onnx_scope *scope, const char *name, chm_onnx_value value);
 
 /* Fails if nothing has that name. */
@@ -33,6 +47,10 @@ chm_onnx_value chm_onnx_look_up(const chm_onnx_scope *scope, const char *name);
 
 /* Imports the nodes that `wanted` depend on. Those that fail are noted as refusals. */
 void chm_onnx_walk(chm_onnx_scope *scope, chm_texts wanted);
+
+/* Import a node's body in its place. */
+void chm_onnx_follow_control(chm_onnx_visit *v, const chm_onnx_operator *op);
+void chm_onnx_call_function(chm_onnx_visit *v, const chm_onnx_graph *body);
 
 /* Notes each attribute or attribute value that `op` does not accept. False if there are any. */
 bool chm_onnx_accepts(chm_onnx_importer *importer, const chm_onnx_operator *op,

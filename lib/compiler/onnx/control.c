@@ -1,0 +1,176 @@
+/* Control flow, which the IR lacks: a branch is taken, a loop unrolled and a function expanded. */
+#include "lib/compiler/onnx/walk.h"
+
+#include <math.h>
+
+enum {
+    IF,
+    LOOP
+};
+
+enum {
+    BODY_WORK = 16 /* for entering one */
+};
+
+static const chm_onnx_value refused = {.form = CHM_ONNX_REFUSED};
+
+/* Imports `inner`'s body on `given` arguments, and stores its first `wanted` outputs. */
+static void run_body(chm_onnx_scope *inner, const chm_onnx_value *arguments, size_t given,
+                     chm_onnx_value *results, size_t wanted)
+{
+    chm_job *job = inner->importer->graph->job;
+    const chm_onnx_graph *body = inner->body;
+    if (given > body->inputs.count || wanted > body->outputs.count)
+        chm_fail(job, "it has more inputs or outputs than its body");
+    if (inner->depth > CHM_MAX_NESTING)
+        chm_fail(job, "calls nest more than %d deep", CHM_MAX_NESTING);
+    chm_onnx_spend(inner, BODY_WORK + body->inputs.count);
+    for (size_t i = 0; i < body->inputs.count; i++)
+        chm_onnx_define(inner, body->inputs.items[i],
+                        i < given ? arguments[i] : (chm_onnx_value){0});
+    chm_onnx_walk(inner, (chm_texts){body->outputs.items, wanted});
+    for (size_t i = 0; i < wanted; i++) {
+        results[i] = chm_onnx_look_up(inner, body->outputs.items[i]);
+        if (!results[i].tensor && results[i].form != CHM_ONNX_REFUSED)
+            chm_fail(job, "output %zu of its body has no value", i);
+    }
+}
+
+void chm_onnx_call_function(chm_onnx_visit *v, const chm_onnx_graph *body)
+{
+    chm_onnx_scope inner = {.importer = v->scope->importer,
+                            .body = body,
+                            .depth = v->scope->depth + 1,
+                            .prefix = v->name,
+                            .given = v->attributes,
+                            .defaults = body->defaults};
+    run_body(&inner, v->inputs, v->node->inputs.count, v->results, v->node->outputs.count);
+    v->done = true;
+}
+
+/* A new scope for the graph in an attribute. */
+static chm_onnx_scope nested(const chm_onnx_visit *v, const char *name)
+{
+    const chm_onnx_attribute *attribute = chm_onnx_find(v->attributes, name);
+    if (!attribute || !attribute->graph)
+        chm_fail(v->scope->importer->graph->job, "it has no %s", name);
+    chm_onnx_scope inner = *v->scope;
+    inner.body = attribute->graph;
+    inner.outer = v->scope;
+    inner.values = (chm_names){0};
+    inner.depth++;
+    return inner;
+}
+
+static bool is_known(const chm_onnx_value *value)
+{
+    return value->tensor && value->tensor->data && chm_count(value->tensor) == 1;
+}
+
+static double known(chm_job *job, const chm_onnx_value *value, const char *what)
+{
+    if (!is_known(value))
+        chm_fail(job, "its %s must be constant; fix the input that it depends on with --set", what);
+    return value->tensor->data[0];
+}
+
+static void take_branch(chm_onnx_visit *v, bool condition)
+{
+    chm_onnx_scope inner = nested(v, condition ? "then_branch" : "else_branch");
+    run_body(&inner, NULL, 0, v->results, v->node->outputs.count);
+}
+
+static void import_if(chm_job *job, chm_onnx_visit *v)
+{
+    if (!is_known(&v->inputs[0])) { /* either branch may hold further refusals */
+        take_branch(v, true);
+        take_branch(v, false);
+    }
+    if (v->inputs[0].form == CHM_ONNX_REFUSED)
+        return;
+    take_branch(v, known(job, &v->inputs[0], "condition") != 0);
+    v->done = true;
+}
+
+/* What one output of a loop's body gave on each trip. */
+typedef struct history {
+    chm_tensor **parts;
+    chm_onnx_value whole;
+} history;
+
+static void record(chm_graph *graph, history *h, size_t trip, chm_onnx_value value)
+{
+    if (value.form != CHM_ONNX_PLAIN || h->whole.form == CHM_ONNX_REFUSED) {
+        if (value.form != CHM_ONNX_REFUSED && h->whole.form != CHM_ONNX_REFUSED)
+            chm_fail(graph->job, "it cannot stack quantised values");
+        h->whole = refused;
+        return;
+    }
+    chm_shape shape = {value.tensor->shape.rank + 1, {1}};
+    for (int i = 1; i < shape.rank && i < CHM_MAX_RANK; i++)
+        shape.dims[i] = value.tensor->shape.dims[i - 1];
+    h->parts = chm_grow(graph->job, h->parts, trip, sizeof *h->parts);
+    h->parts[trip] = chm_reshape(graph, value.tensor, shape);
+    h->whole.type = value.type;
+}
+
+static chm_onnx_value whole_number(chm_graph *graph, int64_t type, double number)
+{
+    chm_onnx_value value = {.tensor = chm_scalar(graph, number), .type = type};
+    value.tensor->integer = true;
+    return value;
+}
+
+/* The body maps (trip, condition, carried...) to (condition, carried..., stacked...), so one array
+ * serves for both. The node's outputs are the last carried values and the stacks. */
+static void import_loop(chm_job *job, chm_onnx_visit *v)
+{
+    chm_graph *graph = v->scope->importer->graph;
+    const size_t inputs = v->node->inputs.count, outputs = v->node->outputs.count;
+    if (inputs < 2 || inputs > outputs + 2)
+        chm_fail(job, "its inputs do not fit its outputs");
+    chm_onnx_value *values = chm_alloc(job, outputs + 2, sizeof *values);
+    history *stacks = chm_alloc(job, outputs, sizeof *stacks);
+    for (size_t i = 1; i < inputs; i++)
+        values[i] = v->inputs[i];
+    if (v->inputs[0].form == CHM_ONNX_REFUSED)
+        return;
+    const bool conditional = values[1].tensor || values[1].form == CHM_ONNX_REFUSED;
+    const double limit = v->inputs[0].tensor ? known(job, &v->inputs[0], "trip count") : INFINITY;
+    size_t trips = 0;
+    for (; (double)trips < limit; trips++) {
+        if (!conditional)
+            values[1] = whole_number(graph, CHM_ONNX_BOOL, 1);
+        if (values[1].form == CHM_ONNX_REFUSED)
+            return;
+        if (known(job, &values[1], "condition") == 0)
+            break;
+        if (trips == CHM_ONNX_MAX_TRIPS)
+            chm_fail(job, "it makes more than %d trips", CHM_ONNX_MAX_TRIPS);
+        values[0] = whole_number(graph, CHM_ONNX_INT64, (double)trips);
+        chm_onnx_scope inner = nested(v, "body");
+        run_body(&inner, values, inputs, values + 1, outputs + 1);
+        for (size_t i = inputs - 2; i < outputs; i++)
+            record(graph, &stacks[i], trips, values[i + 2]);
+    }
+    graph->scope = v->name;
+    for (size_t i = 0; i < outputs; i++) {
+        v->results[i] = i + 2 < inputs ? values[i + 2] : stacks[i].whole;
+        if (i + 2 >= inputs && stacks[i].whole.form != CHM_ONNX_REFUSED)
+            v->results[i].tensor = chm_concat(graph, stacks[i].parts, trips, 0);
+    }
+    v->done = true;
+}
+
+void chm_onnx_follow_control(chm_onnx_visit *v, const chm_onnx_operator *op)
+{
+    (op->variant == IF ? import_if : import_loop)(v->scope->importer->graph->job, v);
+}
+
+const chm_onnx_operator chm_onnx_control[] = {
+    {"If", NULL, 1, "else_branch then_branch",
+     "The condition is constant, or made so by `--shape` or `--set`.", .variant = IF},
+    {"Loop", NULL, CHM_ONNX_ANY, "body", "Unrolled: up to 4096 trips, known at import.",
+     .variant = LOOP},
+    {0},
+};
