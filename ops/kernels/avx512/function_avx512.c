@@ -4,6 +4,7 @@
 #include "ops/kernels/avx512/words_avx512.h"
 
 enum {
+    GROUP = 4,          /* vectors in flight, since each is one long chain of results */
     MOST_PERMUTED = 128 /* pieces; past this, looking them up one by one is faster */
 };
 
@@ -25,26 +26,32 @@ CHM_AVX512_CODE CHM_INLINE __m512i look_up(const int32_t *row, uint32_t pieces, 
     return found;
 }
 
-CHM_AVX512_CODE CHM_INLINE __m512i value_at(__m512i x, const int32_t *rows, uint32_t pieces,
-                                            uint32_t degree)
+/* Turns x into y. */
+CHM_AVX512_CODE CHM_INLINE void evaluate_group(__m512i *x, const int32_t *rows, uint32_t pieces,
+                                               uint32_t degree)
 {
-    __m512i index = _mm512_setzero_si512();
+    __m512i index[GROUP] = {0}, t[GROUP];
     for (uint32_t half = pieces / 2; half; half /= 2) {
-        __m512i later = _mm512_or_si512(index, _mm512_set1_epi32((int)half));
-        index = _mm512_mask_mov_epi32(
-            index, _mm512_cmple_epi32_mask(look_up(rows, pieces, later), x), later);
+        for (int v = 0; v < GROUP; v++) {
+            __m512i later = _mm512_or_si512(index[v], _mm512_set1_epi32((int)half));
+            __mmask16 reached = _mm512_cmple_epi32_mask(look_up(rows, pieces, later), x[v]);
+            index[v] = _mm512_mask_mov_epi32(index[v], reached, later);
+        }
     }
-    __m512i t = _mm512_mullo_epi32(_mm512_sub_epi32(x, look_up(rows, pieces, index)),
-                                   look_up(rows + pieces, pieces, index));
-    t = _mm512_xor_si512(t, _mm512_set1_epi32(INT32_MIN));
-    __m512i y = look_up(rows + 2 * pieces, pieces, index);
+    for (int v = 0; v < GROUP; v++) {
+        t[v] = _mm512_mullo_epi32(_mm512_sub_epi32(x[v], look_up(rows, pieces, index[v])),
+                                  look_up(rows + pieces, pieces, index[v]));
+        t[v] = _mm512_xor_si512(t[v], _mm512_set1_epi32(INT32_MIN));
+        x[v] = look_up(rows + 2 * pieces, pieces, index[v]);
+    }
     for (uint32_t k = 1; k <= degree; k++) {
-        chm_avx512_wide p = chm_avx512_products(y, t);
-        y = _mm512_mask_mov_epi32(_mm512_srli_epi64(p.even, 31), 0xAAAA,
-                                  _mm512_add_epi64(p.odd, p.odd));
-        y = _mm512_add_epi32(y, look_up(rows + (2 + k) * pieces, pieces, index));
+        for (int v = 0; v < GROUP; v++) {
+            chm_avx512_wide p = chm_avx512_products(x[v], t[v]);
+            __m512i y = _mm512_mask_mov_epi32(_mm512_srli_epi64(p.even, 31), 0xAAAA,
+                                              _mm512_add_epi64(p.odd, p.odd));
+            x[v] = _mm512_add_epi32(y, look_up(rows + (2 + k) * pieces, pieces, index[v]));
+        }
     }
-    return y;
 }
 
 CHM_AVX512_CODE static void evaluate(int32_t *out, const int32_t *in, size_t count,
@@ -54,12 +61,17 @@ CHM_AVX512_CODE static void evaluate(int32_t *out, const int32_t *in, size_t cou
         chm_function_portable.evaluate(out, in, count, rows, pieces, degree);
         return;
     }
-    for (size_t i = 0; i < count; i += 16) {
-        __mmask16 mask = (__mmask16)chm_avx512_lanes(count - i);
-        __m512i x = _mm512_maskz_loadu_epi32(mask, in + i);
-        _mm512_mask_storeu_epi32(out + i, mask,
-                                 pieces == 32 ? value_at(x, rows, 32, degree)
-                                              : value_at(x, rows, pieces, degree));
+    for (size_t i = 0; i < count; i += 16 * GROUP) {
+        uint64_t mask = chm_avx512_lanes(count - i);
+        __m512i x[GROUP] = {0};
+        for (size_t v = 0; v < GROUP && i + 16 * v < count; v++)
+            x[v] = _mm512_maskz_loadu_epi32((__mmask16)(mask >> 16 * v), in + i + 16 * v);
+        if (pieces == 32)
+            evaluate_group(x, rows, 32, degree);
+        else
+            evaluate_group(x, rows, pieces, degree);
+        for (size_t v = 0; v < GROUP && i + 16 * v < count; v++)
+            _mm512_mask_storeu_epi32(out + i + 16 * v, (__mmask16)(mask >> 16 * v), x[v]);
     }
 }
 

@@ -6,7 +6,7 @@ static void evaluate(int32_t *out, const int32_t *in, size_t count, const int32_
     for (size_t i = 0; i < count; i++) {
         const int32_t *piece = rows;
         for (uint32_t half = pieces / 2; half; half /= 2)
-            piece += half & (0U - (piece[half] <= in[i]));
+            piece += piece[half] <= in[i] ? half : 0;
         out[i] = chm_piece_value(piece, pieces, degree, in[i]);
     }
 }
