@@ -7,6 +7,12 @@
 
 #include <string.h>
 
+void chm_append_text(chm_job *job, chm_texts *texts, const char *text)
+{
+    texts->items = chm_grow(job, texts->items, texts->count, sizeof text);
+    texts->items[texts->count++] = text;
+}
+
 static size_t port_named(const chm_port *ports, size_t count, const char *name, size_t length)
 {
     size_t i = 0;

@@ -9,6 +9,9 @@ typedef struct chm_texts {
     size_t count;
 } chm_texts;
 
+/* For a list that starts empty. The text is not copied. */
+void chm_append_text(chm_job *job, chm_texts *texts, const char *text);
+
 /* The command line's source options, with their values as typed. */
 typedef struct chm_source_options {
     chm_texts shapes;  /* NAME=1x3x128x128 */

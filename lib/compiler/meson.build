@@ -1,4 +1,5 @@
 compiler_sources = files(
+  'compile.c',
   'frontend.c',
   'import.c',
   'inputs.c',

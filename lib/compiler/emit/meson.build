@@ -1,2 +1,6 @@
 compiler_sources += files(
+  'metadata.c',
+  'pack.c',
+  'plan.c',
+  'write.c',
 )

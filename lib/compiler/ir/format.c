@@ -37,10 +37,14 @@ static double nearest(double value)
 #endif
 }
 
+/* Source runtimes divide in single precision, which decides what counts as a tie. */
 static void snap_run(double *values, size_t count, double scale, chm_range steps)
 {
-    for (size_t i = 0; i < count; i++)
-        values[i] = nearest(within(values[i] / scale, steps)) * scale;
+    bool single = steps.high - steps.low <= UINT16_MAX;
+    for (size_t i = 0; i < count; i++) {
+        double quotient = within(values[i] / scale, steps);
+        values[i] = nearest(single ? (float)quotient : quotient) * scale;
+    }
 }
 
 void chm_snap(const chm_grid *grid, double *values, size_t count)

@@ -1,6 +1,7 @@
 compiler_sources += files(
   'fuse_attention.c',
   'head_trace.c',
+  'chains.c',
   'index_map.c',
   'layer_halves.c',
   'layer_padding.c',
@@ -8,4 +9,6 @@ compiler_sources += files(
   'optimise.c',
   'score_path.c',
   'terms.c',
+  'simplify.c',
+  'transposes.c',
 )

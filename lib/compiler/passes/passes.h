@@ -12,6 +12,9 @@ void chm_simplify(chm_graph *graph);
  * scale, constant mask and head merge around them. */
 void chm_fuse_attention(chm_graph *graph);
 
+/* Makes a view of a view read the first one's source, where one view can say the same. */
+void chm_merge_views(chm_graph *graph, chm_node *node);
+
 /* Moves transpositions past nodes that do not care about axis order, so that they cancel. */
 void chm_sink_transposes(chm_graph *graph);
 

@@ -14,6 +14,12 @@ chm_ranges chm_collect_ranges(const chm_graph *graph);
  * its inputs' ranges. Fails, saying what to bring, where there is none worth having. */
 void chm_infer_ranges(chm_graph *graph);
 
+/* If all of a tensor's readers only round it to a grid: the range beyond which they saturate. */
+bool chm_quantised_range(const chm_tensor *tensor, chm_range *range);
+
+/* Runs the float reference on the calibration samples, and gives each tensor the range seen. */
+void chm_calibrate(chm_graph *graph, const chm_compile_options *options);
+
 /* Gives every tensor that lacks a range an arbitrary one. */
 void chm_invent_ranges(chm_graph *graph);
 

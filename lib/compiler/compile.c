@@ -1,0 +1,61 @@
+#include "lib/compiler/compile.h"
+
+#include "lib/compiler/emit/emit.h"
+#include "lib/compiler/lower/lower.h"
+#include "lib/compiler/quantise/quantise.h"
+#include "lib/compiler/quantise/ranges.h"
+#include "lib/runtime/instance.h"
+#include "ops/all.h"
+
+static void check_arena(const chm_program *program, size_t arena_size, size_t limit)
+{
+    if (!limit || arena_size <= limit)
+        return;
+    const chm_step *peak = program->peak;
+    chm_fail(
+        program->job, "the arena needs %zu bytes, more than --max-arena %zu; the peak is at %s",
+        arena_size, limit,
+        peak ? chm_text(program->job, "the %s op of node %s", chm_op_name(peak->op), peak->name)
+             : "the start");
+}
+
+static void find_ranges(chm_graph *graph, const chm_compile_options *options, chm_compiled *result)
+{
+    if (options->calibration.count)
+        chm_calibrate(graph, options);
+    /* A range that the user wrote down overrides a measured one. */
+    if (options->calibration.count && options->ranges.count)
+        chm_assign_ranges(graph, &options->ranges);
+    result->ranges = chm_collect_ranges(graph);
+    if (options->shapes_only)
+        chm_invent_ranges(graph);
+    chm_infer_ranges(graph);
+}
+
+chm_compiled chm_compile(const chm_graph *source, const chm_compile_options *options)
+{
+    chm_job *job = source->job;
+    chm_compiled result = {0};
+    chm_graph *graph = chm_optimised(source, options);
+    find_ranges(graph, options, &result);
+    chm_layers layers = chm_choose_widths(graph, options->precision);
+    if (options->precision == CHM_PRECISION_AUTO && options->calibration.count && layers.count)
+        chm_widen_to_aim(graph, layers, options, &result.notes);
+    chm_assign_formats(graph);
+
+    chm_program *program = chm_lower(job, graph, options->tune);
+    chm_plan(program, true);
+    chm_metadata metadata = chm_metadata_of(program, options);
+    const chm_header *blob = chm_write_blob(job, program, &metadata);
+    check_arena(program, blob->arena_bytes, options->max_arena);
+    chimera_error error = {0};
+    if (chm_verify_records(blob, &error) != CHIMERA_OK)
+        chm_fail(job, "%s is beyond what a blob can describe",
+                 error.name ? error.name : "the graph");
+
+    result.blob = blob;
+    result.blob_size = blob->blob_bytes;
+    result.arena_size = blob->arena_bytes;
+    result.graph = graph;
+    return result;
+}

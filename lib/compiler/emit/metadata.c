@@ -1,0 +1,80 @@
+/* Writes a blob's metadata, and reads the options back. */
+#include "lib/compiler/emit/emit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct listed_option {
+    const char *key;
+    size_t offset; /* of a chm_texts in chm_source_options */
+} listed_option;
+
+static const listed_option listed[] = {
+    {"shape", offsetof(chm_source_options, shapes)},
+    {"set", offsetof(chm_source_options, sets)},
+    {"state", offsetof(chm_source_options, states)},
+    {"output", offsetof(chm_source_options, outputs)},
+};
+
+enum {
+    LISTED = sizeof listed / sizeof *listed
+};
+
+static chm_texts *list_of(chm_source_options *source, size_t index)
+{
+    return (chm_texts *)((char *)source + listed[index].offset);
+}
+
+static void add(chm_job *job, chm_metadata *metadata, const char *key, const char *value)
+{
+    metadata->entries = chm_grow(job, metadata->entries, metadata->count, sizeof(chm_entry));
+    metadata->entries[metadata->count++] = (chm_entry){key, value};
+}
+
+chm_metadata chm_metadata_of(const chm_program *program, const chm_compile_options *options)
+{
+    chm_job *job = program->job;
+    chm_metadata metadata = {.labels = options->labels};
+    chm_source_options source = options->source;
+    for (size_t k = 0; k < LISTED; k++)
+        for (size_t i = 0; i < list_of(&source, k)->count; i++)
+            add(job, &metadata, listed[k].key, list_of(&source, k)->items[i]);
+    if (source.audio_rate)
+        add(job, &metadata, "audio", chm_text(job, "%u", (unsigned)source.audio_rate));
+    if (source.frontend)
+        add(job, &metadata, "frontend", source.frontend);
+    if (options->no_fuse)
+        add(job, &metadata, "no_fuse", "");
+    if (options->no_prune)
+        add(job, &metadata, "no_prune", "");
+    for (size_t s = 0; s < program->step_count; s++)
+        if (program->steps[s] == program->peak)
+            add(job, &metadata, "peak_node", chm_text(job, "%zu", s));
+    return metadata;
+}
+
+static void recall(chm_job *job, chm_compile_options *options, const char *key, const char *value)
+{
+    for (size_t k = 0; k < LISTED; k++) {
+        chm_texts *list = list_of(&options->source, k);
+        if (strcmp(key, listed[k].key) == 0)
+            chm_append_text(job, list, value);
+    }
+    if (strcmp(key, "audio") == 0)
+        options->source.audio_rate = (uint32_t)strtoul(value, NULL, 10);
+    if (strcmp(key, "frontend") == 0)
+        options->source.frontend = value;
+    options->no_fuse |= strcmp(key, "no_fuse") == 0;
+    options->no_prune |= strcmp(key, "no_prune") == 0;
+}
+
+chm_compile_options chm_recorded_options(chm_job *job, const void *blob)
+{
+    const chm_header *header = blob;
+    const chm_entry_record *entries = chm_at(header, header->metadata.offset);
+    chm_compile_options options = {0};
+    for (uint32_t i = 0; i < header->metadata.count; i++)
+        recall(job, &options, chm_text_at(header, entries[i].key),
+               chm_text_at(header, entries[i].value));
+    return options;
+}

@@ -1,0 +1,176 @@
+/* Finds elementwise regions that depend on one tensor, such as the five nodes of a GELU. Each
+ * becomes one node, which lowers to one table. */
+#include "lib/compiler/passes/passes.h"
+
+#include <math.h>
+
+typedef struct chainer {
+    chm_graph *graph;
+    chm_tensor **root; /* by id: the tensor that this one is a function of; NULL if none */
+    size_t *depth;     /* by id: at least as many as the nodes between the two */
+    bool *needed;      /* by id: something outside its region reads it */
+} chainer;
+
+static bool is_scalar(const chm_tensor *tensor)
+{
+    return tensor->data && chm_count(tensor) == 1;
+}
+
+static void join_region(chainer *c, const chm_node *node)
+{
+    const chm_tensor *result = node->outputs[0];
+    if ((node->kind != CHM_UNARY && node->kind != CHM_BINARY) || node->tflite || node->bits ||
+        result->integer)
+        return;
+    chm_tensor *root = NULL;
+    size_t depth = 1;
+    for (size_t i = 0; i < node->input_count; i++) {
+        chm_tensor *input = node->inputs[i];
+        if (is_scalar(input))
+            continue;
+        chm_tensor *source = c->root[input->id] ? c->root[input->id] : input;
+        if (input->data || input->integer || (root && root != source))
+            return;
+        root = source;
+        depth += c->depth[input->id];
+    }
+    if (depth <= CHM_MAX_CHAIN) {
+        c->root[result->id] = root;
+        c->depth[result->id] = depth;
+    }
+}
+
+static size_t place_in(chm_node *const *nodes, size_t count, const chm_tensor *tensor)
+{
+    size_t at = 0;
+    while (at < count && nodes[at]->outputs[0] != tensor)
+        at++;
+    return at;
+}
+
+/* Lists the nodes behind `tensor`, each after those that it reads. */
+static void collect(const chainer *c, const chm_tensor *tensor, chm_node **nodes, size_t *count)
+{
+    if (!c->root[tensor->id] || place_in(nodes, *count, tensor) < *count)
+        return;
+    for (size_t i = 0; i < tensor->producer->input_count; i++)
+        collect(c, tensor->producer->inputs[i], nodes, count);
+    nodes[(*count)++] = tensor->producer;
+}
+
+/* Whether the nodes after `cut` depend on those before only through its output. */
+static bool is_cut(chm_node *const *nodes, size_t count, size_t cut)
+{
+    for (size_t k = cut + 1; k < count; k++)
+        for (size_t i = 0; i < nodes[k]->input_count; i++)
+            if (!is_scalar(nodes[k]->inputs[i]) &&
+                place_in(nodes + cut, count - cut, nodes[k]->inputs[i]) == count - cut)
+                return false;
+    return true;
+}
+
+/* A function of a quantised value is exact as a table, so a chain starts at one if it can. */
+static size_t first_node(chm_node *const *nodes, size_t count, const chm_tensor *root)
+{
+    for (size_t cut = 0; !root->grid && cut + 1 < count; cut++)
+        if (nodes[cut]->outputs[0]->grid && is_cut(nodes, count, cut))
+            return cut + 1;
+    return 0;
+}
+
+/* A lone binary node with a scalar, as the unary function that it is. */
+static bool as_unary(const chm_node *node, chm_unary *unary)
+{
+    bool first = is_scalar(node->inputs[0]);
+    if (!first && !is_scalar(node->inputs[1])) {
+        *unary = (chm_unary){CHM_POWER, 2, 0};
+        return node->as.binary == CHM_MUL;
+    }
+    double k = node->inputs[!first]->data[0];
+    switch (node->as.binary) {
+    case CHM_ADD:
+        *unary = (chm_unary){CHM_AFFINE, 1, k};
+        return true;
+    case CHM_SUB:
+        *unary = (chm_unary){CHM_AFFINE, first ? -1 : 1, first ? k : -k};
+        return true;
+    case CHM_MUL:
+        *unary = (chm_unary){CHM_AFFINE, k, 0};
+        return true;
+    case CHM_DIV:
+        *unary = (chm_unary){CHM_AFFINE, 1 / k, 0};
+        return !first && k != 0;
+    case CHM_MAX:
+        *unary = (chm_unary){CHM_CLIP, k, INFINITY};
+        return true;
+    case CHM_MIN:
+        *unary = (chm_unary){CHM_CLIP, -INFINITY, k};
+        return true;
+    case CHM_POW:
+        *unary = (chm_unary){CHM_POWER, k, 0};
+        return !first;
+    case CHM_PRELU:
+        *unary = (chm_unary){CHM_LEAKY, k, 0};
+        return !first;
+    default:
+        return false;
+    }
+}
+
+/* The nodes are copied, as the last of them turns into the chain and others may live on. */
+static chm_chain chain_of(chm_job *job, chm_node *const *nodes, size_t count, chm_tensor *root)
+{
+    chm_chain chain = {root, chm_alloc(job, count, sizeof *nodes), count};
+    for (size_t k = 0; k < count; k++) {
+        chm_node *copy = chain.nodes[k] = chm_duplicate(job, nodes[k], 1, sizeof(chm_node));
+        copy->inputs = chm_duplicate(job, copy->inputs, copy->input_count, sizeof root);
+    }
+    return chain;
+}
+
+static void fuse(chainer *c, chm_node *last)
+{
+    chm_node *nodes[CHM_MAX_CHAIN];
+    size_t count = 0;
+    chm_tensor *root = c->root[last->outputs[0]->id];
+    collect(c, last->outputs[0], nodes, &count);
+    size_t first = first_node(nodes, count, root);
+    if (first)
+        root = nodes[first - 1]->outputs[0];
+    c->needed[root->id] = true;
+
+    bool alone = count - first == 1;
+    if (alone && last->kind == CHM_UNARY)
+        return;
+    chm_unary unary;
+    if (alone && isinf(last->clamp.low) && isinf(last->clamp.high) && as_unary(last, &unary)) {
+        last->kind = CHM_UNARY;
+        last->as.unary = unary;
+    } else {
+        last->as.chain = chain_of(c->graph->job, nodes + first, count - first, root);
+        last->kind = CHM_CHAIN;
+        last->clamp = (chm_range){-INFINITY, INFINITY};
+    }
+    last->inputs[0] = root;
+    last->input_count = 1;
+}
+
+void chm_fuse_chains(chm_graph *graph)
+{
+    chm_job *job = chm_job_child(graph->job);
+    chainer c = {graph, chm_alloc(job, graph->tensor_count, sizeof(chm_tensor *)),
+                 chm_alloc(job, graph->tensor_count, sizeof(size_t)),
+                 chm_alloc(job, graph->tensor_count, sizeof(bool))};
+    for (const chm_node *node = graph->first; node; node = node->next)
+        join_region(&c, node);
+    for (chm_node *node = graph->last; node; node = node->previous) {
+        const chm_tensor *result = node->outputs[0];
+        if (c.root[result->id] && (c.needed[result->id] || result->exported))
+            fuse(&c, node);
+        for (size_t i = 0; !c.root[result->id] && i < node->input_count; i++)
+            if (node->inputs[i])
+                c.needed[node->inputs[i]->id] = true;
+    }
+    chm_job_free(job);
+    chm_relink(graph);
+}

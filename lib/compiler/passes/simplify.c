@@ -1,0 +1,127 @@
+#include "lib/compiler/passes/index_map.h"
+#include "lib/compiler/passes/passes.h"
+
+#include <math.h>
+
+static bool is_unclamped(const chm_node *node)
+{
+    return isinf(node->clamp.low) && isinf(node->clamp.high);
+}
+
+static bool keeps_grid(const chm_node *node)
+{
+    const chm_grid *grid = node->outputs[0]->grid;
+    return !grid || chm_same_grid(grid, node->inputs[0]->grid);
+}
+
+static void become_view(chm_node *node, chm_tensor *source, chm_view view)
+{
+    node->kind = CHM_VIEW;
+    node->inputs[0] = source;
+    node->input_count = 1;
+    node->as.view = view;
+}
+
+static void gather_to_view(chm_graph *graph, chm_node *node)
+{
+    const chm_tensor *x = node->inputs[0], *picks = node->inputs[1];
+    size_t count = chm_count(picks);
+    int axis = node->as.axis;
+    int64_t length = x->shape.dims[axis];
+    int64_t inner = (int64_t)chm_span(&x->shape, axis + 1, x->shape.rank);
+    int32_t *indices = chm_alloc(graph->job, count, sizeof *indices);
+    for (size_t i = 0; i < count; i++) {
+        double index = picks->data[i] + (picks->data[i] < 0 ? (double)length : 0);
+        indices[i] = (int32_t)fmin(fmax(index, 0), (double)(length - 1));
+    }
+    chm_view along, view = {.shape = {1, {(int64_t)chm_span(&x->shape, 0, axis)}}};
+    if (chm_fit_view(indices, count, &along) && along.shape.rank + 2 <= CHM_MAX_RANK) {
+        view.strides[0] = length * inner;
+        view.offset = along.offset * inner;
+        for (int i = 0; i <= along.shape.rank; i++) {
+            bool last = i == along.shape.rank;
+            view.strides[view.shape.rank] = last ? 1 : along.strides[i] * inner;
+            view.shape.dims[view.shape.rank++] = last ? inner : along.shape.dims[i];
+        }
+        become_view(node, node->inputs[0], view);
+    }
+    chm_release(indices);
+}
+
+void chm_merge_views(chm_graph *graph, chm_node *node)
+{
+    const chm_node *inner = node->inputs[0]->producer;
+    chm_view view;
+    if (inner && inner->kind == CHM_VIEW && keeps_grid(inner) &&
+        chm_compose_views(graph->job, &inner->as.view, &node->as.view, &view))
+        become_view(node, inner->inputs[0], view);
+}
+
+static bool copies_input(const chm_node *node)
+{
+    switch (node->kind) {
+    case CHM_VIEW:
+        return chm_view_is_dense(&node->as.view) && node->as.view.offset == 0 &&
+               chm_same_shape(&node->inputs[0]->shape, &node->outputs[0]->shape);
+    case CHM_UNARY:
+        return node->as.unary.function == CHM_IDENTITY && is_unclamped(node) &&
+               node->inputs[0]->integer == node->outputs[0]->integer;
+    case CHM_CONCAT:
+        return node->input_count == 1;
+    case CHM_PAD:
+        return chm_same_shape(&node->inputs[0]->shape, &node->outputs[0]->shape);
+    default:
+        return false;
+    }
+}
+
+static void drop_copy(chm_graph *graph, chm_node *node)
+{
+    chm_tensor *from = node->inputs[0], *to = node->outputs[0];
+    if (!from->has_range && to->has_range) {
+        from->has_range = true;
+        from->range = to->range;
+    }
+    chm_replace(graph, to, from);
+}
+
+static void simplify_moves(chm_graph *graph)
+{
+    for (chm_node *node = graph->first; node; node = node->next) {
+        if (node->kind == CHM_GATHER && node->inputs[1]->data)
+            gather_to_view(graph, node);
+        if (node->kind == CHM_VIEW)
+            chm_merge_views(graph, node);
+        if (copies_input(node) && keeps_grid(node))
+            drop_copy(graph, node);
+    }
+    chm_relink(graph);
+}
+
+static bool can_take_grid(const chm_tensor *tensor, const chm_node *reader)
+{
+    return tensor->producer && !tensor->grid && !tensor->integer &&
+           chm_sole_reader(tensor) == reader;
+}
+
+/* Rounding commutes with moving data, so it is done where the values are computed. */
+static void hoist_grids(chm_graph *graph)
+{
+    for (chm_node *node = graph->last; node; node = node->previous) {
+        const chm_grid *grid = node->outputs[0]->grid;
+        bool quantises = node->kind == CHM_UNARY && copies_input(node);
+        if (!grid || !(quantises || chm_moves_data(node)))
+            continue;
+        size_t data_inputs = node->kind == CHM_CONCAT ? node->input_count : 1;
+        for (size_t i = 0; i < data_inputs; i++)
+            if (can_take_grid(node->inputs[i], node))
+                node->inputs[i]->grid = grid;
+    }
+}
+
+void chm_simplify(chm_graph *graph)
+{
+    simplify_moves(graph);
+    hoist_grids(graph);
+    simplify_moves(graph);
+}

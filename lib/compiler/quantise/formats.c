@@ -1,0 +1,240 @@
+/* A tensor is as wide as its widest reader wants it; narrower readers get a converted copy. */
+#include "lib/compiler/quantise/quantise.h"
+#include "lib/compiler/quantise/ranges.h"
+#include "lib/compiler/reference/reference.h"
+#include "ops/fixed.h"
+
+#include <math.h>
+
+/* A few values say less about their extremes than many, so small tensors get more headroom. */
+static double int8_headroom(const chm_tensor *tensor)
+{
+    return chm_count(tensor) <= 4096 ? 1.15 : 1.0;
+}
+
+static const double int16_headroom = 2;
+static const double fx32_headroom = 4;
+/* Just under 2, so that an input of +-1 is FixedPoint32<30>. */
+static const double input_headroom = 1.99;
+
+static int width_of(chm_format format)
+{
+    return 8 * (int)chm_type_size(format.type);
+}
+
+/* The blob describes scales in single precision. */
+static double usable_scale(double scale)
+{
+    return scale > 0x1p-60 ? (float)fmin(scale, 0x1p60) : scale > 0 ? 0x1p-60 : 0x1p-7;
+}
+
+static chm_format int8_format(chm_range range, double headroom, bool symmetric)
+{
+    double low = fmin(range.low, 0) * headroom, high = fmax(range.high, 0) * headroom;
+    if (symmetric && low < 0)
+        return (chm_format){CHIMERA_INT8, usable_scale(fmax(-low, high) / 127), 0};
+    double scale = usable_scale((high - low) / 255);
+    return (chm_format){CHIMERA_INT8, scale, (int32_t)fmin(127, round(-low / scale) - 128)};
+}
+
+/* Products of two activations are cheaper without zero points. */
+static bool wants_symmetry(const chm_node *reader)
+{
+    return chm_node_macs(reader) && reader->kind != CHM_CONV && reader->kind != CHM_DENSE;
+}
+
+static bool any_wants_symmetry(const chm_tensor *tensor, int depth)
+{
+    for (size_t r = 0; r < tensor->reader_count; r++) {
+        const chm_node *reader = tensor->readers[r];
+        if (wants_symmetry(reader) || (depth > 0 && reader->kind == CHM_VIEW &&
+                                       any_wants_symmetry(reader->outputs[0], depth - 1)))
+            return true;
+    }
+    return false;
+}
+
+/* The part of its input's range outside which a chain's result no longer changes. */
+static chm_range varying_range(const chm_chain *chain, chm_range range)
+{
+    enum {
+        POINTS = 1024
+    };
+    double step = (range.high - range.low) / POINTS;
+    double lowest = chm_chain_value(chain, range.low), highest = chm_chain_value(chain, range.high);
+    int low = 0, high = POINTS;
+    while (low + 2 < high && chm_chain_value(chain, range.low + (low + 1) * step) == lowest)
+        low++;
+    while (low + 2 < high && chm_chain_value(chain, range.low + (high - 1) * step) == highest)
+        high--;
+    return (chm_range){range.low + low * step, range.low + high * step};
+}
+
+static chm_format int16_format(const chm_tensor *tensor)
+{
+    double magnitude = chm_magnitude(tensor->range) * int16_headroom;
+    const chm_node *reader = chm_sole_reader(tensor);
+    if (reader && reader->kind == CHM_CHAIN && reader->outputs[0]->grid)
+        magnitude =
+            chm_magnitude(varying_range(&reader->as.chain, (chm_range){-magnitude, magnitude}));
+    return (chm_format){CHIMERA_INT16, usable_scale(magnitude / INT16_MAX), 0};
+}
+
+static chm_format fx32_format(const chm_tensor *tensor, double headroom)
+{
+    double magnitude = chm_magnitude(tensor->range);
+    return chm_fx32_for((magnitude > 0 ? magnitude : 1) * (tensor->grid ? 1 : headroom));
+}
+
+static chm_format format_at(const chm_tensor *tensor, int width)
+{
+    if (tensor->grid)
+        return chm_grid_format(tensor->grid);
+    if (tensor->integer)
+        return (chm_format){CHIMERA_INT32, 1, 0};
+    if (width == 8)
+        return int8_format(tensor->range, int8_headroom(tensor), any_wants_symmetry(tensor, 2));
+    return width == 16 ? int16_format(tensor) : fx32_format(tensor, fx32_headroom);
+}
+
+static bool is_free(const chm_tensor *tensor)
+{
+    return !tensor->grid && !tensor->integer && !tensor->data;
+}
+
+/* A node that moves data wants what its own readers do. */
+static int width_for(const chm_node *reader)
+{
+    if (!chm_moves_data(reader))
+        return chm_wanted_width(reader);
+    return is_free(reader->outputs[0]) ? width_of(reader->outputs[0]->format) : 32;
+}
+
+/* Values that a node only moves need no more range than those that it keeps. */
+static chm_format format_from_readers(const chm_tensor *tensor)
+{
+    const chm_node *reader = chm_sole_reader(tensor);
+    if (reader && chm_moves_data(reader) && is_free(tensor) && is_free(reader->outputs[0]))
+        return reader->outputs[0]->format;
+    int width = tensor->exported || tensor->reader_count == 0 ? 32 : 8;
+    for (size_t r = 0; r < tensor->reader_count; r++)
+        width = (int)chm_max((uint32_t)width, (uint32_t)width_for(tensor->readers[r]));
+    return format_at(tensor, width);
+}
+
+/* A copy of `source` in `format`, made at the cursor. */
+static chm_tensor *converted(chm_graph *graph, chm_tensor *source, chm_format format)
+{
+    graph->scope = source->name;
+    chm_node *node = chm_node_new(graph, CHM_UNARY, &source, 1);
+    node->as.unary = (chm_unary){CHM_IDENTITY, 0, 0};
+    node->bits = 32;
+    chm_tensor *copy = chm_node_output(graph, node, source->shape);
+    copy->integer = source->integer;
+    copy->has_range = true;
+    copy->range = source->range;
+    copy->format = format;
+    return copy;
+}
+
+static chm_format port_format(const chm_port *port, bool input)
+{
+    const chm_tensor *tensor = port->tensor;
+    chm_range quantised;
+    if (port->sample_rate)
+        return (chm_format){CHIMERA_INT16, 0x1p-15, 0};
+    if (port->quantised && tensor->grid)
+        return (chm_format){tensor->grid->type, tensor->grid->scales[0], tensor->grid->zeros[0]};
+    if (tensor->integer)
+        return (chm_format){CHIMERA_INT32, 1, 0};
+    if (input && chm_quantised_range(tensor, &quantised))
+        return chm_fx32_for(chm_magnitude(quantised));
+    if (!input && tensor->format.type == CHIMERA_FX32)
+        return tensor->format;
+    return fx32_format(tensor, input ? input_headroom : fx32_headroom);
+}
+
+static void format_inputs(chm_graph *graph)
+{
+    for (chm_port *port = graph->inputs; port < graph->inputs + graph->input_count; port++) {
+        chm_tensor *tensor = port->tensor;
+        tensor->format = port_format(port, true);
+        if (!tensor->grid || chm_same_format(tensor->format, chm_grid_format(tensor->grid)))
+            continue;
+        graph->cursor = graph->first;
+        chm_tensor *inner = converted(graph, tensor, chm_grid_format(tensor->grid));
+        inner->grid = tensor->grid;
+        chm_replace(graph, tensor, inner);
+    }
+    for (const chm_state *state = graph->states; state < graph->states + graph->state_count;
+         state++) {
+        state->value->range.low = fmin(state->value->range.low, state->next->range.low);
+        state->value->range.high = fmax(state->value->range.high, state->next->range.high);
+        state->value->format = format_at(state->value, 32);
+    }
+}
+
+static void format_outputs(chm_graph *graph)
+{
+    graph->cursor = NULL;
+    for (chm_port *port = graph->outputs; port < graph->outputs + graph->output_count; port++) {
+        if (port->tensor->data) {
+            port->tensor->range = chm_range_of(port->tensor->data, chm_count(port->tensor));
+            port->tensor->format = port_format(port, false);
+        }
+        chm_format format = port_format(port, false);
+        if (!chm_same_format(format, port->tensor->format))
+            port->tensor = converted(graph, port->tensor, format);
+    }
+}
+
+/* A node that moves one tensor keeps its format where that saves a conversion: at the same width,
+ * or when converting afterwards is less work. */
+static void pass_format_on(const chm_node *node)
+{
+    const chm_tensor *input = node->inputs[0];
+    chm_tensor *output = node->outputs[0];
+    if (!chm_moves_data(node) || node->kind == CHM_CONCAT || !is_free(output) || input->data ||
+        input->integer || (node->kind == CHM_PAD && node->as.pad.value != 0))
+        return;
+    if (input->grid || width_of(input->format) <= width_of(output->format) ||
+        chm_count(output) < chm_count(input))
+        output->format = input->format;
+}
+
+/* `narrow` holds, by id, each tensor's 8-bit copy and then its 16-bit one. */
+static void narrow_inputs(chm_graph *graph, chm_node *node, chm_tensor **narrow)
+{
+    bool moves = chm_moves_data(node);
+    int width = width_for(node);
+    graph->cursor = node;
+    for (size_t i = 0; i < node->input_count; i++) {
+        chm_tensor *input = node->inputs[i];
+        if (!input || !is_free(input) || width_of(input->format) <= width)
+            continue;
+        if (moves) {
+            node->inputs[i] = converted(graph, input, node->outputs[0]->format);
+        } else if (chm_node_macs(node) || (width == 8 && node->bits == 8)) {
+            chm_tensor **copy = &narrow[2 * input->id + (width == 16)];
+            if (!*copy)
+                *copy = converted(graph, input, format_at(input, width));
+            node->inputs[i] = *copy;
+        }
+    }
+}
+
+void chm_assign_formats(chm_graph *graph)
+{
+    for (const chm_node *node = graph->last; node; node = node->previous)
+        for (size_t i = 0; i < node->output_count; i++)
+            node->outputs[i]->format = format_from_readers(node->outputs[i]);
+    format_inputs(graph);
+    chm_tensor **narrow = chm_alloc(graph->job, 2 * graph->tensor_count, sizeof *narrow);
+    for (chm_node *node = graph->first; node; node = node->next) {
+        if (node->input_count)
+            pass_format_on(node);
+        narrow_inputs(graph, node, narrow);
+    }
+    format_outputs(graph);
+    chm_relink(graph);
+}

@@ -1,0 +1,50 @@
+/* Ranges by name. */
+#include "lib/compiler/quantise/ranges.h"
+
+#include "lib/base/names.h"
+
+void chm_assign_ranges(chm_graph *graph, const chm_ranges *ranges)
+{
+    chm_names names = {0};
+    for (size_t i = 0; i < ranges->count; i++)
+        chm_names_put(graph->job, &names, ranges->items[i].name, &ranges->items[i].range);
+    for (size_t i = 0; i < graph->tensor_count; i++) {
+        const chm_range *range = chm_names_get(&names, graph->tensors[i]->name);
+        if (range) {
+            graph->tensors[i]->has_range = true;
+            graph->tensors[i]->range = *range;
+        }
+    }
+}
+
+static void collect(chm_job *job, chm_ranges *ranges, const chm_tensor *tensor)
+{
+    if (!tensor->has_range)
+        return;
+    ranges->items = chm_grow(job, ranges->items, ranges->count, sizeof *ranges->items);
+    ranges->items[ranges->count++] = (chm_named_range){tensor->name, tensor->range};
+}
+
+chm_ranges chm_collect_ranges(const chm_graph *graph)
+{
+    chm_ranges ranges = {0};
+    for (size_t i = 0; i < graph->input_count; i++)
+        collect(graph->job, &ranges, graph->inputs[i].tensor);
+    for (size_t i = 0; i < graph->state_count; i++)
+        collect(graph->job, &ranges, graph->states[i].value);
+    for (const chm_node *node = graph->first; node; node = node->next)
+        for (size_t i = 0; i < node->output_count; i++)
+            collect(graph->job, &ranges, node->outputs[i]);
+    return ranges;
+}
+
+void chm_invent_ranges(chm_graph *graph)
+{
+    for (size_t i = 0; i < graph->tensor_count; i++) {
+        chm_tensor *tensor = graph->tensors[i];
+        if (!tensor->has_range && !tensor->data) {
+            tensor->has_range = true;
+            tensor->range = (chm_range){-4, 4};
+        }
+    }
+}

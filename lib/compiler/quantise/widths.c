@@ -1,0 +1,108 @@
+/* The width that each node starts from. Products are int8, and so are the nodes between them.
+ * What comes before the first product or after the last costs little, and stays FixedPoint32. */
+#include "lib/compiler/quantise/quantise.h"
+#include "ops/fixed.h"
+
+/* Up to this many elements, a node after the last product is too small for its width to matter. */
+enum {
+    SMALL_TENSOR = 4096
+};
+
+static bool multiplies(const chm_node *node)
+{
+    return chm_node_macs(node) > 0;
+}
+
+static int grid_width(const chm_tensor *tensor)
+{
+    return tensor->grid ? 8 * (int)chm_type_size(tensor->grid->type) : 0;
+}
+
+int chm_wanted_width(const chm_node *node)
+{
+    if (node->kind == CHM_RECURRENT)
+        return 32;
+    if (multiplies(node) || !node->outputs[0]->grid)
+        return node->bits;
+    /* The source rounds only the result. 16 bits are enough to index a table that does so too. */
+    return node->kind == CHM_CHAIN && grid_width(node->outputs[0]) == 8 ? 16 : 32;
+}
+
+static bool has_quantised_activations(const chm_graph *graph)
+{
+    for (const chm_node *node = graph->first; node; node = node->next)
+        if (node->outputs[0]->grid)
+            return true;
+    return false;
+}
+
+/* The width that the source model fixes, or 0. */
+static int source_width(const chm_node *node, bool quantised_model)
+{
+    if (!multiplies(node))
+        return node->outputs[0]->grid ? grid_width(node->outputs[0]) : quantised_model ? 32 : 0;
+    if (node->kind == CHM_CONV || node->kind == CHM_DENSE || node->kind == CHM_RECURRENT)
+        return node->inputs[1]->grid ? grid_width(node->inputs[0]) : 0;
+    int widest = 8;
+    for (size_t i = 0; i < node->input_count; i++) {
+        const chm_tensor *input = node->inputs[i];
+        if (input && !input->data && !input->grid)
+            return quantised_model ? 32 : 0;
+        widest = input && !input->data && grid_width(input) > widest ? grid_width(input) : widest;
+    }
+    return widest;
+}
+
+/* `wide` marks, by id, the tensors that no int8 node has had a hand in since they were made. */
+static void widen_head(chm_graph *graph, bool *wide)
+{
+    for (chm_node *node = graph->first; node; node = node->next) {
+        bool all_wide = true;
+        for (size_t i = 0; i < node->input_count; i++)
+            all_wide &= !node->inputs[i] || !node->inputs[i]->producer || wide[node->inputs[i]->id];
+        if (!node->bits && (node->outputs[0]->integer || (all_wide && !multiplies(node))))
+            node->bits = 32;
+        for (size_t i = 0; i < node->output_count; i++)
+            wide[node->outputs[i]->id] = node->bits == 32 || node->kind == CHM_RECURRENT;
+    }
+}
+
+/* `narrowed` marks, by id, the tensors that some reader wants in int8. */
+static void widen_tail(chm_graph *graph, bool *narrowed)
+{
+    for (chm_node *node = graph->last; node; node = node->previous) {
+        bool small = true, moves = chm_moves_data(node), narrow = narrowed[node->outputs[0]->id];
+        for (size_t i = 0; i < node->input_count; i++)
+            small &= !node->inputs[i] || chm_count(node->inputs[i]) <= SMALL_TENSOR;
+        if (!node->bits && !multiplies(node) && !narrow && small)
+            node->bits = 32;
+        if (!moves)
+            narrow = node->bits != 32 && node->kind != CHM_RECURRENT;
+        for (size_t i = 0; narrow && i < node->input_count; i++)
+            if (node->inputs[i])
+                narrowed[node->inputs[i]->id] = true;
+    }
+}
+
+chm_layers chm_choose_widths(chm_graph *graph, chm_precision precision)
+{
+    bool quantised_model = has_quantised_activations(graph);
+    for (chm_node *node = graph->first; node; node = node->next) {
+        if (!node->bits)
+            node->bits = source_width(node, quantised_model);
+        if (!node->bits && precision == CHM_PRECISION_FX32)
+            node->bits = 32;
+    }
+    widen_head(graph, chm_alloc(graph->job, graph->tensor_count, sizeof(bool)));
+    widen_tail(graph, chm_alloc(graph->job, graph->tensor_count, sizeof(bool)));
+
+    chm_layers layers = {chm_alloc(graph->job, graph->node_count, sizeof(chm_node *)), 0};
+    for (chm_node *node = graph->first; node; node = node->next) {
+        if (node->bits)
+            continue;
+        node->bits = 8;
+        if (!chm_moves_data(node))
+            layers.nodes[layers.count++] = node;
+    }
+    return layers;
+}
