@@ -86,26 +86,21 @@ CHM_AVX2_CODE CHM_INLINE void widen(strip *s, const chm_block *block, size_t pix
     }
 }
 
+/* The even or the odd bytes. In one loop, compilers would want more registers than there are. */
 CHM_AVX2_CODE CHM_INLINE void add_products(chm_avx2_sums sums[][2], const strip *s, const int8_t *w,
-                                           size_t rows, size_t vectors)
+                                           size_t rows, size_t vectors, int odd)
 {
     size_t q = 0;
     do {
-        for (size_t odd = 0; odd < 2; odd++) {
-            __m256i weights[2];
-            for (size_t v = 0; v < vectors; v++) {
-                __m256i bytes = chm_avx2_load(w + 64 * q + 32 * v);
-                weights[v] = _mm256_srai_epi16(odd ? bytes : _mm256_slli_epi16(bytes, 8), 8);
-            }
-            for (size_t r = 0; r < rows; r++) {
-                __m256i pair = _mm256_set1_epi32(s->pairs[r][odd][q]);
-                for (size_t v = 0; v < vectors; v++) {
-                    sums[r][v] += (chm_avx2_sums)_mm256_madd_epi16(pair, weights[v]);
-                    /* Stops the compiler from gathering products until registers run out. */
-                    __asm__ volatile("" : "+x"(sums[r][v]));
-                }
-            }
-            __asm__ volatile("" : "+r"(w)); /* or from keeping the weights' bytes in two */
+        __m256i weights[2];
+        for (size_t v = 0; v < vectors; v++) {
+            __m256i bytes = chm_avx2_load(w + 64 * q + 32 * v);
+            weights[v] = _mm256_srai_epi16(odd ? bytes : _mm256_slli_epi16(bytes, 8), 8);
+        }
+        for (size_t r = 0; r < rows; r++) {
+            __m256i pair = _mm256_set1_epi32(s->pairs[r][odd][q]);
+            for (size_t v = 0; v < vectors; v++)
+                sums[r][v] += (chm_avx2_sums)_mm256_madd_epi16(pair, weights[v]);
         }
     } while (++q < s->quads);
 }
@@ -121,8 +116,9 @@ CHM_AVX2_CODE CHM_INLINE void multiply_tile(strip *s, const chm_block *block, si
         for (size_t v = 0; v < vectors; v++)
             sums[r][v] = (chm_avx2_sums)chm_avx2_load(start + v);
     }
-    add_products(sums, s, (const int8_t *)block->weights + channel * block->depth + 16 * s->first,
-                 rows, vectors);
+    const int8_t *w = (const int8_t *)block->weights + channel * block->depth + 16 * s->first;
+    add_products(sums, s, w, rows, vectors, 0);
+    add_products(sums, s, w, rows, vectors, 1);
     bool last = s->first + 4 * s->quads == block->depth, larger = last && block->keep_larger;
     __m256i *out = last ? (__m256i *)(block->sums + pixel * block->pitch + channel)
                         : &s->partial[0][channel / 8];
