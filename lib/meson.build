@@ -25,7 +25,9 @@ host_args = ['-D_POSIX_C_SOURCE=200809L', cc.get_supported_arguments('-ffp-contr
 base_sources = files(
   'base/file.c',
   'base/job.c',
+  'base/json.c',
   'base/names.c',
+  'base/text.c',
 )
 
 subdir('io')

@@ -35,6 +35,7 @@ test_args = [
 
 support_sources = files(
   'support/running.c',
+  'support/scratch.c',
   'support/support.c',
 )
 

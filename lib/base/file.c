@@ -1,3 +1,5 @@
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for madvise */
+
 #include "lib/base/file.h"
 
 #include <errno.h>
@@ -52,7 +54,7 @@ static chm_bytes copy_all(chm_job *job, const source *file, size_t limit)
     for (;;) {
         ssize_t got = read(file->descriptor, data + size, capacity - size);
         if (got == 0)
-            return (chm_bytes){data, size};
+            return (chm_bytes){.data = data, .size = size};
         if (got < 0 && errno != EINTR)
             fail_to_read(job, file->path);
         size += got < 0 ? 0 : (size_t)got;
@@ -66,7 +68,7 @@ static chm_bytes copy_all(chm_job *job, const source *file, size_t limit)
     }
 }
 
-static chm_bytes map_or_copy(chm_job *job, source *file, size_t limit)
+static chm_file map_or_copy(chm_job *job, source *file, size_t limit)
 {
     struct stat status;
     if (fstat(file->descriptor, &status) != 0)
@@ -80,13 +82,14 @@ static chm_bytes map_or_copy(chm_job *job, source *file, size_t limit)
         if (mapping != MAP_FAILED) {
             file->mapping = mapping;
             file->mapped_bytes = size;
-            return (chm_bytes){mapping, size};
+            return (chm_file){{mapping, size}, true};
         }
     }
-    return copy_all(job, file, limit < MAX_COPIED_BYTES ? limit : MAX_COPIED_BYTES);
+    limit = limit < MAX_COPIED_BYTES ? limit : MAX_COPIED_BYTES;
+    return (chm_file){copy_all(job, file, limit), false};
 }
 
-chm_bytes chm_read_file(chm_job *job, const char *path, size_t limit)
+chm_file chm_open_file(chm_job *job, const char *path, size_t limit)
 {
     source *file = chm_alloc(job, 1, sizeof *file);
     *file = (source){.path = path, .descriptor = -1};
@@ -94,8 +97,42 @@ chm_bytes chm_read_file(chm_job *job, const char *path, size_t limit)
     file->descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (file->descriptor < 0)
         fail_to_read(job, path);
-    chm_bytes bytes = map_or_copy(job, file, limit);
+    chm_file opened = map_or_copy(job, file, limit);
     close(file->descriptor);
     file->descriptor = -1;
-    return bytes;
+    return opened;
+}
+
+chm_bytes chm_read_file(chm_job *job, const char *path, size_t limit)
+{
+    return chm_open_file(job, path, limit).bytes;
+}
+
+void chm_shed_pages(const chm_file *file)
+{
+#ifdef MADV_DONTNEED
+    if (file->mapped)
+        madvise((void *)file->bytes.data, file->bytes.size, MADV_DONTNEED);
+#endif
+    (void)file;
+}
+
+typedef struct parsing {
+    chm_bytes file;
+    void (*parse)(chm_job *, chm_bytes, void *);
+    void *result;
+} parsing;
+
+static void call_parser(chm_job *job, void *argument)
+{
+    const parsing *call = argument;
+    call->parse(job, call->file, call->result);
+}
+
+void chm_parse_file(chm_job *job, const char *path, size_t limit,
+                    void (*parse)(chm_job *, chm_bytes, void *), void *result)
+{
+    parsing call = {chm_read_file(job, path, limit), parse, result};
+    if (!chm_try(job, call_parser, &call))
+        chm_fail(job, "%s: %s", path, chm_job_error(job));
 }

@@ -16,4 +16,19 @@ typedef struct chm_bytes {
  * with the path, if the file cannot be read or has more than `limit` bytes. */
 chm_bytes chm_read_file(chm_job *job, const char *path, size_t limit);
 
+/* For a long file that is read from start to end. */
+typedef struct chm_file {
+    chm_bytes bytes;
+    bool mapped;
+} chm_file;
+
+chm_file chm_open_file(chm_job *job, const char *path, size_t limit);
+
+/* Gives back the memory of the parts that have been read. They stay readable. */
+void chm_shed_pages(const chm_file *file);
+
+/* Reads a file and hands it to `parse`, whose failures then start with the path. */
+void chm_parse_file(chm_job *job, const char *path, size_t limit,
+                    void (*parse)(chm_job *, chm_bytes, void *), void *result);
+
 #endif

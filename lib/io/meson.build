@@ -1,4 +1,5 @@
 io_sources = files(
+  'array.c',
   'audio.c',
   'audio/decoder.c',
   'audio/flac.c',
@@ -6,6 +7,9 @@ io_sources = files(
   'audio/md5.c',
   'audio/resample.c',
   'audio/wav.c',
-  'array.c',
+  'csv.c',
+  'folder.c',
   'npy.c',
+  'output.c',
+  'table.c',
 )

@@ -171,23 +171,16 @@ chm_array chm_parse_npy(chm_job *job, const void *bytes, size_t size)
     return array;
 }
 
-typedef struct request {
-    chm_bytes file;
-    chm_array array;
-} request;
-
-static void parse_request(chm_job *job, void *argument)
+static void parse_into(chm_job *job, chm_bytes file, void *array)
 {
-    request *call = argument;
-    call->array = chm_parse_npy(job, call->file.data, call->file.size);
+    *(chm_array *)array = chm_parse_npy(job, file.data, file.size);
 }
 
 chm_array chm_read_npy(chm_job *job, const char *path)
 {
-    request call = {.file = chm_read_file(job, path, SIZE_MAX)};
-    if (!chm_try(job, parse_request, &call))
-        chm_fail(job, "%s: %s", path, chm_job_error(job));
-    return call.array;
+    chm_array array;
+    chm_parse_file(job, path, SIZE_MAX, parse_into, &array);
+    return array;
 }
 
 void chm_npy_header(chm_element element, int rank, const size_t *shape,
