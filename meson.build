@@ -17,5 +17,10 @@ libm = cc.find_library('m', required: false)
 
 subdir('ops')
 subdir('lib')
+
+# Made here so that it lands at the top of the build folder.
+cli = executable('chimera', 'lib/cli/main.c', dependencies: cli_dep, install: true)
+
+subdir('bench')
 subdir('packaging')
 subdir('test')

@@ -1,0 +1,51 @@
+cli_sources = files(
+  'arguments.c',
+  'columns.c',
+  'commands/bench.c',
+  'commands/compile.c',
+  'commands/inspect.c',
+  'commands/run.c',
+  'commands/validate.c',
+  'fallback.c',
+  'flags.c',
+  'help.c',
+  'input/clip.c',
+  'input/feed.c',
+  'input/layout.c',
+  'input/paths.c',
+  'input/sample_file.c',
+  'locate.c',
+  'model.c',
+  'plan.c',
+  'pool.c',
+  'program.c',
+  'report.c',
+  'signature.c',
+  'stack.c',
+  'summary.c',
+  'timing.c',
+  'validate/findings_json.c',
+  'validate/findings_text.c',
+  'validate/layers.c',
+  'validate/metrics.c',
+  'validate/truth.c',
+  'verdict.c',
+)
+
+# Shipped graphs are looked for relative to the program first, so that an installation can move.
+graphs_from_bin = get_option('datadir') / 'chimera'
+foreach part : get_option('bindir').split('/')
+  graphs_from_bin = '..' / graphs_from_bin
+endforeach
+
+threads = dependency('threads')
+
+cli_library = static_library('chimera-cli', cli_sources,
+  c_args: [
+    '-DCHM_GRAPHS_FOLDER="@0@"'.format(get_option('prefix') / get_option('datadir') / 'chimera'),
+    '-DCHM_GRAPHS_FROM_BIN="@0@"'.format(graphs_from_bin),
+  ],
+  dependencies: [host_dep, threads],
+)
+
+cli_dep = declare_dependency(link_with: cli_library, dependencies: [host_dep, threads])

@@ -30,7 +30,7 @@ chm_runner *chm_runner_new(chm_job *job, const void *blob, size_t blob_size,
     return runner;
 }
 
-void chm_runner_run(chm_runner *runner, const double *const *inputs)
+void chm_runner_set_inputs(chm_runner *runner, const double *const *inputs)
 {
     for (size_t k = 0; k < runner->input_count; k++) {
         const chimera_tensor *port = &runner->ports[k];
@@ -38,6 +38,11 @@ void chm_runner_run(chm_runner *runner, const double *const *inputs)
         for (size_t i = 0; i < port->count; i++)
             chm_put(runner->buffers[k], port->type, i, chm_encode(format, inputs[k][i]));
     }
+}
+
+void chm_runner_run(chm_runner *runner, const double *const *inputs)
+{
+    chm_runner_set_inputs(runner, inputs);
     chimera_run(runner->model);
 }
 

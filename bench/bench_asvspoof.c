@@ -1,0 +1,6 @@
+#include "lib/cli/commands/commands.h"
+
+int main(int argc, char **argv)
+{
+    return chm_bench_main("bench_asvspoof", "asvspoof", argc, argv);
+}

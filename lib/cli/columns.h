@@ -1,0 +1,28 @@
+/* Tables and figures for people to read. */
+#ifndef CHM_COLUMNS_H
+#define CHM_COLUMNS_H
+
+#include "lib/compiler/import.h"
+
+/* `rows` have a tab between cells. `alignment` has an 'l' or 'r' for each column. */
+void chm_print_columns(chm_job *job, const char *alignment, const chm_texts *rows);
+
+/* Such as "1,234,567". */
+const char *chm_grouped(chm_job *job, uint64_t count);
+
+/* Such as "262144 bytes (256.0 KiB)": not grouped, as such sizes get copied into programs. */
+const char *chm_bytes_text(chm_job *job, uint64_t bytes);
+
+/* Such as "1 sample" or "2 samples". */
+const char *chm_counted(chm_job *job, uint64_t count, const char *noun);
+
+/* Such as "a, b, c"; a long list ends like "and 20 more". */
+const char *chm_joined(chm_job *job, chm_texts names);
+
+/* Such as "FixedPoint32<30>" or "int8, scale 0.5, zero -128". */
+const char *chm_format_text(chm_job *job, chm_format format);
+
+/* Such as "int8" or "fx32". */
+const char *chm_type_name(chimera_type type);
+
+#endif

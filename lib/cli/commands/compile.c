@@ -1,0 +1,156 @@
+#include <stdio.h>
+
+#include "lib/cli/columns.h"
+#include "lib/cli/commands/commands.h"
+#include "lib/cli/flags.h"
+#include "lib/cli/input/feed.h"
+#include "lib/cli/report.h"
+#include "lib/cli/summary.h"
+#include "lib/cli/verdict.h"
+#include "lib/compiler/ranges_file.h"
+#include "lib/io/folder.h"
+#include "lib/io/output.h"
+
+typedef struct compiling {
+    const chm_graph *graph;
+    chm_compile_options options;
+    chm_compiled result;
+} compiling;
+
+static chm_compile_options options_of(chm_cli *cli)
+{
+    chm_compile_options options = {.progress = chm_show_progress, .progress_context = cli};
+    /* The choices are in the order of their enumerations. */
+    int precision = chm_flag_choice(cli, "--precision");
+    options.precision = precision < 0 ? CHM_PRECISION_AUTO : (chm_precision)precision;
+    options.tune = (chm_tune)(chm_flag_choice(cli, "--tune") + 1);
+    options.min_snr = chm_flag_number(cli, "--min-snr");
+    options.max_arena = chm_flag_bytes(cli, "--max-arena");
+    options.no_fuse = chm_has_flag(cli, "--no-fuse");
+    options.no_prune = chm_has_flag(cli, "--no-prune");
+    options.labels = chm_labels_of(cli);
+    options.source = chm_source_options_of(cli);
+    if (!chm_has_flag(cli, "--calib"))
+        chm_refuse_flags(cli, chm_input_flags, "applies to calibration data; add --calib FILE");
+    if (options.min_snr != 0 &&
+        (options.precision != CHM_PRECISION_AUTO || !chm_has_flag(cli, "--calib")))
+        chm_wrong_call(cli, "--min-snr needs --precision auto, and --calib to measure on");
+    return options;
+}
+
+/* Opened before the work starts, so that a bad path fails at once. */
+static chm_output *open_output(chm_cli *cli, const char *flag)
+{
+    const char *path = chm_flag_text(cli, flag);
+    if (!path)
+        return NULL;
+    if (chm_same_file(path, cli->operands.items[0]))
+        chm_wrong_call(cli, chm_text(cli->job, "%s %s would overwrite the model", flag, path));
+    return chm_output_open(cli->job, path);
+}
+
+static void add_tensor_row(chm_job *job, chm_texts *rows, const chm_tensor *tensor)
+{
+    const char *range = tensor->has_range
+                            ? chm_text(job, "%.5g\t%.5g", tensor->range.low, tensor->range.high)
+                            : "-\t-";
+    chm_append_text(job, rows,
+                    chm_text(job, "%s\t%s\t%s\t%s", tensor->name,
+                             chm_shape_text(job, &tensor->shape), range,
+                             chm_format_text(job, tensor->format)));
+}
+
+static void print_ranges(chm_job *job, const chm_graph *graph)
+{
+    chm_texts rows = {0};
+    chm_append_text(job, &rows, "Tensor\tShape\tMin\tMax\tFormat");
+    for (size_t i = 0; i < graph->input_count; i++)
+        add_tensor_row(job, &rows, graph->inputs[i].tensor);
+    for (size_t i = 0; i < graph->state_count; i++)
+        add_tensor_row(job, &rows, graph->states[i].value);
+    for (const chm_node *node = graph->first; node; node = node->next)
+        for (size_t i = 0; i < node->output_count; i++)
+            add_tensor_row(job, &rows, node->outputs[i]);
+    chm_print_columns(job, "llrrl", &rows);
+    putchar('\n');
+}
+
+static void print_result(chm_cli *cli, const chm_compiled *result)
+{
+    if (chm_has_flag(cli, "--print-ranges"))
+        print_ranges(cli->job, result->graph);
+    chm_print_summary(cli->job, chm_flag_text(cli, "-o"), result->blob);
+    for (size_t i = 0; i < result->notes.count; i++)
+        printf("%s%s\n", i == 0 ? "\n" : "", result->notes.items[i]);
+}
+
+static void compile_graph(chm_job *job, void *argument)
+{
+    (void)job;
+    compiling *call = argument;
+    call->result = chm_compile(call->graph, &call->options);
+}
+
+static void compile(chm_cli *cli)
+{
+    chm_job *job = cli->job;
+    const char *model = cli->operands.items[0];
+    if (!chm_has_flag(cli, "-o"))
+        chm_wrong_call(cli, "no output file; add -o GRAPH.chm");
+    compiling call = {.options = options_of(cli)};
+    chm_output *files[] = {open_output(cli, "-o"), open_output(cli, "--save-ranges")};
+    call.graph = chm_import_file(job, model, &call.options.source);
+    chm_signature signature = chm_signature_of_graph(job, call.graph);
+    chm_relabel(job, &signature, call.options.labels);
+    if (chm_has_flag(cli, "--ranges"))
+        call.options.ranges = chm_read_ranges(job, chm_flag_text(cli, "--ranges"));
+    chm_texts calibration = chm_flag_texts(cli, "--calib");
+    if (calibration.count)
+        call.options.calibration =
+            chm_feed_as_calibration(chm_feed_open(cli, &signature, calibration));
+    chm_about_file(job, model, compile_graph, &call);
+    chm_clear_progress(cli);
+
+    chm_output_write(files[0], call.result.blob, call.result.blob_size);
+    if (files[1])
+        chm_write_ranges(chm_output_stream(files[1]), &call.result.ranges);
+    chm_output_commit(files, files[1] ? 2 : 1);
+    print_result(cli, &call.result);
+}
+
+static const chm_flag flags[] = {
+    {"-o", "GRAPH.chm", "the file to write", false},
+    {"--tune", "x86-64|arm64|cortex-m4|cortex-m55|generic",
+     "pack weights for this processor; the default is this machine, and output bits never change",
+     false},
+    {"--max-arena", "BYTES", "fail if the arena would be larger, such as 256kB", false},
+    {"--no-fuse", NULL, "keep to the plain ops", false},
+    {"--no-prune", NULL, "keep rows that no output needs", false},
+    {0},
+};
+
+static const chm_flag precision_flags[] = {
+    {"--precision", "auto|int8|fx32", "auto, the default, widens the layers that int8 harms most",
+     false},
+    {"--min-snr", "DB", "the output's signal-to-noise ratio that auto aims for", false},
+    {"--ranges", "F.tranges", "take the tensors' ranges from a file", false},
+    {"--save-ranges", "F", "write the tensors' ranges to a file", false},
+    {"--print-ranges", NULL, "print each tensor's range, and its fraction bits or scale", false},
+    {"--calib", "FILE", "typical inputs, in the forms that run takes", true},
+    {0},
+};
+
+const chm_command chm_compile_command = {
+    .name = "compile",
+    .operands = "MODEL -o GRAPH.chm",
+    .summary = "Compile an ONNX or TFLite model to an integer graph",
+    .details = "A float model needs --calib or --ranges. A quantised model keeps its own scales.",
+    .min_operands = 1,
+    .max_operands = 1,
+    .groups = {{"Options", flags},
+               {NULL, chm_label_flags},
+               {"Precision", precision_flags},
+               {NULL, chm_input_flags},
+               {"Source options", chm_source_flags}},
+    .run = compile,
+};

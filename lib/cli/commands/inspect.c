@@ -1,0 +1,164 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "lib/base/json.h"
+#include "lib/cli/columns.h"
+#include "lib/cli/commands/commands.h"
+#include "lib/cli/flags.h"
+#include "lib/cli/model.h"
+#include "lib/cli/plan.h"
+#include "lib/cli/summary.h"
+
+enum {
+    BAR_WIDTH = 20
+};
+
+static const char *bar_of(chm_job *job, uint64_t part, uint64_t whole)
+{
+    uint64_t length = whole ? (part * BAR_WIDTH + whole - 1) / whole : 0;
+    length = length < BAR_WIDTH ? length : BAR_WIDTH;
+    return memset(chm_alloc(job, BAR_WIDTH + 1, 1), '#', length);
+}
+
+static const char *place_of(chm_job *job, const chm_header *blob, const chm_tensor_record *tensor)
+{
+    if (tensor->space == CHM_IN_PORT)
+        return "bound";
+    return chm_grouped(job, (uint64_t)chm_instance_bytes(blob->ports.count) + tensor->offset);
+}
+
+static const char *node_row(chm_job *job, const chm_header *blob, const chm_plan_view *plan,
+                            uint32_t index)
+{
+    const chm_node_record *node = &chm_nodes(blob)[index];
+    const char *output = "\t\t";
+    if (node->operands.count > 0) {
+        const chm_tensor_record *tensor = chm_operand(blob, node, 0);
+        output = chm_text(job, "%s\t%s\t%s", chm_type_name((chimera_type)tensor->type),
+                          chm_grouped(job, tensor->bytes), place_of(job, blob, tensor));
+    }
+    uint64_t macs = chm_value64(node->macs);
+    return chm_text(job, "%u\t%s\t%s\t%s\t%s\t%s\t%s\t%s%s", (unsigned)index,
+                    chm_node_op_name(blob, node), macs ? chm_grouped(job, macs) : "-", output,
+                    node->scratch.count ? chm_grouped(job, node->scratch.count) : "-",
+                    chm_grouped(job, plan->live_bytes[index]),
+                    bar_of(job, plan->live_bytes[index], blob->arena_bytes),
+                    chm_text_at(blob, node->name), index == plan->peak ? "  <- peak" : "");
+}
+
+static void print_peak(chm_job *job, const chm_header *blob, const chm_plan_view *plan)
+{
+    const chm_node_record *node = &chm_nodes(blob)[plan->peak];
+    uint64_t start = chm_instance_bytes(blob->ports.count);
+    printf("\nThe peak is at node %u, %s '%s'. The arena then holds:\n\n", (unsigned)plan->peak,
+           chm_node_op_name(blob, node), chm_text_at(blob, node->name));
+    chm_texts rows = {0};
+    chm_append_text(job, &rows, "Offset\tBytes\tContents");
+    chm_append_text(job, &rows, chm_text(job, "0\t%s\t(instance)", chm_grouped(job, start)));
+    size_t count;
+    const chm_block *blocks = chm_blocks_at(job, plan, plan->peak, &count);
+    for (size_t i = 0; i < count; i++)
+        chm_append_text(job, &rows,
+                        chm_text(job, "%s\t%s\t%s", chm_grouped(job, blocks[i].offset),
+                                 chm_grouped(job, blocks[i].bytes), blocks[i].name));
+    chm_print_columns(job, "rrl", &rows);
+}
+
+static void print_text(chm_job *job, const char *path, const chm_header *blob)
+{
+    chm_print_summary(job, path, blob);
+    if (blob->nodes.count == 0)
+        return;
+    chm_plan_view plan = chm_view_plan(job, blob);
+    chm_texts rows = {0};
+    chm_append_text(job, &rows, "Node\tOp\tMACs\tOutput\tBytes\tOffset\tScratch\tIn use\t\tName");
+    for (uint32_t i = 0; i < blob->nodes.count; i++)
+        chm_append_text(job, &rows, node_row(job, blob, &plan, i));
+    putchar('\n');
+    chm_print_columns(job, "rlrlrrrrll", &rows);
+    print_peak(job, blob, &plan);
+}
+
+static void put_slots(chm_json *json, const char *key, const chm_slot *slots, size_t count)
+{
+    chm_json_open(json, key, '[');
+    for (const chm_slot *slot = slots; slot < slots + count; slot++) {
+        chm_json_open_line(json, NULL, '{');
+        chm_json_text(json, "name", slot->name);
+        chm_json_open(json, "shape", '[');
+        for (int axis = 0; axis < slot->shape.rank; axis++)
+            chm_json_count(json, NULL, (uint64_t)slot->shape.dims[axis]);
+        chm_json_close(json, ']');
+        chm_json_text(json, "type", chm_type_name(slot->format.type));
+        chm_json_count(json, "bytes", slot->count * chm_type_size(slot->format.type));
+        chm_json_exact(json, "scale", slot->format.scale);
+        chm_json_number(json, "zero_point", slot->format.zero);
+        if (slot->format.type == CHIMERA_FX32)
+            chm_json_number(json, "fraction_bits", chm_fraction_bits(slot->format));
+        if (slot->sample_rate)
+            chm_json_count(json, "sample_rate", slot->sample_rate);
+        chm_json_close(json, '}');
+    }
+    chm_json_close(json, ']');
+}
+
+static void put_nodes(chm_json *json, const chm_header *blob, const chm_plan_view *plan)
+{
+    chm_json_open(json, "nodes", '[');
+    for (uint32_t i = 0; i < blob->nodes.count; i++) {
+        const chm_node_record *node = &chm_nodes(blob)[i];
+        chm_json_open_line(json, NULL, '{');
+        chm_json_text(json, "name", chm_text_at(blob, node->name));
+        chm_json_text(json, "op", chm_node_op_name(blob, node));
+        if (node->operands.count > 0)
+            chm_json_text(json, "type",
+                          chm_type_name((chimera_type)chm_operand(blob, node, 0)->type));
+        chm_json_count(json, "macs", chm_value64(node->source_macs));
+        chm_json_count(json, "executed_macs", chm_value64(node->macs));
+        chm_json_count(json, "live_bytes", plan->live_bytes[i]);
+        chm_json_close(json, '}');
+    }
+    chm_json_close(json, ']');
+}
+
+static void print_json(chm_job *job, const chm_header *blob)
+{
+    chm_signature signature = chm_signature_of_blob(job, blob);
+    chm_plan_view plan = chm_view_plan(job, blob);
+    chm_json json = {.stream = stdout};
+    chm_json_open(&json, NULL, '{');
+    chm_json_count(&json, "arena_bytes", blob->arena_bytes);
+    chm_json_count(&json, "blob_bytes", blob->blob_bytes);
+    chm_json_count(&json, "macs", chm_value64(blob->source_macs));
+    chm_json_count(&json, "executed_macs", chm_executed_macs(blob));
+    chm_json_count(&json, "peak_node", plan.peak);
+    put_slots(&json, "inputs", signature.inputs, signature.input_count);
+    put_slots(&json, "outputs", signature.outputs, signature.output_count);
+    chm_json_open_line(&json, "labels", '[');
+    for (size_t i = 0; i < signature.labels.count; i++)
+        chm_json_text(&json, NULL, signature.labels.items[i]);
+    chm_json_close(&json, ']');
+    put_nodes(&json, blob, &plan);
+    chm_json_close(&json, '}');
+}
+
+static void inspect(chm_cli *cli)
+{
+    chm_graph_file file = chm_graph_file_read(cli, cli->operands.items[0]);
+    const chm_header *blob = chm_verified_blob(cli->job, &file);
+    if (chm_has_flag(cli, "--json"))
+        print_json(cli->job, blob);
+    else
+        print_text(cli->job, file.path, blob);
+}
+
+const chm_command chm_inspect_command = {
+    .name = "inspect",
+    .operands = "GRAPH",
+    .summary = "Show a graph's inputs, outputs, nodes and memory plan",
+    .details = "GRAPH is a .chm file or the name of a shipped graph.",
+    .min_operands = 1,
+    .max_operands = 1,
+    .groups = {{"Options", chm_json_flags}},
+    .run = inspect,
+};

@@ -1,0 +1,194 @@
+#include <string.h>
+
+#include "lib/cli/commands/commands.h"
+#include "lib/cli/flags.h"
+#include "lib/cli/report.h"
+#include "lib/cli/validate/findings.h"
+#include "lib/cli/validate/truth.h"
+#include "lib/cli/verdict.h"
+#include "lib/compiler/reference/reference.h"
+
+typedef struct validation {
+    chm_job *job;
+    const char *source_path;
+    const chm_model *model;
+    chm_signature signature;
+    int deciding;
+    chm_reference *reference;
+    chm_layers *layers;
+    chm_truth *truth;
+    double **outputs; /* the blob's */
+    chm_trial *trials[CHM_SIDES];
+    size_t trial_count;
+    chm_findings findings;
+} validation;
+
+static bool same_slots(const chm_slot *a, const chm_slot *b, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(a[i].name, b[i].name) != 0 || a[i].count != b[i].count)
+            return false;
+    return true;
+}
+
+static void load_source(chm_job *job, void *argument)
+{
+    validation *check = argument;
+    const chm_signature *wanted = &check->signature;
+    chm_compile_options options = chm_recorded_options(job, check->model->blob);
+    const chm_graph *graph = chm_import_file(job, check->source_path, &options.source);
+    chm_signature found = chm_signature_of_graph(job, graph);
+    if (found.input_count != wanted->input_count || found.output_count != wanted->output_count ||
+        !same_slots(found.inputs, wanted->inputs, found.input_count) ||
+        !same_slots(found.outputs, wanted->outputs, found.output_count))
+        chm_fail(job,
+                 "its inputs and outputs are not those of %s; give the model that was compiled",
+                 check->model->path);
+    check->reference = chm_reference_new(job, graph);
+    check->layers = chm_layers_new(job, check->model, chm_optimised(graph, &options));
+}
+
+static void read_truth(chm_cli *cli, validation *check)
+{
+    const char *path = chm_flag_text(cli, "--truth");
+    if (!path)
+        return;
+    if (check->deciding < 0)
+        chm_fail(cli->job, "%s: no output holds one score for each class; leave out --truth",
+                 check->model->path);
+    size_t scores = check->signature.outputs[check->deciding].count;
+    check->truth =
+        chm_read_truth(cli->job, path, check->signature.labels, scores == 1 ? 2 : scores);
+}
+
+static double compare_outputs(validation *check)
+{
+    chm_deviation sample = {0};
+    for (size_t i = 0; i < check->signature.output_count; i++) {
+        const double *expected = chm_reference_output(check->reference, i);
+        chm_runner_output(check->model->runner, i, check->outputs[i]);
+        for (size_t at = 0; at < check->signature.outputs[i].count; at++) {
+            chm_deviation_add(&sample, expected[at], check->outputs[i][at]);
+            chm_deviation_add(&check->findings.outputs[i], expected[at], check->outputs[i][at]);
+            chm_deviation_add(&check->findings.all_outputs, expected[at], check->outputs[i][at]);
+        }
+    }
+    return chm_deviation_snr(&sample);
+}
+
+static void compare_classes(validation *check, chm_sample_finding *row)
+{
+    chm_findings *findings = &check->findings;
+    size_t count = check->signature.outputs[check->deciding].count;
+    const double *sides[CHM_SIDES] = {
+        [CHM_BY_REFERENCE] = chm_reference_output(check->reference, (size_t)check->deciding),
+        [CHM_BY_GRAPH] = check->outputs[check->deciding]};
+    bool is_trial = row->truth >= 0 && count <= 2;
+    for (int side = 0; side < CHM_SIDES; side++) {
+        const double *scores = sides[side];
+        row->classes[side] = chm_class_of(scores, count);
+        row->scores[side] = scores[count == 1 ? 0 : row->classes[side]];
+        findings->right[side] += (long)row->classes[side] == row->truth;
+        if (!is_trial)
+            continue;
+        chm_trial **trials = &check->trials[side];
+        *trials = chm_grow(check->job, *trials, check->trial_count, sizeof **trials);
+        (*trials)[check->trial_count] =
+            (chm_trial){count == 1 ? scores[0] : scores[1] - scores[0], row->truth == 1};
+    }
+    check->trial_count += is_trial;
+    findings->with_truth += row->truth >= 0;
+    findings->agreements += row->classes[CHM_BY_REFERENCE] == row->classes[CHM_BY_GRAPH];
+}
+
+static void check_sample(validation *check, const chm_sample *sample, bool stream)
+{
+    chm_layers_run(check->layers, sample->inputs, stream);
+    if (!stream)
+        chm_reference_reset(check->reference);
+    chm_reference_run(check->reference, sample->inputs, NULL, NULL);
+    chm_findings *findings = &check->findings;
+    findings->samples =
+        chm_grow(check->job, findings->samples, findings->count, sizeof *findings->samples);
+    chm_sample_finding *row = &findings->samples[findings->count++];
+    *row = (chm_sample_finding){.file = sample->file,
+                                .index = sample->index,
+                                .one_of_many = sample->of != 1,
+                                .truth = check->truth ? chm_truth_of(check->truth, sample) : -1,
+                                .snr = compare_outputs(check)};
+    if (findings->classifies)
+        compare_classes(check, row);
+}
+
+static void prepare(chm_cli *cli, validation *check)
+{
+    chm_job *job = cli->job;
+    chm_texts labels = chm_labels_of(cli);
+    chm_graph_file file = chm_graph_file_read(cli, cli->operands.items[0]);
+    *check = (validation){.job = job, .source_path = cli->operands.items[1]};
+    check->model = chm_model_load(cli, &file);
+    check->signature = check->model->signature;
+    chm_relabel(job, &check->signature, labels);
+    check->deciding = chm_deciding_output(&check->signature);
+    read_truth(cli, check);
+    chm_about_file(job, check->source_path, load_source, check);
+    size_t outputs = check->signature.output_count;
+    check->outputs = chm_slot_values(job, check->signature.outputs, outputs);
+    check->findings = (chm_findings){.signature = &check->signature,
+                                     .classifies = check->deciding >= 0,
+                                     .outputs = chm_alloc(job, outputs, sizeof(chm_deviation)),
+                                     .layers = check->layers};
+}
+
+static void validate(chm_cli *cli)
+{
+    validation check;
+    prepare(cli, &check);
+    chm_findings *findings = &check.findings;
+    chm_texts inputs = {cli->operands.items + 2, cli->operands.count - 2};
+    chm_feed *feed = chm_feed_open(cli, &check.signature, inputs);
+    for (chm_sample sample; chm_feed_next(feed, &sample);) {
+        check_sample(&check, &sample, chm_has_flag(cli, "--stream"));
+        chm_feed_progress(feed, "Validating");
+    }
+    chm_clear_progress(cli);
+    if (findings->count == 0)
+        chm_fail(cli->job, "no sample could be read, so nothing was compared");
+    if (check.truth)
+        chm_check_truth_used(check.truth);
+    if (check.truth && findings->with_truth < findings->count)
+        chm_warn(cli, chm_flag_text(cli, "--truth"),
+                 chm_text(cli->job, "no row for %zu of %zu samples; accuracy leaves them out",
+                          findings->count - findings->with_truth, findings->count));
+    for (int side = 0; side < CHM_SIDES; side++)
+        findings->equal_error_rate[side] =
+            chm_equal_error_rate(check.trials[side], check.trial_count);
+    if (chm_has_flag(cli, "--json"))
+        chm_print_findings_json(cli->job, findings);
+    else
+        chm_print_findings(cli->job, findings);
+}
+
+static const chm_flag flags[] = {
+    {"--truth", "F.csv",
+     "the true classes: rows of file,label, or one label for each sample in order, or an .npy file",
+     false},
+    {0},
+};
+
+const chm_command chm_validate_command = {
+    .name = "validate",
+    .operands = "GRAPH MODEL INPUT...",
+    .summary = "Compare a graph with its model's float reference, layer by layer",
+    .details = "MODEL is the file that GRAPH was compiled from; the source options come from "
+               "GRAPH. Inputs are as for run.",
+    .min_operands = 2,
+    .max_operands = SIZE_MAX,
+    .groups = {{"Options", flags},
+               {NULL, chm_json_flags},
+               {NULL, chm_stream_flags},
+               {NULL, chm_input_flags},
+               {NULL, chm_runtime_flags},
+               {NULL, chm_label_flags}},
+    .run = validate,
+};

@@ -1,0 +1,94 @@
+#include "lib/cli/flags.h"
+
+#include <string.h>
+
+enum {
+    MAX_SAMPLE_RATE = 768000
+};
+
+const chm_flag chm_source_flags[] = {
+    {"--shape", "NAME=1x3x8x8", "fix an input's open dimensions", true},
+    {"--set", "NAME=VALUE", "make an input a constant", true},
+    {"--state", "OUT=IN", "feed an output back to an input", true},
+    {"--output", "NAME", "an output wanted, or an inner tensor", true},
+    {"--audio", "RATE", "the input is int16 PCM at this rate in Hz, repeated when short", false},
+    {"--frontend", "lfcc", "put the 16 kHz front end before the model; implies --audio", false},
+    {0},
+};
+
+const chm_flag chm_label_flags[] = {
+    {"--labels", "a,b,c",
+     "the names of the classes; with one score and two labels, 0.5 or more picks the second",
+     false},
+    {0},
+};
+
+const chm_flag chm_input_flags[] = {
+    {"--hop", "N", "take a long recording window by window, N steps or audio samples apart", false},
+    {"--scale", "X", "multiply the numbers in the files by X, such as 1/128 for raw sensor counts",
+     false},
+    {0},
+};
+
+const chm_flag chm_runtime_flags[] = {
+    {"--backend", "NAME",
+     "the instruction set, such as portable or avx2; the default is the fastest", false},
+    {"--threads", "N", "split each run over N threads", false},
+    {0},
+};
+
+const chm_flag chm_stream_flags[] = {
+    {"--stream", NULL, "keep the graph's state from sample to sample", false},
+    {0},
+};
+
+const chm_flag chm_json_flags[] = {
+    {"--json", NULL, "print JSON", false},
+    {0},
+};
+
+static chm_texts assignments(chm_cli *cli, const chm_flag *flag)
+{
+    chm_texts texts = chm_flag_texts(cli, flag->name);
+    for (size_t i = 0; i < texts.count; i++) {
+        const char *equals = strrchr(texts.items[i], '=');
+        if (!equals || equals == texts.items[i] || !equals[1])
+            chm_wrong_call(cli, chm_text(cli->job, "%s takes the form %s, not '%s'", flag->name,
+                                         flag->value, texts.items[i]));
+    }
+    return texts;
+}
+
+chm_source_options chm_source_options_of(chm_cli *cli)
+{
+    chm_source_options options = {0};
+    options.shapes = assignments(cli, &chm_source_flags[0]);
+    options.sets = assignments(cli, &chm_source_flags[1]);
+    options.states = assignments(cli, &chm_source_flags[2]);
+    options.outputs = chm_flag_texts(cli, "--output");
+    options.audio_rate = (uint32_t)chm_flag_count(cli, "--audio", MAX_SAMPLE_RATE);
+    if (chm_flag_choice(cli, "--frontend") >= 0)
+        options.frontend = chm_flag_text(cli, "--frontend");
+    return options;
+}
+
+chm_texts chm_labels_of(chm_cli *cli)
+{
+    chm_texts labels = {0};
+    for (const char *at = chm_flag_text(cli, "--labels"); at;) {
+        at += strspn(at, " ");
+        size_t length = strcspn(at, ",");
+        if (length == 0)
+            chm_wrong_call(cli, "--labels has an empty name; the form is a,b,c");
+        chm_append_text(cli->job, &labels, chm_text(cli->job, "%.*s", (int)length, at));
+        at = at[length] ? at + length + 1 : NULL;
+    }
+    return labels;
+}
+
+void chm_refuse_flags(chm_cli *cli, const chm_flag *flags, const char *reason)
+{
+    for (; flags->name; flags++)
+        if (chm_has_flag(cli, flags->name))
+            chm_wrong_call(cli, chm_text(cli->job, "%s %s", flags->name, reason));
+}

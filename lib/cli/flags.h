@@ -1,0 +1,27 @@
+/* Flags that several commands share, and their values. */
+#ifndef CHM_FLAGS_H
+#define CHM_FLAGS_H
+
+#include "lib/cli/command.h"
+
+/* --shape, --set, --state, --output, --audio and --frontend. */
+extern const chm_flag chm_source_flags[];
+chm_source_options chm_source_options_of(chm_cli *cli);
+
+/* --labels. */
+extern const chm_flag chm_label_flags[];
+chm_texts chm_labels_of(chm_cli *cli);
+
+/* --hop and --scale, which chm_feed_open reads. */
+extern const chm_flag chm_input_flags[];
+
+/* --backend and --threads, which chm_model_load reads. */
+extern const chm_flag chm_runtime_flags[];
+
+extern const chm_flag chm_stream_flags[];
+extern const chm_flag chm_json_flags[];
+
+/* A wrong call if one of `flags` was given. The message is its name and then `reason`. */
+void chm_refuse_flags(chm_cli *cli, const chm_flag *flags, const char *reason);
+
+#endif

@@ -1,0 +1,171 @@
+#include "lib/cli/input/feed.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "lib/cli/columns.h"
+#include "lib/cli/input/paths.h"
+#include "lib/cli/input/sample_file.h"
+#include "lib/cli/report.h"
+
+enum {
+    MAX_HOP = 1 << 30,
+    MAX_TITLE_WIDTH = 72
+};
+
+/* Files are read in sets, with one for each input. */
+struct chm_feed {
+    chm_cli *cli;
+    const chm_signature *signature;
+    chm_reading reading;
+    chm_texts paths;
+    size_t sets;
+    int longest_path;
+    bool repeating; /* warnings have been given, and a failure is final */
+    double **values;
+
+    size_t set;
+    chm_job *set_job; /* NULL between sets */
+    chm_sample_file **files;
+    size_t index; /* of the next sample in the set */
+    size_t total; /* samples given so far */
+    bool got_sample;
+};
+
+chm_feed *chm_feed_open(chm_cli *cli, const chm_signature *signature, chm_texts words)
+{
+    chm_feed *feed = chm_alloc(cli->job, 1, sizeof *feed);
+    size_t inputs = signature->input_count;
+    *feed = (chm_feed){.cli = cli, .signature = signature};
+    feed->reading.hop = chm_flag_count(cli, "--hop", MAX_HOP);
+    feed->reading.scale = chm_flag_number(cli, "--scale");
+    feed->paths = chm_input_paths(cli, signature, words);
+    feed->sets = inputs ? feed->paths.count / inputs : 1;
+    feed->values = chm_slot_values(cli->job, signature->inputs, inputs);
+    feed->files = chm_alloc(cli->job, inputs, sizeof *feed->files);
+    for (size_t i = 0; i < feed->paths.count; i += inputs) {
+        size_t length = strlen(feed->paths.items[i]);
+        if (length <= MAX_TITLE_WIDTH && (int)length > feed->longest_path)
+            feed->longest_path = (int)length;
+    }
+    return feed;
+}
+
+static const char *path_of(const chm_feed *feed, size_t input)
+{
+    size_t inputs = feed->signature->input_count;
+    return inputs ? feed->paths.items[feed->set * inputs + input] : "";
+}
+
+static size_t samples_in_set(const chm_feed *feed)
+{
+    return feed->signature->input_count ? chm_sample_file_count(feed->files[0]) : 1;
+}
+
+static void open_set(chm_feed *feed)
+{
+    feed->set_job = chm_job_child(feed->cli->job);
+    feed->index = 0;
+    for (size_t i = 0; i < feed->signature->input_count; i++) {
+        feed->files[i] = chm_sample_file_open(feed->set_job, path_of(feed, i),
+                                              &feed->signature->inputs[i], feed->reading);
+        size_t count = chm_sample_file_count(feed->files[i]), first = samples_in_set(feed);
+        if (count && first && count != first)
+            chm_fail(feed->set_job, "%s: it holds %s, but %s holds %zu; give each input as many",
+                     path_of(feed, i), chm_counted(feed->set_job, count, "sample"),
+                     path_of(feed, 0), first);
+    }
+}
+
+static void close_set(chm_feed *feed)
+{
+    chm_job_free(feed->set_job);
+    feed->set_job = NULL;
+    feed->set++;
+}
+
+static void give_warnings(const chm_feed *feed)
+{
+    for (size_t i = 0; i < feed->signature->input_count; i++) {
+        chm_texts warnings = chm_sample_file_warnings(feed->files[i]);
+        for (size_t k = 0; k < warnings.count; k++)
+            chm_warn(feed->cli, path_of(feed, i), warnings.items[k]);
+    }
+}
+
+static void read_from_set(chm_job *job, void *argument)
+{
+    chm_feed *feed = argument;
+    if (!feed->set_job)
+        open_set(feed);
+    bool got = feed->index == 0; /* all that a graph without inputs gets */
+    for (size_t i = 0; i < feed->signature->input_count; i++) {
+        bool more = chm_sample_file_next(feed->files[i], feed->values[i]);
+        if (i > 0 && more != got)
+            chm_fail(job, "%s: it holds %s samples than %s; give each input as many",
+                     path_of(feed, i), more ? "more" : "fewer", path_of(feed, 0));
+        got = more;
+    }
+    feed->got_sample = got;
+    if (!got && !feed->repeating)
+        give_warnings(feed);
+}
+
+bool chm_feed_next(chm_feed *feed, chm_sample *sample)
+{
+    for (; feed->set < feed->sets; close_set(feed)) {
+        feed->got_sample = false;
+        if (feed->repeating)
+            read_from_set(feed->cli->job, feed);
+        else if (!chm_try(feed->cli->job, read_from_set, feed))
+            chm_report_failure(feed->cli);
+        if (feed->got_sample) {
+            *sample = (chm_sample){path_of(feed, 0), feed->index++, samples_in_set(feed),
+                                   (const double *const *)feed->values};
+            feed->total++;
+            return true;
+        }
+    }
+    return false;
+}
+
+void chm_feed_progress(const chm_feed *feed, const char *stage)
+{
+    if (feed->sets > 1)
+        chm_show_progress(feed->cli, stage, feed->set, feed->sets);
+    else
+        chm_show_progress(feed->cli, stage, feed->index, samples_in_set(feed));
+}
+
+const char *chm_sample_title(chm_job *job, const chm_feed *feed, const chm_sample *sample)
+{
+    if (sample->of == 1)
+        return chm_text(job, "%-*s", feed->longest_path, sample->file);
+    int digits = sample->of ? snprintf(NULL, 0, "%zu", sample->of - 1) : 3;
+    return chm_text(job, "%-*s", feed->longest_path + digits + 2,
+                    chm_text(job, "%s[%zu]", sample->file, sample->index));
+}
+
+static void read_calibration(void *context, size_t index, double *const *inputs)
+{
+    chm_feed *feed = context;
+    if (index < feed->total) {
+        close_set(feed);
+        feed->set = feed->total = 0;
+    }
+    for (chm_sample sample; feed->total <= index;)
+        if (!chm_feed_next(feed, &sample))
+            chm_fail(feed->cli->job, "the calibration files changed while they were being read");
+    for (size_t i = 0; i < feed->signature->input_count; i++)
+        memcpy(inputs[i], feed->values[i], feed->signature->inputs[i].count * sizeof **inputs);
+}
+
+chm_samples chm_feed_as_calibration(chm_feed *feed)
+{
+    for (chm_sample sample; chm_feed_next(feed, &sample);)
+        chm_feed_progress(feed, "Reading");
+    if (feed->cli->status != 0)
+        chm_fail(feed->cli->job, "nothing was compiled, as some calibration data cannot be used");
+    feed->repeating = true;
+    return (chm_samples){feed->total, read_calibration, feed};
+}

@@ -1,0 +1,35 @@
+/* The samples that the files and folders of a command line hold for a graph, one at a time. */
+#ifndef CHM_FEED_H
+#define CHM_FEED_H
+
+#include "lib/cli/command.h"
+#include "lib/cli/signature.h"
+#include "lib/compiler/compile.h"
+
+/* Valid until the next is read, except `file`, which lasts. */
+typedef struct chm_sample {
+    const char *file; /* of the first input */
+    size_t index;     /* within the file */
+    size_t of;        /* the samples in the file, or 0 if that is not known yet */
+    const double *const *inputs;
+} chm_sample;
+
+typedef struct chm_feed chm_feed;
+
+/* `words` are files, folders or NAME=FILE. Follows --hop and --scale. */
+chm_feed *chm_feed_open(chm_cli *cli, const chm_signature *signature, chm_texts words);
+
+/* False at the end. A file that cannot be read is reported and makes the exit status a failure,
+ * but does not stop the rest. */
+bool chm_feed_next(chm_feed *feed, chm_sample *sample);
+
+/* Shows how far the feed has come. */
+void chm_feed_progress(const chm_feed *feed, const char *stage);
+
+/* The file's path, with the index if it has several samples, padded to line up with the others. */
+const char *chm_sample_title(chm_job *job, const chm_feed *feed, const chm_sample *sample);
+
+/* Reads the feed through once, and fails if any file is bad. */
+chm_samples chm_feed_as_calibration(chm_feed *feed);
+
+#endif

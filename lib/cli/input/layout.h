@@ -1,0 +1,38 @@
+/* Where the samples of an input lie in a file's array. */
+#ifndef CHM_LAYOUT_H
+#define CHM_LAYOUT_H
+
+#include "lib/cli/signature.h"
+
+/* A view of an array's elements, counted in row-major order, without its axes of length 1. */
+typedef struct chm_region {
+    size_t first;
+    int rank;
+    size_t dims[CHM_MAX_RANK];
+    size_t strides[CHM_MAX_RANK];
+} chm_region;
+
+typedef struct chm_layout {
+    size_t samples;
+    size_t step; /* elements from one sample to the next */
+    chm_region sample;
+    const char *note; /* about numbers that go unused, or NULL */
+} chm_layout;
+
+typedef enum chm_array_source {
+    CHM_FROM_NPY,
+    CHM_FROM_TABLE, /* channels may be rows or columns */
+    CHM_FROM_RAW,   /* no shape of its own */
+} chm_array_source;
+
+/* With a `hop`, a longer recording gives windows. Fails if the array does not suit the input. */
+chm_layout chm_find_layout(chm_job *job, const chm_array *array, chm_array_source source,
+                           const chm_slot *input, size_t hop);
+
+void chm_read_sample(const chm_array *array, const chm_layout *layout, size_t index,
+                     double *values);
+
+/* Whether the input has an axis that a table of two columns could fill. */
+bool chm_takes_pairs(const chm_slot *input);
+
+#endif

@@ -1,0 +1,225 @@
+#include "lib/cli/input/sample_file.h"
+
+#include <math.h>
+
+#include "lib/cli/columns.h"
+#include "lib/cli/input/clip.h"
+#include "lib/cli/input/layout.h"
+#include "lib/cli/report.h"
+#include "lib/io/folder.h"
+#include "lib/io/npy.h"
+#include "lib/io/table.h"
+
+enum {
+    MAX_TABLE_BYTES = 128 << 20, /* a table is parsed whole */
+    VALUES_BETWEEN_SHEDS = 1 << 20,
+    SILENT_STEPS = 8 /* from lowest to highest, of 65536: room for dither */
+};
+
+static const char audio_extensions[] = "wav wave flac mp3 ogg oga opus m4a aac wma aif aiff amr";
+static const char table_extensions[] = "csv tsv txt";
+
+struct chm_sample_file {
+    chm_job *job;
+    const char *path;
+    const chm_slot *input;
+    chm_reading reading;
+    chm_file source;
+    chm_array array;
+    chm_layout layout;
+    chm_clip clip; /* in use if its input is set */
+    double zero;   /* real = (number - zero) * factor */
+    double factor;
+
+    double *values; /* of the sample being read */
+    bool ended;
+    size_t samples;
+    size_t saturated;
+    size_t silent;
+    size_t unshed;
+};
+
+bool chm_suits_input(const char *path, const chm_slot *input)
+{
+    return chm_has_extension(path, "npy bin") ||
+           chm_has_extension(path, input->sample_rate ? audio_extensions : table_extensions);
+}
+
+static void take_as_stored(chm_sample_file *file)
+{
+    if (file->reading.scale != 0)
+        return;
+    if (!file->input->format.type)
+        chm_fail(file->job, "a source model has no fixed-point format to read it by; add --scale X "
+                            "for the value of one step, or use .npy");
+    file->zero = file->input->format.zero;
+    file->factor = file->input->format.scale;
+}
+
+static bool is_stored_form(chm_element element, const chm_slot *input)
+{
+    bool has_one = input->sample_rate || input->format.type == CHIMERA_INT8 ||
+                   input->format.type == CHIMERA_UINT8;
+    return has_one && element.kind == input->element.kind && element.size == input->element.size;
+}
+
+static void open_audio(chm_sample_file *file)
+{
+    const chm_slot *input = file->input;
+    if (!input->sample_rate)
+        chm_fail(
+            file->job,
+            "it is audio, but input '%s' is not; give the model --audio RATE or --frontend lfcc",
+            input->name);
+    file->clip = (chm_clip){.input = input, .hop = file->reading.hop};
+    file->clip.audio = chm_audio_open(file->job, file->source.bytes.data, file->source.bytes.size,
+                                      input->sample_rate);
+    file->factor *= 0x1p-15;
+}
+
+static chm_array_source parse_array(chm_sample_file *file)
+{
+    const uint8_t *data = file->source.bytes.data;
+    size_t size = file->source.bytes.size;
+    if (chm_is_npy(data, size) || chm_has_extension(file->path, "npy")) {
+        file->array = chm_parse_npy(file->job, data, size);
+        if (is_stored_form(file->array.element, file->input))
+            take_as_stored(file);
+        return CHM_FROM_NPY;
+    }
+    if (chm_has_extension(file->path, "bin")) {
+        file->array = chm_parse_raw_int32(file->job, data, size);
+        take_as_stored(file);
+        return CHM_FROM_RAW;
+    }
+    if (chm_has_extension(file->path, "npz"))
+        chm_fail(file->job, "it is an archive; save the array alone, with numpy.save");
+    if (size > MAX_TABLE_BYTES)
+        chm_fail(file->job, "it is over the limit of %d MiB for CSV; save it as .npy",
+                 MAX_TABLE_BYTES >> 20);
+    file->array = chm_parse_table(file->job, data, size, chm_takes_pairs(file->input));
+    return CHM_FROM_TABLE;
+}
+
+static bool is_one_row(const chm_array *array)
+{
+    bool row = array->count == 1;
+    for (int axis = 0; axis < array->rank; axis++)
+        row |= array->count > 0 && array->shape[axis] == array->count;
+    return row;
+}
+
+static void open_file(chm_job *job, void *argument)
+{
+    chm_sample_file *file = argument;
+    file->source = chm_open_file(job, file->path, SIZE_MAX);
+    if (file->source.bytes.size == 0)
+        chm_fail(job, "it is empty; record or save it again");
+    /* Raw numbers may start like anything. */
+    bool raw = chm_has_extension(file->path, "bin");
+    if (chm_has_extension(file->path, audio_extensions) ||
+        (!raw && chm_is_audio(file->source.bytes.data, file->source.bytes.size))) {
+        open_audio(file);
+        return;
+    }
+    chm_array_source source = parse_array(file);
+    if (file->input->sample_rate && is_one_row(&file->array))
+        file->clip =
+            (chm_clip){.input = file->input, .hop = file->reading.hop, .array = &file->array};
+    else
+        file->layout = chm_find_layout(job, &file->array, source, file->input, file->reading.hop);
+}
+
+chm_sample_file *chm_sample_file_open(chm_job *job, const char *path, const chm_slot *input,
+                                      chm_reading reading)
+{
+    chm_sample_file *file = chm_alloc(job, 1, sizeof *file);
+    *file = (chm_sample_file){.job = job, .path = path, .input = input, .reading = reading};
+    file->factor = reading.scale != 0 ? reading.scale : 1;
+    chm_about_file(job, path, open_file, file);
+    return file;
+}
+
+size_t chm_sample_file_count(const chm_sample_file *file)
+{
+    return file->clip.input ? file->clip.hop == 0 : file->layout.samples;
+}
+
+/* The values that round to something that the input can hold. */
+static chm_range held_range(chm_format format)
+{
+    if (!format.type)
+        return (chm_range){-INFINITY, INFINITY};
+    chm_range range = chm_format_range(format);
+    return (chm_range){range.low - format.scale / 2, range.high + format.scale / 2};
+}
+
+static void make_real(chm_sample_file *file)
+{
+    chm_range held = held_range(file->input->format), seen = {INFINITY, -INFINITY};
+    for (size_t i = 0; i < file->input->count; i++) {
+        double value = (file->values[i] - file->zero) * file->factor;
+        if (isnan(value) || (isinf(value) && !file->input->format.type))
+            chm_fail(file->job, "value %zu of sample %zu is %s; replace it with a number", i,
+                     file->samples, isnan(value) ? "NaN" : "infinite");
+        file->saturated += value < held.low || value > held.high;
+        seen.low = value < seen.low ? value : seen.low;
+        seen.high = value > seen.high ? value : seen.high;
+        file->values[i] = value;
+    }
+    file->silent += file->input->sample_rate && seen.high - seen.low <= SILENT_STEPS * 0x1p-15;
+}
+
+static void read_sample(chm_job *job, void *argument)
+{
+    chm_sample_file *file = argument;
+    file->ended = file->clip.input ? !chm_clip_next(job, &file->clip, file->values)
+                                   : file->samples == file->layout.samples;
+    if (file->ended)
+        return;
+    if (!file->clip.input)
+        chm_read_sample(&file->array, &file->layout, file->samples, file->values);
+    make_real(file);
+    file->samples++;
+    file->unshed += file->input->count + file->reading.hop;
+    if (file->unshed >= VALUES_BETWEEN_SHEDS) {
+        chm_shed_pages(&file->source);
+        file->unshed = 0;
+    }
+}
+
+bool chm_sample_file_next(chm_sample_file *file, double *values)
+{
+    file->values = values;
+    chm_about_file(file->job, file->path, read_sample, file);
+    return !file->ended;
+}
+
+static const char *saturation_warning(const chm_sample_file *file, uint64_t saturated)
+{
+    chm_job *job = file->job;
+    chm_range range = chm_format_range(file->input->format);
+    return chm_text(job, "%s beyond the range of input '%s', %.4g to %.4g, saturated%s",
+                    chm_counted(job, saturated, "value"), file->input->name, range.low, range.high,
+                    file->clip.audio ? "" : "; --scale converts raw counts");
+}
+
+chm_texts chm_sample_file_warnings(const chm_sample_file *file)
+{
+    chm_job *job = file->job;
+    chm_texts warnings = {0};
+    const char *note = file->clip.input ? file->clip.note : file->layout.note;
+    if (note)
+        chm_append_text(job, &warnings, note);
+    uint64_t saturated =
+        file->saturated + (file->clip.audio ? chm_audio_clipped(file->clip.audio) : 0);
+    if (saturated)
+        chm_append_text(job, &warnings, saturation_warning(file, saturated));
+    if (file->silent && file->samples == 1)
+        chm_append_text(job, &warnings, "the clip is silent, so its result means little");
+    else if (file->silent)
+        chm_append_text(job, &warnings,
+                        chm_text(job, "silent in %zu of %zu windows, whose results mean little",
+                                 file->silent, file->samples));
+    return warnings;
+}

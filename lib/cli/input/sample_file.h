@@ -1,0 +1,29 @@
+/* The samples that one file holds for one input, as real values. Failures start with the path. */
+#ifndef CHM_SAMPLE_FILE_H
+#define CHM_SAMPLE_FILE_H
+
+#include "lib/cli/signature.h"
+
+typedef struct chm_reading {
+    size_t hop;   /* 0 for none */
+    double scale; /* 0 for none; otherwise no number is raw */
+} chm_reading;
+
+typedef struct chm_sample_file chm_sample_file;
+
+chm_sample_file *chm_sample_file_open(chm_job *job, const char *path, const chm_slot *input,
+                                      chm_reading reading);
+
+/* 0 if that is known only at the end. */
+size_t chm_sample_file_count(const chm_sample_file *file);
+
+/* False at the end. */
+bool chm_sample_file_next(chm_sample_file *file, double *values);
+
+/* What the user should know about the samples read so far. */
+chm_texts chm_sample_file_warnings(const chm_sample_file *file);
+
+/* Whether a file of this name, found in a folder, is meant for the input. */
+bool chm_suits_input(const char *path, const chm_slot *input);
+
+#endif

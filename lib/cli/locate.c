@@ -1,0 +1,56 @@
+#include "lib/cli/locate.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/cli/columns.h"
+#include "lib/io/folder.h"
+
+static const char *program_folder(const chm_cli *cli)
+{
+    enum {
+        MAX_PATH_BYTES = 4096
+    };
+    char *path = chm_alloc(cli->job, MAX_PATH_BYTES + 1, 1);
+    bool known = readlink("/proc/self/exe", path, MAX_PATH_BYTES) > 0;
+    return chm_folder_of(cli->job, known ? path : cli->path);
+}
+
+static chm_texts graph_names(chm_job *job, const char *folder)
+{
+    size_t count;
+    const char **paths = chm_list_folder(job, folder, &count);
+    chm_texts names = {0};
+    for (size_t i = 0; i < count; i++) {
+        const char *name = chm_base_name(paths[i]);
+        if (chm_has_extension(name, "chm"))
+            chm_append_text(job, &names,
+                            chm_text(job, "%.*s", (int)(strlen(name) - strlen(".chm")), name));
+    }
+    return names;
+}
+
+const char *chm_locate_graph(const chm_cli *cli, const char *name)
+{
+    if (strpbrk(name, "/.") || (chm_exists(name) && !chm_is_folder(name)))
+        return name;
+    /* Relative to the program first, so that a moved or staged installation finds its own. */
+    chm_job *job = cli->job;
+    const char *home = program_folder(cli);
+    const char *folders[] = {
+        chm_text(job, "%s/graphs", home),
+        chm_text(job, "%s/%s", home, CHM_GRAPHS_FROM_BIN),
+        chm_text(job, "%s/graphs", chm_folder_of(job, home)),
+        CHM_GRAPHS_FOLDER,
+    };
+    chm_texts names = {0};
+    for (size_t i = 0; i < sizeof folders / sizeof *folders; i++) {
+        const char *path = chm_text(job, "%s/%s.chm", folders[i], name);
+        if (chm_exists(path))
+            return path;
+        if (names.count == 0 && access(folders[i], R_OK) == 0 && chm_is_folder(folders[i]))
+            names = graph_names(job, folders[i]);
+    }
+    chm_fail(job, "%s: no such file or shipped graph; give the path of a .chm file%s%s", name,
+             names.count ? ", or one of " : "", names.count ? chm_joined(job, names) : "");
+}

@@ -1,0 +1,71 @@
+#include "lib/cli/report.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+double chm_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+void chm_clear_progress(chm_cli *cli)
+{
+    if (cli->progress_shown)
+        fputs("\r\033[K", stderr);
+    cli->progress_shown = false;
+}
+
+void chm_show_progress(void *cli, const char *stage, size_t done, size_t total)
+{
+    static const char bar[] = "========================";
+    const int width = sizeof bar - 1;
+    chm_cli *call = cli;
+    double now = chm_seconds();
+    if (call->progress_time > 0 && now - call->progress_time < 0.1)
+        return;
+    call->progress_time = now;
+    if (!isatty(STDERR_FILENO))
+        return;
+    if (total > 0)
+        fprintf(stderr, "\r%s [%-*.*s] %zu/%zu\033[K", stage, width,
+                (int)((double)width * (double)done / (double)total), bar, done, total);
+    else
+        fprintf(stderr, "\r%s %zu\033[K", stage, done);
+    call->progress_shown = true;
+}
+
+/* Keeps messages in order with the results when both go to one place. */
+static void start_message(chm_cli *cli)
+{
+    chm_clear_progress(cli);
+    fflush(stdout);
+}
+
+void chm_report_failure(chm_cli *cli)
+{
+    start_message(cli);
+    fprintf(stderr, "%s: %s\n", cli->program, chm_job_error(cli->job));
+    if (cli->status == 0)
+        cli->status = CHM_EXIT_FAILURE;
+}
+
+void chm_warn(chm_cli *cli, const char *file, const char *message)
+{
+    start_message(cli);
+    fprintf(stderr, "%s: warning: %s: %s\n", cli->program, file, message);
+}
+
+void chm_about_file(chm_job *job, const char *path, void (*work)(chm_job *, void *), void *argument)
+{
+    if (chm_try(job, work, argument))
+        return;
+    const char *message = chm_job_error(job);
+    size_t length = strlen(path);
+    if (strncmp(message, path, length) == 0 && message[length] == ':')
+        chm_fail(job, "%s", message);
+    chm_fail(job, "%s: %s", path, message);
+}

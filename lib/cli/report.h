@@ -1,0 +1,22 @@
+/* What goes to stderr: errors, warnings and progress. */
+#ifndef CHM_REPORT_H
+#define CHM_REPORT_H
+
+#include "lib/cli/command.h"
+
+/* Prints the job's error, and makes the exit status a failure. */
+void chm_report_failure(chm_cli *cli);
+void chm_warn(chm_cli *cli, const char *file, const char *message);
+
+/* Shows on a terminal only. `cli` is a chm_cli; the type suits chm_compile_options. */
+void chm_show_progress(void *cli, const char *stage, size_t done, size_t total);
+void chm_clear_progress(chm_cli *cli);
+
+/* Runs `work`; the message of a failure then starts with `path`. */
+void chm_about_file(chm_job *job, const char *path, void (*work)(chm_job *, void *),
+                    void *argument);
+
+/* Of a clock that never goes back. */
+double chm_seconds(void);
+
+#endif

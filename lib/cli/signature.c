@@ -1,0 +1,95 @@
+#include "lib/cli/signature.h"
+
+#include <string.h>
+
+static chm_element element_of(chm_format format, const char *source_type)
+{
+    if (format.type == CHIMERA_INT8 || format.type == CHIMERA_INT16)
+        return (chm_element){'i', chm_type_size(format.type)};
+    if (format.type == CHIMERA_UINT8)
+        return (chm_element){'u', 1};
+    if (source_type && strlen(source_type) == 2 && strchr("1248", source_type[1])) {
+        chm_element element = {source_type[0], (size_t)(source_type[1] - '0')};
+        if (chm_is_element(element))
+            return element;
+    }
+    return (chm_element){'f', 4};
+}
+
+chm_format chm_format_of_record(const chm_tensor_record *tensor)
+{
+    float scale;
+    memcpy(&scale, &tensor->scale, sizeof scale);
+    return (chm_format){(chimera_type)tensor->type, scale, tensor->zero};
+}
+
+static chm_slot slot_of_record(const chm_header *blob, const chm_port_record *port)
+{
+    const chm_tensor_record *tensor = &chm_tensors(blob)[port->tensor];
+    chm_slot slot = {
+        .name = chm_text_at(blob, port->name),
+        .shape = {.rank = (int)port->rank},
+        .count = tensor->bytes / chm_type_size(tensor->type),
+        .format = chm_format_of_record(tensor),
+        .sample_rate = port->sample_rate,
+    };
+    for (uint32_t axis = 0; axis < port->rank; axis++)
+        slot.shape.dims[axis] = port->shape[axis];
+    slot.element = element_of(slot.format, chm_text_at(blob, port->source_type));
+    return slot;
+}
+
+static chm_signature with_room(chm_job *job, size_t inputs, size_t outputs)
+{
+    chm_slot *slots = chm_alloc(job, inputs + outputs, sizeof *slots);
+    return (chm_signature){
+        .inputs = slots, .input_count = inputs, .outputs = slots + inputs, .output_count = outputs};
+}
+
+chm_signature chm_signature_of_blob(chm_job *job, const chm_header *blob)
+{
+    chm_signature signature =
+        with_room(job, blob->input_count, blob->ports.count - blob->input_count);
+    for (uint32_t i = 0; i < blob->ports.count; i++)
+        signature.inputs[i] = slot_of_record(blob, &chm_ports(blob)[i]);
+    const uint32_t *labels = chm_at(blob, blob->labels.offset);
+    for (uint32_t i = 0; i < blob->labels.count; i++)
+        chm_append_text(job, &signature.labels, chm_text_at(blob, labels[i]));
+    return signature;
+}
+
+static chm_slot slot_of_port(const chm_port *port)
+{
+    const chm_tensor *tensor = port->tensor;
+    chm_slot slot = {.name = port->name,
+                     .shape = tensor->shape,
+                     .count = chm_count(tensor),
+                     .sample_rate = port->sample_rate};
+    if (port->sample_rate)
+        slot.format = (chm_format){CHIMERA_INT16, 0x1p-15, 0};
+    else if (port->quantised && tensor->grid)
+        slot.format =
+            (chm_format){tensor->grid->type, tensor->grid->scales[0], tensor->grid->zeros[0]};
+    else if (tensor->integer)
+        slot.format = (chm_format){CHIMERA_INT32, 1, 0};
+    slot.element = element_of(slot.format, port->source_type);
+    return slot;
+}
+
+chm_signature chm_signature_of_graph(chm_job *job, const chm_graph *graph)
+{
+    chm_signature signature = with_room(job, graph->input_count, graph->output_count);
+    for (size_t i = 0; i < graph->input_count; i++)
+        signature.inputs[i] = slot_of_port(&graph->inputs[i]);
+    for (size_t i = 0; i < graph->output_count; i++)
+        signature.outputs[i] = slot_of_port(&graph->outputs[i]);
+    return signature;
+}
+
+double **chm_slot_values(chm_job *job, const chm_slot *slots, size_t count)
+{
+    double **values = chm_alloc(job, count, sizeof *values);
+    for (size_t i = 0; i < count; i++)
+        values[i] = chm_alloc(job, slots[i].count, sizeof **values);
+    return values;
+}

@@ -1,0 +1,34 @@
+/* The inputs, outputs and labels of a graph, whether it is a blob or a source model. */
+#ifndef CHM_SIGNATURE_H
+#define CHM_SIGNATURE_H
+
+#include "lib/compiler/import.h"
+#include "lib/io/array.h"
+#include "lib/runtime/blob.h"
+
+typedef struct chm_slot {
+    const char *name;
+    chm_shape shape;
+    size_t count;
+    chm_format format;   /* its type is 0 for a source model's floats */
+    chm_element element; /* as the source model has it */
+    uint32_t sample_rate;
+} chm_slot;
+
+typedef struct chm_signature {
+    chm_slot *inputs;
+    size_t input_count;
+    chm_slot *outputs;
+    size_t output_count;
+    chm_texts labels;
+} chm_signature;
+
+chm_signature chm_signature_of_blob(chm_job *job, const chm_header *blob);
+chm_signature chm_signature_of_graph(chm_job *job, const chm_graph *graph);
+
+chm_format chm_format_of_record(const chm_tensor_record *tensor);
+
+/* An array of real values for each slot. */
+double **chm_slot_values(chm_job *job, const chm_slot *slots, size_t count);
+
+#endif

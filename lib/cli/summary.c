@@ -1,0 +1,45 @@
+#include "lib/cli/summary.h"
+
+#include "lib/cli/columns.h"
+#include "lib/cli/signature.h"
+
+uint64_t chm_executed_macs(const chm_header *blob)
+{
+    uint64_t macs = 0;
+    for (uint32_t i = 0; i < blob->nodes.count; i++)
+        macs += chm_value64(chm_nodes(blob)[i].macs);
+    return macs;
+}
+
+static void add_slots(chm_job *job, chm_texts *rows, const char *title, const chm_slot *slots,
+                      size_t count)
+{
+    for (const chm_slot *slot = slots; slot < slots + count; slot++) {
+        const char *format =
+            slot->sample_rate ? chm_text(job, "int16 audio at %u Hz", (unsigned)slot->sample_rate)
+                              : chm_format_text(job, slot->format);
+        chm_append_text(job, rows,
+                        chm_text(job, "%s\t%s: %s, %s", title, slot->name,
+                                 chm_shape_text(job, &slot->shape), format));
+    }
+}
+
+void chm_print_summary(chm_job *job, const char *path, const chm_header *blob)
+{
+    chm_signature signature = chm_signature_of_blob(job, blob);
+    chm_texts rows = {0};
+    chm_append_text(
+        job, &rows,
+        chm_text(job, "Graph\t%s, %s", path, chm_counted(job, blob->nodes.count, "node")));
+    add_slots(job, &rows, "Input", signature.inputs, signature.input_count);
+    add_slots(job, &rows, "Output", signature.outputs, signature.output_count);
+    if (signature.labels.count)
+        chm_append_text(job, &rows, chm_text(job, "Labels\t%s", chm_joined(job, signature.labels)));
+    chm_append_text(job, &rows,
+                    chm_text(job, "MACs\t%s in the source, %s executed",
+                             chm_grouped(job, chm_value64(blob->source_macs)),
+                             chm_grouped(job, chm_executed_macs(blob))));
+    chm_append_text(job, &rows, chm_text(job, "Blob\t%s", chm_bytes_text(job, blob->blob_bytes)));
+    chm_append_text(job, &rows, chm_text(job, "Arena\t%s", chm_bytes_text(job, blob->arena_bytes)));
+    chm_print_columns(job, "ll", &rows);
+}

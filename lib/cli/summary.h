@@ -1,0 +1,13 @@
+/* The main facts about a verified blob. */
+#ifndef CHM_SUMMARY_H
+#define CHM_SUMMARY_H
+
+#include "lib/base/job.h"
+#include "lib/runtime/blob.h"
+
+uint64_t chm_executed_macs(const chm_header *blob);
+
+/* Prints its ports, labels and sizes. */
+void chm_print_summary(chm_job *job, const char *path, const chm_header *blob);
+
+#endif

@@ -1,0 +1,191 @@
+#include "lib/cli/validate/layers.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "lib/base/names.h"
+#include "lib/cli/plan.h"
+#include "lib/compiler/reference/reference.h"
+#include "lib/runtime/instance.h"
+#include "ops/all.h"
+
+static const double lost_below_db = 20;
+static const double lost_from_share = 0.01;
+
+/* What is known of each tensor of the reference's graph. */
+typedef struct probe {
+    const chm_grid *grid; /* taken from the tensor, to see its values before they are clipped */
+    chm_layer *layer;     /* NULL if the blob does not hold the tensor */
+    const chm_tensor_record *record;
+    void *stored;       /* a copy from the blob's latest run */
+    struct probe *next; /* among those complete at the same time */
+} probe;
+
+struct chm_layers {
+    const chm_model *model;
+    chm_reference *reference;
+    probe *probes;    /* by tensor id */
+    probe **complete; /* by the number of nodes that have run */
+    chm_layer *results;
+    size_t count;
+};
+
+/* For each tensor of the blob, how many nodes have run when it, or any part, was last written. */
+static uint32_t *count_until_written(chm_job *job, const chm_header *blob)
+{
+    uint32_t *written = chm_alloc(job, blob->tensors.count, sizeof *written);
+    for (uint32_t i = 0; i < blob->nodes.count; i++) {
+        const chm_node_record *node = &chm_nodes(blob)[i];
+        const uint32_t *operands = chm_at(blob, node->operands.offset);
+        uint32_t outputs =
+            chm_min(chm_find_op(chm_all_ops, node->op)->outputs, node->operands.count);
+        for (uint32_t k = 0; k < outputs; k++)
+            written[operands[k]] = written[chm_whole_index(blob, operands[k])] = i + 1;
+    }
+    /* A view is worth a row only if what it views has no name to be compared under. */
+    for (uint32_t i = 0; i < blob->tensors.count; i++) {
+        uint32_t whole = chm_whole_index(blob, i);
+        if (written[i] == 0 && !*chm_text_at(blob, chm_tensors(blob)[whole].name))
+            written[i] = written[whole];
+    }
+    return written;
+}
+
+static void add_layer(chm_job *job, chm_layers *layers, const chm_tensor *tensor,
+                      const chm_tensor_record *record, uint32_t nodes_run)
+{
+    const chm_header *blob = layers->model->blob;
+    probe *own = &layers->probes[tensor->id];
+    if (own->layer || record->bytes != chm_count(tensor) * chm_type_size(record->type))
+        return;
+    own->layer = &layers->results[layers->count++];
+    own->layer->name = tensor->name;
+    own->layer->op = nodes_run ? chm_node_op_name(blob, &chm_nodes(blob)[nodes_run - 1]) : "input";
+    own->layer->type = (chimera_type)record->type;
+    own->record = record;
+    own->stored = chm_alloc(job, record->bytes, 1);
+    own->next = layers->complete[nodes_run];
+    layers->complete[nodes_run] = own;
+}
+
+static void match_tensors(chm_job *job, chm_layers *layers, const chm_graph *graph)
+{
+    const chm_header *blob = layers->model->blob;
+    const chm_tensor_record *records = chm_tensors(blob);
+    for (size_t i = 0; i < graph->input_count; i++)
+        add_layer(job, layers, graph->inputs[i].tensor, &records[chm_ports(blob)[i].tensor], 0);
+    uint32_t *written = count_until_written(job, blob);
+    chm_names by_name = {0};
+    for (uint32_t i = 0; i < blob->tensors.count; i++)
+        if (written[i])
+            chm_names_put(job, &by_name, chm_text_at(blob, records[i].name), &written[i]);
+    for (const chm_node *node = graph->first; node; node = node->next) {
+        for (size_t i = 0; i < node->output_count; i++) {
+            const uint32_t *found = chm_names_get(&by_name, node->outputs[i]->name);
+            if (found)
+                add_layer(job, layers, node->outputs[i], &records[found - written], *found);
+        }
+    }
+}
+
+chm_layers *chm_layers_new(chm_job *job, const chm_model *model, chm_graph *optimised)
+{
+    chm_layers *layers = chm_alloc(job, 1, sizeof *layers);
+    layers->model = model;
+    layers->probes = chm_alloc(job, optimised->tensor_count, sizeof *layers->probes);
+    layers->results = chm_alloc(job, optimised->tensor_count, sizeof *layers->results);
+    layers->complete =
+        chm_alloc(job, (size_t)model->blob->nodes.count + 1, sizeof *layers->complete);
+    match_tensors(job, layers, optimised);
+    for (size_t id = 0; id < optimised->tensor_count; id++) {
+        if (layers->probes[id].layer) {
+            layers->probes[id].grid = optimised->tensors[id]->grid;
+            optimised->tensors[id]->grid = NULL;
+        }
+    }
+    layers->reference = chm_reference_new(job, optimised);
+    return layers;
+}
+
+static uint64_t count_clipped(chm_format format, const double *values, size_t count)
+{
+    chm_range range = chm_format_range(format);
+    /* A range that starts at zero is how quantised models spell ReLU. */
+    double low = range.low == 0 ? -INFINITY : range.low - format.scale;
+    double high = range.high + format.scale;
+    uint64_t clipped = 0;
+    for (size_t i = 0; i < count; i++)
+        clipped += isfinite(values[i]) && (values[i] < low || values[i] > high);
+    return clipped;
+}
+
+static void compare(const probe *own, const double *values, size_t count)
+{
+    chm_format format = chm_format_of_record(own->record);
+    chm_deviation deviation = own->layer->deviation;
+    for (size_t i = 0; i < count; i++) {
+        double real = ((double)chm_get(own->stored, format.type, i) - format.zero) * format.scale;
+        /* No format holds the infinities of a mask. */
+        chm_deviation_add(&deviation, isfinite(values[i]) ? values[i] : 0,
+                          isfinite(values[i]) ? real : 0);
+    }
+    own->layer->deviation = deviation;
+}
+
+static void observe(void *context, const chm_tensor *tensor, double *values)
+{
+    const probe *own = &((chm_layers *)context)->probes[tensor->id];
+    if (!own->layer)
+        return;
+    size_t count = chm_count(tensor);
+    chm_format limit = own->grid ? chm_grid_format(own->grid) : chm_format_of_record(own->record);
+    own->layer->clipped += count_clipped(limit, values, count);
+    /* A blob's input is not yet rounded to the grid; what it computes is. */
+    if (!tensor->producer)
+        compare(own, values, count);
+    if (own->grid)
+        chm_snap(own->grid, values, count);
+    if (tensor->producer)
+        compare(own, values, count);
+}
+
+void chm_layers_run(chm_layers *layers, const double *const *inputs, bool keep_state)
+{
+    chm_runner *runner = layers->model->runner;
+    if (!keep_state) {
+        chimera_reset(runner->model);
+        chm_reference_reset(layers->reference);
+    }
+    chm_runner_set_inputs(runner, inputs);
+    for (uint32_t done = 0; done <= layers->model->blob->nodes.count; done++) {
+        if (done > 0)
+            chm_run_node(runner->model, done - 1);
+        for (const probe *own = layers->complete[done]; own; own = own->next)
+            memcpy(own->stored, chm_tensor_data(runner->model, own->record), own->record->bytes);
+    }
+    chm_reference_run(layers->reference, inputs, observe, layers);
+}
+
+const chm_layer *chm_layers_results(const chm_layers *layers, size_t *count)
+{
+    *count = layers->count;
+    return layers->results;
+}
+
+double chm_clipped_share(const chm_layer *layer)
+{
+    return layer->clipped ? (double)layer->clipped / (double)layer->deviation.count : 0;
+}
+
+bool chm_clips_much(const chm_layer *layer)
+{
+    return chm_clipped_share(layer) >= lost_from_share;
+}
+
+const chm_layer *chm_first_loss(const chm_layers *layers)
+{
+    for (const chm_layer *layer = layers->results; layer < layers->results + layers->count; layer++)
+        if (chm_deviation_snr(&layer->deviation) < lost_below_db || chm_clips_much(layer))
+            return layer;
+    return NULL;
+}
