@@ -23,4 +23,5 @@ cli = executable('chimera', 'lib/cli/main.c', dependencies: cli_dep, install: tr
 
 subdir('bench')
 subdir('packaging')
+subdir('examples')
 subdir('test')

@@ -7,6 +7,7 @@
 #include "ops/conv.h"
 #include "ops/convert.h"
 #include "ops/copy.h"
+#include "ops/custom.h"
 #include "ops/depthwise.h"
 #include "ops/function.h"
 #include "ops/gather.h"
@@ -29,6 +30,7 @@ const chimera_op *const chm_all_ops[] = {
     &chimera_op_conv,
     &chimera_op_convert,
     &chimera_op_copy,
+    &chimera_op_custom,
     &chimera_op_depthwise,
     &chimera_op_function,
     &chimera_op_gather,

@@ -10,6 +10,7 @@ op_sources = files(
   'conv_product.c',
   'convert.c',
   'copy.c',
+  'custom.c',
   'depthwise.c',
   'function.c',
   'gather.c',

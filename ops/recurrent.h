@@ -74,6 +74,6 @@ static inline uint32_t chm_cell_gates(uint32_t cell)
     return cell == CHM_CELL_LSTM ? 4 : cell == CHM_CELL_RNN ? 1 : 3;
 }
 
-extern const chimera_op chimera_op_recurrent;
+CHIMERA_API extern const chimera_op chimera_op_recurrent;
 
 #endif

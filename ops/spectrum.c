@@ -10,7 +10,7 @@ static bool power_of_two(uint32_t x, uint32_t least, uint32_t most)
 
 static bool holds_words(const chm_call *call, uint32_t operand, uint32_t count, uint32_t words)
 {
-    return chm_holds_sized(call, operand, chm_times(count, words), 4);
+    return !count || chm_holds_sized(call, operand, chm_times(count, words), 4);
 }
 
 static bool check(const chm_call *call, chm_work *work)
@@ -19,7 +19,7 @@ static bool check(const chm_call *call, chm_work *work)
     if (!power_of_two(p->points, CHM_SPECTRUM_MIN_POINTS, CHM_SPECTRUM_MAX_POINTS) ||
         !power_of_two(p->group, 1, CHM_SPECTRUM_MAX_GROUP) || !p->clips || !p->frames ||
         !p->filters || !p->taps || p->taps % CHM_SPECTRUM_TAP_STEP || p->taps > 2 * p->points ||
-        p->curve > CHM_CURVE_LOG || call->types[CHM_SPECTRUM_X] < CHIMERA_INT16)
+        p->curve > CHM_CURVE_ROOT || call->types[CHM_SPECTRUM_X] < CHIMERA_INT16)
         return false;
     uint32_t frames = chm_times(p->clips, p->frames);
     work->lanes = chm_divide_up(frames, p->group);
@@ -29,6 +29,7 @@ static bool check(const chm_call *call, chm_work *work)
            holds_words(call, CHM_SPECTRUM_WINDOW, p->taps, 2) &&
            holds_words(call, CHM_SPECTRUM_TWIDDLES, chm_spectrum_twiddles(p), 2) &&
            holds_words(call, CHM_SPECTRUM_PAIRS, p->pairs, 4) &&
+           holds_words(call, CHM_SPECTRUM_CURVE, p->curve * CHM_CURVE_PIECES, 3) &&
            holds_words(call, CHM_SPECTRUM_ENDS, p->filters, 1) &&
            holds_words(call, CHM_SPECTRUM_TERMS, p->terms, 2);
 }
@@ -138,57 +139,47 @@ static uint64_t joined(const uint32_t *words)
     return (uint64_t)words[1] << 32 | words[0];
 }
 
-/* Q29 polynomials in t = m - 1.5, highest power first, that meet log2 m, the root of m and the
- * root of 2m at eight Chebyshev points between 1 and 2. */
-enum {
-    TERMS = 8,
-    TERM_BITS = 29
-};
-static const int32_t log_terms[TERMS] = {7752605,  -13480904,  20191964,  -37900163,
-                                         76508413, -172137929, 516360586, 314049490};
-static const int32_t root_terms[2][TERMS] = {
-    {725043, -1371937, 2350662, -5043120, 12177341, -36530980, 219176625, 657529908},
-    {1025365, -1940212, 3324337, -7132049, 17221361, -51662607, 309962556, 929887714}};
-
-/* The polynomial of m, for x = m * 2^top. */
-static inline int32_t of_mantissa(const int32_t *terms, uint64_t x, uint32_t top)
+/* The parabola for the bits of x below its highest, which is bit `top`. */
+static inline int32_t of_mantissa(const chm_parabola *pieces, uint64_t x, uint32_t top)
 {
-    int32_t t = (int32_t)((uint32_t)(x << (63 - top) >> 31) ^ 0x80000000U), y = terms[0];
-    for (int i = 1; i < TERMS; i++)
-        y = terms[i] + chm_high_product(y, t);
-    return y;
+    uint32_t fraction = (uint32_t)(x << (63 - top) >> 31);
+    const chm_parabola *piece = &pieces[fraction >> (32 - CHM_CURVE_PIECE_BITS)];
+    int32_t t = (int32_t)(fraction << CHM_CURVE_PIECE_BITS >> 1);
+    return chm_wrap_add(
+        piece->level,
+        chm_high_product(chm_wrap_add(piece->slope, chm_high_product(piece->bend, t)), t));
 }
 
-static inline int64_t curve_of(uint64_t x, uint32_t curve)
+CHM_INLINE int32_t curve_of(uint64_t x, uint32_t curve, const chm_parabola *pieces, uint32_t drop)
 {
-    if (curve == CHM_CURVE_POWER || !x)
-        return (int64_t)x;
-    uint32_t top = chm_bit_length(x) - 1;
-    if (curve == CHM_CURVE_ROOT)
-        return chm_round_shift((int64_t)of_mantissa(root_terms[top % 2], x, top) << top / 2,
-                               TERM_BITS);
-    return (int32_t)(top << CHM_SPECTRUM_LOG_BITS) +
-           (of_mantissa(log_terms, x, top) >> (TERM_BITS - CHM_SPECTRUM_LOG_BITS));
+    uint32_t top = chm_bit_length(x | 1) - 1;
+    if (curve == CHM_CURVE_LOG)
+        return chm_wrap_add((int32_t)(top << CHM_CURVE_LOG_BITS), of_mantissa(pieces, x, top));
+    if (curve == CHM_CURVE_ROOT && x)
+        x = (uint64_t)(uint32_t)of_mantissa(pieces + top % 2 * (size_t)CHM_CURVE_PIECES, x, top)
+            << top / 2;
+    return chm_saturate32(chm_round_shift((int64_t)x, drop & 63));
 }
 
-static void filter_frames(const batch *b)
+CHM_INLINE void filter_frames(const batch *b, uint32_t curve, uint32_t type)
 {
-    const chm_spectrum_params p = *b->p;
+    const chm_spectrum_params *p = b->p;
     const uint32_t *ends = b->call->data[CHM_SPECTRUM_ENDS];
     const chm_filter_term *terms = b->call->data[CHM_SPECTRUM_TERMS];
+    const chm_parabola *pieces = b->call->data[CHM_SPECTRUM_CURVE];
     void *y = b->call->data[CHM_SPECTRUM_Y];
-    uint32_t type = b->call->types[CHM_SPECTRUM_Y], count = b->count, begin = 0;
-    uint64_t bias = joined(p.bias), floor = joined(p.floor), energies[CHM_SPECTRUM_MAX_GROUP];
-    for (size_t filter = 0; filter < p.filters; filter++) {
-        uint32_t end = chm_max(begin, chm_min(ends[filter], p.terms));
-        b->kernels->filter(energies, b->data, terms + begin, end - begin, p.points);
+    uint32_t filters = p->filters, count = b->count, drop = p->drop, shift = p->shift & 63;
+    uint64_t bias = joined(p->bias), floor = joined(p->floor), energies[CHM_SPECTRUM_MAX_GROUP];
+    int64_t multiplier = p->multiplier, offset = (int64_t)joined(p->offset);
+    for (uint32_t filter = 0, begin = 0; filter < filters; filter++) {
+        uint32_t end = chm_max(begin, chm_min(ends[filter], p->terms));
+        b->kernels->filter(energies, b->data, terms + begin, end - begin, p->points);
         begin = end;
-        for (size_t i = 0; i < count; i++) {
-            int64_t value =
-                curve_of(energies[i] + bias > floor ? energies[i] + bias : floor, p.curve);
-            chm_put(
-                y, type, (b->first + i) * p.filters + filter,
-                chm_wrap_add64(chm_rescale64(value, p.drop, p.factor), (int64_t)joined(p.offset)));
+        size_t at = (size_t)b->first * filters + filter;
+        for (size_t i = 0; i < count; i++, at += filters) {
+            uint64_t energy = energies[i] + bias > floor ? energies[i] + bias : floor;
+            int64_t product = curve_of(energy, curve, pieces, drop) * multiplier;
+            chm_put(y, type, at, chm_wrap_add64(product, offset) >> shift);
         }
     }
 }
@@ -203,7 +194,11 @@ static void run(const chm_call *call, uint32_t first, uint32_t end)
         window_frames(&b);
         transform(&b);
         b.kernels->power(b.data, call->data[CHM_SPECTRUM_PAIRS], p);
-        filter_frames(&b);
+        /* The usual case gets a loop of its own. */
+        if (p->curve == CHM_CURVE_LOG && call->types[CHM_SPECTRUM_Y] == CHIMERA_FX32)
+            filter_frames(&b, CHM_CURVE_LOG, CHIMERA_FX32);
+        else
+            filter_frames(&b, p->curve, call->types[CHM_SPECTRUM_Y]);
     }
 }
 

@@ -8,6 +8,7 @@
  *   4  pairs    chm_bin_pair[pairs]
  *   5  ends     uint32[filters]: where each filter's terms end, and so the next one's begin
  *   6  terms    chm_filter_term[terms]
+ *   7  curve    chm_parabola[curve * CHM_CURVE_PIECES]
  *
  * With hi = chm_high_product, and sums that wrap:
  *
@@ -19,7 +20,7 @@
  *    and difference of two halves. Radix-4 passes then split each block down to single slots.
  * 3. Each pair of slots gives the powers of two bins of the real transform, in 64 bits.
  * 4. A filter's energy is the sum of power * weight / 2^32.
- * 5. The result is chm_rescale64(curve(max(energy + bias, floor))) + offset, saturated.
+ * 5. The result is (curve(max(energy + bias, floor)) * multiplier + offset) >> shift, saturated.
  *
  * ops/kernels/spectrum_kernels.h has the details of steps 2 to 4. */
 #ifndef CHM_SPECTRUM_H
@@ -35,17 +36,22 @@ enum {
     CHM_SPECTRUM_PAIRS,
     CHM_SPECTRUM_ENDS,
     CHM_SPECTRUM_TERMS,
+    CHM_SPECTRUM_CURVE,
     CHM_SPECTRUM_OPERANDS
 };
 
+/* For x = (1 + f) * 2^n, the top bits of f pick a parabola and the rest are its variable. The
+ * power and the root then round off `drop` bits and saturate to 32. */
 enum {
-    CHM_CURVE_POWER, /* the energy itself */
-    CHM_CURVE_ROOT,  /* its square root */
-    CHM_CURVE_LOG    /* log2 of at least 1, with CHM_SPECTRUM_LOG_BITS fraction bits */
+    CHM_CURVE_POWER, /* x */
+    CHM_CURVE_LOG,   /* n * 2^CHM_CURVE_LOG_BITS + parabola; 0 counts as 1 */
+    CHM_CURVE_ROOT   /* parabola * 2^(n / 2), from a second set if n is odd; 0 for 0 */
 };
 
 enum {
-    CHM_SPECTRUM_LOG_BITS = 24,
+    CHM_CURVE_LOG_BITS = 24,
+    CHM_CURVE_PIECE_BITS = 5,
+    CHM_CURVE_PIECES = 1 << CHM_CURVE_PIECE_BITS,
     CHM_SPECTRUM_TAP_STEP = 16, /* `taps` is a multiple of this */
     CHM_SPECTRUM_MAX_GROUP = 16,
     CHM_SPECTRUM_MIN_POINTS = 8,
@@ -76,6 +82,13 @@ typedef struct chm_filter_term {
     uint32_t weight;
 } chm_filter_term;
 
+/* level + hi(slope + hi(bend, t), t), where t goes from 0 to 2^31 over the piece. */
+typedef struct chm_parabola {
+    int32_t level;
+    int32_t slope;
+    int32_t bend;
+} chm_parabola;
+
 typedef struct chm_spectrum_params {
     uint32_t clips;
     uint32_t samples;
@@ -93,8 +106,9 @@ typedef struct chm_spectrum_params {
     uint32_t bias[2]; /* low word first */
     uint32_t floor[2];
     uint32_t drop;
-    chm_factor factor;
+    int32_t multiplier;
     uint32_t offset[2]; /* signed */
+    uint32_t shift;
 } chm_spectrum_params;
 
 /* The least power of four that holds the taps in pairs, or else half of the points. */
@@ -111,6 +125,6 @@ static inline uint32_t chm_spectrum_twiddles(const chm_spectrum_params *p)
     return p->points - p->points / chm_spectrum_block(p);
 }
 
-extern const chimera_op chimera_op_spectrum;
+CHIMERA_API extern const chimera_op chimera_op_spectrum;
 
 #endif

@@ -21,7 +21,7 @@ typedef struct chimera_call {
     size_t input_count;
     chimera_operand inputs[CHIMERA_MAX_CUSTOM_INPUTS];
     chimera_operand output;
-    const void *parameters; /* 16-byte aligned */
+    const void *parameters; /* 4-byte aligned */
     size_t parameter_size;
     size_t scratch_size;
 } chimera_call;

@@ -1,2 +1,5 @@
 sources = files(
+  'builder_test.c',
+  'frontend_test.c',
+  'spectra_test.c',
 )

@@ -28,7 +28,7 @@ static void draw_sizes(trial *t, chm_spectrum_params *p)
     p->filters = (uint32_t)draw_between(t, 1, 9);
     p->terms = (uint32_t)draw_between(t, 1, 60);
     p->group = draw_one_in(t, 2) ? CHM_SPECTRUM_MAX_GROUP : 1U << draw_between(t, 0, 3);
-    p->curve = (uint32_t)draw_between(t, CHM_CURVE_POWER, CHM_CURVE_LOG);
+    p->curve = (uint32_t)draw_between(t, CHM_CURVE_POWER, CHM_CURVE_ROOT);
     p->bias[0] = (uint32_t)draw_between(t, 0, 1000);
     p->floor[1] = (uint32_t)draw_between(t, 0, 1000);
 }
@@ -58,8 +58,9 @@ static void draw(trial *t, bool typical)
     *p = speech;
     if (!typical)
         draw_sizes(t, p);
-    p->drop = p->curve == CHM_CURVE_POWER ? 33 : p->curve == CHM_CURVE_ROOT;
-    p->factor = (chm_factor){draw_between(t, INT32_MIN, INT32_MAX), 31};
+    p->drop = 32;
+    p->multiplier = draw_between(t, INT32_MIN, INT32_MAX);
+    p->shift = 31;
     p->offset[0] = (uint32_t)draw_between(t, 0, 1000);
     size_t frames = (size_t)p->clips * p->frames;
     draw_operand(t, CHM_SPECTRUM_Y, CHIMERA_FX32, frames * p->filters);
@@ -67,6 +68,7 @@ static void draw(trial *t, bool typical)
                  (size_t)p->clips * p->samples);
     draw_operand(t, CHM_SPECTRUM_WINDOW, CHIMERA_INT32, 2 * (size_t)p->taps);
     draw_operand(t, CHM_SPECTRUM_TWIDDLES, CHIMERA_INT32, 2 * (size_t)chm_spectrum_twiddles(p));
+    draw_operand(t, CHM_SPECTRUM_CURVE, CHIMERA_INT32, 3 * (size_t)p->curve * CHM_CURVE_PIECES);
     draw_filters(t, p, !typical && draw_one_in(t, 8));
     draw_work(t, (uint32_t)frames);
 }

@@ -1,2 +1,4 @@
 sources = files(
+  'recurrent_test.c',
+  'spectrum_test.c',
 )

@@ -33,6 +33,7 @@ typedef enum chm_kind {
     CHM_RECURRENT, /* see chm_recurrent */
     CHM_STFT,      /* x[B,samples], constant window[length] -> [B,frames,length/2+1,2] */
     CHM_SPECTRUM,  /* x[B,samples], constant window[length] -> [B,frames,filters] */
+    CHM_CUSTOM,    /* up to four inputs: an application's own op */
     CHM_KINDS
 } chm_kind;
 
@@ -271,6 +272,7 @@ typedef union chm_attributes {
     chm_recurrent recurrent;
     chm_stft stft;
     chm_spectrum spectrum;
+    const struct chimera_custom_spec *custom;
 } chm_attributes;
 
 #endif

@@ -1,4 +1,5 @@
 /* What passes need to know of each kind of node. */
+#include "chimera/builder.h"
 #include "lib/compiler/ir/ir.h"
 
 #include <math.h>
@@ -20,6 +21,8 @@ uint64_t chm_node_macs(const chm_node *node)
         if (node->as.conv.pool[0])
             outputs *= (uint64_t)(node->as.conv.pool[0] * node->as.conv.pool[1]);
         return outputs * chm_span(&node->inputs[1]->shape, 1, 4) << node->as.conv.halves;
+    case CHM_CUSTOM:
+        return node->as.custom->macs;
     case CHM_DENSE:
     case CHM_MATMUL:
     case CHM_RECURRENT:
@@ -55,16 +58,13 @@ bool chm_moves_data(const chm_node *node)
 const char *chm_kind_name(chm_kind kind)
 {
     static const char *const names[CHM_KINDS] = {
-        [CHM_ATTENTION] = "attention", [CHM_BINARY] = "binary",
-        [CHM_CHAIN] = "chain",         [CHM_CONCAT] = "concat",
-        [CHM_CONV] = "conv",           [CHM_DENSE] = "dense",
-        [CHM_GATHER] = "gather",       [CHM_MATMUL] = "matmul",
-        [CHM_NORM] = "norm",           [CHM_PAD] = "pad",
-        [CHM_POOL] = "pool",           [CHM_RECURRENT] = "recurrent",
-        [CHM_REDUCE] = "reduce",       [CHM_SOFTMAX] = "softmax",
-        [CHM_SPECTRUM] = "spectrum",   [CHM_STFT] = "stft",
-        [CHM_TABLE] = "table",         [CHM_UNARY] = "unary",
-        [CHM_VIEW] = "view",
+        [CHM_ATTENTION] = "attention", [CHM_BINARY] = "binary", [CHM_CHAIN] = "chain",
+        [CHM_CONCAT] = "concat",       [CHM_CONV] = "conv",     [CHM_CUSTOM] = "custom",
+        [CHM_DENSE] = "dense",         [CHM_GATHER] = "gather", [CHM_MATMUL] = "matmul",
+        [CHM_NORM] = "norm",           [CHM_PAD] = "pad",       [CHM_POOL] = "pool",
+        [CHM_RECURRENT] = "recurrent", [CHM_REDUCE] = "reduce", [CHM_SOFTMAX] = "softmax",
+        [CHM_SPECTRUM] = "spectrum",   [CHM_STFT] = "stft",     [CHM_TABLE] = "table",
+        [CHM_UNARY] = "unary",         [CHM_VIEW] = "view",
     };
     return names[kind] ? names[kind] : "node";
 }

@@ -6,6 +6,7 @@ static chm_lowering *const lowerings[CHM_KINDS] = {
     [CHM_CHAIN] = chm_lower_as_curve,
     [CHM_CONCAT] = chm_lower_concat,
     [CHM_CONV] = chm_lower_conv,
+    [CHM_CUSTOM] = chm_lower_custom,
     [CHM_DENSE] = chm_lower_conv,
     [CHM_GATHER] = chm_lower_gather,
     [CHM_MATMUL] = chm_lower_matmul,

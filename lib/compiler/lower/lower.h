@@ -21,6 +21,7 @@ chm_lowering chm_lower_attention;
 chm_lowering chm_lower_binary;
 chm_lowering chm_lower_concat;
 chm_lowering chm_lower_conv;
+chm_lowering chm_lower_custom;
 chm_lowering chm_lower_gather;
 chm_lowering chm_lower_matmul;
 chm_lowering chm_lower_norm;

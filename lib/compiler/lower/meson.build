@@ -2,6 +2,7 @@ compiler_sources += files(
   'attention.c',
   'conv.c',
   'conv_tuning.c',
+  'custom.c',
   'filters.c',
   'binary.c',
   'curves.c',

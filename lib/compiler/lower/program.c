@@ -1,4 +1,6 @@
+#include "chimera/builder.h"
 #include "lib/compiler/lower/lower.h"
+#include "lib/compiler/lower/words.h"
 #include "lib/runtime/instance.h"
 #include "ops/all.h"
 
@@ -88,6 +90,14 @@ chm_buffer *chm_buffer_as(chm_program *program, const chm_tensor *tensor, chm_fo
     return converted;
 }
 
+chm_buffer *chm_buffer_as_fx32(chm_program *program, const chm_tensor *tensor)
+{
+    chm_buffer *buffer = chm_buffer_of(program, tensor);
+    if (buffer->format.type == CHIMERA_FX32)
+        return buffer;
+    return chm_buffer_as(program, tensor, chm_fx32_for(chm_tensor_reach(tensor)));
+}
+
 chm_buffer *chm_part(chm_program *program, chm_buffer *whole, size_t first, size_t count)
 {
     chm_buffer *part = chm_temporary(program, whole->format, count);
@@ -122,6 +132,8 @@ bool chm_embed(chm_program *program, const chm_tensor *tensor, chm_buffer *whole
 static void check_step(chm_program *program, chm_step *step, const chimera_op *op)
 {
     chm_call call = {.params = step->params, .params_bytes = (uint32_t)step->params_bytes};
+    if (step->op == CHM_OP_CUSTOM)
+        call.custom = program->node->as.custom->kernel;
     for (size_t i = 0; i < CHM_MAX_OPERANDS; i++) {
         if (step->operands[i]) {
             call.bytes[i] = (uint32_t)chm_buffer_bytes(step->operands[i]);
@@ -131,7 +143,7 @@ static void check_step(chm_program *program, chm_step *step, const chimera_op *o
     step->work = (chm_work){.lanes = 1, .steps = 1};
     if (!op || call.params_bytes < op->params_bytes || !op->check(&call, &step->work))
         chm_fail(program->job, "its sizes or formats are beyond what the %s op can do",
-                 chm_op_name(step->op));
+                 call.custom ? call.custom->name : chm_op_name(step->op));
     step->outputs = op->outputs;
 }
 

@@ -87,6 +87,9 @@ chm_buffer *chm_buffer_of(chm_program *program, const chm_tensor *tensor);
  * another format passes through a conversion. */
 chm_buffer *chm_buffer_as(chm_program *program, const chm_tensor *tensor, chm_format format);
 
+/* The same for whichever FixedPoint32 format the tensor has, or else one that holds it. */
+chm_buffer *chm_buffer_as_fx32(chm_program *program, const chm_tensor *tensor);
+
 chm_buffer *chm_temporary(chm_program *program, chm_format format, size_t count);
 
 /* Constant data, such as packed weights or a table, kept and not copied. `count` is in elements

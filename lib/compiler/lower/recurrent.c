@@ -1,6 +1,7 @@
 #include "ops/recurrent.h"
 
 #include "lib/compiler/lower/lower.h"
+#include "lib/compiler/lower/words.h"
 
 #include <math.h>
 
@@ -72,11 +73,7 @@ static packed pack(chm_job *job, const chm_tensor *r, const chm_recurrent_params
 /* The greatest magnitude that a tensor can have at run time; 0 for an absent one. */
 static double magnitude_of(const chm_tensor *x)
 {
-    if (!x)
-        return 0;
-    if (x->data)
-        return chm_magnitude(chm_range_of(x->data, chm_count(x)));
-    return chm_magnitude(chm_format_range(x->format));
+    return x ? chm_tensor_reach(x) : 0;
 }
 
 /* A first h that stays within 1, as every later one does, needs none of its format's headroom. */

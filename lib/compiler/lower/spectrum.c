@@ -4,8 +4,14 @@
 
 #include "lib/compiler/ir/spectrum.h"
 #include "lib/compiler/lower/lower.h"
+#include "lib/compiler/lower/words.h"
 
 #include <math.h>
+#include <stdlib.h>
+
+enum {
+    ROOT_BITS = 29
+};
 
 typedef struct planning {
     chm_program *program;
@@ -108,6 +114,12 @@ static chm_buffer *stored_twiddles(planning *plan)
     return chm_stored(plan->program, CHIMERA_INT32, twiddles, 2 * count);
 }
 
+static int by_slot(const void *a, const void *b)
+{
+    return (int)((const chm_bin_pair *)a)->slot - (int)((const chm_bin_pair *)b)->slot;
+}
+
+/* In order of slot, which the cache prefers. */
 static chm_buffer *stored_pairs(planning *plan)
 {
     size_t points = plan->p.points;
@@ -123,6 +135,7 @@ static chm_buffer *stored_pairs(planning *plan)
         pairs[plan->p.pairs++] =
             (chm_bin_pair){plan->slots[bin], plan->slots[points - bin], twiddle(bin, 2 * points)};
     }
+    qsort(pairs, plan->p.pairs, sizeof *pairs, by_slot);
     return chm_stored(plan->program, CHIMERA_INT32, pairs, 4 * (size_t)plan->p.pairs);
 }
 
@@ -150,6 +163,30 @@ static void set_words(uint32_t *words, double value)
     words[1] = (uint32_t)(whole >> 32);
 }
 
+static double mantissa_curve(uint32_t curve, size_t piece, double place)
+{
+    double m = 1 + ((double)(piece % CHM_CURVE_PIECES) + place) / CHM_CURVE_PIECES;
+    if (curve == CHM_CURVE_LOG)
+        return ldexp(log2(m), CHM_CURVE_LOG_BITS);
+    return ldexp(sqrt(piece < CHM_CURVE_PIECES ? m : 2 * m), ROOT_BITS);
+}
+
+/* Each parabola meets the curve at the ends and the middle of its piece. */
+static chm_buffer *stored_curve(const planning *plan)
+{
+    size_t count = (size_t)plan->p.curve * CHM_CURVE_PIECES;
+    chm_parabola *pieces = chm_alloc(plan->program->job, count, sizeof *pieces);
+    for (size_t i = 0; i < count; i++) {
+        double first = mantissa_curve(plan->p.curve, i, 0);
+        double middle = mantissa_curve(plan->p.curve, i, 0.5) - first;
+        double last = mantissa_curve(plan->p.curve, i, 1) - first;
+        pieces[i] =
+            (chm_parabola){(int32_t)lround(first + 0.5), (int32_t)lround(8 * middle - 2 * last),
+                           (int32_t)lround(8 * last - 16 * middle)};
+    }
+    return count ? chm_stored(plan->program, CHIMERA_INT32, pieces, 3 * count) : NULL;
+}
+
 static void plan_curve(planning *plan, chm_format output)
 {
     const chm_spectrum *s = plan->spectrum;
@@ -157,18 +194,23 @@ static void plan_curve(planning *plan, chm_format output)
     double step = s->scale / plan->unit, offset = s->offset;
     if (s->curve == CHM_LOG) {
         p->curve = CHM_CURVE_LOG;
-        step = ldexp(s->scale * log(2), -CHM_SPECTRUM_LOG_BITS);
+        step = ldexp(s->scale * log(2), -CHM_CURVE_LOG_BITS);
         offset -= s->scale * log(plan->unit);
     } else {
         p->curve = s->curve == CHM_POWER ? CHM_CURVE_ROOT : CHM_CURVE_POWER;
-        step = s->curve == CHM_POWER ? s->scale / sqrt(plan->unit) : step;
-        double most = (chm_magnitude(chm_format_range(output)) + fabs(offset)) / fabs(step);
+        step = s->curve == CHM_POWER ? ldexp(s->scale / sqrt(plan->unit), -ROOT_BITS) : step;
+        double most = (chm_format_reach(output) + fabs(offset)) / fabs(step);
         p->drop = (uint32_t)fmin(fmax(ceil(log2(most)) - 31, 0), 32);
     }
     set_words(p->bias, s->bias * plan->unit);
     set_words(p->floor, s->floor * plan->unit);
-    p->factor = chm_factor_of(ldexp(step / output.scale, (int)p->drop));
-    set_words(p->offset, offset / output.scale + output.zero);
+
+    /* The offset has the half that rounds the shift, and must stay under 2^62 after it. */
+    step = ldexp(step / output.scale, (int)p->drop);
+    offset = offset / output.scale + output.zero + 0.5;
+    p->shift = (uint32_t)fmax(0, fmin(chm_factor_of(step).shift, 61 - log2(fabs(offset) + 1)));
+    p->multiplier = chm_encode(chm_fx32((int)p->shift), step);
+    set_words(p->offset, ldexp(offset, (int)p->shift));
 }
 
 /* As many frames as the target has lanes, while their scratch stays near the first-level cache. */
@@ -185,10 +227,7 @@ static uint32_t group_for(chm_tune tune, const chm_spectrum_params *p)
 static chm_buffer *samples_of(chm_program *program, const chm_tensor *x)
 {
     chm_buffer *samples = chm_buffer_of(program, x);
-    if (samples->format.type == CHIMERA_INT16 || samples->format.type == CHIMERA_FX32)
-        return samples;
-    return chm_buffer_as(program, x,
-                         chm_fx32_for(chm_magnitude(chm_format_range(samples->format))));
+    return samples->format.type == CHIMERA_INT16 ? samples : chm_buffer_as_fx32(program, x);
 }
 
 void chm_lower_spectrum(chm_program *program, const chm_node *node)
@@ -215,6 +254,7 @@ void chm_lower_spectrum(chm_program *program, const chm_node *node)
     operands[CHM_SPECTRUM_ENDS] = chm_stored(program, CHIMERA_INT32, bank->ends, bank->filters);
     operands[CHM_SPECTRUM_TERMS] = stored_terms(&plan);
     plan_curve(&plan, operands[CHM_SPECTRUM_Y]->format);
+    operands[CHM_SPECTRUM_CURVE] = stored_curve(&plan);
     chm_step *step = chm_add_step(program, CHM_OP_SPECTRUM, &plan.p, sizeof plan.p, operands,
                                   CHM_SPECTRUM_OPERANDS);
     step->macs = (uint64_t)plan.p.clips * plan.p.frames * plan.p.terms;

@@ -11,4 +11,8 @@ compiler_sources += files(
   'terms.c',
   'simplify.c',
   'transposes.c',
+  'spectra.c',
+  'spectral.c',
+  'spectral_follow.c',
+  'spectral_signal.c',
 )

@@ -20,6 +20,7 @@ chm_graph *chm_optimised(const chm_graph *graph, const chm_compile_options *opti
     chm_graph *copy = chm_graph_copy(graph->job, graph);
     chm_assign_ranges(copy, &options->ranges);
     chm_simplify(copy);
+    chm_fuse_spectra(copy);
 
     if (!options->no_fuse)
         chm_fuse_attention(copy);

@@ -15,6 +15,10 @@ void chm_fuse_attention(chm_graph *graph);
 /* Makes a view of a view read the first one's source, where one view can say the same. */
 void chm_merge_views(chm_graph *graph, chm_node *node);
 
+/* Makes spectrum nodes of Fourier transforms, with the pre-emphasis and padding before them and
+ * the squares, filters and curves after. Any transform left becomes a convolution. */
+void chm_fuse_spectra(chm_graph *graph);
+
 /* Moves transpositions past nodes that do not care about axis order, so that they cancel. */
 void chm_sink_transposes(chm_graph *graph);
 

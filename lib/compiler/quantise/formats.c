@@ -1,4 +1,5 @@
 /* A tensor is as wide as its widest reader wants it; narrower readers get a converted copy. */
+#include "chimera/builder.h"
 #include "lib/compiler/quantise/quantise.h"
 #include "lib/compiler/quantise/ranges.h"
 #include "lib/compiler/reference/reference.h"
@@ -113,6 +114,8 @@ static int width_for(const chm_node *reader)
 /* Values that a node only moves need no more range than those that it keeps. */
 static chm_format format_from_readers(const chm_tensor *tensor)
 {
+    if (tensor->producer->kind == CHM_CUSTOM && is_free(tensor))
+        return chm_fx32(tensor->producer->as.custom->fraction_bits);
     const chm_node *reader = chm_sole_reader(tensor);
     if (reader && chm_moves_data(reader) && is_free(tensor) && is_free(reader->outputs[0]))
         return reader->outputs[0]->format;

@@ -1,4 +1,5 @@
 /* Interval analysis: ranges for the tensors that neither calibration nor a file covers. */
+#include "chimera/builder.h"
 #include "lib/compiler/ir/spectrum.h"
 #include "lib/compiler/quantise/ranges.h"
 #include "lib/compiler/reference/reference.h"
@@ -170,15 +171,14 @@ static bool output_range(const chm_node *node, size_t output, chm_range *range)
     case CHM_RECURRENT:
         *range = recurrent_range(node, output);
         break;
-    case CHM_STFT:
-        *range = around_zero(last_dim(node->inputs[1]) * chm_magnitude(range_of(node->inputs[0])) *
-                             chm_magnitude(range_of(node->inputs[1])));
-        break;
     case CHM_ATTENTION:
         *range = range_of(node->inputs[CHM_VALUES]);
         break;
     case CHM_SPECTRUM:
         *range = chm_spectrum_range(node, chm_magnitude(range_of(node->inputs[0])));
+        break;
+    case CHM_CUSTOM:
+        *range = chm_format_range(chm_fx32(node->as.custom->fraction_bits));
         break;
     default:
         return false;
@@ -254,7 +254,7 @@ static void infer_node(chm_job *job, const chm_node *node, bool *loose)
         tensor->range.low = fmin(fmax(range.low, node->clamp.low), node->clamp.high);
         tensor->range.high = fmin(fmax(range.high, node->clamp.low), node->clamp.high);
         tensor->has_range = true;
-        loose[tensor->id] = weighted || (from_loose && !bounded);
+        loose[tensor->id] = weighted || node->kind == CHM_CUSTOM || (from_loose && !bounded);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "lib/compiler/quantise/trial.h"
 
+#include "chimera/builder.h"
 #include "lib/compiler/emit/emit.h"
 #include "lib/compiler/lower/lower.h"
 #include "lib/compiler/quantise/quantise.h"
@@ -48,6 +49,16 @@ chm_trials chm_trials_new(chm_job *job, const chm_graph *graph, const chm_sample
     return trials;
 }
 
+static const chimera_kernel **custom_kernels(chm_job *job, const chm_graph *graph)
+{
+    const chimera_kernel **kernels = chm_alloc(job, graph->node_count + 1, sizeof *kernels);
+    size_t count = 0;
+    for (const chm_node *node = graph->first; node; node = node->next)
+        if (node->kind == CHM_CUSTOM)
+            kernels[count++] = node->as.custom->kernel;
+    return kernels;
+}
+
 double *chm_run_trial(chm_job *job, const chm_trials *trials, size_t count)
 {
     size_t outputs = trials->graph->output_count, each = trials->starts[outputs];
@@ -58,7 +69,8 @@ double *chm_run_trial(chm_job *job, const chm_trials *trials, size_t count)
     chm_program *program = chm_lower(work, graph, CHM_TUNE_HOST);
     chm_plan(program, false);
     const chm_header *blob = chm_write_blob(work, program, &(chm_metadata){0});
-    chm_runner *runner = chm_runner_new(work, blob, blob->blob_bytes, NULL);
+    chimera_options options = {sizeof options, .kernels = custom_kernels(work, graph)};
+    chm_runner *runner = chm_runner_new(work, blob, blob->blob_bytes, &options);
     for (size_t i = 0; i < count; i++) {
         chm_runner_run(runner, (const double *const *)trials->inputs[i]);
         for (size_t k = 0; k < outputs; k++)

@@ -9,6 +9,7 @@ static chm_evaluator *const evaluators[CHM_KINDS] = {
     [CHM_CHAIN] = chm_evaluate_chain,
     [CHM_CONCAT] = chm_evaluate_concat,
     [CHM_CONV] = chm_evaluate_conv,
+    [CHM_CUSTOM] = chm_evaluate_custom,
     [CHM_DENSE] = chm_evaluate_dense,
     [CHM_GATHER] = chm_evaluate_gather,
     [CHM_MATMUL] = chm_evaluate_matmul,

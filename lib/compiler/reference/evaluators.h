@@ -13,6 +13,7 @@ chm_evaluator chm_evaluate_binary;
 chm_evaluator chm_evaluate_chain;
 chm_evaluator chm_evaluate_concat;
 chm_evaluator chm_evaluate_conv;
+chm_evaluator chm_evaluate_custom;
 chm_evaluator chm_evaluate_dense;
 chm_evaluator chm_evaluate_gather;
 chm_evaluator chm_evaluate_matmul;

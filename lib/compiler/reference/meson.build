@@ -1,6 +1,7 @@
 compiler_sources += files(
   'attention.c',
   'cells.c',
+  'custom.c',
   'elementwise.c',
   'evaluate.c',
   'fourier.c',

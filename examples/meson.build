@@ -1,0 +1,14 @@
+pipeline_example = executable('pipeline', 'pipeline.c',
+  include_directories: public_includes,
+  link_with: [compiler, runtime],
+  dependencies: libm,
+)
+
+test('pipeline example', pipeline_example,
+  args: files(
+    '../graphs/asvspoof/asvspoof_backend.onnx',
+    '../graphs/asvspoof/asvspoof_backend.tranges',
+    '../graphs/asvspoof/examples/synthetic_voice.wav',
+  ),
+  timeout: 120,
+)

@@ -1,0 +1,5 @@
+compiler_sources += files(
+  'builder.c',
+  'model.c',
+  'ops.c',
+)

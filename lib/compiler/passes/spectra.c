@@ -1,0 +1,246 @@
+/* Replaces each Fourier transform: with spectrum nodes as far as only its power is used, and
+ * otherwise with a convolution. */
+#include "lib/compiler/ir/make.h"
+#include "lib/compiler/ir/spectrum.h"
+#include "lib/compiler/passes/index_map.h"
+#include "lib/compiler/passes/passes.h"
+#include "lib/compiler/passes/spectral.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct fusion {
+    chm_graph *graph;
+    chm_job *scratch;
+    const chm_spectral **known; /* by tensor id, for those that there were at the start */
+    chm_tensor **ends;          /* the last spectra, which other nodes or the caller read */
+    size_t end_count;
+} fusion;
+
+/* ---- Finding the ends ---- */
+
+/* Whether a filter weighs the two parts of each bin alike, and so weighs powers. */
+static bool weighs_powers(const chm_filterbank *bank, size_t row)
+{
+    for (size_t i = row ? bank->ends[row - 1] : 0; i < bank->ends[row]; i += 2) {
+        const chm_bin_weight *term = &bank->terms[i];
+        if (i + 1 == bank->ends[row] || term->bin % 2 || term[1].bin != term->bin + 1 ||
+            term[1].weight != term->weight)
+            return false;
+    }
+    return true;
+}
+
+static bool is_end(const fusion *f, const chm_tensor *x)
+{
+    const chm_spectral *s = f->known[x->id];
+    if (!s || !s->squared || !chm_is_spectrum_length((int64_t)chm_count(s->transform->inputs[1])))
+        return false;
+    bool needed = x->exported;
+    for (size_t i = 0; i < x->reader_count; i++)
+        needed |= !f->known[x->readers[i]->outputs[0]->id];
+    for (size_t row = 0; needed && row < s->spectrum.bank.filters; row++)
+        needed = weighs_powers(&s->spectrum.bank, row);
+    return needed && s->spectrum.bank.ends[s->spectrum.bank.filters - 1] > 0;
+}
+
+static void find_ends(fusion *f)
+{
+    for (chm_node *node = f->graph->first; node; node = node->next) {
+        f->known[node->outputs[0]->id] = chm_follow_spectrum(f->scratch, node, f->known);
+        if (f->known[node->outputs[0]->id])
+            node->bits = 32; /* in case it stays */
+    }
+    for (chm_node *node = f->graph->first; node; node = node->next) {
+        if (is_end(f, node->outputs[0])) {
+            f->ends = chm_grow(f->scratch, f->ends, f->end_count, sizeof *f->ends);
+            f->ends[f->end_count++] = node->outputs[0];
+        }
+    }
+}
+
+/* ---- Making spectrum nodes ---- */
+
+static bool share_a_node(const chm_spectral *a, const chm_spectral *b)
+{
+    const chm_spectrum *x = &a->spectrum, *y = &b->spectrum;
+    return a->transform == b->transform && x->curve == y->curve && x->bias == y->bias &&
+           x->floor == y->floor && x->scale == y->scale && x->offset == y->offset;
+}
+
+/* Appends the filters that `end` uses, and returns each row's place in `bank`. */
+static size_t *take_filters(const fusion *f, const chm_tensor *end, chm_filterbank *bank)
+{
+    const chm_spectral *s = f->known[end->id];
+    const chm_filterbank *from = &s->spectrum.bank;
+    size_t *places = chm_alloc(f->scratch, from->filters, sizeof *places);
+    for (size_t i = 0, count = chm_count(end); i < count; i++)
+        places[s->cells[i].row] = 1;
+    for (size_t row = 0; row < from->filters; row++) {
+        if (!places[row])
+            continue;
+        places[row] = bank->filters;
+        chm_add_filter(f->graph->job, bank);
+        for (size_t i = row ? from->ends[row - 1] : 0; i < from->ends[row]; i += 2)
+            chm_add_term(f->graph->job, bank, from->terms[i].bin / 2, from->terms[i].weight);
+    }
+    return places;
+}
+
+static bool is_audio(const chm_graph *graph, const chm_tensor *x)
+{
+    for (size_t i = 0; i < graph->input_count; i++)
+        if (graph->inputs[i].tensor == x)
+            return graph->inputs[i].sample_rate != 0;
+    return false;
+}
+
+static chm_tensor *make_spectrum(chm_graph *graph, const chm_node *transform, chm_spectrum spectrum)
+{
+    chm_signal signal = chm_trace_signal(transform->inputs[0]);
+    const int64_t *dims = transform->outputs[0]->shape.dims;
+    chm_tensor *x = chm_in_shape(graph, signal.source,
+                                 CHM_SHAPE(dims[0], (int64_t)chm_count(signal.source) / dims[0]));
+    spectrum.hop = transform->as.stft.hop;
+    spectrum.before = signal.before;
+    spectrum.emphasis = signal.emphasis;
+    for (size_t i = 0; i < spectrum.bank.ends[spectrum.bank.filters - 1]; i++)
+        spectrum.bank.terms[i].weight *= signal.gain * signal.gain;
+    chm_tensor *y = chm_spectrum_of(graph, x, transform->inputs[1], &spectrum, dims[1]);
+    /* Under a log, even the worst case costs few bits. */
+    if (spectrum.curve == CHM_LOG && is_audio(graph, signal.source)) {
+        y->range = chm_spectrum_range(y->producer, 1);
+        y->has_range = true;
+    }
+    return y;
+}
+
+static void pick_end(const fusion *f, chm_tensor *end, chm_tensor *all, const size_t *places)
+{
+    chm_graph *graph = f->graph;
+    const struct chm_spectral_cell *cells = f->known[end->id]->cells;
+    size_t count = chm_count(end), filters = (size_t)all->shape.dims[2];
+    int32_t *indices = chm_alloc(f->scratch, count, sizeof *indices);
+    for (size_t i = 0; i < count; i++)
+        indices[i] = (int32_t)(cells[i].frame * filters + places[cells[i].row]);
+    chm_view view;
+    chm_tensor *picked;
+    if (chm_fit_view(indices, count, &view)) {
+        picked = chm_strided(graph, all, &view, end->shape);
+    } else {
+        double *list = chm_alloc(graph->job, count, sizeof *list);
+        for (size_t i = 0; i < count; i++)
+            list[i] = indices[i];
+        chm_tensor *flat = chm_reshape(graph, all, CHM_SHAPE((int64_t)chm_count(all)));
+        picked = chm_gather(graph, flat, chm_constant(graph, end->shape, list), 0);
+    }
+    if (!chm_is_unrounded(end))
+        picked = chm_apply(graph, picked, (chm_unary){.function = CHM_IDENTITY});
+    chm_take_over(graph, picked->producer, end);
+}
+
+/* Makes one node for ends[first] and all later ends that differ only in their filters. */
+static void fuse_ends(fusion *f, size_t first)
+{
+    const chm_spectral *model = f->known[f->ends[first]->id];
+    chm_spectrum spectrum = model->spectrum;
+    spectrum.bank = (chm_filterbank){0};
+    size_t **places = chm_alloc(f->scratch, f->end_count, sizeof *places);
+    for (size_t i = first; i < f->end_count; i++)
+        if (f->ends[i] && share_a_node(model, f->known[f->ends[i]->id]))
+            places[i] = take_filters(f, f->ends[i], &spectrum.bank);
+    f->graph->cursor = model->transform->next;
+    f->graph->scope = model->transform->name;
+    chm_tensor *all = make_spectrum(f->graph, model->transform, spectrum);
+    for (size_t i = first; i < f->end_count; i++) {
+        if (places[i]) {
+            all->producer->source_macs += f->ends[i]->producer->source_macs;
+            pick_end(f, f->ends[i], all, places[i]);
+            f->ends[i] = NULL;
+        }
+    }
+    chm_release(places);
+}
+
+/* ---- What is left ---- */
+
+/* Whether a node only recombines front-end values, as a cosine transform or a difference does. */
+static bool recombines(const chm_node *node, const bool *in_front_end)
+{
+    for (size_t i = 0; i < node->input_count; i++)
+        if (node->inputs[i] && !node->inputs[i]->data && !in_front_end[node->inputs[i]->id])
+            return false;
+    if (node->kind == CHM_DENSE)
+        return !node->inputs[2] && !node->inputs[1]->grid &&
+               chm_count(node->outputs[0]) <= chm_count(node->inputs[0]);
+    if (node->kind == CHM_BINARY)
+        return node->as.binary == CHM_ADD || node->as.binary == CHM_SUB;
+    return node->kind == CHM_VIEW || node->kind == CHM_CONCAT || node->kind == CHM_PAD ||
+           node->kind == CHM_GATHER;
+}
+
+/* Cepstra are small differences of large numbers, which 8 bits would lose. */
+static void keep_front_ends_wide(chm_graph *graph, chm_job *scratch)
+{
+    bool *in_front_end = chm_alloc(scratch, graph->tensor_count, sizeof *in_front_end);
+    for (chm_node *node = graph->first; node; node = node->next) {
+        if (node->kind != CHM_SPECTRUM && !recombines(node, in_front_end))
+            continue;
+        in_front_end[node->outputs[0]->id] = !node->outputs[0]->grid;
+        if (!chm_moves_data(node))
+            node->bits = 32;
+    }
+}
+
+static void convolve_instead(chm_graph *graph, const chm_node *transform)
+{
+    const int64_t *dims = transform->outputs[0]->shape.dims;
+    const double *window = transform->inputs[1]->data;
+    size_t length = chm_count(transform->inputs[1]), bins = (size_t)dims[2];
+    if (2 * (uint64_t)bins * length > CHM_MAX_TENSOR_ELEMENTS)
+        chm_fail(graph->job,
+                 "node %s: a Fourier transform of length %zu is too long to run as a convolution; "
+                 "make its length a power of two and use only its power or magnitude",
+                 transform->name, length);
+    double *basis = chm_folded_values(graph, 2 * bins * length);
+    for (size_t bin = 0; bin < bins; bin++) {
+        for (size_t i = 0; i < length; i++) {
+            double angle = -2 * acos(-1) * (double)(bin * i % length) / (double)length;
+            basis[2 * bin * length + i] = window[i] * cos(angle);
+            basis[(2 * bin + 1) * length + i] = window[i] * sin(angle);
+        }
+    }
+    chm_tensor *x = transform->inputs[0];
+    chm_conv conv = {.window = {.size = {1, (int64_t)length},
+                                .stride = {1, transform->as.stft.hop},
+                                .dilation = {1, 1}},
+                     .groups = 1};
+    x = chm_reshape(graph, x, CHM_SHAPE(dims[0], 1, x->shape.dims[1], 1));
+    x = chm_convolve(graph, x,
+                     chm_constant(graph, CHM_SHAPE(2 * dims[2], 1, (int64_t)length, 1), basis),
+                     NULL, &conv);
+    x->producer->bits = 32;
+    chm_tensor *y = transform->outputs[0];
+    chm_take_over(graph, chm_reshape(graph, x, y->shape)->producer, y);
+}
+
+void chm_fuse_spectra(chm_graph *graph)
+{
+    fusion f = {graph, chm_job_child(graph->job), NULL, NULL, 0};
+    f.known = chm_alloc(f.scratch, graph->tensor_count, sizeof *f.known);
+    find_ends(&f);
+    for (size_t i = 0; i < f.end_count; i++)
+        if (f.ends[i])
+            fuse_ends(&f, i);
+    chm_relink(graph);
+    keep_front_ends_wide(graph, f.scratch);
+    for (chm_node *node = graph->first; node; node = node->next) {
+        if (node->kind == CHM_STFT) {
+            graph->cursor = node;
+            graph->scope = node->name;
+            convolve_instead(graph, node);
+        }
+    }
+    chm_relink(graph);
+    chm_job_free(f.scratch);
+}

@@ -1,0 +1,47 @@
+/* The parts of chm_fuse_spectra. They follow each element, so how a model spells its slices,
+ * transpositions and sums does not matter. */
+#ifndef CHM_SPECTRAL_H
+#define CHM_SPECTRAL_H
+
+#include "lib/compiler/ir/ir.h"
+
+/* A node as a function of one tensor, `*x`, if it is a unary node or an arithmetic one whose other
+ * operand is a single number or the same tensor. */
+bool chm_as_function(const chm_node *node, chm_tensor **x, chm_unary *function);
+
+bool chm_is_unrounded(const chm_tensor *x);
+
+/* ---- Before a transform ---- */
+
+/* The input of a transform as `gain` times `source`, pre-emphasised and padded as in chm_spectrum.
+ */
+typedef struct chm_signal {
+    chm_tensor *source;
+    int64_t before;
+    double emphasis;
+    double gain;
+} chm_signal;
+
+/* The earliest source of x[clips,samples]; at worst x itself. */
+chm_signal chm_trace_signal(chm_tensor *x);
+
+/* ---- After it ---- */
+
+/* What a tensor holds. Element i belongs to frame cells[i].frame, counted through all clips, and is
+ * the result of filter cells[i].row of `spectrum`. Here filters weigh the squares of parts: "bin"
+ * 2k is the real part of bin k and 2k + 1 the imaginary. Before squaring, a row is such a part. */
+typedef struct chm_spectral {
+    const chm_node *transform;
+    bool squared;
+    chm_spectrum spectrum;
+    struct chm_spectral_cell {
+        uint32_t frame;
+        uint32_t row;
+    } * cells;
+} chm_spectral;
+
+/* What a node's output holds, given that of earlier tensors by id; NULL if no spectrum could. */
+const chm_spectral *chm_follow_spectrum(chm_job *job, const chm_node *node,
+                                        const chm_spectral *const *known);
+
+#endif

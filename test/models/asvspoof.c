@@ -1,0 +1,164 @@
+/* The challenge's official weights on its clips, by each way in, against ONNX Runtime's logits. */
+#include "lib/base/file.h"
+#include "lib/io/audio.h"
+#include "ops/codes.h"
+#include "test/support/support.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SAMPLES = 63840,
+    CLIPS = 264
+};
+
+typedef struct clip_list {
+    size_t count;
+    const char *names[CLIPS];
+    double logits[CLIPS];
+} clip_list;
+
+static const char *data_path(const char *folder, const char *name)
+{
+    return reference_path(chm_text(test_job(), "asvspoof/%s%s", folder, name));
+}
+
+/* After a header, each row has a file's name and perhaps its logit. */
+static clip_list *read_list(const char *name)
+{
+    clip_list *list = chm_alloc(test_job(), 1, sizeof *list);
+    chm_bytes file = chm_read_file(test_job(), data_path("", name), 1 << 20);
+    const char *text = chm_text(test_job(), "%.*s", (int)file.size, (const char *)file.data);
+    for (const char *at = strchr(text, '\n'); at && at[1]; at = strchr(at, '\n'), list->count++) {
+        size_t length = strcspn(++at, ",\r\n");
+        cr_assert_lt(list->count, CLIPS);
+        list->names[list->count] = chm_text(test_job(), "%.*s", (int)length, at);
+        list->logits[list->count] = at[length] == ',' ? strtod(at + length + 1, NULL) : 0;
+    }
+    return list;
+}
+
+static void read_clip(void *context, size_t index, double *const *inputs)
+{
+    const clip_list *list = context;
+    chm_job *job = chm_job_child(test_job());
+    chm_bytes file = chm_read_file(job, data_path("clips/", list->names[index]), 1 << 24);
+    int16_t *pcm = chm_alloc(job, SAMPLES, sizeof *pcm);
+    size_t length = chm_audio_read(chm_audio_open(job, file.data, file.size, 16000), pcm, SAMPLES);
+    for (size_t i = 0; i < SAMPLES; i++)
+        inputs[0][i] = pcm[i % length] / 32768.0;
+    chm_job_free(job);
+}
+
+static chm_samples samples_in(clip_list *list)
+{
+    return (chm_samples){list->count, read_clip, list};
+}
+
+static chm_graph *import(const char *file, const char *frontend)
+{
+    static const char *outputs[] = {"logit"};
+    chm_source_options options = {
+        .outputs = {outputs, 1}, .audio_rate = 16000, .frontend = frontend};
+    return chm_import_file(test_job(), data_path("", file), &options);
+}
+
+/* Silence, a full-scale square wave, and a clip of one sample. */
+static void check_extremes(const chm_graph *graph, const chm_compiled *compiled)
+{
+    double *values = random_values(3 * (size_t)SAMPLES, 0, 0);
+    for (size_t i = 0; i < SAMPLES; i++) {
+        values[SAMPLES + i] = i / 18 % 2 ? -1 : 32767 / 32768.0;
+        values[2 * SAMPLES + i] = 12345 / 32768.0;
+    }
+    chm_samples samples = samples_of(graph, (const double *[]){values}, 3);
+    results expected = run_reference(graph, samples, false);
+    results actual = run_blob(compiled, samples, false);
+    for (size_t i = 0; i < 3; i++)
+        cr_expect_eq(actual.values[i] >= 0, expected.values[i] >= 0, "signal %zu: %g against %g", i,
+                     actual.values[i], expected.values[i]);
+}
+
+static chm_compiled check_bars(const chm_graph *graph, chm_precision precision, size_t least_equal,
+                               double most_error)
+{
+    chm_compile_options options = {.calibration = samples_in(read_list("calibration.csv")),
+                                   .precision = precision};
+    chm_compiled compiled = chm_compile(graph, &options);
+    cr_expect_eq(count_ops(&compiled, CHM_OP_SPECTRUM), 1);
+
+    clip_list *clips = read_list("expected.csv");
+    cr_assert_eq(clips->count, CLIPS);
+    const double *logits = run_blob(&compiled, samples_in(clips), false).values;
+    size_t equal = 0;
+    double squares = 0;
+    for (size_t i = 0; i < CLIPS; i++) {
+        equal += (logits[i] >= 0) == (clips->logits[i] >= 0);
+        squares += pow(logits[i] - clips->logits[i], 2);
+    }
+    double error = sqrt(squares / CLIPS);
+    cr_log_info("%zu decisions equal, logit error %.4f rms, arena %zu", equal, error,
+                compiled.arena_size);
+    cr_expect_geq(equal, least_equal, "%zu decisions equal", equal);
+    cr_expect_leq(error, most_error, "logit error %g rms", error);
+
+    clips->count = 1;
+    cr_expect_eq(run_everywhere(&compiled, samples_in(clips), false).values[0], logits[0]);
+    check_extremes(graph, &compiled);
+    return compiled;
+}
+
+static void check_default(const chm_graph *graph, double most_error)
+{
+    size_t arena = check_bars(graph, CHM_PRECISION_AUTO, CLIPS - 1, most_error).arena_size;
+    cr_expect_leq(arena, 512 << 10, "arena of %zu bytes", arena);
+}
+
+Test(asvspoof, back_end_behind_the_front_end)
+{
+    check_default(import("asvspoof_backend_float.onnx", "lfcc"), 0.44);
+}
+
+Test(asvspoof, whole_model)
+{
+    check_default(import("asvspoof_float.onnx", NULL), 0.44);
+}
+
+Test(asvspoof, back_end_in_fx32)
+{
+    check_bars(import("asvspoof_backend_float.onnx", "lfcc"), CHM_PRECISION_FX32, CLIPS, 0.02);
+}
+
+Test(asvspoof, whole_model_in_fx32)
+{
+    check_bars(import("asvspoof_float.onnx", NULL), CHM_PRECISION_FX32, CLIPS, 0.02);
+}
+
+/* These files' own rounding costs 0.44. */
+Test(asvspoof, int8_qoperator)
+{
+    check_default(import("asvspoof_int8_qoperator.onnx", NULL), 0.55);
+}
+
+Test(asvspoof, int8_qdq)
+{
+    check_default(import("asvspoof_int8_qdq.onnx", NULL), 0.55);
+}
+
+Test(asvspoof, uint8_qoperator)
+{
+    check_default(import("asvspoof_uint8_qoperator.onnx", NULL), 0.55);
+}
+
+Test(asvspoof, the_float_reference_matches)
+{
+    clip_list *clips = read_list("expected.csv");
+    clips->count = 2;
+    const chm_graph *graphs[] = {import("asvspoof_backend_float.onnx", "lfcc"),
+                                 import("asvspoof_float.onnx", NULL)};
+    for (size_t i = 0; i < 2; i++) {
+        results logits = run_reference(graphs[i], samples_in(clips), false);
+        cr_assert_lt(largest_error(clips->logits, logits.values, clips->count), 1e-3);
+    }
+}
