@@ -60,29 +60,6 @@ static chm_conv_params geometry_of(const chm_node *node)
     return p;
 }
 
-/* The input as it is stored, unless the node is to work on narrower values. */
-static chm_format input_format(const chm_node *node)
-{
-    const chm_tensor *x = node->inputs[0];
-    chm_format format = x->format;
-    if (format.type == CHIMERA_UINT8)
-        return (chm_format){CHIMERA_INT8, format.scale, format.zero - 128};
-    if ((int)chm_type_size(format.type) * 8 <= node->bits && !x->data)
-        return format;
-    if (x->grid && x->grid->channels == 1 && chm_type_size(x->grid->type) == 1)
-        return chm_grid_format(x->grid);
-    chm_range range = x->data        ? chm_range_of(x->data, chm_count(x))
-                      : x->has_range ? x->range
-                                     : chm_format_range(format);
-    double magnitude = fmax(chm_magnitude(range), 1e-30);
-    if (node->bits == 32)
-        return chm_fx32_for(magnitude);
-    if (node->bits == 16)
-        return (chm_format){CHIMERA_INT16, magnitude / INT16_MAX, 0};
-    double low = fmin(range.low, 0), scale = fmax(fmax(range.high, 0) - low, 1e-30) / 255;
-    return (chm_format){CHIMERA_INT8, scale, (int32_t)round(-low / scale) - 128};
-}
-
 static double integer_bias(const layer *l, size_t filter)
 {
     const chm_tensor *bias = l->node->inputs[2];
@@ -191,12 +168,9 @@ static void add_step(chm_program *program, layer *l, chm_buffer *output, chm_buf
 
 void chm_lower_conv(chm_program *program, const chm_node *node)
 {
-    chm_buffer *result = chm_buffer_of(program, node->outputs[0]), *output = result;
-    layer l = {node, input_format(node), result->format, .params = geometry_of(node)};
-    if (l.out.type == CHIMERA_UINT8) {
-        l.out = (chm_format){CHIMERA_INT8, l.out.scale, l.out.zero - 128};
-        output = chm_temporary(program, l.out, result->count);
-    }
+    chm_buffer *input = chm_buffer_of(program, node->inputs[0]);
+    chm_buffer *output = chm_buffer_of(program, node->outputs[0]);
+    layer l = {node, input->format, output->format, .params = geometry_of(node)};
     chimera_type weights = node->bits == 32 ? CHIMERA_INT16 : CHIMERA_INT8;
     l.filters = chm_integer_filters(program->job, node, weights, l.in.scale);
     measure_sums(program->job, &l);
@@ -205,7 +179,5 @@ void chm_lower_conv(chm_program *program, const chm_node *node)
     l.params.low = chm_encode(l.out, node->clamp.low);
     l.params.high = chm_encode(l.out, node->clamp.high);
     l.params.tflite = node->tflite;
-    add_step(program, &l, output, chm_buffer_as(program, node->inputs[0], l.in));
-    if (output != result)
-        chm_lower_conversion(program, result, output);
+    add_step(program, &l, output, input);
 }
