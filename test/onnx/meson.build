@@ -1,2 +1,7 @@
 sources = files(
+  'cases_test.c',
+  'files_test.c',
+  'operators_test.c',
+  'quantised_test.c',
+  'writer.c',
 )

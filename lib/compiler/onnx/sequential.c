@@ -10,7 +10,9 @@ enum {
     LENGTHS,
     INITIAL_H,
     INITIAL_C,
-    PEEPHOLES
+    PEEPHOLES,
+    W_SCALE, /* DynamicQuantizeLSTM only; each is followed by its zero point */
+    R_SCALE = W_SCALE + 2
 };
 
 typedef struct layer {
@@ -118,6 +120,33 @@ static chm_tensor *import_recurrent(chm_onnx_call *c)
     return c->results[0].tensor;
 }
 
+/* From codes [directions, inputs, gates] to real weights [directions, gates, inputs]. */
+static chm_tensor *real_weights(const chm_onnx_call *c, size_t index, size_t scale_index)
+{
+    chm_tensor *weights = chm_onnx_input(c, index);
+    chm_need_rank(c->job, weights, 3, "the weights");
+    chm_need_size(c->job, weights->shape.dims[0], 1, "the number of directions");
+    for (size_t i = 0; i < 2; i++) {
+        chm_tensor *parameter = chm_onnx_input(c, scale_index + 1 - i);
+        const int64_t directions = weights->shape.dims[0];
+        parameter =
+            chm_reshape(c->graph, parameter,
+                        CHM_SHAPE(directions, 1, (int64_t)chm_count(parameter) / directions));
+        weights = chm_combine(c->graph, i ? CHM_MUL : CHM_SUB, weights, parameter);
+    }
+    return chm_move_axis(c->graph, weights, 1, 2);
+}
+
+static chm_tensor *import_quantised_lstm(chm_onnx_call *c)
+{
+    chm_onnx_value *inputs = chm_duplicate(c->job, c->inputs, c->input_count, sizeof *inputs);
+    chm_tensor *w = real_weights(c, W, W_SCALE), *r = real_weights(c, R, R_SCALE);
+    inputs[W] = (chm_onnx_value){.tensor = w};
+    inputs[R] = (chm_onnx_value){.tensor = r};
+    c->inputs = inputs;
+    return import_recurrent(c);
+}
+
 static chm_tensor *import_stft(chm_onnx_call *c)
 {
     chm_tensor *x = chm_onnx_input(c, 0), *window = chm_onnx_optional(c, 2);
@@ -145,5 +174,7 @@ const chm_onnx_operator chm_onnx_sequential[] = {
      .variant = CHM_LSTM},
     {"RNN", import_recurrent, 6, RECURRENT, "As LSTM.", .variant = CHM_RNN},
     {"STFT", import_stft, 4, "onesided=1", .note = "A real signal and a constant window."},
+    {"com.microsoft.DynamicQuantizeLSTM", import_quantised_lstm, 12, RECURRENT " input_forget=0",
+     "Treated as a float LSTM.", .variant = CHM_LSTM},
     {0},
 };
