@@ -37,6 +37,7 @@ support_sources = files(
   'support/running.c',
   'support/scratch.c',
   'support/support.c',
+  'support/transformers.c',
 )
 
 support = static_library('support', support_sources,

@@ -33,6 +33,9 @@ chm_graph *chm_optimised(const chm_graph *graph, const chm_compile_options *opti
     if (!options->no_fuse)
         chm_fuse_chains(copy);
 
+    if (!options->no_prune)
+        chm_prune(copy);
+
     chm_simplify(copy);
     return copy;
 }

@@ -39,4 +39,7 @@ void chm_fuse_channel_scalings(chm_graph *graph);
 /* Makes one chain node of each elementwise region that is a function of one tensor. */
 void chm_fuse_chains(chm_graph *graph);
 
+/* Where only some rows of a result are read, makes the nodes before compute only those. */
+void chm_prune(chm_graph *graph);
+
 #endif

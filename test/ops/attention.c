@@ -1,0 +1,75 @@
+/* Both attention ops, against the float reference of the plain nodes that they stand for. */
+#include "ops/codes.h"
+#include "test/support/transformers.h"
+
+static const design designs[] = {
+    {1, 37, 2, 32, .rope = ROPE_PAIRS},
+    {2, 17, 3, 5, .scale = SCALE_QUERIES},
+    {1, 1, 1, 16, .separate = true},
+    {2, 20, 2, 64, .rope = ROPE_HALVES, .mask = CAUSAL_MASK, .sequence_first = true},
+    {1, 33, 2, 24, .rope = ROPE_PARTIAL, .mask = RANDOM_BIAS},
+    {1, 200, 1, 16, .rope = ROPE_UNZIPPED, .mask = FILLED_MASK},
+};
+
+static double snr_of(const design *d, chm_precision precision, chm_tune tune, uint32_t op)
+{
+    chm_graph *graph = chm_graph_new(test_job());
+    finished(graph, self_attention(graph, d, token_input(graph, d)));
+    chm_compile_options options = {.calibration = random_samples(graph, 2, -1, 1), .precision = precision, .tune = tune};
+    chm_compiled compiled = chm_compile(graph, &options);
+    cr_assert_eq(count_ops(&compiled, op), 1);
+    return compiled_snr(graph, &options);
+}
+
+Test(attention, is_accurate_in_8_bits)
+{
+    for (size_t i = 0; i < sizeof designs / sizeof *designs; i++) {
+        double snr = snr_of(&designs[i], CHM_PRECISION_INT8, CHM_TUNE_HOST, CHM_OP_ATTENTION);
+        cr_expect_gt(snr, 130, "design %zu: %.1f dB", i, snr);
+    }
+}
+
+Test(attention, is_accurate_in_32_bits)
+{
+    for (size_t i = 0; i < sizeof designs / sizeof *designs; i++) {
+        double snr = snr_of(&designs[i], CHM_PRECISION_FX32, CHM_TUNE_HOST, CHM_OP_WIDE_ATTENTION);
+        cr_expect_gt(snr, 190, "design %zu: %.1f dB", i, snr);
+    }
+}
+
+/* The projections are exact here, so the only errors are ties that fall the other way. Without the
+ * source's roundings, each of these is under 30 dB. */
+Test(attention, keeps_the_roundings_of_a_quantised_source)
+{
+    for (rounding_style rounding = ROUND_WEIGHTS; rounding <= ROUND_EVERYTHING; rounding++) {
+        design d = {1, 100, 2, 32, .rope = ROPE_PAIRS, .rounding = rounding};
+        double snr = snr_of(&d, CHM_PRECISION_FX32, CHM_TUNE_HOST, CHM_OP_ATTENTION);
+        cr_expect_gt(snr, 136, "rounding %d: %.1f dB", rounding, snr);
+    }
+}
+
+Test(attention, shorter_slices_give_the_same_result)
+{
+    design d = {1, 400, 1, 64, .depth = 1};
+    chm_graph *graph = chm_graph_new(test_job());
+    finished(graph, self_attention(graph, &d, token_input(graph, &d)));
+    chm_compile_options options = {.calibration = random_samples(graph, 1, -1, 1), .precision = CHM_PRECISION_INT8, .tune = CHM_TUNE_X86_64};
+    chm_compiled full = chm_compile(graph, &options);
+    options.tune = CHM_TUNE_CORTEX_M4;
+    chm_compiled brief = chm_compile(graph, &options);
+    results a = run_blob(&full, options.calibration, false), b = run_blob(&brief, options.calibration, false);
+    cr_assert_eq(largest_error(a.values, b.values, a.count), 0);
+}
+
+static size_t arena_for(int64_t tokens, chm_precision precision)
+{
+    design d = {1, tokens, 2, 16, .depth = 2, .rope = ROPE_PAIRS, .mask = CAUSAL_MASK};
+    chm_compile_options options = {.shapes_only = true, .precision = precision};
+    return chm_compile(transformer(&d, 0), &options).arena_size;
+}
+
+Test(attention, arena_grows_in_step_with_the_tokens)
+{
+    cr_assert_leq(arena_for(1000, CHM_PRECISION_INT8), 10 * arena_for(100, CHM_PRECISION_INT8));
+    cr_assert_leq(arena_for(1000, CHM_PRECISION_FX32), 10 * arena_for(100, CHM_PRECISION_FX32));
+}
