@@ -15,8 +15,8 @@
  *   u = min((t - s, unsigned) >> score_shift, 32767): octaves, with 11 fraction bits
  *   f = u % 2048 * 16
  *   e = (32704 + f (x) (-22618 + f (x) (7560 + f (x) -1296))) / 2^(u / 2048), rounded
- *   r = min(levels / (sum of e), 32767), or 255 * 64 + 32 if `levels` is 0
- *   p = min(((e (x) r) + 32) >> 6, top_level)
+ *   r = min((levels + E / 2) / E, 32767), with E the sum of e; or 255 * 64 + 32 if `levels` is 0
+ *   p = min((e * r + 2^20) >> 21, top_level)
  * Results, with P the sum of p:
  *   m = output.multiplier, divided by max(P, 1) if `levels` is 0
  *   y = the low 32 bits of ((sum of p * w - P * value_zero) * m / 2^output.shift, rounded)

@@ -92,7 +92,7 @@ static inline int32_t chm_weight_ratio(const chm_attention_params *params, uint3
 {
     if (!params->levels)
         return CHM_FULL_RATIO;
-    return (int32_t)chm_min(params->levels / chm_max(sum, 1), INT16_MAX);
+    return (int32_t)chm_min((params->levels + sum / 2) / chm_max(sum, 1), INT16_MAX);
 }
 
 #endif

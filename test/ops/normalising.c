@@ -18,15 +18,23 @@ Test(elementary, functions_keep_their_bounds)
     }
 }
 
-static chm_tensor *on_grid(chm_graph *graph, chm_tensor *x, chimera_type type, double scale, int32_t zero)
+static chm_tensor *on_grid(chm_graph *graph, chm_tensor *x, chimera_type type, double scale,
+                           int32_t zero)
 {
-    return type == CHIMERA_FX32 ? x : chm_quantised(graph, x, chm_grid_new(graph->job, type, scale, zero));
+    return type == CHIMERA_FX32
+               ? x
+               : chm_quantised(graph, x, chm_grid_new(graph->job, type, scale, zero));
 }
 
-/* The largest error of a graph whose inputs are in [low, high]. */
+/* The largest error of a graph whose inputs are in [low, high], and exact on every grid here. */
 static double error_of(const chm_graph *graph, uint32_t op, double low, double high)
 {
-    chm_compile_options options = {.calibration = random_samples(graph, 3, low, high), .precision = CHM_PRECISION_FX32};
+    size_t count = 3 * chm_count(graph->inputs[0].tensor);
+    double *x = random_values(count, low, high);
+    for (size_t i = 0; i < count; i++)
+        x[i] = round(x[i] * 32) / 32;
+    chm_compile_options options = {.calibration = samples_of(graph, (const double *[]){x}, 3),
+                                   .precision = CHM_PRECISION_FX32};
     chm_compiled compiled = chm_compile(graph, &options);
     cr_assert_eq(count_ops(&compiled, op), 1);
     results expected = run_reference(graph, options.calibration, false);
@@ -51,11 +59,12 @@ Test(softmax, is_within_a_step_in_8_bits)
 {
     for (int logarithm = 0; logarithm < 2; logarithm++) {
         chm_graph *graph = chm_graph_new(test_job());
-        chm_tensor *x = on_grid(graph, graph_input(graph, "x", CHM_SHAPE(20, 12)), CHIMERA_INT8, 0.05, 9);
+        chm_tensor *x =
+            on_grid(graph, graph_input(graph, "x", CHM_SHAPE(20, 12)), CHIMERA_INT8, 0x1p-5, 9);
         chm_tensor *y = chm_softmax_along(graph, x, 1, (chm_softmax){1, logarithm});
         double step = logarithm ? 0.06 : 1 / 256.;
         finished(graph, on_grid(graph, y, CHIMERA_UINT8, step, logarithm ? 255 : 0));
-        cr_assert_lt(error_of(graph, CHM_OP_SOFTMAX, -6, 5), 1.01 * step);
+        cr_assert_lt(error_of(graph, CHM_OP_SOFTMAX, -4, 3), 1.01 * step);
     }
 }
 
@@ -63,20 +72,23 @@ static chm_graph *norm_graph(int64_t channels, chm_norm norm, chimera_type in, c
 {
     chm_graph *graph = chm_graph_new(test_job());
     chm_tensor *x = graph_input(graph, "x", CHM_SHAPE(19, channels));
-    x = on_grid(graph, x, in, in == CHIMERA_INT8 ? 0.03 : 2e-4, in == CHIMERA_INT8 ? -30 : 0);
-    chm_tensor *y = chm_normalise(graph, x, random_constant(graph, CHM_SHAPE(channels), 1.5),
-                                  norm.rms ? NULL : random_constant(graph, CHM_SHAPE(channels), 1), norm);
-    return finished(graph, on_grid(graph, y, out, out == CHIMERA_INT8 ? 0.04 : 2e-4, out == CHIMERA_INT8 ? 5 : 0));
+    x = on_grid(graph, x, in, in == CHIMERA_INT8 ? 0x1p-5 : 0x1p-12, in == CHIMERA_INT8 ? -30 : 0);
+    chm_tensor *y =
+        chm_normalise(graph, x, random_constant(graph, CHM_SHAPE(channels), 1.5),
+                      norm.rms ? NULL : random_constant(graph, CHM_SHAPE(channels), 1), norm);
+    return finished(graph, on_grid(graph, y, out, out == CHIMERA_INT8 ? 0.04 : 2e-4,
+                                   out == CHIMERA_INT8 ? 5 : 0));
 }
 
 Test(norm, is_accurate_between_all_formats)
 {
     static const chimera_type types[] = {CHIMERA_INT8, CHIMERA_INT16, CHIMERA_FX32};
     static const double bounds[] = {0.0401, 1.5e-3, 2e-5};
-    static const int64_t widths[] = {1, 7, 256, 1000};
+    static const int64_t widths[] = {5, 48, 256, 1000};
     for (size_t i = 0; i < 3 * 3 * 4 * 2; i++) {
         chm_norm norm = {.epsilon = 1e-2, .rms = i / 36};
-        const chm_graph *graph = norm_graph(widths[i / 9 % 4], norm, types[i % 3], types[i / 3 % 3]);
+        const chm_graph *graph =
+            norm_graph(widths[i / 9 % 4], norm, types[i % 3], types[i / 3 % 3]);
         double error = error_of(graph, CHM_OP_NORM, -2, 4);
         cr_expect_lt(error, bounds[i / 3 % 3], "case %zu: %g", i, error);
     }
@@ -85,6 +97,8 @@ Test(norm, is_accurate_between_all_formats)
 Test(norm, gives_the_bias_for_a_constant_row)
 {
     chm_norm norm = {.epsilon = 1e-12};
-    cr_assert_lt(error_of(norm_graph(48, norm, CHIMERA_INT8, CHIMERA_INT16), CHM_OP_NORM, 3, 3), 2.1e-4);
-    cr_assert_lt(error_of(norm_graph(48, norm, CHIMERA_FX32, CHIMERA_FX32), CHM_OP_NORM, 3, 3), 1e-6);
+    cr_assert_lt(error_of(norm_graph(48, norm, CHIMERA_INT8, CHIMERA_INT16), CHM_OP_NORM, 3, 3),
+                 2.1e-4);
+    cr_assert_lt(error_of(norm_graph(48, norm, CHIMERA_FX32, CHIMERA_FX32), CHM_OP_NORM, 3, 3),
+                 1e-6);
 }

@@ -20,8 +20,9 @@ static chm_tensor *rounded(chm_graph *graph, const design *d, rounding_style fro
     if (d->rounding < from)
         return x;
     return chm_quantised(graph, x,
-                         d->rounding == ROUND_WEIGHTS ? chm_grid_new(graph->job, CHIMERA_INT8, scale, 0)
-                                                      : chm_grid_new(graph->job, CHIMERA_UINT8, scale, zero));
+                         d->rounding == ROUND_WEIGHTS
+                             ? chm_grid_new(graph->job, CHIMERA_INT8, scale, 0)
+                             : chm_grid_new(graph->job, CHIMERA_UINT8, scale, zero));
 }
 
 /* ---- Rotary embedding, of [batch,heads,tokens,size] ---- */
@@ -33,7 +34,8 @@ static chm_tensor *wave(chm_graph *graph, chm_tensor *x, int64_t pairs, double (
     double *data = chm_alloc(graph->job, (size_t)(tokens * size), sizeof *data);
     for (int64_t token = 0; token < tokens; token++)
         for (int64_t i = 0; i < size; i++)
-            data[token * size + i] = (float)function(token * pow(100, -(double)(i % pairs) / pairs));
+            data[token * size + i] =
+                (float)function(token * pow(100, -(double)(i % pairs) / pairs));
     return chm_combine(graph, CHM_MUL, x, chm_constant(graph, CHM_SHAPE(tokens, size), data));
 }
 
@@ -60,14 +62,18 @@ static chm_tensor *turn(chm_graph *graph, rope_style style, chm_tensor *x)
     if (style == ROPE_PARTIAL)
         return joined(graph, turn_halves(graph, chm_slice(graph, x, 3, 0, half, 1)),
                       chm_slice(graph, x, 3, half, half, 1));
-    chm_tensor *even = chm_slice(graph, x, 3, 0, half, 2), *odd = chm_slice(graph, x, 3, 1, half, 2);
-    chm_tensor *a = chm_combine(graph, CHM_SUB, wave(graph, even, half, cos), wave(graph, odd, half, sin));
-    chm_tensor *b = chm_combine(graph, CHM_ADD, wave(graph, odd, half, cos), wave(graph, even, half, sin));
+    chm_tensor *even = chm_slice(graph, x, 3, 0, half, 2),
+               *odd = chm_slice(graph, x, 3, 1, half, 2);
+    chm_tensor *a =
+        chm_combine(graph, CHM_SUB, wave(graph, even, half, cos), wave(graph, odd, half, sin));
+    chm_tensor *b =
+        chm_combine(graph, CHM_ADD, wave(graph, odd, half, cos), wave(graph, even, half, sin));
     if (style == ROPE_UNZIPPED)
         return joined(graph, a, b);
     chm_shape column = a->shape;
     column.dims[column.rank++] = 1;
-    return chm_reshape(graph, joined(graph, chm_reshape(graph, a, column), chm_reshape(graph, b, column)),
+    return chm_reshape(graph,
+                       joined(graph, chm_reshape(graph, a, column), chm_reshape(graph, b, column)),
                        x->shape);
 }
 
@@ -135,8 +141,10 @@ chm_tensor *self_attention(chm_graph *graph, const design *d, chm_tensor *x)
     chm_tensor *scores = rounded(graph, d, ROUND_EVERYTHING, chm_matmul(graph, q, k), step, 140);
     if (d->scale == SCALE_SCORES)
         scores = rounded(graph, d, ROUND_EVERYTHING, times(graph, scores, scale), 0.1, 140);
-    chm_tensor *p = chm_softmax_along(graph, masked(graph, d, scores), 3, (chm_softmax){.scale = 1});
-    p = rounded(graph, d, ROUND_WEIGHTS, p, d->rounding == ROUND_WEIGHTS ? 1 / 127.1 : 1 / 255.3, 0);
+    chm_tensor *p =
+        chm_softmax_along(graph, masked(graph, d, scores), 3, (chm_softmax){.scale = 1});
+    p = rounded(graph, d, ROUND_WEIGHTS, p, d->rounding == ROUND_WEIGHTS ? 1 / 127.1 : 1 / 255.3,
+                0);
     chm_tensor *y = rounded(graph, d, ROUND_WEIGHTS, chm_matmul(graph, p, v), 0.0211, 130);
     y = chm_transpose(graph, y, d->sequence_first ? (int[]){2, 0, 1, 3} : (int[]){0, 2, 1, 3});
     return chm_reshape(graph, y, x->shape);
@@ -147,15 +155,17 @@ chm_tensor *self_attention(chm_graph *graph, const design *d, chm_tensor *x)
 chm_tensor *token_input(chm_graph *graph, const design *d)
 {
     int64_t width = d->heads * d->size;
-    return graph_input(graph, "x", d->sequence_first ? CHM_SHAPE(d->tokens, d->batch, width)
-                                                     : CHM_SHAPE(d->batch, d->tokens, width));
+    return graph_input(graph, "x",
+                       d->sequence_first ? CHM_SHAPE(d->tokens, d->batch, width)
+                                         : CHM_SHAPE(d->batch, d->tokens, width));
 }
 
 static chm_tensor *normalised(chm_graph *graph, chm_tensor *x)
 {
     chm_shape shape = CHM_SHAPE(x->shape.dims[2]);
     chm_tensor *gain = chm_constant(graph, shape, random_values((size_t)shape.dims[0], 0.4, 0.8));
-    return chm_normalise(graph, x, gain, random_constant(graph, shape, 0.1), (chm_norm){.epsilon = 1e-5});
+    return chm_normalise(graph, x, gain, random_constant(graph, shape, 0.1),
+                         (chm_norm){.epsilon = 1e-5});
 }
 
 chm_graph *transformer(const design *d, int64_t token)

@@ -136,7 +136,7 @@ static chm_format narrowed(const chm_tensor *tensor, chimera_type widest)
 static double levels_of(const chm_attention *a)
 {
     double levels = a->weight_grid ? 1 / a->weight_grid->scales[0] : 0;
-    return ldexp(levels, CHM_ATTENTION_LEVEL_BITS) < UINT32_MAX ? levels : 0;
+    return ldexp(levels, CHM_ATTENTION_LEVEL_BITS) < INT32_MAX ? levels : 0;
 }
 
 /* The real value of a step of x, for a gain of 1. */

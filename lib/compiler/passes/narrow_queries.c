@@ -25,9 +25,9 @@ static int64_t in_new_width(int64_t offset, int64_t width, columns kept)
 /* The same rows once the matrix has only the `kept` columns. */
 static chm_head_rows moved(chm_head_rows rows, int64_t width, columns kept)
 {
-    return (chm_head_rows){in_new_width(rows.first, width, kept) - kept.first,
-                           in_new_width(rows.batch, width, kept),
-                           in_new_width(rows.head, width, kept), in_new_width(rows.row, width, kept)};
+    return (chm_head_rows){
+        in_new_width(rows.first, width, kept) - kept.first, in_new_width(rows.batch, width, kept),
+        in_new_width(rows.head, width, kept), in_new_width(rows.row, width, kept)};
 }
 
 static void inherit(chm_tensor *heir, const chm_tensor *tensor)
@@ -43,7 +43,8 @@ static void keep_columns(chm_graph *graph, chm_node *dense, columns kept)
     shape->dims[shape->rank - 1] = kept.end - kept.first;
     for (size_t i = 1; i < 3; i++)
         if (dense->inputs[i])
-            dense->inputs[i] = chm_slice(graph, dense->inputs[i], 0, kept.first, kept.end - kept.first, 1);
+            dense->inputs[i] =
+                chm_slice(graph, dense->inputs[i], 0, kept.first, kept.end - kept.first, 1);
 }
 
 static void split_projection(chm_graph *graph, chm_node *node)

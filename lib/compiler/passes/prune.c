@@ -48,8 +48,7 @@ static int64_t row_length(const chm_node *node)
 {
     switch (node->kind) {
     case CHM_VIEW:
-        return chm_view_is_dense(&node->as.view) &&
-               chm_count(node->inputs[0]) == chm_count(node->outputs[0]);
+        return 1;
     case CHM_ATTENTION:
         return node->as.attention.heads * node->as.attention.value_size;
     case CHM_BINARY:
@@ -70,6 +69,9 @@ static bool can_meet(const chm_node *node, part p)
     int64_t row = row_length(node);
     if (!p.length || !row || p.period % row || p.first % row || p.length % row)
         return false;
+    if (node->kind == CHM_VIEW)
+        return chm_view_is_dense(&node->as.view) &&
+               chm_count(node->inputs[0]) == chm_count(node->outputs[0]);
     return node->kind != CHM_ATTENTION || p.period == row * node->as.attention.queries;
 }
 
@@ -88,7 +90,8 @@ static part part_needed(const chm_node *node, size_t input, part p)
 
 static void want(demand *d, part p)
 {
-    bool same = d->part.period == p.period && d->part.first == p.first && d->part.length == p.length;
+    bool same =
+        d->part.period == p.period && d->part.first == p.first && d->part.length == p.length;
     d->part = !d->known || same ? p : whole;
     d->known = true;
 }
@@ -150,7 +153,8 @@ static void shrink(chm_graph *graph, chm_node *node, const demand *demands)
     }
     for (size_t i = 0; i < (node->kind == CHM_BINARY ? 2 : 1); i++) {
         chm_tensor *x = node->inputs[i];
-        chm_shape shape = CHM_SHAPE(rows, node->kind == CHM_DENSE ? node->inputs[1]->shape.dims[1] : row);
+        chm_shape shape =
+            CHM_SHAPE(rows, node->kind == CHM_DENSE ? node->inputs[1]->shape.dims[1] : row);
         if (demands[x->id].met)
             node->inputs[i] = chm_in_shape(graph, x, shape);
         else if (node->kind == CHM_BINARY && chm_count(x) != chm_count(y))

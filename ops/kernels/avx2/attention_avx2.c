@@ -212,7 +212,7 @@ CHM_AVX2_CODE CHM_INLINE void exponentiate(const chm_tile *tile, size_t first, i
 
 CHM_AVX2_CODE CHM_INLINE __m256i level(const int32_t *e, __m256i ratio)
 {
-    return _mm256_mulhrs_epi16(_mm256_mulhrs_epi16(chm_avx2_load(e), ratio),
+    return _mm256_mulhrs_epi16(_mm256_mulhi_epu16(chm_avx2_load(e), ratio),
                                _mm256_set1_epi16(1 << 9));
 }
 
@@ -224,7 +224,7 @@ CHM_AVX2_CODE CHM_INLINE void quantise(const chm_tile *tile, size_t first, __m25
     uint8_t *weights = tile->weights + first * keys;
     uint32_t *list = quad_list(tile, first);
     __m256i total = _mm256_setzero_si256();
-    ratio = _mm256_or_si256(ratio, _mm256_slli_epi32(ratio, 16));
+    ratio = _mm256_or_si256(_mm256_slli_epi32(ratio, 1), _mm256_slli_epi32(ratio, 17));
     for (size_t j = 0; j < keys; j += 4) {
         __m256i p = _mm256_packus_epi16(level(e + j * CHM_TILE, ratio),
                                         level(e + (j + 2) * CHM_TILE, ratio));

@@ -195,7 +195,7 @@ CHM_AVX512_CODE CHM_INLINE __m512i exponentials(const int32_t *scores, __m512i t
     return _mm512_mulhrs_epi16(_mm512_sub_epi16(_mm512_set1_epi16(-CHM_EXP_0), y), power);
 }
 
-/* Each query's r in both halves of its lane; 0 in lanes with no query. */
+/* Twice each query's r, in both halves of its lane; 0 in lanes with no query. */
 CHM_AVX512_CODE CHM_INLINE __m512i ratios_of(const chm_tile *tile, __m512i sum)
 {
     int32_t ratios[CHM_TILE];
@@ -203,12 +203,12 @@ CHM_AVX512_CODE CHM_INLINE __m512i ratios_of(const chm_tile *tile, __m512i sum)
     for (size_t i = 0; i < tile->count; i++)
         ratios[i] = chm_weight_ratio(tile->params, (uint32_t)ratios[i]);
     __m512i r = _mm512_maskz_loadu_epi32((__mmask16)first_lanes(tile->count), ratios);
-    return _mm512_or_si512(r, _mm512_slli_epi32(r, 16));
+    return _mm512_or_si512(_mm512_slli_epi32(r, 1), _mm512_slli_epi32(r, 17));
 }
 
 CHM_AVX512_CODE CHM_INLINE __m512i level(const int32_t *e, __m512i ratio)
 {
-    __m512i fine = _mm512_mulhrs_epi16(_mm512_loadu_si512(e), ratio);
+    __m512i fine = _mm512_mulhi_epu16(_mm512_loadu_si512(e), ratio);
     return _mm512_mulhrs_epi16(fine, _mm512_set1_epi16(1 << 9));
 }
 

@@ -116,7 +116,7 @@ static void weigh(const chm_tile *tile)
         uint8_t *weights = tile->weights + i * tile->padded_keys;
         uint32_t total = 0;
         for (size_t j = 0; j < keys; j++) {
-            uint32_t weight = (uint32_t)(q15(scores[j * CHM_TILE], ratio) + 32) >> 6;
+            uint32_t weight = (uint32_t)(scores[j * CHM_TILE] * ratio + (1 << 20)) >> 21;
             weights[j] = (uint8_t)chm_min(weight, top_level);
             total += weights[j];
         }
