@@ -6,16 +6,21 @@
 
 enum {
     GAP = 2,
+    MAX_NAME_BYTES = 56,
     MAX_JOINED = 12,
-    MAX_WIDTH = 64 /* a longer cell pushes its own row aside, and not the whole table */
+    MAX_WIDTH = 80 /* a longer cell pushes its own row aside, and not the whole table */
 };
 
-/* In characters, taking the text as UTF-8. */
+static bool continues_character(char utf8)
+{
+    return ((uint8_t)utf8 & 0xC0) == 0x80;
+}
+
 static int width_of(const char *text, size_t length)
 {
     int width = 0;
     for (size_t i = 0; i < length; i++)
-        width += ((uint8_t)text[i] & 0xC0) != 0x80;
+        width += !continues_character(text[i]);
     return width;
 }
 
@@ -91,6 +96,19 @@ const char *chm_joined(chm_job *job, chm_texts names)
     if (names.count > MAX_JOINED)
         text = chm_text(job, "%s and %zu more", text, names.count - MAX_JOINED);
     return text;
+}
+
+const char *chm_shortened(chm_job *job, const char *name)
+{
+    size_t length = strlen(name);
+    if (length <= MAX_NAME_BYTES)
+        return name;
+    size_t head = MAX_NAME_BYTES / 2 - 1, tail = length - (MAX_NAME_BYTES / 2 - 2);
+    while (head > 0 && continues_character(name[head]))
+        head--;
+    while (continues_character(name[tail]))
+        tail++;
+    return chm_text(job, "%.*s...%s", (int)head, name, name + tail);
 }
 
 const char *chm_type_name(chimera_type type)

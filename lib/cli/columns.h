@@ -19,6 +19,9 @@ const char *chm_counted(chm_job *job, uint64_t count, const char *noun);
 /* Such as "a, b, c"; a long list ends like "and 20 more". */
 const char *chm_joined(chm_job *job, chm_texts names);
 
+/* A long name loses its middle, so that a row of a table fits a line. */
+const char *chm_shortened(chm_job *job, const char *name);
+
 /* Such as "FixedPoint32<30>" or "int8, scale 0.5, zero -128". */
 const char *chm_format_text(chm_job *job, chm_format format);
 

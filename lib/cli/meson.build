@@ -38,14 +38,20 @@ foreach part : get_option('bindir').split('/')
   graphs_from_bin = '..' / graphs_from_bin
 endforeach
 
+cli_args = [
+  '-DCHM_GRAPHS_FOLDER="@0@"'.format(get_option('prefix') / get_option('datadir') / 'chimera'),
+  '-DCHM_GRAPHS_FROM_BIN="@0@"'.format(graphs_from_bin),
+]
+
 threads = dependency('threads')
 
 cli_library = static_library('chimera-cli', cli_sources,
-  c_args: [
-    '-DCHM_GRAPHS_FOLDER="@0@"'.format(get_option('prefix') / get_option('datadir') / 'chimera'),
-    '-DCHM_GRAPHS_FROM_BIN="@0@"'.format(graphs_from_bin),
-  ],
+  c_args: cli_args,
   dependencies: [host_dep, threads],
 )
 
-cli_dep = declare_dependency(link_with: cli_library, dependencies: [host_dep, threads])
+cli_dep = declare_dependency(
+  compile_args: cli_args,
+  link_with: cli_library,
+  dependencies: [host_dep, threads],
+)

@@ -8,6 +8,7 @@ io_sources = files(
   'audio/resample.c',
   'audio/wav.c',
   'csv.c',
+  'dialect.c',
   'folder.c',
   'npy.c',
   'output.c',

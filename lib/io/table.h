@@ -4,9 +4,15 @@
 
 #include "lib/io/array.h"
 
-/* Returns rows by columns. Finds the delimiter and the decimal mark, and skips titles, a header
- * and a first column of names. What could be read in two ways is a failure that names the line.
- * `pairs` says that the caller can use two columns, which settles what a lone "1,5" means. */
-chm_array chm_parse_table(chm_job *job, const void *bytes, size_t size, bool pairs);
+typedef struct chm_number_table {
+    chm_array array;     /* rows by columns */
+    const char *dropped; /* each is a warning about its columns, or NULL */
+    const char *reordered;
+} chm_number_table;
+
+/* Finds the delimiter and the decimal mark, and skips titles, a header, a first column of names and
+ * last columns of text. What could be read in two ways is a failure that names the line. `pairs`
+ * says that the caller can use two columns, which settles what a lone "1,5" means. */
+chm_number_table chm_parse_table(chm_job *job, const void *bytes, size_t size, bool pairs);
 
 #endif

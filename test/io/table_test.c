@@ -6,7 +6,7 @@
 
 static chm_array parsed(const char *text, size_t size, bool pairs)
 {
-    return chm_parse_table(test_job(), chm_duplicate(test_job(), text, size, 1), size, pairs);
+    return chm_parse_table(test_job(), chm_duplicate(test_job(), text, size, 1), size, pairs).array;
 }
 
 static void expect_table(const char *text, size_t size, size_t rows, size_t columns,
@@ -45,6 +45,9 @@ Test(table, every_dialect_gives_the_clean_result)
         "a,b,c\n\n1,-0.5,25,,\n,,\n\"\",\"\",\"\"\n0.125,3,-4,\n\n",
         "Session 12, left arm\nSubject,12\n\n\"a, mV\",b,c\n1,-0.5,25\n0.125,3,-4\n",
         "# made by a logger\n1,-0.5,25\n# pause\n0.125,3,-4\n",
+        "a,b,c,gesture\n1,-0.5,25,fist\n0.125,3,-4,fist\n",
+        "ch2,ch0,ch1\n25,1,-0.5\n-4,0.125,3\n",
+        "x3,y1,z2\n1,-0.5,25\n0.125,3,-4\n",
         "sep=;\n1;-0,5;25\n0,125;3;-4\n",
         "name,t0,t1,t2\nemg1,1,-0.5,25\nemg2,0.125,3,-4\n",
         "2026-01-01 10:00:00,1,-0.5,25\n2026-01-01 10:00:01,0.125,3,-4\n",
@@ -79,14 +82,24 @@ Test(table, one_column_with_decimal_commas)
     cr_expect_eq(parsed("1,5\n2,25\n", 9, true).shape[1], 2);
 }
 
+Test(table, warns_when_it_moves_or_drops_columns)
+{
+    const char plain[] = "c1,c2\n1,2\n", odd[] = "c2,c1\n1,2\n3,4,sneezed\n5,6\n";
+    chm_number_table table = chm_parse_table(test_job(), plain, strlen(plain), false);
+    cr_expect(!table.dropped && !table.reordered);
+    table = chm_parse_table(test_job(), odd, strlen(odd), false);
+    cr_expect(table.dropped && strstr(table.dropped, "line 3"));
+    cr_expect(table.reordered && strstr(table.reordered, "line 1"));
+}
+
 Test(table, doubt_and_damage_name_the_line)
 {
     static const char *const cases[][2] = {
         {"1,5\n2,25\n", "line 1: the comma could part two numbers"},
         {"1,234;7\n5;6,789\n", "line 1: the commas in its numbers could mark"},
         {"1,5;2\n1.234;3\n", "line 2, column 1: '1.234' has a '.' where line 1"},
-        {"1,2,3\n4,5\n7,8,9\n", "line 2 has 2 columns where others have 3"},
-        {"1,2,3,4\n4,5,6\n7,8,9\n", "line 1 has 4 columns"},
+        {"1,2,3\n4,5\n7,8,9\n", "line 2 has 2 numbers where others have 3"},
+        {"1,2,3,4\n4,5,6\n7,8,9\n", "line 1 has 4 numbers"},
         {"a,b,c\n1,x,3\n4,5,6\n7,8,9\n", "line 2, column 2: 'x' is not a number"},
         {"x,2,3\n4,5,6\n7,8,9\n", "line 1, column 1: 'x' is not a number"},
         {"1,2,3\n4,,6\n", "line 2, column 2 is empty"},

@@ -168,7 +168,7 @@ static void print_per_op(chm_job *job, const measurement *result)
     for (uint32_t i = 0; i < blob->nodes.count; i++)
         chm_append_text(job, &rows,
                         chm_text(job, "%u\t%s\t%s", (unsigned)i, share_cells(job, &nodes[i], total),
-                                 chm_text_at(blob, chm_nodes(blob)[i].name)));
+                                 chm_shortened(job, chm_text_at(blob, chm_nodes(blob)[i].name))));
     putchar('\n');
     chm_print_columns(job, "rlrrrl", &rows);
     print_by_op(job, nodes, blob->nodes.count, total);

@@ -55,7 +55,7 @@ static void add_tensor_row(chm_job *job, chm_texts *rows, const chm_tensor *tens
                             ? chm_text(job, "%.5g\t%.5g", tensor->range.low, tensor->range.high)
                             : "-\t-";
     chm_append_text(job, rows,
-                    chm_text(job, "%s\t%s\t%s\t%s", tensor->name,
+                    chm_text(job, "%s\t%s\t%s\t%s", chm_shortened(job, tensor->name),
                              chm_shape_text(job, &tensor->shape), range,
                              chm_format_text(job, tensor->format)));
 }

@@ -43,7 +43,8 @@ static const char *node_row(chm_job *job, const chm_header *blob, const chm_plan
                     node->scratch.count ? chm_grouped(job, node->scratch.count) : "-",
                     chm_grouped(job, plan->live_bytes[index]),
                     bar_of(job, plan->live_bytes[index], blob->arena_bytes),
-                    chm_text_at(blob, node->name), index == plan->peak ? "  <- peak" : "");
+                    chm_shortened(job, chm_text_at(blob, node->name)),
+                    index == plan->peak ? "  <- peak" : "");
 }
 
 static void print_peak(chm_job *job, const chm_header *blob, const chm_plan_view *plan)
@@ -60,7 +61,8 @@ static void print_peak(chm_job *job, const chm_header *blob, const chm_plan_view
     for (size_t i = 0; i < count; i++)
         chm_append_text(job, &rows,
                         chm_text(job, "%s\t%s\t%s", chm_grouped(job, blocks[i].offset),
-                                 chm_grouped(job, blocks[i].bytes), blocks[i].name));
+                                 chm_grouped(job, blocks[i].bytes),
+                                 chm_shortened(job, blocks[i].name)));
     chm_print_columns(job, "rrl", &rows);
 }
 

@@ -37,12 +37,19 @@ struct chm_sample_file {
     size_t saturated;
     size_t silent;
     size_t unshed;
+    chm_texts warnings;
 };
 
 bool chm_suits_input(const char *path, const chm_slot *input)
 {
     return chm_has_extension(path, "npy bin") ||
            chm_has_extension(path, input->sample_rate ? audio_extensions : table_extensions);
+}
+
+static void add_warning(chm_sample_file *file, const char *warning)
+{
+    if (warning)
+        chm_append_text(file->job, &file->warnings, warning);
 }
 
 static void take_as_stored(chm_sample_file *file)
@@ -97,7 +104,10 @@ static chm_array_source parse_array(chm_sample_file *file)
     if (size > MAX_TABLE_BYTES)
         chm_fail(file->job, "it is over the limit of %d MiB for CSV; save it as .npy",
                  MAX_TABLE_BYTES >> 20);
-    file->array = chm_parse_table(file->job, data, size, chm_takes_pairs(file->input));
+    chm_number_table table = chm_parse_table(file->job, data, size, chm_takes_pairs(file->input));
+    file->array = table.array;
+    add_warning(file, table.dropped);
+    add_warning(file, table.reordered);
     return CHM_FROM_TABLE;
 }
 
@@ -204,22 +214,18 @@ static const char *saturation_warning(const chm_sample_file *file, uint64_t satu
                     file->clip.audio ? "" : "; --scale converts raw counts");
 }
 
-chm_texts chm_sample_file_warnings(const chm_sample_file *file)
+chm_texts chm_sample_file_warnings(chm_sample_file *file)
 {
-    chm_job *job = file->job;
-    chm_texts warnings = {0};
-    const char *note = file->clip.input ? file->clip.note : file->layout.note;
-    if (note)
-        chm_append_text(job, &warnings, note);
+    add_warning(file, file->clip.input ? file->clip.note : file->layout.note);
     uint64_t saturated =
         file->saturated + (file->clip.audio ? chm_audio_clipped(file->clip.audio) : 0);
     if (saturated)
-        chm_append_text(job, &warnings, saturation_warning(file, saturated));
+        add_warning(file, saturation_warning(file, saturated));
     if (file->silent && file->samples == 1)
-        chm_append_text(job, &warnings, "the clip is silent, so its result means little");
+        add_warning(file, "the clip is silent, so its result means little");
     else if (file->silent)
-        chm_append_text(job, &warnings,
-                        chm_text(job, "silent in %zu of %zu windows, whose results mean little",
-                                 file->silent, file->samples));
-    return warnings;
+        add_warning(file,
+                    chm_text(file->job, "silent in %zu of %zu windows, whose results mean little",
+                             file->silent, file->samples));
+    return file->warnings;
 }

@@ -20,8 +20,8 @@ size_t chm_sample_file_count(const chm_sample_file *file);
 /* False at the end. */
 bool chm_sample_file_next(chm_sample_file *file, double *values);
 
-/* What the user should know about the samples read so far. */
-chm_texts chm_sample_file_warnings(const chm_sample_file *file);
+/* What the user should know. Call it once, at the end. */
+chm_texts chm_sample_file_warnings(chm_sample_file *file);
 
 /* Whether a file of this name, found in a folder, is meant for the input. */
 bool chm_suits_input(const char *path, const chm_slot *input);

@@ -93,7 +93,8 @@ static void print_layers(chm_job *job, const chm_findings *findings)
             chm_text(job, "%s\t%s\t%s\t%s\t%s%s", layer->op, chm_type_name(layer->type),
                      snr_text(job, chm_deviation_snr(&layer->deviation)),
                      layer->clipped ? chm_text(job, "%.2f%%", 100 * chm_clipped_share(layer)) : "0",
-                     layer->name, layer == loss ? "  <- accuracy is first lost here" : ""));
+                     chm_shortened(job, layer->name),
+                     layer == loss ? "  <- accuracy is first lost here" : ""));
     chm_print_columns(job, "llrrl", &rows);
 }
 
