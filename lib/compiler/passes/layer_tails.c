@@ -168,12 +168,27 @@ static void take_result(chm_graph *graph, chm_node *layer, chm_node *next)
                   result);
 }
 
+/* The max-pool after a node that only rounds, if it keeps that grid and so may round instead. */
+static chm_node *pool_past_rounding(const chm_node *node)
+{
+    chm_node *pool = chm_sole_reader(node->outputs[0]);
+    bool rounds = node->kind == CHM_UNARY && node->as.unary.function == CHM_IDENTITY &&
+                  !node->tflite && !chm_clamps(node);
+    return rounds && pool && node->outputs[0]->grid &&
+                   chm_same_grid(node->outputs[0]->grid, pool->outputs[0]->grid)
+               ? pool
+               : NULL;
+}
+
 static void fuse_tail(chm_graph *graph, chm_node *layer, bool prune)
 {
     graph->scope = layer->name;
     for (chm_node *next; (next = chm_sole_reader(layer->outputs[0]));) {
-        if (!fold_line(graph, layer, next) && !fold_clip(layer, next) &&
-            !fold_pool(layer, next, prune))
+        chm_node *pool = pool_past_rounding(next);
+        if (pool && fold_pool(layer, pool, prune))
+            next = pool;
+        else if (!fold_line(graph, layer, next) && !fold_clip(layer, next) &&
+                 !fold_pool(layer, next, prune))
             return;
         take_result(graph, layer, next);
     }

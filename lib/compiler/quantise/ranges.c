@@ -3,6 +3,20 @@
 
 #include "lib/base/names.h"
 
+/* An importer often names only a rearrangement of the tensor that it computes. */
+static void share_through_views(chm_graph *graph)
+{
+    for (const chm_node *node = graph->last; node; node = node->previous) {
+        const chm_tensor *named = node->outputs[0];
+        chm_tensor *source = node->kind == CHM_VIEW ? node->inputs[0] : NULL;
+        if (source && named->has_range && !source->has_range &&
+            chm_count(source) == chm_count(named)) {
+            source->has_range = true;
+            source->range = named->range;
+        }
+    }
+}
+
 void chm_assign_ranges(chm_graph *graph, const chm_ranges *ranges)
 {
     chm_names names = {0};
@@ -15,6 +29,7 @@ void chm_assign_ranges(chm_graph *graph, const chm_ranges *ranges)
             graph->tensors[i]->range = *range;
         }
     }
+    share_through_views(graph);
 }
 
 static void collect(chm_job *job, chm_ranges *ranges, const chm_tensor *tensor)
