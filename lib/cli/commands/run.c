@@ -112,6 +112,14 @@ static void print_values(chm_job *job, const chm_slot *slot, const double *value
         printf(" ... (%s)", chm_shape_text(job, &slot->shape));
 }
 
+static bool fit_one_line(const chm_signature *signature)
+{
+    size_t values = 0;
+    for (size_t i = 0; i < signature->output_count; i++)
+        values += signature->outputs[i].count;
+    return signature->output_count == 1 || values <= SHOWN_OF_MANY;
+}
+
 static void print_text(chm_job *parent, const engine *graph, const chm_feed *feed,
                        const chm_sample *sample)
 {
@@ -122,8 +130,9 @@ static void print_text(chm_job *parent, const engine *graph, const chm_feed *fee
         printf("  %-*s", chm_class_width(signature), label_of(graph));
     else if (graph->deciding >= 0 && signature->outputs[graph->deciding].count > 1)
         printf("  argmax %-*zu", chm_class_width(signature), decided_class(graph));
+    const char *gap = fit_one_line(signature) ? "  " : "\n  ";
     for (size_t i = 0; i < signature->output_count; i++) {
-        printf(signature->output_count > 1 ? "\n  %s:" : "  %s:", signature->outputs[i].name);
+        printf("%s%s:", gap, signature->outputs[i].name);
         print_values(job, &signature->outputs[i], graph->outputs[i]);
     }
     putchar('\n');

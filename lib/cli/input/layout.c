@@ -168,16 +168,14 @@ static bool find_in_table(const target *goal, const chm_array *table, chm_layout
     size_t row = has_numbered_header(table);
     size_t width = table->shape[1];
     size_t column = width > 1 && rises(table, row * width, table->shape[0] - row, width);
-    for (size_t skip = 0; skip <= column; skip++) {
-        chm_region view = corner_of(table, row, skip);
-        if (!as_table(goal, view, layout) && !as_recording(goal, view, layout))
-            continue;
-        if (skip)
-            layout->note = chm_text(goal->job, "its first column is taken as time and left out%s%s",
-                                    layout->note ? "; " : "", layout->note ? layout->note : "");
+    chm_region whole = corner_of(table, row, 0), rest = corner_of(table, row, column);
+    if (as_table(goal, whole, layout))
         return true;
-    }
-    return false;
+    if (!column || (!as_table(goal, rest, layout) && !as_recording(goal, rest, layout)))
+        return as_recording(goal, whole, layout);
+    layout->note = chm_text(goal->job, "its first column is taken as time and left out%s%s",
+                            layout->note ? "; " : "", layout->note ? layout->note : "");
+    return true;
 }
 
 static _Noreturn void refuse(const target *goal, const chm_array *array, chm_array_source source,
