@@ -109,3 +109,21 @@ Test(onnx_cases, quantised_models)
     check_case((stored_case){reference_path("zoo/tum_kws_qoperator"), .tolerance = 1e-5});
     check_case((stored_case){reference_path("zoo/tum_kws_qdq"), .tolerance = 0.024});
 }
+
+static void compare_gestures(chm_job *job, void *argument)
+{
+    (void)argument;
+    const chm_graph *graph = chm_import_file(
+        job, SOURCE_ROOT "/graphs/waveformer/waveformer_fp32.onnx", &(chm_source_options){0});
+    const chm_array windows = chm_read_npy(job, reference_path("waveformer/windows.npy"));
+    const chm_array logits = chm_read_npy(job, reference_path("waveformer/logits_fp32.npy"));
+    const double *inputs = chm_array_values(job, &windows);
+    const results actual = run_reference(graph, samples_of(graph, &inputs, 3), false);
+    cr_expect_lt(largest_error(chm_array_values(job, &logits), actual.values, actual.count), 1e-3);
+}
+
+Test(onnx_cases, waveformer_in_float)
+{
+    const bool ran = chm_try(test_job(), compare_gestures, NULL);
+    cr_expect(ran, "%s", chm_job_error(test_job()));
+}

@@ -1,10 +1,8 @@
 /* Whole models: stored values, control flow, options, refusals and damage. */
 #include "test/onnx/writer.h"
+#include "test/support/scratch.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static void expect_in(const char *message, const char *part)
 {
@@ -155,12 +153,8 @@ static const char *external_failure(const char *folder, const char *place)
 
 Test(onnx_files, external_weights_come_from_the_model_s_folder)
 {
-    char folder[] = BUILD_ROOT "/external-XXXXXX";
-    cr_assert_not_null(mkdtemp(folder));
-    const char *path = chm_text(test_job(), "%s/w.bin", folder);
-    FILE *file = fopen(path, "wb");
-    cr_assert(file && fputs("ABC", file) >= 0 && fclose(file) == 0);
-
+    scratch_text("w.bin", "ABC");
+    const char *folder = scratch_path(".");
     source s = {onnx_bytes("external w u8 2 w.bin 1; output w"), folder, NULL};
     cr_assert(chm_try(test_job(), import_source, &s));
     expect_outputs(s.graph, "", "66,67");
@@ -168,7 +162,6 @@ Test(onnx_files, external_weights_come_from_the_model_s_folder)
     expect_in(external_failure(folder, "gone.bin 0"), "gone.bin");
     expect_in(external_failure(folder, "../w.bin 0"), "not a file in the model's folder");
     expect_in(external_failure(folder, "/w.bin 0"), "not a file in the model's folder");
-    cr_expect(remove(path) == 0 && rmdir(folder) == 0);
 }
 
 static const char small_model[] =
