@@ -21,6 +21,7 @@ subdir('lib')
 # Made here so that it lands at the top of the build folder.
 cli = executable('chimera', 'lib/cli/main.c', dependencies: cli_dep, install: true)
 
+subdir('graphs')
 subdir('bench')
 subdir('packaging')
 subdir('examples')

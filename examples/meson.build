@@ -12,3 +12,8 @@ test('pipeline example', pipeline_example,
   ),
   timeout: 120,
 )
+
+classify_example = executable('classify', 'classify.c',
+  include_directories: public_includes,
+  link_with: runtime,
+)

@@ -1,3 +1,10 @@
+# The blobs are made by our own compiler, which a cross build cannot always run.
+if not meson.can_run_host_binaries()
+  waveformer_blob = disabler()
+  asvspoof_blob = disabler()
+  subdir_done()
+endif
+
 graph_dir = get_option('datadir') / 'chimera'
 
 waveformer_blob = custom_target('waveformer',

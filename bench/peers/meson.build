@@ -4,7 +4,7 @@ peer_parts = [
   executable('peak', 'peak.c', build_by_default: false, dependencies: host_dep),
   shared_module('bridge', 'bridge.c', '../../lib/cli/pool.c',
     build_by_default: false,
-    dependencies: [host_dep, dependency('threads')],
+    dependencies: [host_dep, threads],
     name_prefix: '',
   ),
 ]
