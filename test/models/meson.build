@@ -1,3 +1,4 @@
 sources = files(
   'asvspoof.c',
+  'waveformer.c',
 )

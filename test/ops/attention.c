@@ -77,3 +77,20 @@ Test(attention, arena_grows_in_step_with_the_tokens)
     cr_assert_leq(arena_for(1000, CHM_PRECISION_INT8), 10 * arena_for(100, CHM_PRECISION_INT8));
     cr_assert_leq(arena_for(1000, CHM_PRECISION_FX32), 10 * arena_for(100, CHM_PRECISION_FX32));
 }
+
+Test(attention, whole_transformers_are_accurate_fused_or_not)
+{
+    for (size_t i = 0; i < sizeof designs / sizeof *designs; i++) {
+        design d = designs[i];
+        d.depth = 1 + (int)i % 3;
+        const chm_graph *graph = transformer(&d, d.tokens - 1);
+        chm_compile_options options = {.calibration = random_samples(graph, 4, -1, 1)};
+        for (int variant = 0; variant < 4; variant++) {
+            options.no_fuse = options.no_prune = variant % 2;
+            options.precision = variant / 2 ? CHM_PRECISION_FX32 : CHM_PRECISION_AUTO;
+            double snr = compiled_snr(graph, &options);
+            cr_expect_gt(snr, variant / 2 ? 80 : 25, "design %zu, variant %d: %.1f dB", i, variant,
+                         snr);
+        }
+    }
+}

@@ -1,5 +1,6 @@
 compiler_sources += files(
   'fuse_attention.c',
+  'fuse_norms.c',
   'head_trace.c',
   'chains.c',
   'index_map.c',

@@ -22,8 +22,10 @@ chm_graph *chm_optimised(const chm_graph *graph, const chm_compile_options *opti
     chm_simplify(copy);
     chm_fuse_spectra(copy);
 
-    if (!options->no_fuse)
+    if (!options->no_fuse) {
+        chm_fuse_norms(copy);
         chm_fuse_attention(copy);
+    }
 
     chm_sink_transposes(copy);
     chm_fold_layer_padding(copy);

@@ -8,6 +8,9 @@
  * moves each quantisation onto the node that computes its input. */
 void chm_simplify(chm_graph *graph);
 
+/* Makes one node of each layer or RMS norm that is spelt out, with the gain and bias after it. */
+void chm_fuse_norms(chm_graph *graph);
+
 /* Makes one node of each product, softmax and product, with the head split, rotary embedding,
  * scale, constant mask and head merge around them. */
 void chm_fuse_attention(chm_graph *graph);
