@@ -53,7 +53,7 @@ foreach folder : ['io', 'onnx', 'tflite', 'compiler', 'ops', 'runtime', 'cost', 
     suite = executable('test_' + folder, sources,
       c_args: test_args,
       link_with: support,
-      dependencies: [host_dep, criterion],
+      dependencies: [host_dep, criterion, dependency('threads')],
     )
     test(folder, suite, timeout: 1200)
   endif

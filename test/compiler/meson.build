@@ -4,4 +4,6 @@ sources = files(
   'fuse_norms.c',
   'spectra_test.c',
   'fuse_attention.c',
+  'passes.c',
+  'plan.c',
 )

@@ -1,4 +1,5 @@
 sources = files(
   'asvspoof.c',
   'waveformer.c',
+  'zoo_auto.c',
 )

@@ -1,2 +1,7 @@
 sources = files(
+  'describe.c',
+  'fixture.c',
+  'load.c',
+  'run.c',
+  'state.c',
 )

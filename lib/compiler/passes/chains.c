@@ -58,24 +58,18 @@ static void collect(const chainer *c, const chm_tensor *tensor, chm_node **nodes
     nodes[(*count)++] = tensor->producer;
 }
 
-/* Whether the nodes after `cut` depend on those before only through its output. */
-static bool is_cut(chm_node *const *nodes, size_t count, size_t cut)
+/* A function of a quantised value is exact as a table, so a chain that only rounds its root at
+ * first starts after that. */
+static bool starts_by_rounding(chm_node *const *nodes, size_t count, const chm_tensor *root)
 {
-    for (size_t k = cut + 1; k < count; k++)
+    if (root->grid || count < 2 || !nodes[0]->outputs[0]->grid || nodes[0]->kind != CHM_UNARY ||
+        nodes[0]->as.unary.function != CHM_IDENTITY)
+        return false;
+    for (size_t k = 1; k < count; k++)
         for (size_t i = 0; i < nodes[k]->input_count; i++)
-            if (!is_scalar(nodes[k]->inputs[i]) &&
-                place_in(nodes + cut, count - cut, nodes[k]->inputs[i]) == count - cut)
+            if (nodes[k]->inputs[i] == root)
                 return false;
     return true;
-}
-
-/* A function of a quantised value is exact as a table, so a chain starts at one if it can. */
-static size_t first_node(chm_node *const *nodes, size_t count, const chm_tensor *root)
-{
-    for (size_t cut = 0; !root->grid && cut + 1 < count; cut++)
-        if (nodes[cut]->outputs[0]->grid && is_cut(nodes, count, cut))
-            return cut + 1;
-    return 0;
 }
 
 /* A lone binary node with a scalar, as the unary function that it is. */
@@ -134,9 +128,9 @@ static void fuse(chainer *c, chm_node *last)
     size_t count = 0;
     chm_tensor *root = c->root[last->outputs[0]->id];
     collect(c, last->outputs[0], nodes, &count);
-    size_t first = first_node(nodes, count, root);
+    size_t first = starts_by_rounding(nodes, count, root);
     if (first)
-        root = nodes[first - 1]->outputs[0];
+        root = nodes[0]->outputs[0];
     c->needed[root->id] = true;
 
     bool alone = count - first == 1;

@@ -15,8 +15,6 @@ static double int8_headroom(const chm_tensor *tensor)
 
 static const double int16_headroom = 2;
 static const double fx32_headroom = 4;
-/* Just under 2, so that an input of +-1 is FixedPoint32<30>. */
-static const double input_headroom = 1.99;
 
 static int width_of(chm_format format)
 {
@@ -81,10 +79,25 @@ static chm_format int16_format(const chm_tensor *tensor)
     return (chm_format){CHIMERA_INT16, usable_scale(magnitude / INT16_MAX), 0};
 }
 
-static chm_format fx32_format(const chm_tensor *tensor, double headroom)
+/* Whether values lie within +-1 by their nature, however little of that calibration has seen. */
+static bool is_squashed(const chm_tensor *tensor)
 {
+    const chm_node *node = tensor->producer;
+    while (node && node->kind == CHM_VIEW)
+        node = node->inputs[0]->producer;
+    if (node && node->kind == CHM_CHAIN)
+        node = node->as.chain.nodes[node->as.chain.count - 1];
+    if (node && node->kind == CHM_UNARY)
+        return node->as.unary.function == CHM_SIGMOID || node->as.unary.function == CHM_TANH;
+    return node && node->kind == CHM_SOFTMAX && !node->as.softmax.log;
+}
+
+static chm_format fx32_format(const chm_tensor *tensor)
+{
+    if (is_squashed(tensor) && !tensor->grid)
+        return chm_fx32(30);
     double magnitude = chm_magnitude(tensor->range);
-    return chm_fx32_for((magnitude > 0 ? magnitude : 1) * (tensor->grid ? 1 : headroom));
+    return chm_fx32_for((magnitude > 0 ? magnitude : 1) * (tensor->grid ? 1 : fx32_headroom));
 }
 
 static chm_format format_at(const chm_tensor *tensor, int width)
@@ -95,7 +108,7 @@ static chm_format format_at(const chm_tensor *tensor, int width)
         return (chm_format){CHIMERA_INT32, 1, 0};
     if (width == 8)
         return int8_format(tensor->range, int8_headroom(tensor), any_wants_symmetry(tensor, 2));
-    return width == 16 ? int16_format(tensor) : fx32_format(tensor, fx32_headroom);
+    return width == 16 ? int16_format(tensor) : fx32_format(tensor);
 }
 
 static bool is_free(const chm_tensor *tensor)
@@ -154,7 +167,9 @@ static chm_format port_format(const chm_port *port, bool input)
         return chm_fx32_for(chm_magnitude(quantised));
     if (!input && tensor->format.type == CHIMERA_FX32)
         return tensor->format;
-    return fx32_format(tensor, input ? input_headroom : fx32_headroom);
+    /* An input that fills +-1 is taken to be normalised, and gets the customary format. */
+    double magnitude = chm_magnitude(tensor->range);
+    return input && magnitude >= 0.25 && magnitude <= 1 ? chm_fx32(30) : fx32_format(tensor);
 }
 
 static void format_inputs(chm_graph *graph)

@@ -1,0 +1,55 @@
+#include "test/runtime/fixture.h"
+
+#include <math.h>
+
+Test(describe, gives_shapes_formats_and_labels)
+{
+    fixture *f = dense_fixture();
+    cr_assert_eq(load(f), CHIMERA_OK);
+    chimera_tensor x, y;
+    cr_assert_eq(chimera_input(f->model, 0, &x), CHIMERA_OK);
+    cr_assert_str_eq(x.name, "x");
+    cr_assert(x.rank == 2 && x.shape[0] == ROWS && x.shape[1] == WIDTH && x.size == sizeof f->x);
+    cr_assert(x.type == CHIMERA_FX32 && x.fraction_bits == 30 && x.scale == 0x1p-30F);
+    cr_assert_eq(chimera_output(f->model, 0, &y), CHIMERA_OK);
+    cr_assert_eq(y.count, (size_t)ROWS * CLASSES);
+    cr_assert_eq(chimera_input(f->model, 1, &x), CHIMERA_NO_TENSOR);
+    cr_assert_eq(chimera_output(f->model, 1, &y), CHIMERA_NO_TENSOR);
+    cr_assert_eq(chimera_input(NULL, 0, &x), CHIMERA_BAD_ARGUMENT);
+    cr_assert_eq(chimera_output(f->model, 0, NULL), CHIMERA_BAD_ARGUMENT);
+    cr_assert_str_eq(chimera_label(f->model, 2), "c");
+    cr_assert_null(chimera_label(f->model, 3));
+}
+
+Test(describe, floats_round_to_even_and_saturate)
+{
+    chimera_tensor tensor = {.count = 6, .type = CHIMERA_INT8, .scale = 0.5F, .zero_point = 10};
+    float values[] = {0.25F, 0.75F, -0.75F, 58.5F, 59, -INFINITY};
+    int8_t stored[6], wanted[] = {10, 12, 8, 127, 127, -128};
+    size_t clipped;
+    cr_assert_eq(chimera_from_float(&tensor, values, stored, &clipped), CHIMERA_OK);
+    cr_assert_arr_eq(stored, wanted, sizeof wanted);
+    cr_assert_eq(clipped, 2);
+    cr_assert_eq(chimera_to_float(&tensor, stored, values), CHIMERA_OK);
+    cr_assert(values[0] == 0 && values[1] == 1 && values[5] == -69);
+
+    values[0] = 3;
+    values[5] = NAN;
+    cr_assert_eq(chimera_from_float(&tensor, values, stored, NULL), CHIMERA_NOT_A_NUMBER);
+    cr_assert_arr_eq(stored, wanted, sizeof wanted);
+    cr_assert_eq(chimera_from_float(&tensor, NULL, stored, NULL), CHIMERA_BAD_ARGUMENT);
+    cr_assert_eq(chimera_to_float(&tensor, NULL, values), CHIMERA_BAD_ARGUMENT);
+}
+
+Test(describe, audio_is_repeated_or_cut)
+{
+    chimera_tensor tensor = {.count = 7, .type = CHIMERA_INT16, .sample_rate = 16000};
+    int16_t clip[] = {1, 2, 3, 4, 5, 6, 7, 8}, repeated[] = {1, 2, 3, 1, 2, 3, 1}, samples[8] = {0};
+    cr_assert_eq(chimera_fit_audio(&tensor, clip, 8, samples), CHIMERA_OK);
+    cr_assert(samples[6] == 7 && samples[7] == 0);
+    cr_assert_eq(chimera_fit_audio(&tensor, samples, 3, samples), CHIMERA_OK);
+    cr_assert_arr_eq(samples, repeated, sizeof repeated);
+    cr_assert_eq(chimera_fit_audio(&tensor, clip, 0, samples), CHIMERA_WRONG_SIZE);
+    tensor.sample_rate = 0;
+    cr_assert_eq(chimera_fit_audio(&tensor, clip, 8, samples), CHIMERA_BAD_ARGUMENT);
+}
