@@ -1,4 +1,5 @@
 sources = files(
+  'conv_test.c',
   'recurrent_test.c',
   'spectrum_test.c',
   'attention.c',
