@@ -145,6 +145,8 @@ static bool fold_pool(chm_node *layer, const chm_node *next, bool prune)
     if (depthwise || conv->pool[0] || !pool_tiles(next, prune) ||
         (!rounds_once(layer, next) && (next->tflite || chm_clamps(next))))
         return false;
+    if (!next->outputs[0]->grid && !chm_clamps(next))
+        next->outputs[0]->grid = layer->outputs[0]->grid;
     conv->pool[0] = next->as.pool.window.size[0];
     conv->pool[1] = next->as.pool.window.size[1];
     return true;
