@@ -7,8 +7,8 @@
 #include "ops/op.h"
 
 /* output = min(max((a * multipliers[0] + b * multipliers[1] + bias) >> shift, low), high).
- * The multipliers are read as int16, so that one paired multiply does both; the limits as int8;
- * and the shift modulo 32. The sum wraps. The bias holds the zero points and the rounding. */
+ * The limits are read as int8, and the shift modulo 32. Products and sums wrap. The bias holds the
+ * zero points and the rounding. Multipliers this fine can match TFLite's sum on all inputs. */
 typedef struct chm_add_rule {
     int32_t multipliers[2];
     int32_t bias;

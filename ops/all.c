@@ -19,6 +19,9 @@
 #include "ops/softmax.h"
 #include "ops/spectrum.h"
 #include "ops/table.h"
+#include "ops/tflite_binary.h"
+#include "ops/tflite_lstm.h"
+#include "ops/tflite_softmax.h"
 #include "ops/wide_attention.h"
 #include "ops/wide_conv.h"
 
@@ -42,6 +45,9 @@ const chimera_op *const chm_all_ops[] = {
     &chimera_op_softmax,
     &chimera_op_spectrum,
     &chimera_op_table,
+    &chimera_op_tflite_binary,
+    &chimera_op_tflite_lstm,
+    &chimera_op_tflite_softmax,
     &chimera_op_wide_attention,
     &chimera_op_wide_conv,
     NULL,
@@ -70,7 +76,7 @@ const char *chm_op_name(uint32_t code)
         [CHM_OP_ATTENTION] = "attention",
         [CHM_OP_RECURRENT] = "recurrent",
         [CHM_OP_SPECTRUM] = "spectrum",
-        [CHM_OP_TFLITE_ADD] = "tflite_add",
+        [CHM_OP_TFLITE_BINARY] = "tflite_binary",
         [CHM_OP_TFLITE_SOFTMAX] = "tflite_softmax",
         [CHM_OP_TFLITE_LSTM] = "tflite_lstm",
         [CHM_OP_WIDE_ATTENTION] = "wide_attention",

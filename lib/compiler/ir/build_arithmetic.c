@@ -66,6 +66,11 @@ static chm_shape with_rank(const chm_shape *shape, int rank)
     return result;
 }
 
+chm_tensor *chm_in_rank(chm_graph *graph, chm_tensor *x, int rank)
+{
+    return chm_in_shape(graph, x, with_rank(&x->shape, rank));
+}
+
 chm_shape chm_joint_shape(chm_job *job, const chm_shape *a, const chm_shape *b)
 {
     const int rank = a->rank > b->rank ? a->rank : b->rank;
@@ -85,8 +90,8 @@ chm_shape chm_joint_shape(chm_job *job, const chm_shape *a, const chm_shape *b)
 chm_tensor *chm_combine(chm_graph *graph, chm_operator binary, chm_tensor *a, chm_tensor *b)
 {
     const chm_shape shape = chm_joint_shape(graph->job, &a->shape, &b->shape);
-    a = chm_in_shape(graph, a, with_rank(&a->shape, shape.rank));
-    b = chm_in_shape(graph, b, with_rank(&b->shape, shape.rank));
+    a = chm_in_rank(graph, a, shape.rank);
+    b = chm_in_rank(graph, b, shape.rank);
     chm_attributes as = {.binary = binary};
     chm_tensor *result = chm_make(graph, CHM_BINARY, (chm_tensor *[]){a, b}, 2, as, shape);
     if (binary == CHM_EQUAL || binary == CHM_LESS)

@@ -34,6 +34,8 @@ typedef enum chm_kind {
     CHM_STFT,      /* x[B,samples], constant window[length] -> [B,frames,length/2+1,2] */
     CHM_SPECTRUM,  /* x[B,samples], constant window[length] -> [B,frames,filters] */
     CHM_CUSTOM,    /* up to four inputs: an application's own op */
+    CHM_TFLITE_BINARY, /* a, b as for CHM_BINARY, with grids or integer: see ops/tflite_rule.h */
+    CHM_TFLITE_LSTM,   /* see chm_tflite_lstm */
     CHM_KINDS
 } chm_kind;
 
@@ -256,6 +258,17 @@ typedef struct chm_spectrum {
     double offset;
 } chm_spectrum;
 
+/* TFLite's int8 LSTM, with gates i, o, f, g. Weights and biases have one scale for each gate.
+ *
+ * Inputs: x[T,B,K], constant w[4*H,K], constant r[4*H,H], constant bias[4*H], h[B,H], c[B,H].
+ * Outputs: y[T,B,H] on the grid of h, and the last c on the grid of c. */
+typedef struct chm_tflite_lstm {
+    double cell_clip; /* 0 for none */
+    /* What each new h is rounded with. Converters make them those of h's grid. */
+    double hidden_scale;
+    int32_t hidden_zero;
+} chm_tflite_lstm;
+
 typedef union chm_attributes {
     int axis;
     chm_view view;
@@ -273,6 +286,8 @@ typedef union chm_attributes {
     chm_stft stft;
     chm_spectrum spectrum;
     const struct chimera_custom_spec *custom;
+    chm_tflite_lstm tflite_lstm;
+    const struct chm_tflite_rule *tflite_rule;
 } chm_attributes;
 
 #endif

@@ -18,6 +18,9 @@ double *chm_folded_values(chm_graph *graph, size_t count);
 /* As chm_reshape, but x itself if it has the shape. */
 chm_tensor *chm_in_shape(chm_graph *graph, chm_tensor *x, chm_shape shape);
 
+/* The same for adding leading axes of length 1. */
+chm_tensor *chm_in_rank(chm_graph *graph, chm_tensor *x, int rank);
+
 /* The shape that two broadcast to, as in NumPy. */
 chm_shape chm_joint_shape(chm_job *job, const chm_shape *a, const chm_shape *b);
 

@@ -27,6 +27,8 @@ uint64_t chm_node_macs(const chm_node *node)
     case CHM_MATMUL:
     case CHM_RECURRENT:
         return outputs * last_dim(node->inputs[0]);
+    case CHM_TFLITE_LSTM:
+        return 4 * outputs * (last_dim(node->inputs[0]) + last_dim(node->outputs[0]));
     default:
         return 0;
     }
@@ -58,13 +60,28 @@ bool chm_moves_data(const chm_node *node)
 const char *chm_kind_name(chm_kind kind)
 {
     static const char *const names[CHM_KINDS] = {
-        [CHM_ATTENTION] = "attention", [CHM_BINARY] = "binary", [CHM_CHAIN] = "chain",
-        [CHM_CONCAT] = "concat",       [CHM_CONV] = "conv",     [CHM_CUSTOM] = "custom",
-        [CHM_DENSE] = "dense",         [CHM_GATHER] = "gather", [CHM_MATMUL] = "matmul",
-        [CHM_NORM] = "norm",           [CHM_PAD] = "pad",       [CHM_POOL] = "pool",
-        [CHM_RECURRENT] = "recurrent", [CHM_REDUCE] = "reduce", [CHM_SOFTMAX] = "softmax",
-        [CHM_SPECTRUM] = "spectrum",   [CHM_STFT] = "stft",     [CHM_TABLE] = "table",
-        [CHM_UNARY] = "unary",         [CHM_VIEW] = "view",
+        [CHM_ATTENTION] = "attention",
+        [CHM_BINARY] = "binary",
+        [CHM_CHAIN] = "chain",
+        [CHM_CONCAT] = "concat",
+        [CHM_CONV] = "conv",
+        [CHM_CUSTOM] = "custom",
+        [CHM_DENSE] = "dense",
+        [CHM_GATHER] = "gather",
+        [CHM_MATMUL] = "matmul",
+        [CHM_NORM] = "norm",
+        [CHM_PAD] = "pad",
+        [CHM_POOL] = "pool",
+        [CHM_RECURRENT] = "recurrent",
+        [CHM_REDUCE] = "reduce",
+        [CHM_SOFTMAX] = "softmax",
+        [CHM_SPECTRUM] = "spectrum",
+        [CHM_STFT] = "stft",
+        [CHM_TABLE] = "table",
+        [CHM_TFLITE_BINARY] = "tflite_binary",
+        [CHM_TFLITE_LSTM] = "tflite_lstm",
+        [CHM_UNARY] = "unary",
+        [CHM_VIEW] = "view",
     };
     return names[kind] ? names[kind] : "node";
 }

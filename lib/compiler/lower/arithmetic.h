@@ -17,6 +17,9 @@ chm_term chm_term_of(chm_buffer *buffer, double gain);
 /* One value, to go with such a row. */
 chm_term chm_scalar_term(chm_program *program, chm_format format, double value);
 
+/* The walk over two terms of one rank. */
+chm_walk chm_broadcast_walk(const chm_term *terms);
+
 /* to = clamp(a operator b), for terms of one rank. CHM_POW is not allowed. Only sums, extremes and
  * comparisons take negative scales, and the b of CHM_PRELU has 0 to 30 fraction bits. Into int32,
  * a quotient is truncated, and a sum has its ties rounded upward. */

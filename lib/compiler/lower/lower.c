@@ -18,9 +18,20 @@ static chm_lowering *const lowerings[CHM_KINDS] = {
     [CHM_SOFTMAX] = chm_lower_softmax,
     [CHM_SPECTRUM] = chm_lower_spectrum,
     [CHM_TABLE] = chm_lower_as_curve,
+    [CHM_TFLITE_BINARY] = chm_lower_tflite_binary,
+    [CHM_TFLITE_LSTM] = chm_lower_tflite_lstm,
     [CHM_UNARY] = chm_lower_unary,
     [CHM_VIEW] = chm_lower_view,
 };
+
+static chm_lowering *lowering_of(const chm_node *node)
+{
+    if (node->tflite && node->kind == CHM_REDUCE)
+        return chm_lower_tflite_sum;
+    if (node->tflite && node->kind == CHM_SOFTMAX)
+        return chm_lower_tflite_softmax;
+    return lowerings[node->kind];
+}
 
 static void lower_node(chm_job *job, void *argument)
 {
@@ -29,7 +40,7 @@ static void lower_node(chm_job *job, void *argument)
     if (!lowerings[node->kind])
         chm_fail(job, "no op runs a %s node", chm_kind_name(node->kind));
     size_t first = program->step_count;
-    lowerings[node->kind](program, node);
+    lowering_of(node)(program, node);
 
     /* The step that does the most work answers for the source's. */
     chm_step *chief = NULL;

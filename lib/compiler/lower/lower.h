@@ -31,6 +31,10 @@ chm_lowering chm_lower_recurrent;
 chm_lowering chm_lower_reduce;
 chm_lowering chm_lower_softmax;
 chm_lowering chm_lower_spectrum;
+chm_lowering chm_lower_tflite_binary;
+chm_lowering chm_lower_tflite_lstm;
+chm_lowering chm_lower_tflite_softmax;
+chm_lowering chm_lower_tflite_sum;
 chm_lowering chm_lower_unary;
 chm_lowering chm_lower_view;
 

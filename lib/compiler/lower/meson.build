@@ -17,6 +17,9 @@ compiler_sources += files(
   'softmax.c',
   'spectrum.c',
   'terms.c',
+  'tflite.c',
+  'tflite_add.c',
+  'tflite_lstm.c',
   'unary.c',
   'words.c',
 )

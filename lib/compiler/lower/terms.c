@@ -3,7 +3,7 @@
 #include "ops/binary.h"
 
 enum {
-    /* Two int16 multipliers, each off by a half, then err by at most 255 / 2^12 of a step. */
+    /* Two multipliers, each off by a half, then err by at most 255 / 2^12 of a step. */
     LEAST_ADD_SHIFT = 12,
     /* More could overflow the bias. */
     MOST_ADD_SHIFT = 22
@@ -28,7 +28,7 @@ bool chm_add_rule_for(chm_format to, chm_range clamp, chm_format a, chm_format b
         return false;
     double ratios[2] = {a.scale / to.scale, b.scale / to.scale};
     int shift = MOST_ADD_SHIFT;
-    while (!(ldexp(fmax(fabs(ratios[0]), fabs(ratios[1])), shift) <= INT16_MAX))
+    while (!(ldexp(256 * (fabs(ratios[0]) + fabs(ratios[1])) + 129, shift) <= INT32_MAX))
         if (--shift < LEAST_ADD_SHIFT)
             return false;
     *rule = (chm_add_rule){.shift = (uint32_t)shift,
@@ -147,7 +147,7 @@ static double plan(chm_binary_params *params, chm_operator binary, chm_term *ter
     }
 }
 
-static chm_walk broadcast_walk(const chm_term *terms)
+chm_walk chm_broadcast_walk(const chm_term *terms)
 {
     chm_shape shape = terms[0].shape;
     int64_t strides[2][CHM_MAX_RANK];
@@ -173,7 +173,7 @@ void chm_lower_terms(chm_program *program, chm_buffer *to, chm_range clamp, chm_
     chm_term terms[] = {a, b};
     if (binary == CHM_ADD && lower_add(program, to, clamp, terms))
         return;
-    chm_binary_params params = {.walk = broadcast_walk(terms),
+    chm_binary_params params = {.walk = chm_broadcast_walk(terms),
                                 .widenings = {{.zero = a.format.zero}, {.zero = b.format.zero}}};
     double word_scale = plan(&params, binary, terms, to->format);
     params.narrowing = chm_narrowing_to(to->format, word_scale, clamp);

@@ -164,12 +164,10 @@ static void broadcast_strides(const chm_shape *shape, int64_t *strides)
             strides[axis] = 0;
 }
 
-void chm_evaluate_binary(chm_job *job, const chm_node *node, const double *const *in,
-                         double *const *out)
+void chm_evaluate_pairs(const chm_node *node, const double *const *in, double *out,
+                        double (*combine)(const chm_node *node, double a, double b))
 {
-    (void)job;
     const chm_shape *shape = &node->outputs[0]->shape;
-    const chm_operator binary = node->as.binary;
     int64_t a_strides[CHM_MAX_RANK], b_strides[CHM_MAX_RANK];
     broadcast_strides(&node->inputs[0]->shape, a_strides);
     broadcast_strides(&node->inputs[1]->shape, b_strides);
@@ -179,8 +177,20 @@ void chm_evaluate_binary(chm_job *job, const chm_node *node, const double *const
     for (size_t row = 0; row < rows; row++) {
         const double *a = in[0] + chm_row_offset(shape, a_strides, row);
         const double *b = in[1] + chm_row_offset(shape, b_strides, row);
-        double *y = out[0] + row * length;
+        double *y = out + row * length;
         for (size_t i = 0; i < length; i++)
-            y[i] = chm_binary_value(binary, a[i * a_step], b[i * b_step]);
+            y[i] = combine(node, a[i * a_step], b[i * b_step]);
     }
+}
+
+static double combined(const chm_node *node, double a, double b)
+{
+    return chm_binary_value(node->as.binary, a, b);
+}
+
+void chm_evaluate_binary(chm_job *job, const chm_node *node, const double *const *in,
+                         double *const *out)
+{
+    (void)job;
+    chm_evaluate_pairs(node, in, out[0], combined);
 }

@@ -22,6 +22,8 @@ static chm_evaluator *const evaluators[CHM_KINDS] = {
     [CHM_SPECTRUM] = chm_evaluate_spectrum,
     [CHM_STFT] = chm_evaluate_stft,
     [CHM_TABLE] = chm_evaluate_table,
+    [CHM_TFLITE_BINARY] = chm_evaluate_tflite_binary,
+    [CHM_TFLITE_LSTM] = chm_evaluate_tflite_lstm,
     [CHM_UNARY] = chm_evaluate_unary,
     [CHM_VIEW] = chm_evaluate_view,
 };

@@ -26,11 +26,20 @@ chm_evaluator chm_evaluate_softmax;
 chm_evaluator chm_evaluate_spectrum;
 chm_evaluator chm_evaluate_stft;
 chm_evaluator chm_evaluate_table;
+chm_evaluator chm_evaluate_tflite_binary;
+chm_evaluator chm_evaluate_tflite_lstm;
 chm_evaluator chm_evaluate_unary;
 chm_evaluator chm_evaluate_view;
 
 /* Applies a node's clamp, then rounds to its output's grid, or towards zero if that is integer. */
 void chm_settle(const chm_node *node, const chm_tensor *output, double *values, size_t count);
+
+/* Combines each pair of elements of a node's two inputs, with broadcasting. */
+void chm_evaluate_pairs(const chm_node *node, const double *const *in, double *out,
+                        double (*combine)(const chm_node *node, double a, double b));
+
+/* A value of an operand of CHM_TFLITE_BINARY, as the word that the rule takes. */
+int32_t chm_tflite_word(const struct chm_tflite_rule *rule, const chm_tensor *tensor, double value);
 
 /* The offset of a row (all axes but the last, counted in order) in an array with these strides. */
 int64_t chm_row_offset(const chm_shape *shape, const int64_t *strides, size_t row);

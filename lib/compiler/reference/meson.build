@@ -9,5 +9,6 @@ compiler_sources += files(
   'product.c',
   'reference.c',
   'statistics.c',
+  'tflite.c',
   'windows.c',
 )

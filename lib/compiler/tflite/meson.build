@@ -1,2 +1,17 @@
 compiler_sources += files(
+  'elementwise.c',
+  'exact_binary.c',
+  'exact_unary.c',
+  'flatbuffer.c',
+  'import.c',
+  'layers.c',
+  'lstm.c',
+  'operands.c',
+  'operators.c',
+  'pieces.c',
+  'reductions.c',
+  'resize.c',
+  'shapes.c',
+  'tensors.c',
+  'variables.c',
 )

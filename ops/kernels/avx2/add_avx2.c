@@ -3,17 +3,19 @@
 #if CHM_X86
 #include "ops/kernels/avx2/avx2.h"
 
-CHM_AVX2_CODE CHM_INLINE __m256i weigh(__m256i pairs, __m256i multipliers, __m256i bias,
+CHM_AVX2_CODE CHM_INLINE __m256i weigh(__m256i pairs, const __m256i *times, __m256i bias,
                                        __m256i shift)
 {
-    return _mm256_srav_epi32(_mm256_add_epi32(_mm256_madd_epi16(pairs, multipliers), bias), shift);
+    __m256i low = _mm256_add_epi32(_mm256_madd_epi16(pairs, times[0]), bias);
+    __m256i high = _mm256_slli_epi32(_mm256_madd_epi16(pairs, times[1]), 16);
+    return _mm256_srav_epi32(_mm256_add_epi32(low, high), shift);
 }
 
 CHM_AVX2_CODE static void add(int8_t *out, const int8_t *a, const int8_t *b, size_t count,
                               const chm_add_rule *rule)
 {
-    __m256i times = _mm256_unpacklo_epi16(_mm256_set1_epi16((short)rule->multipliers[0]),
-                                          _mm256_set1_epi16((short)rule->multipliers[1]));
+    const __m256i times[] = {_mm256_set1_epi32(chm_add_pair(rule, 0)),
+                             _mm256_set1_epi32(chm_add_pair(rule, 1))};
     __m256i bias = _mm256_set1_epi32(rule->bias),
             shift = _mm256_set1_epi32((int)(rule->shift & 31));
     __m256i low = _mm256_set1_epi8((char)rule->low), high = _mm256_set1_epi8((char)rule->high);

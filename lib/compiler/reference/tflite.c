@@ -1,0 +1,78 @@
+/* The nodes that only quantised TFLite models have. */
+#include "lib/compiler/reference/evaluators.h"
+#include "ops/tflite_rule.h"
+
+#include <math.h>
+#include <string.h>
+
+int32_t chm_tflite_word(const chm_tflite_rule *rule, const chm_tensor *tensor, double value)
+{
+    if (tensor->grid)
+        value = ldexp(round(value / tensor->grid->scales[0]), (int)rule->lift);
+    return (int32_t)fmin(fmax(value, INT32_MIN), INT32_MAX);
+}
+
+static double combined(const chm_node *node, double a, double b)
+{
+    const chm_tflite_rule *rule = node->as.tflite_rule;
+    const chm_grid *grid = node->outputs[0]->grid;
+    const int32_t steps = chm_tflite_combine(rule, chm_tflite_word(rule, node->inputs[0], a),
+                                             chm_tflite_word(rule, node->inputs[1], b));
+    return grid ? steps * grid->scales[0] : steps;
+}
+
+void chm_evaluate_tflite_binary(chm_job *job, const chm_node *node, const double *const *in,
+                                double *const *out)
+{
+    (void)job;
+    chm_evaluate_pairs(node, in, out[0], combined);
+}
+
+static double sigmoid(double x)
+{
+    return chm_unary_value((chm_unary){.function = CHM_SIGMOID}, x);
+}
+
+/* Gates have the range of Q3.12. */
+static double gate(const double *sums, size_t index)
+{
+    return fmin(fmax(sums[index], -8), 8);
+}
+
+static void step_cells(const chm_node *node, const double *sums, double *c, double *h, size_t n)
+{
+    const chm_tflite_lstm *kind = &node->as.tflite_lstm;
+    const chm_grid *grid = node->outputs[0]->grid;
+    const double limit = kind->cell_clip > 0 ? kind->cell_clip : INFINITY;
+    for (size_t i = 0; i < n; i++) {
+        c[i] = sigmoid(gate(sums, 2 * n + i)) * c[i] +
+               sigmoid(gate(sums, i)) * tanh(gate(sums, 3 * n + i));
+        c[i] = fmin(fmax(c[i], -limit), limit);
+    }
+    chm_snap(node->outputs[1]->grid, c, n);
+    for (size_t i = 0; i < n; i++) {
+        const double steps = sigmoid(gate(sums, n + i)) * tanh(c[i]) / kind->hidden_scale;
+        h[i] = (steps + kind->hidden_zero - grid->zeros[0]) * grid->scales[0];
+    }
+    chm_snap(grid, h, n);
+}
+
+void chm_evaluate_tflite_lstm(chm_job *job, const chm_node *node, const double *const *in,
+                              double *const *out)
+{
+    const int64_t *dims = node->inputs[0]->shape.dims;
+    const size_t batch = (size_t)dims[1], depth = (size_t)dims[2];
+    const size_t n = (size_t)node->inputs[2]->shape.dims[1];
+    double *first_half = chm_alloc(job, 8 * n, sizeof *first_half);
+    double *sums = first_half + 4 * n;
+    memcpy(out[1], in[5], batch * n * sizeof *out[1]);
+    for (size_t row = 0; row < (size_t)dims[0] * batch; row++) {
+        const double *h = row < batch ? in[4] + row * n : out[0] + (row - batch) * n;
+        chm_compute_product(
+            job, &(chm_product){in[0] + row * depth, in[1], in[3], first_half, 1, 4 * n, depth, 0});
+        for (size_t i = 0; i < 4 * n; i++)
+            first_half[i] = gate(first_half, i);
+        chm_compute_product(job, &(chm_product){h, in[2], first_half, sums, 1, 4 * n, n, 0});
+        step_cells(node, sums, out[1] + row % batch * n, out[0] + row * n, n);
+    }
+}

@@ -1,0 +1,151 @@
+/* TFLite's functions of one 8-bit value, as tables. */
+#include "lib/compiler/tflite/exact.h"
+
+#include "lib/compiler/reference/reference.h"
+#include "ops/tflite_fixed.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    FAR_OUTSIDE = 1 << 20 /* steps that saturate any grid */
+};
+
+chm_factor chm_tfl_factor(chm_job *job, double value)
+{
+    if (!(fabs(value) < 0x1p30))
+        chm_fail(job, "its scales differ by a factor of %g; quantise the model again", value);
+    return fabs(value) < 0x1p-32 ? (chm_factor){0, 31} : chm_factor_of(value);
+}
+
+chm_tensor *chm_tfl_tabulated(chm_graph *graph, chm_tensor *x, const int32_t *steps,
+                              const chm_grid *grid)
+{
+    double table[CHM_TFL_ENTRIES];
+    for (int i = 0; i < CHM_TFL_ENTRIES; i++)
+        table[i] = steps[i] * grid->scales[0];
+    chm_snap(grid, table, CHM_TFL_ENTRIES);
+    chm_tensor *result = chm_look_up(graph, x, table);
+    result->grid = grid;
+    return result;
+}
+
+/* One entry's worth of a function: x is centred, and so is the result. */
+typedef struct entry {
+    chm_job *job;
+    chm_unary unary;
+    float in_scale;
+    float out_scale;
+    int32_t x;
+} entry;
+
+static int32_t rescaled(const entry *e, int32_t x, double factor)
+{
+    return chm_rescale_tflite(x, chm_tfl_factor(e->job, factor));
+}
+
+static int32_t whole_steps(float steps)
+{
+    return (int32_t)fminf(fmaxf(roundf(steps), -FAR_OUTSIDE), FAR_OUTSIDE);
+}
+
+static float float_value(chm_unary unary, float x)
+{
+    const float half_root = 0.70710678F;
+    const float cubic = 0.79788456F * (x + 0.044715F * x * x * x);
+    switch (unary.function) {
+    case CHM_SIGMOID:
+        return 1 / (1 + expf(-x));
+    case CHM_TANH:
+        return tanhf(x);
+    case CHM_GELU:
+        return 0.5F * x * erfcf(x * -half_root);
+    case CHM_GELU_TANH:
+        return 0.5F * x * (1 + tanhf(cubic));
+    default:
+        return (float)fmin(fmax(chm_unary_value(unary, x), -1e30), 1e30);
+    }
+}
+
+static int32_t by_float(const entry *e)
+{
+    return whole_steps(float_value(e->unary, e->in_scale * (float)e->x) * (1 / e->out_scale));
+}
+
+static int32_t clipped(const entry *e)
+{
+    return chm_clamp(rescaled(e, e->x, e->in_scale / e->out_scale),
+                     whole_steps((float)e->unary.alpha / e->out_scale),
+                     whole_steps((float)e->unary.beta / e->out_scale));
+}
+
+static int32_t inverse_root(const entry *e)
+{
+    const uint32_t precision = 20;
+    if (e->x <= 0)
+        return FAR_OUTSIDE;
+    const int32_t root = chm_rescale_tflite(1 << precision, chm_tflite_inverse_root(e->x));
+    return rescaled(e, root, ldexp(1.0 / (sqrtf(e->in_scale) * e->out_scale), -(int)precision));
+}
+
+static int32_t times_q15(int32_t x, chm_factor factor)
+{
+    const int32_t multiplier = chm_clamp64(chm_round_shift(factor.multiplier, 16), 0, INT16_MAX);
+    return (int32_t)chm_round_shift((int64_t)x * multiplier, 15);
+}
+
+static int32_t shifted_up_16(int32_t x, uint32_t shift)
+{
+    return chm_clamp64(x * ((int64_t)1 << shift), INT16_MIN, INT16_MAX);
+}
+
+/* TFLite works in 16 bits: x on the output's scale, times a Q15 ramp from x = -3 to x = 3. */
+static int32_t hard_swish(const entry *e)
+{
+    const float fine_scale = e->in_scale / 128;
+    const chm_factor to_output = chm_tfl_factor(e->job, fine_scale / e->out_scale);
+    const chm_factor to_ramp = chm_tfl_factor(e->job, fine_scale / (3.0F / 32768));
+    if (to_output.shift < 31)
+        chm_fail(e->job, "its output's scale is too fine for its input; quantise the model again");
+    const int32_t fine = e->x * 128;
+    int32_t ramp = 0;
+    if (to_ramp.shift < 31)
+        ramp = shifted_up_16(times_q15(shifted_up_16(fine, 30 - to_ramp.shift), to_ramp), 1);
+    else
+        ramp = chm_shift_away(times_q15(fine, to_ramp), to_ramp.shift - 31);
+    const int32_t product = ((ramp + 32768) >> 1) * times_q15(fine, to_output) / 32768;
+    return chm_shift_away(product, to_output.shift - 31);
+}
+
+static int32_t entry_steps(const entry *e)
+{
+    switch (e->unary.function) {
+    case CHM_IDENTITY:
+        return rescaled(e, e->x, (double)e->in_scale / e->out_scale);
+    case CHM_CLIP:
+        return clipped(e);
+    case CHM_LEAKY:
+        return rescaled(e, e->x,
+                        e->in_scale * (e->x < 0 ? (float)e->unary.alpha : 1) / e->out_scale);
+    case CHM_ABS:
+        return rescaled(e, abs(e->x), e->in_scale / e->out_scale);
+    case CHM_HARD_SWISH:
+        return hard_swish(e);
+    case CHM_POWER:
+        return e->unary.alpha == -0.5 ? inverse_root(e) : by_float(e);
+    default:
+        return by_float(e);
+    }
+}
+
+chm_tensor *chm_tfl_exact_unary(const chm_tfl_op *op, chm_tensor *x, chm_unary unary)
+{
+    const chm_grid *grid = chm_tfl_target(op, 0)->grid;
+    entry e = {op->job, unary, chm_tfl_scale(x->grid), chm_tfl_scale(grid), 0};
+    int32_t steps[CHM_TFL_ENTRIES];
+    for (int32_t i = 0; i < CHM_TFL_ENTRIES; i++) {
+        e.x = chm_tfl_centred(x->grid, i);
+        steps[i] = entry_steps(&e);
+    }
+    return chm_tfl_tabulated(op->graph, x, steps, grid);
+}

@@ -1,0 +1,103 @@
+/* What the parts of the TFLite importer share. */
+#ifndef CHM_TFL_IMPORTER_H
+#define CHM_TFL_IMPORTER_H
+
+#include "lib/compiler/ir/make.h"
+#include "lib/compiler/refusals.h"
+#include "lib/compiler/tflite/tensors.h"
+
+/* A resource variable. */
+typedef struct chm_tfl_variable {
+    const char *name;
+    chm_tensor *initial; /* a constant, or NULL for zeros */
+    chm_tensor *first;   /* its value as a run starts, if anything reads that */
+    chm_tensor *current;
+    struct chm_tfl_variable *next;
+} chm_tfl_variable;
+
+typedef struct chm_tfl_model {
+    chm_graph *graph;
+    chm_flat_vector codes;
+    chm_flat_vector subgraphs;
+    chm_flat_vector buffers;
+    chm_names variables_by_name;
+    chm_tfl_variable *variables;
+    bool initialised; /* CALL_ONCE has been met */
+    chm_refusals refusals;
+} chm_tfl_model;
+
+typedef struct chm_tfl_subgraph {
+    chm_tfl_model *model;
+    chm_flat_vector tables;
+    chm_tfl_tensor **tensors; /* each read when it is first needed */
+    chm_flat_vector operators;
+    bool initialiser;
+} chm_tfl_subgraph;
+
+/* One use of an operator. */
+typedef struct chm_tfl_op {
+    chm_job *job;
+    chm_graph *graph;
+    chm_tfl_subgraph *subgraph;
+    chm_flat_vector inputs; /* indices of tensors */
+    chm_flat_vector outputs;
+    chm_flat_vector intermediates;
+    chm_flat_table options;
+    int variant;     /* from the operator's row */
+    size_t first_id; /* of the IR tensors that it makes */
+    /* Its first output is quantised to 8 bits, so it must match TFLite's integer kernel. */
+    bool exact;
+} chm_tfl_op;
+
+/* Gives the first output, or NULL after setting all outputs itself. */
+typedef chm_tensor *chm_tfl_converter(chm_tfl_op *op);
+
+/* Imports every operator of the subgraph that sets the variables' first values. */
+void chm_tfl_initialise(chm_tfl_model *model, size_t index);
+
+/* Turns the variables that carry values from run to run into states. */
+void chm_tfl_close_variables(chm_tfl_model *model);
+
+/* ---- Operands ---- */
+
+chm_tfl_tensor *chm_tfl_tensor_at(chm_tfl_subgraph *subgraph, int64_t index);
+
+bool chm_tfl_has(const chm_tfl_op *op, size_t input);
+chm_tfl_tensor *chm_tfl_source(const chm_tfl_op *op, size_t input);
+chm_tfl_tensor *chm_tfl_target(const chm_tfl_op *op, size_t output);
+
+chm_tensor *chm_tfl_input(const chm_tfl_op *op, size_t input);
+/* An input that must have 8 bits and one scale if the op is exact. */
+chm_tensor *chm_tfl_data(const chm_tfl_op *op, size_t input);
+
+/* Reads a constant input of at most `capacity` int32 values, and returns how many it has. */
+size_t chm_tfl_integers(const chm_tfl_op *op, size_t input, int64_t *values, size_t capacity);
+/* The same for one that must have `count`. */
+void chm_tfl_exactly(const chm_tfl_op *op, size_t input, int64_t *values, size_t count);
+int64_t chm_tfl_integer(const chm_tfl_op *op, size_t input);
+
+/* Counts from the end if negative. */
+int chm_tfl_axis(const chm_tfl_op *op, int64_t axis, int rank);
+
+int64_t chm_tfl_option(const chm_tfl_op *op, int field, int64_t otherwise);
+/* A flag or an enumeration. */
+int chm_tfl_byte_option(const chm_tfl_op *op, int field);
+
+/* ---- Results ---- */
+
+/* Rounds the value to the output's grid, if it is not on it. */
+void chm_tfl_set(const chm_tfl_op *op, size_t output, chm_tensor *value);
+
+/* The same stored values under another grid of the same type. TFLite's kernels that only move
+ * values never look at scales. A NULL grid, or an x with none, gives x. */
+chm_tensor *chm_tfl_relabelled(const chm_tfl_op *op, chm_tensor *x, const chm_grid *grid);
+
+/* The bounds of the fused activation in option `field`, on the output's grid if it has one. */
+chm_range chm_tfl_activation(const chm_tfl_op *op, int field);
+chm_range chm_tfl_grid_bounds(const chm_grid *grid, chm_range bounds);
+
+/* Gives the node that has just made x the clamp and the output's grid, and marks it if the op is
+ * exact. Views may follow that node. */
+chm_tensor *chm_tfl_finish(const chm_tfl_op *op, chm_tensor *x, chm_range clamp);
+
+#endif

@@ -1,0 +1,162 @@
+/* How converters get their operands and options, and hand back results. */
+#include "lib/compiler/tflite/exact.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+chm_tfl_tensor *chm_tfl_tensor_at(chm_tfl_subgraph *subgraph, int64_t index)
+{
+    const chm_tfl_model *model = subgraph->model;
+    const chm_flat_table table = chm_flat_child_at(subgraph->tables, (size_t)index);
+    if (!subgraph->tensors[index]) {
+        const chm_tfl_tensor tensor =
+            chm_tfl_read_tensor(model->graph, table, (size_t)index, model->buffers);
+        subgraph->tensors[index] = chm_duplicate(model->graph->job, &tensor, 1, sizeof tensor);
+    }
+    return subgraph->tensors[index];
+}
+
+bool chm_tfl_has(const chm_tfl_op *op, size_t input)
+{
+    return input < op->inputs.count && chm_flat_integer_at(op->inputs, input) != -1;
+}
+
+chm_tfl_tensor *chm_tfl_source(const chm_tfl_op *op, size_t input)
+{
+    if (!chm_tfl_has(op, input))
+        chm_fail(op->job, "input %zu is missing", input);
+    return chm_tfl_tensor_at(op->subgraph, chm_flat_integer_at(op->inputs, input));
+}
+
+chm_tfl_tensor *chm_tfl_target(const chm_tfl_op *op, size_t output)
+{
+    if (output >= op->outputs.count)
+        chm_fail(op->job, "output %zu is missing", output);
+    return chm_tfl_tensor_at(op->subgraph, chm_flat_integer_at(op->outputs, output));
+}
+
+chm_tensor *chm_tfl_input(const chm_tfl_op *op, size_t input)
+{
+    const chm_tfl_tensor *source = chm_tfl_source(op, input);
+    if (!source->value)
+        chm_fail(op->job, "nothing before it gives tensor '%s' a value", source->name);
+    return source->value;
+}
+
+chm_tensor *chm_tfl_data(const chm_tfl_op *op, size_t input)
+{
+    const chm_tfl_tensor *source = chm_tfl_source(op, input);
+    if (op->exact && !(chm_tfl_is_8_bit(source) && source->grid->channels == 1))
+        chm_fail(op->job, "its output has 8 bits, so '%s' must have 8 bits and one scale",
+                 source->name);
+    return chm_tfl_input(op, input);
+}
+
+size_t chm_tfl_integers(const chm_tfl_op *op, size_t input, int64_t *values, size_t capacity)
+{
+    const chm_tensor *x = chm_tfl_input(op, input);
+    const char *name = chm_tfl_source(op, input)->name;
+    if (!x->data || !x->integer)
+        chm_fail(op->job, "'%s' must be constant integers; convert with static shapes", name);
+    if (chm_count(x) > capacity)
+        chm_fail(op->job, "'%s' has %zu values, but may have %zu", name, chm_count(x), capacity);
+    for (size_t i = 0; i < chm_count(x); i++)
+        values[i] = (int64_t)fmin(fmax(x->data[i], INT32_MIN), INT32_MAX);
+    return chm_count(x);
+}
+
+void chm_tfl_exactly(const chm_tfl_op *op, size_t input, int64_t *values, size_t count)
+{
+    if (chm_tfl_integers(op, input, values, count) != count)
+        chm_fail(op->job, "'%s' must have %zu values", chm_tfl_source(op, input)->name, count);
+}
+
+int64_t chm_tfl_integer(const chm_tfl_op *op, size_t input)
+{
+    int64_t value = 0;
+    chm_tfl_exactly(op, input, &value, 1);
+    return value;
+}
+
+int chm_tfl_axis(const chm_tfl_op *op, int64_t axis, int rank)
+{
+    if (axis < -rank || axis >= rank)
+        chm_fail(op->job, "axis %" PRId64 " is not one of %d", axis, rank);
+    return (int)(axis < 0 ? axis + rank : axis);
+}
+
+int64_t chm_tfl_option(const chm_tfl_op *op, int field, int64_t otherwise)
+{
+    return chm_flat_integer(op->options, field, 4, otherwise);
+}
+
+int chm_tfl_byte_option(const chm_tfl_op *op, int field)
+{
+    return (uint8_t)chm_flat_integer(op->options, field, 1, 0);
+}
+
+void chm_tfl_set(const chm_tfl_op *op, size_t output, chm_tensor *value)
+{
+    chm_tfl_tensor *target = chm_tfl_target(op, output);
+    if (target->grid && target->grid->type == CHIMERA_INT32)
+        chm_fail(op->job, "its output is quantised to 32 bits, which is not supported");
+    if (target->grid)
+        value = chm_quantised(op->graph, value, target->grid);
+    if (value->id >= op->first_id) {
+        value->name = target->name;
+        value->integer = target->integer && !value->grid;
+    }
+    target->value = value;
+}
+
+chm_tensor *chm_tfl_relabelled(const chm_tfl_op *op, chm_tensor *x, const chm_grid *grid)
+{
+    if (!grid || !x->grid || chm_same_grid(x->grid, grid))
+        return x;
+    if (x->grid->type != grid->type || x->grid->channels != 1 || grid->channels != 1)
+        chm_fail(op->job, "its input and output are quantised in different ways");
+    if (grid->type == CHIMERA_INT8 || grid->type == CHIMERA_UINT8) {
+        int32_t same[CHM_TFL_ENTRIES];
+        for (int32_t i = 0; i < CHM_TFL_ENTRIES; i++)
+            same[i] = chm_tfl_centred(x->grid, i) + x->grid->zeros[0] - grid->zeros[0];
+        return chm_tfl_tabulated(op->graph, x, same, grid);
+    }
+    const double shift = (double)x->grid->zeros[0] - grid->zeros[0];
+    const chm_unary change = {CHM_AFFINE, grid->scales[0] / x->grid->scales[0],
+                              shift * grid->scales[0]};
+    return chm_quantised(op->graph, chm_apply(op->graph, x, change), grid);
+}
+
+chm_range chm_tfl_grid_bounds(const chm_grid *grid, chm_range bounds)
+{
+    if (!grid)
+        return bounds;
+    const float scale = (float)grid->scales[0];
+    return (chm_range){roundf((float)bounds.low / scale) * grid->scales[0],
+                       roundf((float)bounds.high / scale) * grid->scales[0]};
+}
+
+chm_range chm_tfl_activation(const chm_tfl_op *op, int field)
+{
+    static const chm_range bounds[] = {{-INFINITY, INFINITY}, {0, INFINITY}, {-1, 1}, {0, 6}};
+    const int activation = chm_tfl_byte_option(op, field);
+    if (activation > 3)
+        chm_fail(op->job, "a fused activation other than a ReLU is not supported");
+    return chm_tfl_grid_bounds(chm_tfl_target(op, 0)->grid, bounds[activation]);
+}
+
+chm_tensor *chm_tfl_finish(const chm_tfl_op *op, chm_tensor *x, chm_range clamp)
+{
+    const chm_grid *grid = chm_tfl_target(op, 0)->grid;
+    const bool clamps = isfinite(clamp.low) || isfinite(clamp.high);
+    if (x->data || (!grid && !clamps))
+        return clamps ? chm_apply(op->graph, x, (chm_unary){CHM_CLIP, clamp.low, clamp.high}) : x;
+    chm_tensor *made = x;
+    for (; made->producer->kind == CHM_VIEW || made->producer->kind == CHM_PAD;
+         made = made->producer->inputs[0])
+        made->grid = grid;
+    made->grid = grid;
+    made->producer->clamp = clamp;
+    made->producer->tflite = op->exact;
+    return x;
+}

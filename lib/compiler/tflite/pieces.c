@@ -1,0 +1,241 @@
+/* Operators that join tensors, pad them or take parts of them. */
+#include "lib/compiler/tflite/converters.h"
+#include "lib/compiler/tflite/exact.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* TFLite's uint8 concatenation is the one move that does look at scales, in float. */
+static chm_tensor *rescaled_part(const chm_tfl_op *op, chm_tensor *x, const chm_grid *grid)
+{
+    if (chm_same_grid(x->grid, grid))
+        return x;
+    const float ratio = chm_tfl_scale(x->grid) * (1 / chm_tfl_scale(grid));
+    const float offset = (float)-x->grid->zeros[0] * ratio;
+    int32_t steps[CHM_TFL_ENTRIES];
+    for (int32_t i = 0; i < CHM_TFL_ENTRIES; i++) {
+        const float stored = (float)(chm_tfl_centred(x->grid, i) + x->grid->zeros[0]);
+        steps[i] = (int32_t)fminf(fmaxf(roundf(stored * ratio + offset), -256), 256);
+    }
+    return chm_tfl_tabulated(op->graph, x, steps, grid);
+}
+
+chm_tensor *chm_tfl_concatenation(chm_tfl_op *op)
+{
+    const chm_grid *grid = chm_tfl_target(op, 0)->grid;
+    const int axis = chm_tfl_axis(op, chm_tfl_option(op, 0, 0), chm_tfl_input(op, 0)->shape.rank);
+    if (chm_tfl_byte_option(op, 1))
+        chm_fail(op->job, "a fused activation is not supported");
+    chm_tensor **parts = chm_alloc(op->job, op->inputs.count, sizeof *parts);
+    for (size_t i = 0; i < op->inputs.count; i++)
+        parts[i] = op->exact ? rescaled_part(op, chm_tfl_data(op, i), grid)
+                             : chm_tfl_relabelled(op, chm_tfl_input(op, i), grid);
+    return chm_concat(op->graph, parts, op->inputs.count, axis);
+}
+
+chm_tensor *chm_tfl_pack(chm_tfl_op *op)
+{
+    const chm_grid *grid = chm_tfl_target(op, 0)->grid;
+    const int rank = chm_tfl_input(op, 0)->shape.rank + 1;
+    const int axis = chm_tfl_axis(op, chm_tfl_option(op, 1, 0), rank);
+    chm_tensor **parts = chm_alloc(op->job, op->inputs.count, sizeof *parts);
+    for (size_t i = 0; i < op->inputs.count; i++)
+        parts[i] = chm_tfl_with_axis(op, chm_tfl_relabelled(op, chm_tfl_input(op, i), grid), axis);
+    return chm_concat(op->graph, parts, op->inputs.count, axis);
+}
+
+static void set_part(const chm_tfl_op *op, size_t output, chm_tensor *part)
+{
+    chm_tfl_set(op, output, chm_tfl_relabelled(op, part, chm_tfl_target(op, output)->grid));
+}
+
+chm_tensor *chm_tfl_unpack(chm_tfl_op *op)
+{
+    chm_tensor *x = chm_tfl_input(op, 0);
+    const int axis = chm_tfl_axis(op, chm_tfl_option(op, 1, 0), x->shape.rank);
+    if (x->shape.dims[axis] != (int64_t)op->outputs.count)
+        chm_fail(op->job, "it has %zu outputs for an axis of length %" PRId64, op->outputs.count,
+                 x->shape.dims[axis]);
+    for (size_t i = 0; i < op->outputs.count; i++)
+        set_part(op, i, chm_gather(op->graph, x, chm_scalar(op->graph, (double)i), axis));
+    return NULL;
+}
+
+/* A length of -1 takes what the others leave. */
+static void split_into(const chm_tfl_op *op, chm_tensor *x, int axis, const int64_t *lengths)
+{
+    int64_t rest = x->shape.dims[axis];
+    for (size_t i = 0; i < op->outputs.count; i++)
+        rest -= lengths[i] == -1 ? 0 : lengths[i];
+    int64_t start = 0;
+    for (size_t i = 0; i < op->outputs.count; i++) {
+        const int64_t length = lengths[i] == -1 ? rest : lengths[i];
+        set_part(op, i, chm_slice(op->graph, x, axis, start, length, 1));
+        start += length;
+    }
+    if (start != x->shape.dims[axis])
+        chm_fail(op->job, "its parts do not add up to %" PRId64, x->shape.dims[axis]);
+}
+
+chm_tensor *chm_tfl_split(chm_tfl_op *op)
+{
+    chm_tensor *x = chm_tfl_input(op, 1);
+    const int axis = chm_tfl_axis(op, chm_tfl_integer(op, 0), x->shape.rank);
+    int64_t *lengths = chm_alloc(op->job, op->outputs.count, sizeof *lengths);
+    for (size_t i = 0; i < op->outputs.count; i++)
+        lengths[i] = x->shape.dims[axis] / (int64_t)op->outputs.count;
+    split_into(op, x, axis, lengths);
+    return NULL;
+}
+
+chm_tensor *chm_tfl_split_v(chm_tfl_op *op)
+{
+    chm_tensor *x = chm_tfl_input(op, 0);
+    int64_t *lengths = chm_alloc(op->job, op->outputs.count, sizeof *lengths);
+    chm_tfl_exactly(op, 1, lengths, op->outputs.count);
+    split_into(op, x, chm_tfl_axis(op, chm_tfl_integer(op, 2), x->shape.rank), lengths);
+    return NULL;
+}
+
+chm_tensor *chm_tfl_slice(chm_tfl_op *op)
+{
+    chm_tensor *x = chm_tfl_input(op, 0);
+    int64_t starts[CHM_MAX_RANK];
+    int64_t lengths[CHM_MAX_RANK];
+    chm_tfl_exactly(op, 1, starts, (size_t)x->shape.rank);
+    chm_tfl_exactly(op, 2, lengths, (size_t)x->shape.rank);
+    for (int i = 0; i < x->shape.rank; i++) {
+        const int64_t length = lengths[i] == -1 ? x->shape.dims[i] - starts[i] : lengths[i];
+        if (starts[i] != 0 || length != x->shape.dims[i])
+            x = chm_slice(op->graph, x, i, starts[i], length, 1);
+    }
+    return x;
+}
+
+/* ---- Strided slices, which follow Python's ---- */
+
+enum {
+    BEGIN_MASK,
+    END_MASK,
+    ELLIPSIS_MASK,
+    NEW_AXIS_MASK,
+    SHRINK_AXIS_MASK,
+    END_IS_OFFSET
+};
+
+static bool masked(const chm_tfl_op *op, int mask, size_t entry)
+{
+    return chm_tfl_option(op, mask, 0) >> entry & 1;
+}
+
+static int64_t bounded_index(int64_t index, int64_t length, int64_t step)
+{
+    const int64_t lowest = step > 0 ? 0 : -1;
+    index += index < 0 ? length : 0;
+    return index < lowest ? lowest : index > length + lowest ? length + lowest : index;
+}
+
+static chm_tensor *sliced_axis(const chm_tfl_op *op, chm_tensor *x, int axis, size_t entry,
+                               int64_t begin, int64_t end, int64_t step)
+{
+    chm_need_axis(op->job, x, axis);
+    const int64_t length = x->shape.dims[axis];
+    if (step == 0)
+        chm_fail(op->job, "a stride is 0");
+    const int64_t far = step > 0 ? INT32_MAX : INT32_MIN;
+    const int64_t start = bounded_index(masked(op, BEGIN_MASK, entry) ? -far : begin, length, step);
+    if (masked(op, SHRINK_AXIS_MASK, entry))
+        return chm_slice(op->graph, x, axis, start, 1, 1);
+    end += chm_tfl_byte_option(op, END_IS_OFFSET) ? start : 0;
+    const int64_t stop = bounded_index(masked(op, END_MASK, entry) ? far : end, length, step);
+    const int64_t count = (stop - start + step + (step > 0 ? -1 : 1)) / step;
+    if (count == length && step == 1)
+        return x;
+    return chm_slice(op->graph, x, axis, start, count > 0 ? count : 0, step);
+}
+
+static void append(const chm_tfl_op *op, chm_shape *shape, int64_t length)
+{
+    chm_need_size(op->job, CHM_MAX_RANK - shape->rank, 1, "the room for more axes");
+    shape->dims[shape->rank++] = length;
+}
+
+chm_tensor *chm_tfl_strided_slice(chm_tfl_op *op)
+{
+    chm_tensor *x = chm_tfl_input(op, 0);
+    int64_t begins[CHM_MAX_RANK];
+    int64_t ends[CHM_MAX_RANK];
+    int64_t steps[CHM_MAX_RANK];
+    const size_t count = chm_tfl_integers(op, 1, begins, CHM_MAX_RANK);
+    chm_tfl_exactly(op, 2, ends, count);
+    chm_tfl_exactly(op, 3, steps, count);
+    int unnamed = x->shape.rank;
+    for (size_t i = 0; i < count; i++)
+        unnamed -= !masked(op, ELLIPSIS_MASK, i) && !masked(op, NEW_AXIS_MASK, i);
+    chm_shape shape = {0};
+    int axis = 0;
+    for (size_t i = 0; i <= count; i++) {
+        if (i == count || masked(op, ELLIPSIS_MASK, i)) {
+            for (; unnamed > 0; unnamed--)
+                append(op, &shape, x->shape.dims[axis++]);
+        } else if (masked(op, NEW_AXIS_MASK, i)) {
+            append(op, &shape, 1);
+        } else {
+            x = sliced_axis(op, x, axis++, i, begins[i], ends[i], steps[i]);
+            if (!masked(op, SHRINK_AXIS_MASK, i))
+                append(op, &shape, x->shape.dims[axis - 1]);
+        }
+    }
+    return chm_in_shape(op->graph, x, shape);
+}
+
+chm_tensor *chm_tfl_reverse(chm_tfl_op *op)
+{
+    chm_tensor *x = chm_tfl_input(op, 0);
+    int64_t axes[CHM_MAX_RANK];
+    const size_t count = chm_tfl_integers(op, 1, axes, CHM_MAX_RANK);
+    for (size_t i = 0; i < count; i++) {
+        const int axis = chm_tfl_axis(op, axes[i], x->shape.rank);
+        x = chm_slice(op->graph, x, axis, x->shape.dims[axis] - 1, x->shape.dims[axis], -1);
+    }
+    return x;
+}
+
+chm_tensor *chm_tfl_gather(chm_tfl_op *op)
+{
+    chm_tensor *x = chm_tfl_input(op, 0);
+    if (chm_tfl_option(op, 1, 0) != 0)
+        chm_fail(op->job, "batch_dims other than 0 is not supported");
+    const int axis = chm_tfl_axis(op, chm_tfl_option(op, 0, 0), x->shape.rank);
+    return chm_gather(op->graph, x, chm_tfl_input(op, 1), axis);
+}
+
+chm_tensor *chm_tfl_embedding_lookup(chm_tfl_op *op)
+{
+    chm_tensor *rows = chm_tfl_input(op, 1);
+    return chm_gather(op->graph, rows, chm_tfl_input(op, 0), 0);
+}
+
+chm_tensor *chm_tfl_pad(chm_tfl_op *op)
+{
+    const chm_grid *grid = chm_tfl_target(op, 0)->grid;
+    chm_tensor *x = chm_tfl_relabelled(op, chm_tfl_input(op, 0), grid);
+    int64_t amounts[2 * CHM_MAX_RANK];
+    chm_tfl_exactly(op, 1, amounts, 2 * (size_t)x->shape.rank);
+    chm_pad pad = {0};
+    for (int i = 0; i < x->shape.rank; i++) {
+        pad.before[i] = amounts[2 * i];
+        pad.after[i] = amounts[2 * i + 1];
+    }
+    if (op->variant) {
+        const bool symmetric = chm_tfl_byte_option(op, 0);
+        return chm_padded(op->graph, x, &pad, symmetric ? CHM_PAD_SYMMETRIC : CHM_PAD_REFLECT);
+    }
+    if (chm_tfl_has(op, 2)) {
+        const chm_tensor *value = chm_tfl_relabelled(op, chm_tfl_input(op, 2), grid);
+        if (!value->data || chm_count(value) != 1)
+            chm_fail(op->job, "its padding value must be one constant");
+        pad.value = value->data[0];
+    }
+    return chm_padded(op->graph, x, &pad, CHM_PAD_CONSTANT);
+}

@@ -1,0 +1,26 @@
+/* The loop of TFLITE_BINARY. */
+#ifndef CHM_TFLITE_BINARY_KERNELS_H
+#define CHM_TFLITE_BINARY_KERNELS_H
+
+#include "ops/tflite_binary.h"
+
+typedef struct chm_tflite_binary_kernels {
+    /* chm_tflite_combine for each pair of words. `out` may be exactly `a`. */
+    void (*combine)(int32_t *out, const int32_t *a, const int32_t *b, size_t count,
+                    const chm_tflite_rule *rule);
+} chm_tflite_binary_kernels;
+
+extern const chm_tflite_binary_kernels chm_tflite_binary_portable;
+extern const chm_tflite_binary_kernels chm_tflite_binary_avx2;
+
+static inline const chm_tflite_binary_kernels *chm_tflite_binary_kernels_for(chm_backend backend)
+{
+    (void)backend;
+#if CHM_X86
+    if (backend != CHM_PORTABLE)
+        return &chm_tflite_binary_avx2;
+#endif
+    return &chm_tflite_binary_portable;
+}
+
+#endif

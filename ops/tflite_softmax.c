@@ -1,0 +1,51 @@
+#include "ops/tflite_softmax.h"
+
+#include "ops/chunks.h"
+#include "ops/codes.h"
+#include "ops/tflite_fixed.h"
+
+enum {
+    SUM_INTEGER_BITS = 12
+};
+
+static bool check(const chm_call *call, chm_work *work)
+{
+    const chm_tflite_softmax_params *p = call->params;
+    const uint32_t count = chm_times(p->rows, p->length);
+    return (call->types[0] == CHIMERA_INT8 || call->types[0] == CHIMERA_INT16) && count > 0 &&
+           chm_holds(call, 0, count) && chm_holds_sized(call, 1, count, 1) &&
+           chm_holds_sized(call, 2, CHM_TFLITE_EXPONENTIALS, 4) &&
+           chm_cut(work, p->rows, chm_chunk_for(CHM_CHUNK, p->length));
+}
+
+static void run_row(const chm_call *call, uint32_t first, uint32_t length)
+{
+    const int8_t *x = (const int8_t *)call->data[1] + first;
+    const int32_t *exponentials = call->data[2];
+    int32_t largest = INT8_MIN;
+    for (uint32_t i = 0; i < length; i++)
+        largest = x[i] > largest ? x[i] : largest;
+    uint32_t sum = 0;
+    for (uint32_t i = 0; i < length; i++)
+        sum += (uint32_t)chm_shift_away(exponentials[(uint8_t)(largest - x[i])], SUM_INTEGER_BITS);
+
+    const uint32_t bits = call->types[0] == CHIMERA_INT8 ? 8 : 16;
+    const uint32_t shift = chm_max(31 + SUM_INTEGER_BITS - chm_tflite_headroom(sum), bits) - bits;
+    const int32_t reciprocal = chm_tflite_reciprocal(sum);
+    for (uint32_t i = 0; i < length; i++) {
+        const int32_t share = chm_times_q31(exponentials[(uint8_t)(largest - x[i])], reciprocal);
+        chm_put(call->data[0], call->types[0], first + i,
+                (int64_t)chm_shift_away(share, shift) - (1 << (bits - 1)));
+    }
+}
+
+static void run(const chm_call *call, uint32_t first, uint32_t end)
+{
+    const chm_tflite_softmax_params *p = call->params;
+    const uint32_t chunk = chm_chunk_for(CHM_CHUNK, p->length);
+    for (uint32_t row = first * chunk; row < chm_chunk_start(end, p->rows, chunk); row++)
+        run_row(call, row * p->length, p->length);
+}
+
+const chimera_op chimera_op_tflite_softmax = {CHM_OP_TFLITE_SOFTMAX, 1,
+                                              sizeof(chm_tflite_softmax_params), check, run};
