@@ -157,17 +157,6 @@ static void step_rnn(const layer *l)
     shift_row(l->h, l->sums, hidden_shift(l), l->p.units);
 }
 
-static void write_output(const layer *l, size_t row)
-{
-    void *y = l->call->data[CHM_RECURRENT_Y];
-    uint32_t type = l->call->types[CHM_RECURRENT_Y], units = l->p.units;
-    chm_factor factor = l->p.output;
-    int32_t zero = l->p.output_zero;
-    const int32_t *h = l->h;
-    for (size_t i = 0; i < units; i++)
-        chm_put(y, type, row * units + i, chm_rescale(h[i], factor) + zero);
-}
-
 static void step(const layer *l, uint32_t sequence, uint32_t done)
 {
     const chm_recurrent_params *p = &l->p;
@@ -189,7 +178,7 @@ static void step(const layer *l, uint32_t sequence, uint32_t done)
         step_rnn(l);
     else
         step_gru(l);
-    write_output(l, row);
+    chm_store_words(l->call, (uint32_t)row * p->units, p->units, &p->output, l->h);
     if (done == p->time - 1) {
         store_row(l, l->h, CHM_RECURRENT_LAST_H, sequence);
         store_row(l, l->c, CHM_RECURRENT_LAST_C, sequence);
@@ -212,4 +201,5 @@ static void run(const chm_call *call, uint32_t first, uint32_t end)
         step(&l, slice / p->time, slice % p->time);
 }
 
-const chimera_op chimera_op_recurrent = {CHM_OP_RECURRENT, 3, sizeof(chm_recurrent_params), check, run};
+const chimera_op chimera_op_recurrent = {CHM_OP_RECURRENT, 3, sizeof(chm_recurrent_params), check,
+                                         run};

@@ -1,7 +1,7 @@
 /* One direction of an LSTM, GRU or plain recurrent layer, after the product with its input.
  *
  * With G gates and H units, P is H rounded up to CHM_RECURRENT_TILE. Operands:
- *   0  y       [time][batch][H]  any type: chm_rescale(h, output) + output_zero, saturated
+ *   0  y       [time][batch][H]  any type: h, narrowed
  *   1  last h  [batch][H]        int32, may be absent
  *   2  last c  [batch][H]        int32, may be absent
  *   3  gates   [time][batch][G][H] int32: shifted right by `gate_shift`, they start each sum
@@ -24,7 +24,7 @@
 #ifndef CHM_RECURRENT_H
 #define CHM_RECURRENT_H
 
-#include "ops/op.h"
+#include "ops/words.h"
 
 enum {
     CHM_RECURRENT_Y,
@@ -65,8 +65,7 @@ typedef struct chm_recurrent_params {
     uint32_t hidden_bits; /* at most 15 */
     uint32_t cell_bits;   /* fraction bits of c */
     int32_t cell_limit;   /* not negative: c is clipped to plus or minus this */
-    chm_factor output;
-    int32_t output_zero;
+    chm_narrowing output;
 } chm_recurrent_params;
 
 static inline uint32_t chm_cell_gates(uint32_t cell)

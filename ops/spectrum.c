@@ -134,53 +134,58 @@ static void transform(const batch *b)
 
 /* ---- Filters and the curve ---- */
 
-static uint64_t joined(const uint32_t *words)
-{
-    return (uint64_t)words[1] << 32 | words[0];
-}
-
 /* The parabola for the bits of x below its highest, which is bit `top`. */
-static inline int32_t of_mantissa(const chm_parabola *pieces, uint64_t x, uint32_t top)
+static int32_t of_mantissa(const chm_parabolas *set, uint64_t x, uint32_t top)
 {
     uint32_t fraction = (uint32_t)(x << (63 - top) >> 31);
-    const chm_parabola *piece = &pieces[fraction >> (32 - CHM_CURVE_PIECE_BITS)];
+    uint32_t piece = fraction >> (32 - CHM_CURVE_PIECE_BITS);
     int32_t t = (int32_t)(fraction << CHM_CURVE_PIECE_BITS >> 1);
-    return chm_wrap_add(
-        piece->level,
-        chm_high_product(chm_wrap_add(piece->slope, chm_high_product(piece->bend, t)), t));
+    int32_t slope = chm_wrap_add(set->slope[piece], chm_high_product(set->bend[piece], t));
+    return chm_wrap_add(set->level[piece], chm_high_product(slope, t));
 }
 
-CHM_INLINE int32_t curve_of(uint64_t x, uint32_t curve, const chm_parabola *pieces, uint32_t drop)
+static int32_t curve_of(uint64_t x, const chm_parabolas *sets, const chm_spectrum_params *p)
 {
     uint32_t top = chm_bit_length(x | 1) - 1;
-    if (curve == CHM_CURVE_LOG)
-        return chm_wrap_add((int32_t)(top << CHM_CURVE_LOG_BITS), of_mantissa(pieces, x, top));
-    if (curve == CHM_CURVE_ROOT && x)
-        x = (uint64_t)(uint32_t)of_mantissa(pieces + top % 2 * (size_t)CHM_CURVE_PIECES, x, top)
-            << top / 2;
-    return chm_saturate32(chm_round_shift((int64_t)x, drop & 63));
+    if (p->curve == CHM_CURVE_LOG)
+        return chm_wrap_add((int32_t)(top << CHM_CURVE_LOG_BITS), of_mantissa(sets, x, top));
+    if (p->curve == CHM_CURVE_ROOT && x)
+        x = (uint64_t)(uint32_t)of_mantissa(sets + top % 2, x, top) << top / 2;
+    return chm_saturate32(chm_round_shift((int64_t)x, p->drop & 63));
 }
 
-CHM_INLINE void filter_frames(const batch *b, uint32_t curve, uint32_t type)
+static void finish(const batch *b, int32_t *restrict results, const uint64_t *energies)
 {
     const chm_spectrum_params *p = b->p;
+    const chm_parabolas *sets = b->call->data[CHM_SPECTRUM_CURVE];
+    if (p->curve == CHM_CURVE_LOG && b->kernels->finish_logs) {
+        b->kernels->finish_logs(results, energies, sets, p);
+        return;
+    }
+    uint64_t bias = chm_joined(p->bias), floor = chm_joined(p->floor);
+    for (size_t i = 0; i < b->count; i++) {
+        uint64_t energy = energies[i] + bias > floor ? energies[i] + bias : floor;
+        int64_t product = (int64_t)curve_of(energy, sets, p) * p->multiplier;
+        results[i] = chm_saturate32(chm_wrap_add64(product, (int64_t)chm_joined(p->offset)) >>
+                                    (p->shift & 63));
+    }
+}
+
+static void filter_frames(const batch *b)
+{
     const uint32_t *ends = b->call->data[CHM_SPECTRUM_ENDS];
     const chm_filter_term *terms = b->call->data[CHM_SPECTRUM_TERMS];
-    const chm_parabola *pieces = b->call->data[CHM_SPECTRUM_CURVE];
     void *y = b->call->data[CHM_SPECTRUM_Y];
-    uint32_t filters = p->filters, count = b->count, drop = p->drop, shift = p->shift & 63;
-    uint64_t bias = joined(p->bias), floor = joined(p->floor), energies[CHM_SPECTRUM_MAX_GROUP];
-    int64_t multiplier = p->multiplier, offset = (int64_t)joined(p->offset);
+    uint32_t type = b->call->types[CHM_SPECTRUM_Y], filters = b->p->filters, count = b->count;
     for (uint32_t filter = 0, begin = 0; filter < filters; filter++) {
-        uint32_t end = chm_max(begin, chm_min(ends[filter], p->terms));
-        b->kernels->filter(energies, b->data, terms + begin, end - begin, p->points);
+        uint64_t energies[CHM_SPECTRUM_MAX_GROUP];
+        int32_t results[CHM_SPECTRUM_MAX_GROUP];
+        uint32_t end = chm_max(begin, chm_min(ends[filter], b->p->terms));
+        b->kernels->filter(energies, b->data, terms + begin, end - begin, b->p->points);
         begin = end;
-        size_t at = (size_t)b->first * filters + filter;
-        for (size_t i = 0; i < count; i++, at += filters) {
-            uint64_t energy = energies[i] + bias > floor ? energies[i] + bias : floor;
-            int64_t product = curve_of(energy, curve, pieces, drop) * multiplier;
-            chm_put(y, type, at, chm_wrap_add64(product, offset) >> shift);
-        }
+        finish(b, results, energies);
+        for (size_t i = 0, at = (size_t)b->first * filters + filter; i < count; i++, at += filters)
+            chm_put(y, type, at, results[i]);
     }
 }
 
@@ -194,11 +199,7 @@ static void run(const chm_call *call, uint32_t first, uint32_t end)
         window_frames(&b);
         transform(&b);
         b.kernels->power(b.data, call->data[CHM_SPECTRUM_PAIRS], p);
-        /* The usual case gets a loop of its own. */
-        if (p->curve == CHM_CURVE_LOG && call->types[CHM_SPECTRUM_Y] == CHIMERA_FX32)
-            filter_frames(&b, CHM_CURVE_LOG, CHIMERA_FX32);
-        else
-            filter_frames(&b, p->curve, call->types[CHM_SPECTRUM_Y]);
+        filter_frames(&b);
     }
 }
 

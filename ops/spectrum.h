@@ -8,7 +8,7 @@
  *   4  pairs    chm_bin_pair[pairs]
  *   5  ends     uint32[filters]: where each filter's terms end, and so the next one's begin
  *   6  terms    chm_filter_term[terms]
- *   7  curve    chm_parabola[curve * CHM_CURVE_PIECES]
+ *   7  curve    chm_parabolas[curve]
  *
  * With hi = chm_high_product, and sums that wrap:
  *
@@ -70,7 +70,7 @@ typedef struct chm_complex {
 } chm_complex;
 
 /* The slots of bin k and of bin points - k, and e^(-i pi k / points). Slot `points` starts as a
- * copy of slot 0, and stands for the last bin. Larger slots count as that one. */
+ * copy of slot 0, and stands for the last bin. A pair or term with a larger slot is skipped. */
 typedef struct chm_bin_pair {
     uint32_t slot;
     uint32_t mirror;
@@ -82,12 +82,12 @@ typedef struct chm_filter_term {
     uint32_t weight;
 } chm_filter_term;
 
-/* level + hi(slope + hi(bend, t), t), where t goes from 0 to 2^31 over the piece. */
-typedef struct chm_parabola {
-    int32_t level;
-    int32_t slope;
-    int32_t bend;
-} chm_parabola;
+/* level + hi(slope + hi(bend, t), t), where t goes from 0 to 2^31 over each piece. */
+typedef struct chm_parabolas {
+    int32_t level[CHM_CURVE_PIECES];
+    int32_t slope[CHM_CURVE_PIECES];
+    int32_t bend[CHM_CURVE_PIECES];
+} chm_parabolas;
 
 typedef struct chm_spectrum_params {
     uint32_t clips;
@@ -118,6 +118,11 @@ static inline uint32_t chm_spectrum_block(const chm_spectrum_params *p)
     while (2 * block < p->taps && 4 * block <= p->points)
         block *= 4;
     return block;
+}
+
+static inline uint64_t chm_joined(const uint32_t *words)
+{
+    return (uint64_t)words[1] << 32 | words[0];
 }
 
 static inline uint32_t chm_spectrum_twiddles(const chm_spectrum_params *p)

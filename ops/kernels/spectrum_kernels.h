@@ -35,6 +35,9 @@ typedef struct chm_spectrum_kernels {
      * the sum of high * weight, plus the sum of low * weight shifted right by 32. */
     void (*filter)(uint64_t *energies, const int32_t *data, const chm_filter_term *terms,
                    uint32_t count, uint32_t last_slot);
+    /* Step 5 of ops/spectrum.h for CHM_CURVE_LOG, saturated to 32 bits. May be NULL. */
+    void (*finish_logs)(int32_t *results, const uint64_t *energies, const chm_parabolas *set,
+                        const chm_spectrum_params *p);
 } chm_spectrum_kernels;
 
 static inline int32_t chm_spectrum_sample(const void *x, uint32_t type, size_t index)

@@ -21,7 +21,8 @@ static void draw_sizes(trial *t, chm_recurrent_params *p)
 static void draw(trial *t, bool typical)
 {
     chm_recurrent_params *p = draw_params(t, sizeof *p);
-    *p = (chm_recurrent_params){CHM_CELL_LSTM, .time = 25, .batch = 1, .units = 48, .planes = 1, .lanes = 1};
+    *p = (chm_recurrent_params){CHM_CELL_LSTM, .time = 25,  .batch = 1,
+                                .units = 48,   .planes = 1, .lanes = 1};
     if (!typical)
         draw_sizes(t, p);
     /* Few fraction bits would leave every gate saturated. */
@@ -30,13 +31,16 @@ static void draw(trial *t, bool typical)
     p->hidden_bits = (uint32_t)draw_between(t, 0, 15);
     p->cell_bits = (uint32_t)draw_between(t, 0, CHM_RECURRENT_MAX_BITS);
     p->cell_limit = draw_between(t, 0, INT32_MAX);
-    p->output.multiplier = draw_between(t, INT32_MIN, INT32_MAX);
-    p->output.shift = (uint32_t)draw_between(t, 28, 56);
-    p->output_zero = draw_between(t, -128, 127);
+    p->output.factor.multiplier = draw_between(t, INT32_MIN, INT32_MAX);
+    p->output.factor.shift = (uint32_t)draw_between(t, 28, 56);
+    p->output.low = INT32_MIN;
+    p->output.high = INT32_MAX;
 
     size_t gates = chm_cell_gates(p->cell), state = (size_t)p->batch * p->units;
-    size_t rows = p->planes * gates * CHM_RECURRENT_TILE * chm_divide_up(p->units, CHM_RECURRENT_TILE);
-    draw_operand(t, CHM_RECURRENT_Y, draw_one_in(t, 3) ? CHIMERA_INT8 : CHIMERA_FX32, p->time * state);
+    size_t rows =
+        p->planes * gates * CHM_RECURRENT_TILE * chm_divide_up(p->units, CHM_RECURRENT_TILE);
+    draw_operand(t, CHM_RECURRENT_Y, draw_one_in(t, 3) ? CHIMERA_INT8 : CHIMERA_FX32,
+                 p->time * state);
     draw_operand(t, CHM_RECURRENT_GATES, CHIMERA_FX32, p->time * state * gates);
     draw_operand(t, CHM_RECURRENT_WEIGHTS, CHIMERA_INT8, rows * (p->units + p->units % 2));
     draw_operand(t, CHM_RECURRENT_SCALES, CHIMERA_INT32, rows);

@@ -30,7 +30,7 @@ static void draw_sizes(trial *t, chm_spectrum_params *p)
     p->group = draw_one_in(t, 2) ? CHM_SPECTRUM_MAX_GROUP : 1U << draw_between(t, 0, 3);
     p->curve = (uint32_t)draw_between(t, CHM_CURVE_POWER, CHM_CURVE_ROOT);
     p->bias[0] = (uint32_t)draw_between(t, 0, 1000);
-    p->floor[1] = (uint32_t)draw_between(t, 0, 1000);
+    p->floor[draw_one_in(t, 2)] = (uint32_t)draw_between(t, 0, 1000);
 }
 
 /* Mostly sensible slots, and in some trials whatever was drawn. */
@@ -48,8 +48,11 @@ static void draw_filters(trial *t, const chm_spectrum_params *p, bool wild)
     }
     for (uint32_t i = 0; i < p->filters; i++)
         ends[i] = (i + 1) * p->terms / p->filters;
-    for (uint32_t i = 0; i < p->terms; i++)
+    int32_t faintness = draw_between(t, 0, 31);
+    for (uint32_t i = 0; i < p->terms; i++) {
         terms[i].slot = (uint32_t)draw_between(t, 0, (int32_t)p->points);
+        terms[i].weight >>= faintness;
+    }
 }
 
 static void draw(trial *t, bool typical)

@@ -188,8 +188,7 @@ void chm_lower_recurrent(chm_program *program, const chm_node *node)
     operands[CHM_RECURRENT_BIAS] = optional(program, node->inputs[2], chm_fx32((int)p.sum_bits));
     operands[CHM_RECURRENT_FIRST_H] = optional(program, node->inputs[3], hidden);
     operands[CHM_RECURRENT_FIRST_C] = optional(program, node->inputs[4], cell);
-    p.output = chm_factor_of(hidden.scale / y->format.scale);
-    p.output_zero = y->format.zero;
+    p.output = chm_narrowing_to(y->format, hidden.scale, CHM_NO_CLAMP);
     chm_step *step =
         chm_add_step(program, CHM_OP_RECURRENT, &p, sizeof p, operands, CHM_RECURRENT_OPERANDS);
     step->macs = chm_node_macs(node) * p.planes;

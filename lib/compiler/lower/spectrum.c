@@ -114,6 +114,18 @@ static chm_buffer *stored_twiddles(planning *plan)
     return chm_stored(plan->program, CHIMERA_INT32, twiddles, 2 * count);
 }
 
+/* A lone power may take either slot of its pair. Those of a low band would all fall in half of a
+ * cache's sets, so half of them take their mirror's. */
+static chm_bin_pair pair_for(planning *plan, size_t bin)
+{
+    size_t points = plan->p.points, length = 2 * points;
+    uint32_t slot = plan->slots[bin], mirror = plan->slots[points - bin];
+    if (plan->p.mirrored || slot < points / 2)
+        return (chm_bin_pair){slot, mirror, twiddle(bin, length)};
+    plan->slots[bin] = mirror;
+    return (chm_bin_pair){mirror, slot, twiddle(length - bin, length)};
+}
+
 static int by_slot(const void *a, const void *b)
 {
     return (int)((const chm_bin_pair *)a)->slot - (int)((const chm_bin_pair *)b)->slot;
@@ -126,15 +138,12 @@ static chm_buffer *stored_pairs(planning *plan)
     bool *wanted = chm_alloc(plan->program->job, points + 1, sizeof *wanted);
     for (size_t i = 0; i < plan->p.terms; i++)
         wanted[plan->spectrum->bank.terms[i].bin] = true;
+    for (size_t bin = 0; bin < points / 2; bin++)
+        plan->p.mirrored |= wanted[bin] && wanted[points - bin];
     chm_bin_pair *pairs = chm_alloc(plan->program->job, points / 2 + 1, sizeof *pairs);
-    for (size_t low = 0; low <= points / 2; low++) {
-        size_t bin = wanted[low] ? low : points - low;
-        if (!wanted[bin])
-            continue;
-        plan->p.mirrored |= 2 * bin < points && wanted[points - bin];
-        pairs[plan->p.pairs++] =
-            (chm_bin_pair){plan->slots[bin], plan->slots[points - bin], twiddle(bin, 2 * points)};
-    }
+    for (size_t low = 0; low <= points / 2; low++)
+        if (wanted[low] || wanted[points - low])
+            pairs[plan->p.pairs++] = pair_for(plan, wanted[low] ? low : points - low);
     qsort(pairs, plan->p.pairs, sizeof *pairs, by_slot);
     return chm_stored(plan->program, CHIMERA_INT32, pairs, 4 * (size_t)plan->p.pairs);
 }
@@ -163,28 +172,31 @@ static void set_words(uint32_t *words, double value)
     words[1] = (uint32_t)(whole >> 32);
 }
 
-static double mantissa_curve(uint32_t curve, size_t piece, double place)
+/* The curve at `place` pieces into a set. */
+static double mantissa_curve(uint32_t curve, size_t set, double place)
 {
-    double m = 1 + ((double)(piece % CHM_CURVE_PIECES) + place) / CHM_CURVE_PIECES;
+    double m = 1 + place / CHM_CURVE_PIECES;
     if (curve == CHM_CURVE_LOG)
         return ldexp(log2(m), CHM_CURVE_LOG_BITS);
-    return ldexp(sqrt(piece < CHM_CURVE_PIECES ? m : 2 * m), ROOT_BITS);
+    return ldexp(sqrt(set ? 2 * m : m), ROOT_BITS);
 }
 
 /* Each parabola meets the curve at the ends and the middle of its piece. */
 static chm_buffer *stored_curve(const planning *plan)
 {
-    size_t count = (size_t)plan->p.curve * CHM_CURVE_PIECES;
-    chm_parabola *pieces = chm_alloc(plan->program->job, count, sizeof *pieces);
-    for (size_t i = 0; i < count; i++) {
-        double first = mantissa_curve(plan->p.curve, i, 0);
-        double middle = mantissa_curve(plan->p.curve, i, 0.5) - first;
-        double last = mantissa_curve(plan->p.curve, i, 1) - first;
-        pieces[i] =
-            (chm_parabola){(int32_t)lround(first + 0.5), (int32_t)lround(8 * middle - 2 * last),
-                           (int32_t)lround(8 * last - 16 * middle)};
+    uint32_t curve = plan->p.curve;
+    chm_parabolas *sets = chm_alloc(plan->program->job, curve, sizeof *sets);
+    for (size_t set = 0; set < curve; set++) {
+        for (int i = 0; i < CHM_CURVE_PIECES; i++) {
+            double first = mantissa_curve(curve, set, i);
+            double middle = mantissa_curve(curve, set, i + 0.5) - first;
+            double last = mantissa_curve(curve, set, i + 1) - first;
+            sets[set].level[i] = (int32_t)lround(first + 0.5);
+            sets[set].slope[i] = (int32_t)lround(8 * middle - 2 * last);
+            sets[set].bend[i] = (int32_t)lround(8 * last - 16 * middle);
+        }
     }
-    return count ? chm_stored(plan->program, CHIMERA_INT32, pieces, 3 * count) : NULL;
+    return curve ? chm_stored(plan->program, CHIMERA_INT32, sets, curve * sizeof *sets / 4) : NULL;
 }
 
 static void plan_curve(planning *plan, chm_format output)

@@ -155,8 +155,9 @@ CHM_AVX2_CODE static void find_powers(int32_t *data, const chm_bin_pair *pairs,
 {
     uint32_t last = p->points, mirrored = p->mirrored;
     for (const chm_bin_pair *end = pairs + p->pairs; pairs < end; pairs++) {
-        int32_t *slot = data + SLOT * chm_min(pairs->slot, last);
-        int32_t *mirror = data + SLOT * chm_min(pairs->mirror, last);
+        if (pairs->slot > last || pairs->mirror > last)
+            continue;
+        int32_t *slot = data + SLOT * pairs->slot, *mirror = data + SLOT * pairs->mirror;
         lanes a = load(slot), b = load(mirror), sum = plus(a, b);
         lanes even = halved((lanes){sum.re, _mm256_sub_epi32(a.im, b.im)});
         lanes odd = times((lanes){sum.im, _mm256_sub_epi32(b.re, a.re)}, spread(pairs->twiddle));
@@ -178,7 +179,9 @@ CHM_AVX2_CODE static void filter(uint64_t *energies, const int32_t *data,
     const __m256i zero = _mm256_setzero_si256();
     lanes even_sums = {zero, zero}, odd_sums = {zero, zero};
     for (uint32_t i = 0; i < count; i++) {
-        lanes power = load(data + SLOT * chm_min(terms[i].slot, last_slot));
+        if (terms[i].slot > last_slot)
+            continue;
+        lanes power = load(data + SLOT * terms[i].slot);
         __m256i weight = _mm256_set1_epi32((int)terms[i].weight);
         even_sums = add_weighted(even_sums, power.re, power.im, weight);
         odd_sums = add_weighted(odd_sums, odd_lanes(power.re), odd_lanes(power.im), weight);
@@ -190,5 +193,6 @@ CHM_AVX2_CODE static void filter(uint64_t *energies, const int32_t *data,
     chm_avx2_store(energies + 4, _mm256_permute2x128_si256(first, second, 0x31));
 }
 
-const chm_spectrum_kernels chm_spectrum_avx2 = {8, apply_window, run_pass, find_powers, filter};
+const chm_spectrum_kernels chm_spectrum_avx2 = {8,           apply_window, run_pass,
+                                                find_powers, filter,       NULL};
 #endif

@@ -156,8 +156,9 @@ CHM_AVX512_CODE static void find_powers(int32_t *data, const chm_bin_pair *pairs
 {
     uint32_t last = p->points, mirrored = p->mirrored;
     for (const chm_bin_pair *end = pairs + p->pairs; pairs < end; pairs++) {
-        int32_t *slot = data + SLOT * chm_min(pairs->slot, last);
-        int32_t *mirror = data + SLOT * chm_min(pairs->mirror, last);
+        if (pairs->slot > last || pairs->mirror > last)
+            continue;
+        int32_t *slot = data + SLOT * pairs->slot, *mirror = data + SLOT * pairs->mirror;
         lanes a = load(slot), b = load(mirror), sum = plus(a, b);
         lanes even = halved((lanes){sum.re, _mm512_sub_epi32(a.im, b.im)});
         lanes odd = times((lanes){sum.im, _mm512_sub_epi32(b.re, a.re)}, spread(pairs->twiddle));
@@ -179,7 +180,9 @@ CHM_AVX512_CODE static void filter(uint64_t *energies, const int32_t *data,
     const __m512i zero = _mm512_setzero_si512();
     lanes even_sums = {zero, zero}, odd_sums = {zero, zero};
     for (uint32_t i = 0; i < count; i++) {
-        lanes power = load(data + SLOT * chm_min(terms[i].slot, last_slot));
+        if (terms[i].slot > last_slot)
+            continue;
+        lanes power = load(data + SLOT * terms[i].slot);
         __m512i weight = _mm512_set1_epi32((int)terms[i].weight);
         even_sums = add_weighted(even_sums, power.re, power.im, weight);
         odd_sums = add_weighted(odd_sums, odd_lanes(power.re), odd_lanes(power.im), weight);
@@ -193,5 +196,46 @@ CHM_AVX512_CODE static void filter(uint64_t *energies, const int32_t *data,
         _mm512_permutex2var_epi64(even, _mm512_setr_epi64(4, 12, 5, 13, 6, 14, 7, 15), odd));
 }
 
-const chm_spectrum_kernels chm_spectrum_avx512 = {16, apply_window, run_pass, find_powers, filter};
+HELPER __m512i of_piece(const int32_t *table, __m512i piece)
+{
+    return _mm512_permutex2var_epi32(_mm512_loadu_si512(table), piece,
+                                     _mm512_loadu_si512(table + 16));
+}
+
+/* Works in the low word of each 64-bit lane. */
+HELPER __m512i log_of(__m512i x, const chm_parabolas *set)
+{
+    __m512i top = _mm512_set1_epi64(63 << CHM_CURVE_LOG_BITS);
+#pragma GCC unroll 6
+    for (int step = 32; step; step /= 2) {
+        __mmask8 room =
+            _mm512_testn_epi64_mask(x, _mm512_set1_epi64((int64_t)(UINT64_MAX << (64 - step))));
+        x = _mm512_mask_sllv_epi64(x, room, x, _mm512_set1_epi64(step));
+        top = _mm512_mask_sub_epi64(top, room, top, _mm512_set1_epi64(step << CHM_CURVE_LOG_BITS));
+    }
+    __m512i piece = _mm512_srli_epi64(x, 63 - CHM_CURVE_PIECE_BITS);
+    __m512i t =
+        _mm512_srli_epi32(_mm512_slli_epi32(_mm512_srli_epi64(x, 31), CHM_CURVE_PIECE_BITS), 1);
+    __m512i y = of_piece(set->bend, piece);
+    y = _mm512_add_epi32(of_piece(set->slope, piece), odd_lanes(_mm512_mul_epi32(y, t)));
+    y = _mm512_add_epi32(of_piece(set->level, piece), odd_lanes(_mm512_mul_epi32(y, t)));
+    return _mm512_add_epi32(top, y);
+}
+
+CHM_AVX512_CODE static void finish_logs(int32_t *results, const uint64_t *energies,
+                                        const chm_parabolas *set, const chm_spectrum_params *p)
+{
+    for (size_t i = 0; i < WIDTH; i += 8) {
+        __m512i x = _mm512_add_epi64(_mm512_loadu_si512(energies + i),
+                                     _mm512_set1_epi64((int64_t)chm_joined(p->bias)));
+        x = log_of(_mm512_max_epu64(x, _mm512_set1_epi64((int64_t)chm_joined(p->floor))), set);
+        x = _mm512_add_epi64(_mm512_mul_epi32(x, _mm512_set1_epi32(p->multiplier)),
+                             _mm512_set1_epi64((int64_t)chm_joined(p->offset)));
+        x = _mm512_srav_epi64(x, _mm512_set1_epi64(p->shift & 63));
+        _mm256_storeu_si256((void *)(results + i), _mm512_cvtsepi64_epi32(x));
+    }
+}
+
+const chm_spectrum_kernels chm_spectrum_avx512 = {16,          apply_window, run_pass,
+                                                  find_powers, filter,       finish_logs};
 #endif

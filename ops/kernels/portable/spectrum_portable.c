@@ -72,8 +72,10 @@ static inline void store_power(int32_t *slot, chm_complex z)
 static void find_powers(int32_t *data, const chm_bin_pair *pairs, const chm_spectrum_params *p)
 {
     for (uint32_t i = 0; i < p->pairs; i++) {
-        int32_t *slot = data + 2 * (size_t)chm_min(pairs[i].slot, p->points);
-        int32_t *mirror = data + 2 * (size_t)chm_min(pairs[i].mirror, p->points);
+        if (pairs[i].slot > p->points || pairs[i].mirror > p->points)
+            continue;
+        int32_t *slot = data + 2 * (size_t)pairs[i].slot;
+        int32_t *mirror = data + 2 * (size_t)pairs[i].mirror;
         chm_complex sum = plus(load(slot), load(mirror));
         chm_complex even = {sum.re >> 1, chm_wrap_subtract(slot[1], mirror[1]) >> 1};
         chm_complex odd =
@@ -89,11 +91,14 @@ static void filter(uint64_t *energies, const int32_t *data, const chm_filter_ter
 {
     uint64_t low = 0, high = 0;
     for (uint32_t i = 0; i < count; i++) {
-        const int32_t *power = data + 2 * (size_t)chm_min(terms[i].slot, last_slot);
+        if (terms[i].slot > last_slot)
+            continue;
+        const int32_t *power = data + 2 * (size_t)terms[i].slot;
         low += (uint64_t)(uint32_t)power[0] * terms[i].weight;
         high += (uint64_t)(uint32_t)power[1] * terms[i].weight;
     }
     energies[0] = high + (low >> 32);
 }
 
-const chm_spectrum_kernels chm_spectrum_portable = {1, apply_window, run_pass, find_powers, filter};
+const chm_spectrum_kernels chm_spectrum_portable = {1,           apply_window, run_pass,
+                                                    find_powers, filter,       NULL};
