@@ -1,7 +1,12 @@
 sources = files(
   'conv_test.c',
+  'binary_test.c',
+  'forced.c',
+  'movement_test.c',
   'recurrent_test.c',
+  'reduce_test.c',
   'spectrum_test.c',
   'attention.c',
   'normalising.c',
+  'unary_test.c',
 )
