@@ -38,6 +38,7 @@ support_sources = files(
   'support/scratch.c',
   'support/support.c',
   'support/transformers.c',
+  'support/unplanned.c',
 )
 
 support = static_library('support', support_sources,

@@ -7,4 +7,8 @@ sources = files(
   'fuse_attention.c',
   'passes.c',
   'plan.c',
+  'fuse_attention.c',
+  'random_graph.c',
+  'random_graph_test.c',
+  'spectra_test.c',
 )

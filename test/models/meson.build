@@ -2,4 +2,5 @@ sources = files(
   'asvspoof.c',
   'waveformer.c',
   'zoo_auto.c',
+  'onnx_ops.c',
 )

@@ -6,14 +6,18 @@ static outcome combine(chm_operator binary, const chm_format *formats, chm_shape
     forced test = forced_graph();
     chm_tensor *left = forced_input(&test, a, formats[0], NULL);
     chm_tensor *right = forced_input(&test, b, formats[1], NULL);
-    return run_forced(&test, chm_combine(test.graph, binary, left, right), formats[2]);
+    chm_tensor *result = chm_combine(test.graph, binary, left, right);
+    result->integer = formats[2].type == CHIMERA_INT32;
+    return run_forced(&test, result, formats[2]);
 }
 
 /* Half a step, and what 31-bit multipliers lose against the inputs' reach. */
 static double bound_for(chm_operator binary, const chm_format *formats)
 {
     double reach = chm_format_reach(formats[0]) + chm_format_reach(formats[1]);
-    double rounding = binary == CHM_DIV && formats[2].type == CHIMERA_FX32 ? 2.5 : 0.57;
+    double rounding = 0.57;
+    if (formats[2].type == CHIMERA_FX32) /* these round to a word, and then to the format */
+        rounding = binary == CHM_DIV ? 2.5 : binary >= CHM_MUL ? 1.5 : rounding;
     return rounding + reach * (binary == CHM_PRELU ? 0x1p-24 : 0x1p-30) / formats[2].scale;
 }
 

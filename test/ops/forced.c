@@ -1,8 +1,7 @@
 #include "test/ops/forced.h"
 
 #include "lib/compiler/lower/lower.h"
-#include "lib/runtime/instance.h"
-#include "ops/all.h"
+#include "test/support/unplanned.h"
 
 #include <math.h>
 #include <string.h>
@@ -43,50 +42,6 @@ chm_tensor *forced_input(forced *test, chm_shape shape, chm_format format, const
     return input;
 }
 
-/* Each buffer gets memory of its own when it is first used. */
-static void *address_of(chm_buffer *buffer)
-{
-    size_t offset;
-    chm_buffer *whole = chm_whole(buffer, &offset);
-    if (!whole->data)
-        whole->data = memset(chm_alloc(test_job(), chm_buffer_bytes(whole), 1), 0x5A,
-                             chm_buffer_bytes(whole));
-    return (uint8_t *)whole->data + offset;
-}
-
-static void run_step(const chm_step *step)
-{
-    chm_call call = {.params = step->params,
-                     .params_bytes = (uint32_t)step->params_bytes,
-                     .backend = (chm_backend)(chm_bit_length(chm_available_backends()) - 1),
-                     .scratch = chm_alloc(test_job(), step->work.scratch_bytes, 1)};
-    for (size_t i = 0; i < CHM_MAX_OPERANDS; i++) {
-        if (step->operands[i]) {
-            call.data[i] = address_of(step->operands[i]);
-            call.bytes[i] = (uint32_t)chm_buffer_bytes(step->operands[i]);
-            call.types[i] = (uint8_t)step->operands[i]->format.type;
-        }
-    }
-    chm_find_op(chm_all_ops, step->op)->run(&call, 0, step->work.lanes * step->work.steps);
-}
-
-static double *run_program(const chm_program *program, double *const *inputs)
-{
-    size_t input_count = program->graph->input_count;
-    for (size_t i = 0; i < input_count; i++) {
-        chm_buffer *port = program->ports[i];
-        port->data = chm_encoded(test_job(), port->format, inputs[i], port->count);
-    }
-    for (size_t i = 0; i < program->step_count; i++)
-        run_step(program->steps[i]);
-    chm_buffer *output = program->ports[input_count];
-    chm_format format = output->format;
-    double *values = chm_alloc(test_job(), output->count, sizeof *values);
-    for (size_t i = 0; i < output->count; i++)
-        values[i] = (chm_get(address_of(output), format.type, i) - format.zero) * format.scale;
-    return values;
-}
-
 outcome run_forced(forced *test, chm_tensor *result, chm_format format)
 {
     chm_graph *graph = finished(test->graph, result);
@@ -100,8 +55,9 @@ outcome run_forced(forced *test, chm_tensor *result, chm_format format)
     for (double *y = expected.values; y < expected.values + expected.count; y++)
         *y = isnan(*y) ? 0 : fmin(fmax(*y, range.low), range.high);
     const chm_program *program = chm_lower(test_job(), graph, CHM_TUNE_HOST);
-    return (outcome){program, expected.count, expected.values, run_program(program, test->inputs),
-                     format.scale};
+    run_unplanned(program, test->inputs);
+    const double *actual = buffer_values(test_job(), program->ports[graph->input_count]);
+    return (outcome){program, expected.count, expected.values, actual, format.scale};
 }
 
 double steps_off(const outcome *o, double relative)

@@ -34,8 +34,9 @@ Test(unary, plain_arithmetic_needs_no_polynomials)
             chm_format from = some_formats[pair / SOME_FORMATS];
             chm_format to = some_formats[pair % SOME_FORMATS];
             outcome o = apply(exact[i], from, to, 500);
-            /* Multipliers have 31 bits, against the input's reach. */
+            /* Multipliers have 31 bits, against the input's reach; a square is rounded twice. */
             double slack = 0x1p-29 * chm_format_reach(from) / to.scale;
+            slack += exact[i].function == CHM_POWER && to.type == CHIMERA_FX32;
             cr_expect_leq(steps_off(&o, 0x1p-30), 0.51 + slack, "function %zu, formats %d: %g", i,
                           pair, steps_off(&o, 0x1p-30));
             cr_expect_eq(steps_with_op(&o, CHM_OP_FUNCTION), 0);

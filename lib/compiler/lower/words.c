@@ -33,8 +33,12 @@ double chm_format_reach(chm_format format)
 
 double chm_tensor_reach(const chm_tensor *tensor)
 {
-    if (tensor->data)
-        return chm_magnitude(chm_range_of(tensor->data, chm_count(tensor)));
+    if (tensor->data) {
+        double largest = 0;
+        for (size_t i = 0, count = chm_count(tensor); i < count; i++)
+            largest = fmax(largest, fabs(tensor->data[i]));
+        return largest;
+    }
     double reach = chm_format_reach(tensor->format);
     if (tensor->format.type == CHIMERA_INT32 && tensor->has_range)
         return fmin(reach, fmax(4 * chm_magnitude(tensor->range), 256));

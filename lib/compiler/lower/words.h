@@ -23,8 +23,8 @@ uint32_t chm_shift_up_to(double scale, double wanted);
 /* The largest real magnitude that a format holds. */
 double chm_format_reach(chm_format format);
 
-/* The largest magnitude to allow for: a constant's own, an int32 tensor's range with room to spare,
- * or else the format's. */
+/* The largest magnitude to allow for: a constant's own, even if infinite; an int32 tensor's range
+ * with room to spare, or else the format's. */
 double chm_tensor_reach(const chm_tensor *tensor);
 
 /* A walk over `shape` in row-major order, with axes merged where both tensors allow. */
