@@ -4,6 +4,10 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    MAX_LENGTH = 1 << 22 /* single precision cannot tell much longer axes' positions apart */
+};
+
 typedef struct resized_axis {
     int axis;
     double from; /* lengths */
@@ -50,7 +54,8 @@ static chm_tensor *resize_axis(const chm_onnx_call *c, chm_tensor *x, const resi
                                      : chm_onnx_text(c, "nearest_mode", "round_prefer_floor");
     const bool linear = chm_onnx_is(c, "mode", "linear");
     const int64_t count = chm_onnx_whole(a->to);
-    chm_need_size(c->job, count, 1, "a resized length");
+    if (count < 1 || count > MAX_LENGTH)
+        chm_fail(c->job, "a resized length is %g, but must be from 1 to %d", a->to, MAX_LENGTH);
     double *positions = chm_folded_values(c->graph, (size_t)count);
     for (int64_t i = 0; i < count; i++) {
         const double position = source_position(coordinates, a, (float)i);

@@ -113,9 +113,10 @@ static chm_tensor *import_recurrent(chm_onnx_call *c)
     if (l.batch_first)
         x = chm_move_axis(c->graph, x, 0, 1);
     check_layer(&l, x);
-    for (int64_t direction = 0; direction < l.directions; direction++)
-        add_direction(&l, x, direction);
-    for (size_t i = 0; i < c->result_count && i < (l.cell == CHM_LSTM ? 3U : 2U); i++)
+    add_direction(&l, x, 0);
+    if (both)
+        add_direction(&l, x, 1);
+    for (size_t i = 0; i < c->result_count && i < CHM_MAX_NODE_OUTPUTS && l.outputs[0][i]; i++)
         c->results[i].tensor = stacked(&l, i);
     return c->results[0].tensor;
 }

@@ -79,7 +79,7 @@ static double *from_bytes(chm_graph *graph, const chm_onnx_type *type, chm_bytes
 {
     const size_t size = (size_t)type->bits / 8;
     if (raw.size != stored_bytes(type, count))
-        chm_fail(graph->job, "it holds %zu bytes, but its shape needs %zu", raw.size,
+        chm_fail(graph->job, "a constant holds %zu bytes, but its shape needs %zu", raw.size,
                  stored_bytes(type, count));
     double *values = chm_folded_values(graph, count);
     for (size_t i = 0; i < count; i++)
@@ -121,7 +121,7 @@ static double *from_list(chm_graph *graph, const chm_onnx_type *type, chm_bytes 
     size_t listed = 0;
     double *values = chm_repeated_numbers(graph->job, message, field, wire, count, &listed);
     if (listed != count)
-        chm_fail(graph->job, "it holds %zu values, but its shape needs %zu", listed, count);
+        chm_fail(graph->job, "a constant holds %zu values, but its shape needs %zu", listed, count);
     return values;
 }
 
@@ -168,11 +168,11 @@ static chm_bytes external_file(chm_job *job, chm_onnx_files *files, const char *
     if (file)
         return file->bytes;
     if (!files->folder)
-        chm_fail(job, "its values are in the file '%s', but the model came with no folder",
+        chm_fail(job, "it has weights in the file '%s', but the model came with no folder",
                  location);
     if (!*location || *location == '/' || strstr(chm_text(job, "/%s/", location), "/../"))
         chm_fail(job,
-                 "its values are said to be in '%s', which is not a file in the model's folder",
+                 "its weights are said to be in '%s', which is not a file in the model's folder",
                  location);
     file = chm_alloc(job, 1, sizeof *file);
     file->path = chm_text(job, "%s/%s", *files->folder ? files->folder : ".", location);

@@ -153,5 +153,5 @@ void chm_onnx_unroll(const chm_onnx_call *c, chm_recurrent kind, size_t directio
     }
     outputs[0] = chm_concat(graph, all, (size_t)length, 0);
     outputs[1] = s.h;
-    outputs[2] = s.c;
+    outputs[2] = kind.cell == CHM_LSTM ? s.c : NULL;
 }
