@@ -11,7 +11,8 @@
  *
  *     clamp(rescale(sum, multipliers[c] / 2^shifts[c]) + output_zero, low, high)
  *
- * by chm_rescale or, with `tflite`, chm_rescale_tflite. Multipliers are not negative.
+ * by chm_rescale or, with `tflite`, chm_rescale_tflite. Multipliers are not negative. An int8
+ * output may then go through ADD, as its operand a, and after that through TABLE.
  *
  * A filter's weights are in the order [row][column][channel], with zeros up to a multiple of
  * tiling.depth, and `filters` is rounded up to a multiple of tiling.channels. Operands are:
@@ -21,11 +22,14 @@
  *     weights      int8  [group][piece][filter tile][depth tile][tiling.channels][tiling.depth]
  *     bias         int32 [group][piece][filter]
  *     multipliers  int32 [group][filter]
- *     shifts       uint8 [group][filter] */
+ *     shifts       uint8 [group][filter]
+ *     drops        absent
+ *     addend       absent, or ADD's operand b
+ *     entries      absent, or TABLE's 256 */
 #ifndef CHM_CONV_H
 #define CHM_CONV_H
 
-#include "ops/op.h"
+#include "ops/add.h"
 
 enum {
     CHM_CONV_OUTPUT,
@@ -35,6 +39,8 @@ enum {
     CHM_CONV_MULTIPLIERS,
     CHM_CONV_SHIFTS,
     CHM_CONV_DROPS, /* WIDE_CONV only */
+    CHM_CONV_ADDEND,
+    CHM_CONV_ENTRIES,
     CHM_CONV_OPERANDS
 };
 
@@ -65,6 +71,7 @@ typedef struct chm_conv_params {
     int32_t low;
     int32_t high;
     uint32_t tflite;
+    chm_add_rule add;
     uint32_t lane_pixels; /* consecutive output pixels in a lane */
     chm_tiling tiling;
 } chm_conv_params;

@@ -15,9 +15,14 @@ static inline uint32_t chm_output_channels(const chm_conv_params *p)
     return chm_max(p->groups, 1) * p->filters;
 }
 
+static inline uint32_t chm_output_pixels(const chm_conv_params *p)
+{
+    return p->batches * p->out[0] * p->out[1];
+}
+
 static inline uint32_t chm_lane_pixels(const chm_conv_params *p, uint32_t lane)
 {
-    return chm_min(p->lane_pixels, p->batches * p->out[0] * p->out[1] - lane * p->lane_pixels);
+    return chm_min(p->lane_pixels, chm_output_pixels(p) - lane * p->lane_pixels);
 }
 
 /* Fills in what all blocks of a call have in common. */
@@ -27,6 +32,9 @@ void chm_start_blocks(chm_block *block, const chm_call *call, int32_t *sums);
  * Returns how many pixels it then has room for. */
 uint32_t chm_aim_block(chm_block *block, const chm_call *call, uint32_t group, uint32_t first,
                        uint32_t end);
+
+/* Applies the residual addition and the table, if there are any, to a lane's finished output. */
+void chm_finish_lane(const chm_call *call, uint32_t lane);
 
 /* Writes the patches of a lane's pixels for one group, as [position in pool][pixel][depth]. */
 void chm_gather_patches(const chm_call *call, const chm_conv_kernels *kernels, uint32_t lane,

@@ -1,5 +1,7 @@
 /* The checks and the blocks that all convolutions share. */
 #include "ops/conv_driver.h"
+#include "ops/kernels/add_kernels.h"
+#include "ops/kernels/table_kernels.h"
 
 static bool is_tile(uint32_t size)
 {
@@ -36,6 +38,11 @@ static bool clamp_valid(const chm_conv_params *p, uint32_t type)
     return -most - 1 <= p->low && p->low <= p->high && p->high <= most;
 }
 
+static bool absent_or_holds(const chm_call *call, uint32_t operand, uint32_t count)
+{
+    return !call->bytes[operand] || call->bytes[operand] >= count;
+}
+
 uint32_t chm_filter_depth(const chm_conv_params *p)
 {
     if (!p->groups)
@@ -59,11 +66,14 @@ bool chm_check_layer(const chm_call *call, chm_work *work)
                                 chm_times(groups, p->channels));
     uint32_t factors = chm_times(groups, chm_whole_tiles(p->filters, p->tiling.channels));
     uint32_t filters = chm_times(factors, p->pieces);
+    uint32_t outputs = chm_times(pixels, chm_times(groups, p->filters));
     work->lanes = chm_divide_up(pixels, p->lane_pixels);
     return inputs && zero_valid(p->input_zero, call->types[CHM_CONV_INPUT]) &&
            zero_valid(p->output_zero, call->types[CHM_CONV_OUTPUT]) &&
            clamp_valid(p, call->types[CHM_CONV_OUTPUT]) &&
-           chm_holds(call, CHM_CONV_OUTPUT, chm_times(pixels, chm_times(groups, p->filters))) &&
+           chm_holds(call, CHM_CONV_OUTPUT, outputs) &&
+           absent_or_holds(call, CHM_CONV_ADDEND, outputs) &&
+           absent_or_holds(call, CHM_CONV_ENTRIES, 256) &&
            chm_holds(call, CHM_CONV_INPUT, inputs) &&
            chm_holds(call, CHM_CONV_WEIGHTS, chm_times(filters, chm_filter_depth(p))) &&
            chm_holds_sized(call, CHM_CONV_BIAS, filters, 4) &&
@@ -102,4 +112,19 @@ uint32_t chm_aim_block(chm_block *block, const chm_call *call, uint32_t group, u
                      : block->pitch <= CHM_BLOCK_CHANNELS / 2 ? 2
                                                               : 1;
     return times * CHM_BLOCK_PIXELS;
+}
+
+void chm_finish_lane(const chm_call *call, uint32_t lane)
+{
+    const chm_conv_params *p = call->params;
+    size_t channels = chm_output_channels(p), count = chm_lane_pixels(p, lane) * channels;
+    size_t first = (size_t)lane * p->lane_pixels * channels;
+    int8_t *output = (int8_t *)call->data[CHM_CONV_OUTPUT] + first;
+    if (call->bytes[CHM_CONV_ADDEND])
+        chm_add_kernels_for(call->backend)
+            ->add(output, output, (const int8_t *)call->data[CHM_CONV_ADDEND] + first, count,
+                  &p->add);
+    if (call->bytes[CHM_CONV_ENTRIES])
+        chm_table_kernels_for(call->backend)
+            ->bytes(output, output, count, call->data[CHM_CONV_ENTRIES]);
 }

@@ -93,11 +93,11 @@ void chm_run_product(const chm_call *call, const chm_product_plan *plan, uint32_
         uint32_t count = chm_min(steps - step, end - first);
         run_filters(call, plan, lane, group, step * each,
                     chm_min((step + count) * each, p->filters));
+        if (step + count == steps && ++group == p->groups) {
+            chm_finish_lane(call, lane++);
+            group = 0;
+        }
         first += count;
         step = 0;
-        if (++group == p->groups) {
-            group = 0;
-            lane++;
-        }
     }
 }

@@ -44,6 +44,8 @@ chm_compiled chm_compile(const chm_graph *source, const chm_compile_options *opt
     chm_assign_formats(graph);
 
     chm_program *program = chm_lower(job, graph, options->tune);
+    if (!options->no_fuse)
+        chm_fuse_epilogues(program);
     chm_plan(program, true);
     chm_metadata metadata = chm_metadata_of(program, options);
     const chm_header *blob = chm_write_blob(job, program, &metadata);

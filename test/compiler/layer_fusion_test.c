@@ -155,3 +155,38 @@ Test(layer_fusion, a_quantised_block_keeps_both_of_its_roundings)
         cr_expect(fused->node_count == 2 && fused->first->as.conv.halves);
     }
 }
+
+Test(layer_fusion, an_epilogue_gives_the_bits_of_the_separate_ops)
+{
+    for (int order = 0; order < 2; order++) {
+        chm_graph *g = chm_graph_new(test_job());
+        const chm_grid *fine = chm_grid_new(g->job, CHIMERA_INT8, 0.01, 4);
+        const chm_grid *coarse = chm_grid_new(g->job, CHIMERA_INT8, 0.06, -9);
+        chm_tensor *x = chm_quantised(g, graph_input(g, "x", CHM_SHAPE(1, 20, 9, 8)), fine);
+        chm_tensor *y = chm_quantised(g, convolved(g, x, 8), coarse);
+        y = chm_quantised(g, chm_combine(g, CHM_ADD, order ? x : y, order ? y : x), coarse);
+        finished(g, chm_quantised(g, chm_apply(g, y, (chm_unary){.function = CHM_TANH}), fine));
+        g->outputs[0].quantised = true;
+
+        chm_samples samples = random_samples(g, 2, -1, 1);
+        chm_compiled fused = chm_compile(g, &(chm_compile_options){0});
+        chm_compiled apart = chm_compile(g, &(chm_compile_options){.no_fuse = true});
+        cr_expect_eq(count_ops(&fused, CHM_OP_ADD) + count_ops(&fused, CHM_OP_TABLE), 0);
+        cr_expect_eq(count_ops(&apart, CHM_OP_ADD) + count_ops(&apart, CHM_OP_TABLE), 2);
+        results a = run_everywhere(&fused, samples, false), b = run_blob(&apart, samples, false);
+        cr_expect_eq(largest_error(a.values, b.values, a.count), 0);
+    }
+}
+
+Test(layer_fusion, a_pool_over_small_windows_is_the_same_in_every_tuning)
+{
+    chm_graph *g = chm_graph_new(test_job());
+    chm_tensor *y = convolved(g, graph_input(g, "x", CHM_SHAPE(2, 9, 12, 1)), 24);
+    finished(g, chm_pooled(g, larger_half(g, y, 3), &max_2x2));
+    chm_compile_options options = {.calibration = random_samples(g, 2, -1, 1),
+                                   .precision = CHM_PRECISION_INT8,
+                                   .tune = CHM_TUNE_X86_64};
+    double snr = compiled_snr(g, &options);
+    options.tune = CHM_TUNE_CORTEX_M4;
+    cr_expect(snr > 36 && snr == compiled_snr(g, &options));
+}

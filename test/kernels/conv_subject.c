@@ -125,6 +125,12 @@ static void draw_output(trial *t, chm_conv_params *p, bool typical)
     p->low = draw_one_in(t, 3) && !typical ? p->output_zero : -p->high - 1;
     if (!typical && draw_one_in(t, 4))
         p->high = draw_between(t, p->low, p->high);
+    if (!typical && type == CHIMERA_INT8 && draw_one_in(t, 4)) {
+        p->add = (chm_add_rule){{draw_between(t, 0, 9000), 5000}, 77, 13, -100, 127};
+        draw_operand(t, CHM_CONV_ADDEND, type, (size_t)pixels * chm_output_channels(p));
+    }
+    if (!typical && type == CHIMERA_INT8 && draw_one_in(t, 4))
+        draw_operand(t, CHM_CONV_ENTRIES, type, 256);
     p->tflite = typical || draw_one_in(t, 2);
     uint32_t factors = chm_max(p->groups, 1) * chm_whole_tiles(p->filters, p->tiling.channels);
     draw_factors(t, p, factors, 48 - bits, typical);

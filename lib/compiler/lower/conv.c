@@ -13,7 +13,8 @@ typedef struct layer {
     chm_format out;
     chm_conv_params params;
     chm_filters filters;
-    /* For each filter, in units of its sum. */
+    /* For each of the node's filters, which tuning may repeat, in units of its sum. */
+    size_t count;
     double *bias;  /* less what the input's zero point adds */
     double *total; /* of its weights */
     double *bound; /* on the size of the sum, bias included */
@@ -74,6 +75,7 @@ static void measure_sums(chm_job *job, layer *l)
     const chm_filters *f = &l->filters;
     chm_range stored = chm_type_range(l->in.type);
     double reach = fmax(stored.high - l->in.zero, l->in.zero - stored.low);
+    l->count = f->count;
     l->bias = chm_alloc(job, f->count, sizeof *l->bias);
     l->total = chm_alloc(job, f->count, sizeof *l->total);
     l->bound = chm_alloc(job, f->count, sizeof *l->bound);
@@ -127,13 +129,13 @@ static void store_factors(chm_program *program, const layer *l, chm_buffer **ope
         size_t filter = group * p->pieces * p->filters + within, at = group * padded + within;
         int drop = 0;
         for (size_t piece = 0; l->wide && piece < p->pieces; piece++)
-            drop = (int)fmax(drop, bits_to_drop(l, filter + piece * p->filters));
+            drop = (int)fmax(drop, bits_to_drop(l, (filter + piece * p->filters) % l->count));
         for (size_t piece = 0; piece < p->pieces; piece++) {
-            size_t i = filter + piece * p->filters;
+            size_t i = (filter + piece * p->filters) % l->count;
             double value = round(ldexp(l->bias[i] - p->tiling.offset * l->total[i], -drop));
             bias[(group * p->pieces + piece) * padded + within] = (int32_t)(int64_t)value;
         }
-        chm_factor factor = chm_factor_of(ldexp(factor_of(l, filter), drop));
+        chm_factor factor = chm_factor_of(ldexp(factor_of(l, filter % l->count), drop));
         multipliers[at] = factor.multiplier;
         shifts[at] = (uint8_t)(factor.multiplier ? factor.shift : 32);
         drops[at] = (uint8_t)drop;
@@ -148,8 +150,8 @@ static void store_factors(chm_program *program, const layer *l, chm_buffer **ope
 static void add_step(chm_program *program, layer *l, chm_buffer *output, chm_buffer *input)
 {
     chm_conv_params *p = &l->params;
-    uint64_t macs = (uint64_t)p->batches * p->out[0] * p->out[1] * p->pool[0] * p->pool[1] *
-                    l->filters.count * l->filters.depth;
+    uint64_t macs = (uint64_t)chm_output_pixels(p) * p->pool[0] * p->pool[1] * l->filters.count *
+                    l->filters.depth;
     chm_tune_conv(program, p, &l->filters,
                   l->wide ? chm_wide_patch_size(l->in.type, l->filters.type) : 0);
     size_t count;

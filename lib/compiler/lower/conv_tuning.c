@@ -28,8 +28,9 @@ static const tuning tunings[] = {
 
 enum {
     DEPTHWISE_LANE_MACS = 50000, /* each costs a small core several times more than in a product */
-    SCRATCH_SHARE = 7,           /* scratch adds at most a seventh to input and output... */
-    FREE_SCRATCH = 1024          /* ...or this */
+    RUN_MACS = 256,     /* a vector unit does these in the time that it gathers a row of a window */
+    SCRATCH_SHARE = 7,  /* scratch adds at most a seventh to input and output... */
+    FREE_SCRATCH = 1024 /* ...or this */
 };
 
 static bool axis_is_plain(const chm_conv_params *p, int axis)
@@ -64,6 +65,43 @@ static void fill_tiles(chm_job *job, chm_conv_params *p, chm_filters *filters)
         chm_merge_groups(job, filters, p, count);
 }
 
+static bool can_join(const chm_conv_params *p)
+{
+    return p->groups == 1 && p->dilation[0] == 1 && p->dilation[1] == 1 && p->stride[0] <= 2 &&
+           p->stride[1] <= 2;
+}
+
+/* Likewise a layer with few filters, unless each patch serves several pixels. */
+static void join_pixels(chm_job *job, chm_conv_params *p, chm_filters *filters)
+{
+    uint32_t count = p->tiling.channels / p->filters;
+    while (count > 1 && p->out[1] % count != 0)
+        count--;
+    if (count < 2 || !can_join(p) || p->stride[1] > p->size[1] ||
+        p->pieces * p->pool[0] * p->pool[1] > 1)
+        return;
+    chm_join_windows(job, filters, p, 1, count);
+    p->out[1] /= count;
+    p->filters *= count;
+}
+
+/* Wide vectors multiply a small window faster than they gather it, so a pool's positions had
+ * better share one patch. */
+static void join_pool(chm_job *job, chm_conv_params *p, chm_filters *filters)
+{
+    uint32_t positions = p->pool[0] * p->pool[1], joined = p->channels;
+    if (positions == 1 || !can_join(p) || p->tiling.channels < 16)
+        return;
+    for (int axis = 0; axis < 2; axis++)
+        joined = chm_times(joined, p->size[axis] + (p->pool[axis] - 1) * p->stride[axis]);
+    uint32_t extra = chm_whole_tiles(joined, p->tiling.depth) - chm_filter_depth(p);
+    if (chm_times(extra, p->pieces * p->filters) > RUN_MACS * p->size[0])
+        return;
+    chm_join_windows(job, filters, p, p->pool[0], p->pool[1]);
+    p->pieces *= positions;
+    p->pool[0] = p->pool[1] = 1;
+}
+
 static uint32_t depthwise_lane(const tuning *t, const chm_conv_params *p)
 {
     uint32_t sums = chm_min(t->depthwise_sums, DEPTHWISE_LANE_MACS / (p->size[0] * p->size[1]));
@@ -73,9 +111,9 @@ static uint32_t depthwise_lane(const tuning *t, const chm_conv_params *p)
     return chm_divide_up(p->out[1], chm_divide_up(p->out[1], pixels));
 }
 
-static uint32_t product_lane(const tuning *t, const chm_conv_params *p, uint32_t pixels,
-                             uint32_t patch_size)
+static uint32_t product_lane(const tuning *t, const chm_conv_params *p, uint32_t patch_size)
 {
+    uint32_t pixels = chm_output_pixels(p);
     uint32_t inputs = p->batches * p->in[0] * p->in[1] * p->groups * p->channels;
     uint32_t data = chm_times(inputs + pixels * chm_output_channels(p), patch_size);
     uint32_t scratch =
@@ -95,17 +133,19 @@ static uint32_t product_lane(const tuning *t, const chm_conv_params *p, uint32_t
 void chm_tune_conv(chm_program *program, chm_conv_params *p, chm_filters *filters, uint32_t wide)
 {
     const tuning *t = &tunings[program->tune];
-    uint32_t pixels = p->batches * p->out[0] * p->out[1];
     lengthen_rows(p);
     if (p->groups) {
         p->tiling = wide ? t->wide_product : t->product;
         fill_tiles(program->job, p, filters);
-        p->lane_pixels = product_lane(t, p, pixels, wide ? wide : p->tiling.spread);
+        join_pixels(program->job, p, filters);
+        if (!wide)
+            join_pool(program->job, p, filters);
+        p->lane_pixels = product_lane(t, p, wide ? wide : p->tiling.spread);
     } else {
         p->tiling = wide ? t->wide_depthwise : t->depthwise;
         p->lane_pixels = depthwise_lane(t, p);
     }
-    p->lane_pixels = chm_min(p->lane_pixels, pixels);
+    p->lane_pixels = chm_min(p->lane_pixels, chm_output_pixels(p));
 }
 
 /* The first input pixel in the window of an output pixel, or one before it. */

@@ -144,6 +144,29 @@ void chm_merge_groups(chm_job *job, chm_filters *f, chm_conv_params *p, uint32_t
     p->filters *= count;
 }
 
+void chm_join_windows(chm_job *job, chm_filters *f, chm_conv_params *p, uint32_t rows,
+                      uint32_t columns)
+{
+    size_t height = p->size[0], run = f->depth / height;
+    p->size[0] += (rows - 1) * p->stride[0];
+    p->size[1] += (columns - 1) * p->stride[1];
+    size_t pitch = (size_t)p->size[1] * p->channels, depth = p->size[0] * pitch;
+    size_t count = f->count * rows * columns;
+    int16_t *joined = chm_alloc(job, count, depth * sizeof *joined);
+    for (size_t filter = 0; filter < count; filter++) {
+        size_t position = filter / f->count;
+        size_t corner = position / columns * p->stride[0] * pitch +
+                        position % columns * p->stride[1] * p->channels;
+        for (size_t row = 0; row < height; row++)
+            chm_memcpy(joined + filter * depth + corner + row * pitch,
+                       f->values + filter % f->count * f->depth + row * run, run * sizeof *joined);
+    }
+    chm_release(f->values);
+    *f = (chm_filters){count, depth, joined, f->scales, f->type};
+    p->stride[0] *= rows;
+    p->stride[1] *= columns;
+}
+
 /* Where each weight of a filter lies, counted from the filter's first. */
 static size_t *weight_places(chm_job *job, const chm_conv_params *p, size_t depth)
 {

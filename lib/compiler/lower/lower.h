@@ -8,6 +8,9 @@
 /* Every tensor of the graph must have its format. */
 chm_program *chm_lower(chm_job *job, const chm_graph *graph, chm_tune tune);
 
+/* Has convolutions also do the residual addition and the table that follow them. */
+void chm_fuse_epilogues(chm_program *program);
+
 /* Copies as many elements as `to` has, between any two formats, rounding and saturating. */
 void chm_lower_conversion(chm_program *program, chm_buffer *to, chm_buffer *from);
 

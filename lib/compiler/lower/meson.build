@@ -3,6 +3,7 @@ compiler_sources += files(
   'conv.c',
   'conv_tuning.c',
   'custom.c',
+  'epilogues.c',
   'filters.c',
   'binary.c',
   'curves.c',

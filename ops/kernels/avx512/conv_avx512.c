@@ -3,16 +3,15 @@
 #if CHM_X86
 #include "ops/kernels/avx512/avx512.h"
 
-/* Runs of up to `width` bytes, or longer ones when that is 64. Narrow registers cross fewer cache
- * lines. */
-CHM_AVX512_CODE CHM_INLINE void copy_as(const chm_runs *runs, uint32_t width)
+/* Runs of up to `width` bytes. Narrow registers cross fewer cache lines. */
+CHM_AVX512_CODE CHM_INLINE void copy_as(const chm_runs *runs, size_t width, size_t rows)
 {
     const chm_runs r = *runs;
-    size_t whole = width == 64 ? (r.bytes - 1) & ~63U : 0;
+    size_t whole = width > 64 ? (r.bytes - 1) & ~63U : 0;
     __mmask64 rest = ~0ULL >> (64 - (r.bytes - whole));
     __m512i flip = _mm512_set1_epi8((char)r.flip);
-    for (size_t row = 0; row < r.rows; row++) {
-        for (size_t pixel = 0; pixel < r.pixels; pixel++) {
+    for (size_t pixel = 0; pixel < r.pixels; pixel++) {
+        for (size_t row = 0; row < rows; row++) {
             const uint8_t *from = r.from + row * r.from_row + pixel * r.from_pixel;
             uint8_t *to = r.to + row * r.to_row + pixel * r.to_pixel;
             for (size_t i = 0; i < whole; i += 64)
@@ -28,12 +27,24 @@ CHM_AVX512_CODE CHM_INLINE void copy_as(const chm_runs *runs, uint32_t width)
     }
 }
 
-CHM_AVX512_CODE void chm_copy_runs_avx512(const chm_runs *runs)
+CHM_AVX512_CODE CHM_INLINE void copy_rows(const chm_runs *runs, size_t rows)
 {
     if (runs->bytes <= 16)
-        copy_as(runs, 16);
+        copy_as(runs, 16, rows);
+    else if (runs->bytes <= 64)
+        copy_as(runs, 64, rows);
     else
-        copy_as(runs, 64);
+        copy_as(runs, SIZE_MAX, rows);
+}
+
+CHM_AVX512_CODE void chm_copy_runs_avx512(const chm_runs *runs)
+{
+    if (runs->rows == 3)
+        copy_rows(runs, 3);
+    else if (runs->rows == 1)
+        copy_rows(runs, 1);
+    else
+        copy_rows(runs, runs->rows);
 }
 
 /* `rows` pixels by `vectors` x 16 channels, all in registers. */
