@@ -10,6 +10,9 @@ enum {
     HALF = CHM_TILE / 2
 };
 
+/* As chm_avx2_sums, in 16 bits. */
+typedef uint16_t short_sums __attribute__((vector_size(32)));
+
 CHM_AVX2_CODE CHM_INLINE __m256i broadcast_word(const void *from)
 {
     int32_t word;
@@ -117,23 +120,23 @@ CHM_AVX2_CODE CHM_INLINE void transpose_queries(const chm_tile *tile, size_t dep
 CHM_AVX2_CODE CHM_INLINE void score_quad(const int16_t *queries, const int16_t *keys, size_t depth,
                                          size_t halves, int32_t *scores, __m256i *tops)
 {
-    __m256i sums[4][2];
+    chm_avx2_sums sums[4][2];
     for (size_t j = 0; j < 4; j++)
-        sums[j][0] = sums[j][1] = _mm256_setzero_si256();
+        sums[j][0] = sums[j][1] = (chm_avx2_sums){0};
 #pragma GCC unroll 1
     for (size_t d = 0; d < depth; d += 2) {
         for (size_t j = 0; j < 4; j++) {
             __m256i key = broadcast_word(keys + j * depth + d);
             for (size_t h = 0; h < halves; h++) {
                 __m256i pairs = chm_avx2_load(queries + (d + h) * CHM_TILE);
-                sums[j][h] = _mm256_add_epi32(sums[j][h], _mm256_madd_epi16(pairs, key));
+                sums[j][h] += (chm_avx2_sums)_mm256_madd_epi16(pairs, key);
             }
         }
     }
     for (size_t j = 0; j < 4; j++) {
         for (size_t h = 0; h < halves; h++) {
-            chm_avx2_store(scores + j * CHM_TILE + h * HALF, sums[j][h]);
-            tops[h] = _mm256_max_epi32(tops[h], sums[j][h]);
+            chm_avx2_store(scores + j * CHM_TILE + h * HALF, (__m256i)sums[j][h]);
+            tops[h] = _mm256_max_epi32(tops[h], (__m256i)sums[j][h]);
         }
     }
 }
@@ -277,52 +280,66 @@ CHM_AVX2_CODE static void pack_values(const chm_tile *tile, const int8_t *v)
     }
 }
 
-/* Adds one quad's products to 8 sums, which have 16 bits if `light`. */
-CHM_AVX2_CODE CHM_INLINE void add_quad(__m256i *sums, __m256i p, const int8_t *w, bool light)
+/* Eight sums for half a tile whose weights add up to at most 255 a query, so that nothing can
+ * overflow 16 bits. */
+CHM_AVX2_CODE CHM_INLINE void mix_light(const uint32_t *list, const uint8_t *weights,
+                                        const int8_t *values, int32_t *to)
 {
-    for (size_t i = 0; i < 8; i++) {
-        __m256i pairs = _mm256_maddubs_epi16(p, broadcast_word(w + 4 * i));
-        sums[i] = light ? _mm256_add_epi16(sums[i], pairs)
-                        : _mm256_add_epi32(sums[i], _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
-    }
-}
-
-/* `light`: no query's weights add up to more than 255, so nothing can overflow 16 bits. Otherwise a
- * quad goes in two parts if a pair of its products might saturate. */
-CHM_AVX2_CODE CHM_INLINE void mix_columns(const chm_tile *tile, size_t first, size_t d, bool light)
-{
-    const uint32_t *list = quad_list(tile, first);
-    const uint8_t *weights = tile->weights + first * tile->padded_keys;
-    const __m256i even = _mm256_set1_epi16(0xFF);
-    __m256i sums[8];
+    short_sums sums[8];
     for (size_t i = 0; i < 8; i++)
-        sums[i] = _mm256_setzero_si256();
+        sums[i] = (short_sums){0};
     for (size_t quad = 0; quad < list[0]; quad++) {
         __m256i p = chm_avx2_load(weights + quad * 4 * HALF);
-        const int8_t *w = tile->values + list[1 + quad] + 4 * d;
-        if (!light && _mm256_movemask_epi8(_mm256_cmpgt_epi16(
-                          _mm256_maddubs_epi16(p, _mm256_set1_epi8(1)), _mm256_set1_epi16(256)))) {
-            add_quad(sums, _mm256_and_si256(even, p), w, false);
-            p = _mm256_andnot_si256(even, p);
-        }
-        add_quad(sums, p, w, light);
+        for (size_t i = 0; i < 8; i++)
+            sums[i] += (short_sums)_mm256_maddubs_epi16(
+                p, broadcast_word(values + list[1 + quad] + 4 * i));
     }
-    int32_t *to = tile->scores + d * CHM_TILE + first;
     for (size_t i = 0; i < 8; i++)
         chm_avx2_store(to + i * CHM_TILE,
-                       light ? _mm256_madd_epi16(sums[i], _mm256_set1_epi16(1)) : sums[i]);
+                       _mm256_madd_epi16((__m256i)sums[i], _mm256_set1_epi16(1)));
+}
+
+CHM_AVX2_CODE CHM_INLINE void add_quad(chm_avx2_sums *sums, __m256i p, const int8_t *w)
+{
+    for (size_t i = 0; i < 8; i++)
+        sums[i] += (chm_avx2_sums)_mm256_madd_epi16(
+            _mm256_maddubs_epi16(p, broadcast_word(w + 4 * i)), _mm256_set1_epi16(1));
+}
+
+/* The same for any weights. A quad goes in two parts if a pair of its products might saturate. */
+CHM_AVX2_CODE CHM_INLINE void mix_heavy(const uint32_t *list, const uint8_t *weights,
+                                        const int8_t *values, int32_t *to)
+{
+    const __m256i even = _mm256_set1_epi16(0xFF);
+    chm_avx2_sums sums[8];
+    for (size_t i = 0; i < 8; i++)
+        sums[i] = (chm_avx2_sums){0};
+    for (size_t quad = 0; quad < list[0]; quad++) {
+        __m256i p = chm_avx2_load(weights + quad * 4 * HALF);
+        __m256i pairs = _mm256_maddubs_epi16(p, _mm256_set1_epi8(1));
+        if (_mm256_movemask_epi8(_mm256_cmpgt_epi16(pairs, _mm256_set1_epi16(256)))) {
+            add_quad(sums, _mm256_and_si256(even, p), values + list[1 + quad]);
+            p = _mm256_andnot_si256(even, p);
+        }
+        add_quad(sums, p, values + list[1 + quad]);
+    }
+    for (size_t i = 0; i < 8; i++)
+        chm_avx2_store(to + i * CHM_TILE, (__m256i)sums[i]);
 }
 
 CHM_AVX2_CODE static void mix(const chm_tile *tile)
 {
     for (size_t first = 0; first < tile->count; first += HALF) {
+        const uint32_t *list = quad_list(tile, first);
+        const uint8_t *weights = tile->weights + first * tile->padded_keys;
         bool light =
             _mm256_testz_si256(chm_avx2_load(tile->totals + first), _mm256_set1_epi32(~0xFF));
         for (size_t d = 0; d < tile->params->heads.value_size; d += 8) {
+            int32_t *sums = tile->scores + d * CHM_TILE + first;
             if (light)
-                mix_columns(tile, first, d, true);
+                mix_light(list, weights, tile->values + 4 * d, sums);
             else
-                mix_columns(tile, first, d, false);
+                mix_heavy(list, weights, tile->values + 4 * d, sums);
         }
     }
 }

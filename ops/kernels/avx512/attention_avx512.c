@@ -26,6 +26,13 @@ CHM_AVX512_CODE CHM_INLINE __m512i interleave_bytes(const __m512i *x)
                                _mm512_set4_epi32(0x0F0B0703, 0x0E0A0602, 0x0D090501, 0x0C080400));
 }
 
+/* After a pack of two vectors, puts each lane's 16 bits from both side by side. */
+CHM_AVX512_CODE CHM_INLINE __m512i interleave_shorts(__m512i x)
+{
+    return _mm512_shuffle_epi8(x,
+                               _mm512_set4_epi32(0x0F0E0706, 0x0D0C0504, 0x0B0A0302, 0x09080100));
+}
+
 /* Transposes four vectors within each 128 bits. */
 CHM_AVX512_CODE CHM_INLINE void transpose_words(__m512i *x)
 {
@@ -125,21 +132,22 @@ CHM_AVX512_CODE CHM_INLINE __m512i score_keys(const int16_t *queries, const int1
                                               size_t depth, size_t count, int32_t *scores,
                                               __m512i top)
 {
-    __m512i sums[12];
+    chm_avx512_sums sums[12];
 #pragma GCC unroll 12
     for (size_t j = 0; j < count; j++)
-        sums[j] = _mm512_madd_epi16(_mm512_loadu_si512(queries), broadcast_word(keys + j * depth));
-#pragma GCC unroll 16
-    for (size_t d = 2; d < depth; d += 2) {
+        sums[j] = (chm_avx512_sums){0};
+#pragma GCC unroll 1
+    for (size_t d = 0; d < depth; d += 2) {
         __m512i pairs = _mm512_loadu_si512(queries + d * CHM_TILE);
 #pragma GCC unroll 12
         for (size_t j = 0; j < count; j++)
-            sums[j] = _mm512_dpwssd_epi32(sums[j], pairs, broadcast_word(keys + j * depth + d));
+            sums[j] = (chm_avx512_sums)_mm512_dpwssd_epi32((__m512i)sums[j], pairs,
+                                                           broadcast_word(keys + j * depth + d));
     }
 #pragma GCC unroll 12
     for (size_t j = 0; j < count; j++) {
-        _mm512_storeu_si512(scores + j * CHM_TILE, sums[j]);
-        top = _mm512_max_epi32(top, sums[j]);
+        _mm512_storeu_si512(scores + j * CHM_TILE, (__m512i)sums[j]);
+        top = _mm512_max_epi32(top, (__m512i)sums[j]);
     }
     return top;
 }
@@ -177,15 +185,17 @@ static inline uint32_t *quad_list(const chm_tile *tile)
     return (uint32_t *)(tile->weights + tile->padded_keys * CHM_TILE);
 }
 
-/* The e of two keys, side by side in each query's lane. */
-CHM_AVX512_CODE CHM_INLINE __m512i exponentials(const int32_t *scores, __m512i top, __m512i shift)
+/* The u of two keys, side by side in each query's lane. */
+CHM_AVX512_CODE CHM_INLINE __m512i distances(const int32_t *scores, __m512i top, __m512i shift)
 {
     __m512i u0 = _mm512_srlv_epi32(_mm512_sub_epi32(top, _mm512_loadu_si512(scores)), shift);
     __m512i u1 =
         _mm512_srlv_epi32(_mm512_sub_epi32(top, _mm512_loadu_si512(scores + CHM_TILE)), shift);
-    __m512i u =
-        _mm512_shuffle_epi8(_mm512_packs_epi32(u0, u1),
-                            _mm512_set4_epi32(0x0F0E0706, 0x0D0C0504, 0x0B0A0302, 0x09080100));
+    return interleave_shorts(_mm512_packs_epi32(u0, u1));
+}
+
+CHM_AVX512_CODE CHM_INLINE __m512i exponentials(__m512i u)
+{
     __m512i f = _mm512_and_si512(_mm512_slli_epi16(u, 4), _mm512_set1_epi16(INT16_MAX));
     __m512i y = _mm512_mulhrs_epi16(f, _mm512_set1_epi16(CHM_EXP_3));
     y = _mm512_mulhrs_epi16(f, _mm512_add_epi16(y, _mm512_set1_epi16(CHM_EXP_2)));
@@ -212,26 +222,28 @@ CHM_AVX512_CODE CHM_INLINE __m512i level(const int32_t *e, __m512i ratio)
     return _mm512_mulhrs_epi16(fine, _mm512_set1_epi16(1 << 9));
 }
 
-CHM_AVX512_CODE static void weigh(const chm_tile *tile)
+/* Leaves e in the even rows of the scores, and returns their sums. */
+CHM_AVX512_CODE CHM_INLINE __m512i exponentiate(const chm_tile *tile)
 {
-    chm_sink_added_keys(tile);
-    int32_t *scores = tile->scores;
-    size_t keys = tile->padded_keys, size = tile->padded_size;
+    int32_t *scores = tile->scores, *end = scores + tile->padded_keys * CHM_TILE;
     const __m512i top = _mm512_loadu_si512(tile->tops);
     const __m512i shift = _mm512_set1_epi32((int32_t)tile->params->score_shift);
     __m512i sum = _mm512_setzero_si512();
-    for (size_t j = 0; j < keys; j += 4) {
-        __m512i e01 = exponentials(scores + j * CHM_TILE, top, shift);
-        __m512i e23 = exponentials(scores + (j + 2) * CHM_TILE, top, shift);
-        _mm512_storeu_si512(scores + j * CHM_TILE, e01);
-        _mm512_storeu_si512(scores + (j + 2) * CHM_TILE, e23);
-        sum = _mm512_dpwssd_epi32(sum, e01, _mm512_set1_epi16(1));
-        sum = _mm512_dpwssd_epi32(sum, e23, _mm512_set1_epi16(1));
+    for (int32_t *s = scores; s < end; s += 2 * CHM_TILE) {
+        __m512i e = exponentials(distances(s, top, shift));
+        _mm512_storeu_si512(s, e);
+        sum = _mm512_add_epi32(sum, _mm512_madd_epi16(e, _mm512_set1_epi16(1)));
     }
+    return sum;
+}
 
-    const __m512i ratio = ratios_of(tile, sum);
+CHM_AVX512_CODE static void weigh(const chm_tile *tile)
+{
+    chm_sink_added_keys(tile);
+    const int32_t *scores = tile->scores;
+    size_t keys = tile->padded_keys, size = tile->padded_size;
+    const __m512i ratio = ratios_of(tile, exponentiate(tile));
     const __m512i top_level = _mm512_set1_epi8((char)tile->params->top_level);
-    const __m512i by_query = _mm512_set4_epi32(0x0F0E0706, 0x0D0C0504, 0x0B0A0302, 0x09080100);
     uint8_t *weights = tile->weights;
     uint32_t *list = quad_list(tile);
     size_t kept = 0;
@@ -239,7 +251,7 @@ CHM_AVX512_CODE static void weigh(const chm_tile *tile)
     for (size_t j = 0; j < keys; j += 4) {
         __m512i p = _mm512_packus_epi16(level(scores + j * CHM_TILE, ratio),
                                         level(scores + (j + 2) * CHM_TILE, ratio));
-        p = _mm512_min_epu8(_mm512_shuffle_epi8(p, by_query), top_level);
+        p = _mm512_min_epu8(interleave_shorts(p), top_level);
         total = _mm512_dpbusd_epi32(total, p, _mm512_set1_epi8(1));
         _mm512_storeu_si512(weights + kept * 4 * CHM_TILE, p);
         list[1 + kept] = (uint32_t)(j * size);
