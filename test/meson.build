@@ -54,8 +54,8 @@ foreach folder : ['io', 'onnx', 'tflite', 'compiler', 'ops', 'runtime', 'cost', 
     suite = executable('test_' + folder, sources,
       c_args: test_args,
       link_with: support,
-      dependencies: [host_dep, criterion, dependency('threads')],
+      dependencies: [cli_dep, criterion],
     )
-    test(folder, suite, timeout: 1200)
+    test(folder, suite, depends: [cli, bench_programs, waveformer_blob, asvspoof_blob], timeout: 1200)
   endif
 endforeach

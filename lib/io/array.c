@@ -137,8 +137,8 @@ static uint64_t to_float_bits(double value, size_t size)
 static uint64_t to_whole_bits(double value, chm_element element)
 {
     int magnitude_bits = 8 * (int)element.size - (element.kind == 'i');
-    uint64_t highest = UINT64_MAX >> (64 - magnitude_bits);
     double end = ldexp(1, magnitude_bits);
+    uint64_t highest = magnitude_bits < 64 ? (uint64_t)end - 1 : UINT64_MAX;
     value = nearbyint(value);
     if (value >= 0)
         return value < end ? (uint64_t)value : highest;

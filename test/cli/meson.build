@@ -1,2 +1,9 @@
 sources = files(
+  'compile_test.c',
+  'input_test.c',
+  'pool_test.c',
+  'program.c',
+  'run_test.c',
+  'usage_test.c',
+  'validate_test.c',
 )

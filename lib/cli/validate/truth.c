@@ -118,9 +118,9 @@ static columns find_columns(const chm_truth *truth, chm_csv *csv)
                          column_named(job, cells, " label class truth target ")};
         if (found.label >= 0) {
             *csv = row;
-            found.file = found.file < 0 && found.label > 0 && found.index != 0 && *cells.items[0]
-                             ? 0
-                             : found.file;
+            /* A first column with any other name holds the files. */
+            if (found.file < 0 && found.label > 0 && found.index != 0 && cells.count > 1 && *cells.items[0])
+                found.file = 0;
             return found;
         }
         if (width > 0 && class_named(truth, job, cells.items[width > 1]) >= 0) {
