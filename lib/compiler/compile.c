@@ -23,8 +23,9 @@ static void find_ranges(chm_graph *graph, const chm_compile_options *options, ch
 {
     if (options->calibration.count)
         chm_calibrate(graph, options);
-    /* A range that the user wrote down overrides a measured one. */
-    if (options->calibration.count && options->ranges.count)
+    /* A range that the user wrote down overrides a measured one. Saved ranges also name tensors
+     * that exist only after the passes. */
+    if (options->ranges.count)
         chm_assign_ranges(graph, &options->ranges);
     result->ranges = chm_collect_ranges(graph);
     if (options->shapes_only)
