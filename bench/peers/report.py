@@ -82,6 +82,8 @@ def summary(results: list[Comparison], threads: int, peaks: dict[str, float]) ->
         finalists(results),
         METHOD,
     ]
+    if any(entry.high > 1.25 * entry.low for r in results for entry in (r.ours, *r.leaders)):
+        parts.append("**The quartiles lie far apart. Repeat this on a machine that is not busy.**")
     return "\n\n".join(parts) + "\n"
 
 
