@@ -27,6 +27,9 @@ test('kernels', check_kernels, timeout: 600)
 
 executable('faults', 'faults.c', build_by_default: false, dependencies: criterion)
 
+operator_page = executable('operator_page', 'operator_page.c', dependencies: host_dep)
+test('operator page', operator_page, args: files('../docs/operators.md'))
+
 test_args = [
   '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
   '-DBUILD_ROOT="@0@"'.format(meson.project_build_root()),

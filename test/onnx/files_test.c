@@ -181,6 +181,12 @@ static bool imports(chm_bytes file, size_t size, size_t changed, uint8_t change)
     return imported;
 }
 
+Test(onnx_files, another_kind_of_file_is_told_from_a_damaged_one)
+{
+    source zip = {{(const uint8_t *)"PK\3\4", 4}, NULL, NULL};
+    expect_in(failure_of(import_source, &zip), "neither an ONNX nor a TFLite model");
+}
+
 Test(onnx_files, a_cut_file_is_refused)
 {
     const chm_bytes file = onnx_bytes(small_model);

@@ -112,6 +112,10 @@ static void add_output(const chm_onnx_scope *scope, const char *name)
 chm_graph *chm_import_onnx(chm_job *job, const void *bytes, size_t size, const char *folder,
                            const chm_source_options *options)
 {
+    /* ONNX has no magic number, but writers start with one of the model's first few fields. */
+    static const char first_tags[] = "\x08\x12\x1A\x22\x28\x32\x3A\x42";
+    if (size == 0 || !memchr(first_tags, *(const uint8_t *)bytes, sizeof first_tags - 1))
+        chm_fail(job, "this is neither an ONNX nor a TFLite model; export it as one of those");
     chm_onnx_importer importer = {.graph = chm_graph_new(job),
                                   .model = chm_onnx_parse(job, (chm_bytes){bytes, size}),
                                   .files = {.folder = folder}};
