@@ -26,7 +26,6 @@ op_sources = files(
   'spectrum.c',
   'table.c',
   'tflite_binary.c',
-  'tflite_fixed.c',
   'tflite_lstm.c',
   'tflite_rule.c',
   'tflite_softmax.c',

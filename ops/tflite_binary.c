@@ -6,7 +6,7 @@
 #include "ops/kernels/tflite_binary_kernels.h"
 
 enum {
-    CHUNK = CHM_CHUNK / 4 /* a quotient takes several hundred instructions */
+    CHUNK = CHM_CHUNK / 4 /* an inverse root takes several hundred instructions */
 };
 
 static bool check(const chm_call *call, chm_work *work)

@@ -22,16 +22,4 @@ static inline int32_t chm_shift_up(int32_t x, uint32_t shift)
     return chm_saturate32(x * ((int64_t)1 << shift));
 }
 
-/* How many leading bits are 0; 31 for an x of 0. */
-static inline uint32_t chm_tflite_headroom(uint32_t x)
-{
-    return 32 - chm_bit_length(x | 1);
-}
-
-/* 2^62 / (x << headroom), by three Newton steps. */
-int32_t chm_tflite_reciprocal(uint32_t x);
-
-/* 1 / sqrt(x), by five Newton steps; just under 1 for an x of 1 or less. */
-chm_factor chm_tflite_inverse_root(int32_t x);
-
 #endif

@@ -2,21 +2,29 @@
 
 #include "ops/tflite_fixed.h"
 
-static int32_t wrapped_product(int32_t a, int32_t b)
+chm_factor chm_tflite_inverse_root(int32_t x)
 {
-    return (int32_t)((uint32_t)a * (uint32_t)b);
-}
-
-/* The dividend is shifted up as far as it goes, and the output's shift undoes that. */
-static int32_t quotient(int32_t a, int32_t b, chm_factor factor)
-{
-    const uint32_t divisor = b < 0 ? 0U - (uint32_t)b : chm_max((uint32_t)b, 1);
-    a = b < 0 ? wrapped_product(a, -1) : a;
-    const uint32_t room = chm_tflite_headroom((uint32_t)(a < 0 ? ~a : a) << 1 | 1);
-    const int32_t ratio =
-        chm_times_q31((int32_t)((uint32_t)a << room), chm_tflite_reciprocal(divisor));
-    factor.shift = chm_min((factor.shift & 63) + 31 - chm_tflite_headroom(divisor) + room, 63);
-    return chm_rescale_tflite(ratio, factor);
+    if (x <= 1)
+        return (chm_factor){INT32_MAX, 31};
+    /* Bring x into [2^27, 2^29) by a power of four. */
+    int32_t shift = 11;
+    for (; x >= 1 << 29; x /= 4)
+        shift++;
+    for (; x < 1 << 27; x *= 4)
+        shift--;
+    /* In Q3.28: estimate = 3/2 * estimate - x/2 * estimate^3. */
+    const int32_t half = chm_shift_away(x >> 1, 1);
+    int32_t estimate = 1 << 28;
+    for (int i = 0; i < 5; i++) {
+        const int32_t cube =
+            chm_shift_up(chm_times_q31(chm_times_q31(estimate, estimate), estimate), 6);
+        estimate = chm_shift_up(chm_times_q31(3 << 27, estimate) - chm_times_q31(half, cube), 3);
+    }
+    const int32_t half_root_2 = 1518500250;
+    estimate = chm_times_q31(estimate, half_root_2);
+    if (shift < 0)
+        return (chm_factor){(int32_t)((uint32_t)estimate << -shift), 31};
+    return (chm_factor){estimate, 31 + (uint32_t)shift};
 }
 
 int32_t chm_tflite_combine(const chm_tflite_rule *rule, int32_t a, int32_t b)
@@ -29,11 +37,12 @@ int32_t chm_tflite_combine(const chm_tflite_rule *rule, int32_t a, int32_t b)
             result *= result;
         return chm_rescale_tflite((int32_t)result, rule->output);
     }
-    if (rule->operation == CHM_TFLITE_DIV)
-        return quotient(a, b, rule->output);
-    if (rule->operation == CHM_TFLITE_OVER_ROOT)
-        return chm_rescale_tflite(a, chm_tflite_inverse_root(b));
+    if (rule->operation == CHM_TFLITE_OVER_ROOT) {
+        chm_factor factor = chm_tflite_inverse_root(b);
+        factor.shift += rule->output.shift - 31;
+        return chm_rescale_tflite(a, factor);
+    }
     if (rule->operation == CHM_TFLITE_PRELU && a >= 0)
         return chm_rescale_tflite(a, rule->inputs[0]);
-    return chm_rescale_tflite(wrapped_product(a, b), rule->output);
+    return chm_rescale_tflite((int32_t)((uint32_t)a * (uint32_t)b), rule->output);
 }

@@ -12,8 +12,7 @@ typedef enum chm_tflite_operation {
     CHM_TFLITE_SQUARED_DIFFERENCE, /* R((A(a) - B(b))^2) */
     CHM_TFLITE_MUL,                /* R(a * b) */
     CHM_TFLITE_PRELU,              /* a < 0 ? R(a * b) : A(a) */
-    CHM_TFLITE_DIV,                /* R(a * chm_tflite_reciprocal(b)); a b of 0 counts as 1 */
-    CHM_TFLITE_OVER_ROOT,          /* a rescaled by chm_tflite_inverse_root(b) */
+    CHM_TFLITE_OVER_ROOT,          /* R(a) by chm_tflite_inverse_root(b), plus output.shift - 31 */
     CHM_TFLITE_OPERATIONS
 } chm_tflite_operation;
 
@@ -23,6 +22,9 @@ typedef struct chm_tflite_rule {
     chm_factor inputs[2];
     chm_factor output;
 } chm_tflite_rule;
+
+/* 1 / sqrt(x), by five Newton steps; just under 1 for an x of 1 or less. */
+chm_factor chm_tflite_inverse_root(int32_t x);
 
 /* The result in steps from the output's zero point. */
 int32_t chm_tflite_combine(const chm_tflite_rule *rule, int32_t a, int32_t b);

@@ -18,6 +18,25 @@ static bool check(const chm_call *call, chm_work *work)
            chm_cut(work, p->rows, chm_chunk_for(CHM_CHUNK, p->length));
 }
 
+/* How many leading bits are 0; 31 for an x of 0. */
+static uint32_t headroom(uint32_t x)
+{
+    return 32 - chm_bit_length(x | 1);
+}
+
+/* 2^62 / (x << headroom), by three Newton steps. */
+static int32_t reciprocal_of(uint32_t x)
+{
+    /* The divisor is in [1/2, 1) as Q0.31. Estimates are Q2.29, from 48/17 - 32/17 * divisor. */
+    const int32_t divisor = (int32_t)((x << headroom(x) | 0x80000000U) >> 1);
+    int32_t estimate = 1515870810 + chm_times_q31(divisor, -1010580540);
+    for (int i = 0; i < 3; i++) {
+        const int32_t error = (1 << 29) - chm_times_q31(divisor, estimate);
+        estimate += chm_shift_up(chm_times_q31(estimate, error), 2);
+    }
+    return chm_shift_up(estimate, 1);
+}
+
 static void run_row(const chm_call *call, uint32_t first, uint32_t length)
 {
     const int8_t *x = (const int8_t *)call->data[1] + first;
@@ -30,8 +49,8 @@ static void run_row(const chm_call *call, uint32_t first, uint32_t length)
         sum += (uint32_t)chm_shift_away(exponentials[(uint8_t)(largest - x[i])], SUM_INTEGER_BITS);
 
     const uint32_t bits = call->types[0] == CHIMERA_INT8 ? 8 : 16;
-    const uint32_t shift = chm_max(31 + SUM_INTEGER_BITS - chm_tflite_headroom(sum), bits) - bits;
-    const int32_t reciprocal = chm_tflite_reciprocal(sum);
+    const uint32_t shift = chm_max(31 + SUM_INTEGER_BITS - headroom(sum), bits) - bits;
+    const int32_t reciprocal = reciprocal_of(sum);
     for (uint32_t i = 0; i < length; i++) {
         const int32_t share = chm_times_q31(exponentials[(uint8_t)(largest - x[i])], reciprocal);
         chm_put(call->data[0], call->types[0], first + i,

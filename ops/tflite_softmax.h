@@ -6,9 +6,10 @@
  * With e an element's exponential, and s the wrapping sum over the row of chm_shift_away(e, 12),
  * the output is, saturated, the type's least value plus
  *
- *     chm_shift_away(chm_times_q31(e, chm_tflite_reciprocal(s)), 43 - headroom of s - output bits)
+ *     chm_shift_away(chm_times_q31(e, r), 43 - z - output bits)
  *
- * where a negative shift counts as 0. */
+ * where s has z leading zeros, r is 2^62 / (s << z) by the three Newton steps of the op, and a
+ * negative shift counts as 0. */
 #ifndef CHM_TFLITE_SOFTMAX_H
 #define CHM_TFLITE_SOFTMAX_H
 

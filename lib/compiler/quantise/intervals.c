@@ -177,6 +177,9 @@ static bool output_range(const chm_node *node, size_t output, chm_range *range)
     case CHM_SPECTRUM:
         *range = chm_spectrum_range(node, chm_magnitude(range_of(node->inputs[0])));
         break;
+    case CHM_TFLITE_BINARY:
+        *range = chm_type_range(CHIMERA_INT32);
+        break;
     case CHM_CUSTOM:
         *range = chm_format_range(chm_fx32(node->as.custom->fraction_bits));
         break;

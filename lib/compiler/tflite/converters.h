@@ -96,12 +96,16 @@ chm_tfl_converter chm_tfl_split_v;
 chm_tfl_converter chm_tfl_strided_slice;
 chm_tfl_converter chm_tfl_unpack;
 
-/* ---- variables.c and lstm.c ---- */
+/* ---- variables.c, lstm.c and svdf.c ---- */
 
 chm_tfl_converter chm_tfl_assign_variable;
 chm_tfl_converter chm_tfl_call_once;
 chm_tfl_converter chm_tfl_read_variable;
 chm_tfl_converter chm_tfl_var_handle;
 chm_tfl_converter chm_tfl_lstm;
+chm_tfl_converter chm_tfl_svdf;
+
+/* The first value of a variable tensor, in which an operator keeps its own state. */
+chm_tensor *chm_tfl_state(const chm_tfl_op *op, size_t input, chm_shape shape);
 
 #endif

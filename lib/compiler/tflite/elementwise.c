@@ -40,8 +40,10 @@ chm_tensor *chm_tfl_fixed(chm_tfl_op *op)
 chm_tensor *chm_tfl_arithmetic(chm_tfl_op *op)
 {
     static const chm_tflite_operation operations[] = {
-        [CHM_ADD] = CHM_TFLITE_ADD, [CHM_SUB] = CHM_TFLITE_SUB,     [CHM_MUL] = CHM_TFLITE_MUL,
-        [CHM_DIV] = CHM_TFLITE_DIV, [CHM_PRELU] = CHM_TFLITE_PRELU,
+        [CHM_ADD] = CHM_TFLITE_ADD,
+        [CHM_SUB] = CHM_TFLITE_SUB,
+        [CHM_MUL] = CHM_TFLITE_MUL,
+        [CHM_PRELU] = CHM_TFLITE_PRELU,
     };
     const chm_operator binary = (chm_operator)op->variant;
     const chm_range clamp = binary <= CHM_DIV ? chm_tfl_activation(op, 0) : unbounded;

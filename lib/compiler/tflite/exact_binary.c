@@ -79,8 +79,6 @@ chm_tensor *chm_tfl_exact_binary(const chm_tfl_op *op, chm_tflite_operation oper
     chm_tflite_rule rule = {.operation = operation};
     if (operation == CHM_TFLITE_MUL || operation == CHM_TFLITE_PRELU)
         rule.output = chm_tfl_factor(op->job, left * right / out);
-    else if (operation == CHM_TFLITE_DIV)
-        rule.output = chm_tfl_factor(op->job, left / (right * out));
     else
         rule = aligning_rule(op->job, operation, left, right, out);
     if (operation == CHM_TFLITE_PRELU)

@@ -79,6 +79,12 @@ static int32_t clipped(const entry *e)
                      whole_steps((float)e->unary.beta / e->out_scale));
 }
 
+/* This one truncates. */
+static int32_t root(const entry *e)
+{
+    return whole_steps(truncf(sqrtf(fmaxf(e->in_scale * (float)e->x, 0)) / e->out_scale));
+}
+
 static int32_t inverse_root(const entry *e)
 {
     const uint32_t precision = 20;
@@ -132,7 +138,7 @@ static int32_t entry_steps(const entry *e)
     case CHM_HARD_SWISH:
         return hard_swish(e);
     case CHM_POWER:
-        return e->unary.alpha == -0.5 ? inverse_root(e) : by_float(e);
+        return e->unary.alpha < 0 ? inverse_root(e) : root(e);
     default:
         return by_float(e);
     }

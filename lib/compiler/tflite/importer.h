@@ -92,9 +92,12 @@ void chm_tfl_set(const chm_tfl_op *op, size_t output, chm_tensor *value);
  * values never look at scales. A NULL grid, or an x with none, gives x. */
 chm_tensor *chm_tfl_relabelled(const chm_tfl_op *op, chm_tensor *x, const chm_grid *grid);
 
+/* Constant weights with their one scale moved by a rounding error, so that the factor worked out
+ * from it in double is the one that TFLite works out in float. */
+chm_tensor *chm_tfl_with_scale(const chm_tfl_op *op, chm_tensor *weights, double scale);
+
 /* The bounds of the fused activation in option `field`, on the output's grid if it has one. */
 chm_range chm_tfl_activation(const chm_tfl_op *op, int field);
-chm_range chm_tfl_grid_bounds(const chm_grid *grid, chm_range bounds);
 
 /* Gives the node that has just made x the clamp and the output's grid, and marks it if the op is
  * exact. Views may follow that node. */

@@ -67,8 +67,7 @@ static double filter_scale(const chm_tfl_op *op, const chm_tensor *weights, size
     return grid->scales[filter * size / grid->inner % grid->channels];
 }
 
-/* Kernels that take one scale multiply it by the input's in float. Moving the weights' scale by
- * that rounding error gives the same factor in double. */
+/* Kernels that take one scale multiply it by the input's in float. */
 static chm_tensor *with_float_product(const chm_tfl_op *op, chm_tensor *weights,
                                       const chm_tensor *x)
 {
@@ -76,10 +75,7 @@ static chm_tensor *with_float_product(const chm_tfl_op *op, chm_tensor *weights,
     if (!op->exact || !weights->data || grid->channels > 1)
         return weights;
     const double scale = (chm_tfl_scale(x->grid) * chm_tfl_scale(grid)) / x->grid->scales[0];
-    if (!isfinite(scale) || scale == 0)
-        chm_fail(op->job, "its scales are out of range; quantise the model again");
-    return chm_quantised(op->graph, weights,
-                         chm_grid_new(op->job, grid->type, scale, grid->zeros[0]));
+    return chm_tfl_with_scale(op, weights, scale);
 }
 
 /* TFLite adds a quantised bias straight to the sum, whatever scale it claims. */

@@ -74,16 +74,6 @@ static chm_tensor *stacked(const chm_tfl_op *op, size_t first, chm_shape shape)
     return all;
 }
 
-static chm_tensor *state_input(const chm_tfl_op *op, size_t input, chm_shape shape)
-{
-    chm_tfl_tensor *source = chm_tfl_source(op, input);
-    if (!source->stateful || source->value)
-        chm_fail(op->job, "'%s' must be a variable tensor that nothing else uses", source->name);
-    source->shape = shape;
-    source->value = chm_tfl_blank(op->graph, source);
-    return source->value;
-}
-
 typedef struct layer {
     chm_tensor *x;
     chm_tensor *weights;
@@ -161,8 +151,8 @@ chm_tensor *chm_tfl_lstm(chm_tfl_op *op)
     l.weights = stacked(op, INPUT_WEIGHTS, CHM_SHAPE(units, l.x->shape.dims[2]));
     l.recurrent = stacked(op, RECURRENT_WEIGHTS, CHM_SHAPE(units, units));
     l.bias = stacked(op, BIASES, CHM_SHAPE(units));
-    l.hidden = state_input(op, HIDDEN_STATE, CHM_SHAPE(l.x->shape.dims[1], units));
-    l.cell = state_input(op, CELL_STATE, l.hidden->shape);
+    l.hidden = chm_tfl_state(op, HIDDEN_STATE, CHM_SHAPE(l.x->shape.dims[1], units));
+    l.cell = chm_tfl_state(op, CELL_STATE, l.hidden->shape);
     chm_tensor *y = op->exact ? exact_layer(op, &l) : real_layer(op, &l);
     return time_major ? y : chm_move_axis(op->graph, y, 0, 1);
 }

@@ -12,6 +12,7 @@ compiler_sources += files(
   'reductions.c',
   'resize.c',
   'shapes.c',
+  'svdf.c',
   'tensors.c',
   'variables.c',
 )

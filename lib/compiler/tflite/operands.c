@@ -127,7 +127,16 @@ chm_tensor *chm_tfl_relabelled(const chm_tfl_op *op, chm_tensor *x, const chm_gr
     return chm_quantised(op->graph, chm_apply(op->graph, x, change), grid);
 }
 
-chm_range chm_tfl_grid_bounds(const chm_grid *grid, chm_range bounds)
+chm_tensor *chm_tfl_with_scale(const chm_tfl_op *op, chm_tensor *weights, double scale)
+{
+    const chm_grid *grid = weights->grid;
+    if (!(fabs(scale / grid->scales[0] - 1) < 1e-4))
+        chm_fail(op->job, "its scales are out of range; quantise the model again");
+    return chm_quantised(op->graph, weights,
+                         chm_grid_new(op->job, grid->type, scale, grid->zeros[0]));
+}
+
+static chm_range on_grid(const chm_grid *grid, chm_range bounds)
 {
     if (!grid)
         return bounds;
@@ -142,7 +151,7 @@ chm_range chm_tfl_activation(const chm_tfl_op *op, int field)
     const int activation = chm_tfl_byte_option(op, field);
     if (activation > 3)
         chm_fail(op->job, "a fused activation other than a ReLU is not supported");
-    return chm_tfl_grid_bounds(chm_tfl_target(op, 0)->grid, bounds[activation]);
+    return on_grid(chm_tfl_target(op, 0)->grid, bounds[activation]);
 }
 
 chm_tensor *chm_tfl_finish(const chm_tfl_op *op, chm_tensor *x, chm_range clamp)

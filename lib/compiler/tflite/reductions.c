@@ -106,7 +106,9 @@ chm_tensor *chm_tfl_l2_normalization(chm_tfl_op *op)
     if (op->exact) {
         need_grid(op, 128, 0);
         chm_tensor *squares = chm_tfl_unscaled(graph, CHM_TFLITE_MUL, x, x);
-        const chm_tflite_rule rule = {CHM_TFLITE_OVER_ROOT, .lift = 7};
+        /* The uint8 kernel multiplies by 128 first; the int8 one takes it off the shift. */
+        const uint32_t lift = x->grid->type == CHIMERA_UINT8 ? 7 : 0;
+        const chm_tflite_rule rule = {CHM_TFLITE_OVER_ROOT, lift, .output = {0, 24 + lift}};
         return chm_tfl_ruled(graph, &rule, x, chm_reduced(graph, squares, CHM_SUM, last, false),
                              chm_tfl_target(op, 0)->grid, unbounded);
     }

@@ -77,6 +77,18 @@ chm_tensor *chm_tfl_assign_variable(chm_tfl_op *op)
     return NULL;
 }
 
+chm_tensor *chm_tfl_state(const chm_tfl_op *op, size_t input, chm_shape shape)
+{
+    chm_tfl_tensor *source = chm_tfl_source(op, input);
+    if (!source->stateful || source->value)
+        chm_fail(op->job, "'%s' must be a variable tensor that nothing else uses", source->name);
+    chm_need_valid_shape(op->job, &shape);
+    chm_need_size(op->job, (int64_t)chm_span(&shape, 0, shape.rank), 1, "the size of its state");
+    source->shape = shape;
+    source->value = chm_tfl_blank(op->graph, source);
+    return source->value;
+}
+
 void chm_tfl_close_variables(chm_tfl_model *model)
 {
     for (const chm_tfl_variable *v = model->variables; v; v = v->next)
