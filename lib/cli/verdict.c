@@ -11,11 +11,25 @@ static bool is_row_of_scores(const chm_slot *slot)
     return row && slot->format.type != CHIMERA_INT32;
 }
 
+/* As an autoencoder or a denoiser does, whose largest value is no class. */
+static bool maps_signal_to_signal(const chm_signature *signature)
+{
+    enum {
+        SHORTEST_SIGNAL = 64
+    };
+    size_t count = signature->outputs->count;
+    return count >= SHORTEST_SIGNAL && signature->input_count > 0 &&
+           signature->inputs->count == count;
+}
+
 int chm_deciding_output(const chm_signature *signature)
 {
     size_t labels = signature->labels.count;
     if (labels == 0)
-        return signature->output_count > 0 && is_row_of_scores(signature->outputs) ? 0 : -1;
+        return signature->output_count > 0 && is_row_of_scores(signature->outputs) &&
+                       !maps_signal_to_signal(signature)
+                   ? 0
+                   : -1;
     for (size_t i = 0; i < signature->output_count; i++) {
         size_t scores = signature->outputs[i].count;
         if (labels == (scores == 1 ? 2 : scores))

@@ -35,6 +35,16 @@ Test(validate, shows_that_an_input_is_clipped)
     cr_expect(mark && mark < strstr(result.out, "\nconv"), "%s", result.out);
 }
 
+Test(validate, follows_a_quantised_recurrent_model_through_a_stream)
+{
+    shell(chm_text(test_job(), "ln -s '%s' zoo", reference_path("zoo/tflm_dtln_int8")));
+    output_of("compile zoo/model.tflite -o g.chm");
+    const char *json = output_of("validate g.chm zoo/model.tflite zoo/input_0.npy --stream --json");
+    cr_expect_gt(json_number(json, "snr_db"), 20);
+    cr_expect(isnan(json_number(json, "agreement")));
+    expect_within(json, "\"op\": \"tflite_lstm\"");
+}
+
 Test(validate, equal_error_rates_worked_by_hand)
 {
     cr_expect_eq(chm_equal_error_rate((chm_trial[]){{2, true}, {1, false}}, 2), 0);

@@ -101,7 +101,8 @@ static void print_layers(chm_job *job, const chm_findings *findings)
 static void print_conclusion(chm_job *job, const chm_layer *loss)
 {
     if (!loss)
-        puts("No layer is under 20 dB, or has 1% of its values clipped.");
+        puts("No layer loses accuracy: none clips 1% of its values, or passes on an SNR under 20 "
+             "dB.");
     else if (chm_clips_much(loss))
         printf("Accuracy is first lost at '%s', where %.1f%% of the values are clipped.\n"
                "Quantise the float model with data like this, or check the scale of the input.\n",

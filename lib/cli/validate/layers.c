@@ -14,7 +14,7 @@ static const double lost_from_share = 0.01;
 
 /* What is known of each tensor of the reference's graph. */
 typedef struct probe {
-    const chm_grid *grid; /* taken from the tensor, to see its values before they are clipped */
+    const chm_grid *grid; /* that `observe` must round to, or NULL */
     chm_layer *layer;     /* NULL if the blob does not hold the tensor */
     const chm_tensor_record *record;
     void *stored;       /* a copy from the blob's latest run */
@@ -88,6 +88,24 @@ static void match_tensors(chm_job *job, chm_layers *layers, const chm_graph *gra
     }
 }
 
+/* Has the tensor written without its grid, so that `observe` sees the values before they are
+ * clipped and rounds them itself. Readers keep the grid. */
+static void defer_grid(chm_job *job, chm_layers *layers, chm_tensor **written)
+{
+    probe *own = &layers->probes[(*written)->id];
+    if (!own->layer || !(*written)->grid)
+        return;
+    own->grid = (*written)->grid;
+    *written = chm_duplicate(job, *written, 1, sizeof **written);
+    (*written)->grid = NULL;
+}
+
+/* Whether the reference needs the grid of a node's output to compute it. */
+static bool works_on_steps(const chm_node *node)
+{
+    return node->kind == CHM_TFLITE_BINARY || node->kind == CHM_TFLITE_LSTM;
+}
+
 chm_layers *chm_layers_new(chm_job *job, const chm_model *model, chm_graph *optimised)
 {
     chm_layers *layers = chm_alloc(job, 1, sizeof *layers);
@@ -97,12 +115,11 @@ chm_layers *chm_layers_new(chm_job *job, const chm_model *model, chm_graph *opti
     layers->complete =
         chm_alloc(job, (size_t)model->blob->nodes.count + 1, sizeof *layers->complete);
     match_tensors(job, layers, optimised);
-    for (size_t id = 0; id < optimised->tensor_count; id++) {
-        if (layers->probes[id].layer) {
-            layers->probes[id].grid = optimised->tensors[id]->grid;
-            optimised->tensors[id]->grid = NULL;
-        }
-    }
+    for (size_t i = 0; i < optimised->input_count; i++)
+        defer_grid(job, layers, &optimised->inputs[i].tensor);
+    for (chm_node *node = optimised->first; node; node = node->next)
+        for (size_t i = 0; !works_on_steps(node) && i < node->output_count; i++)
+            defer_grid(job, layers, &node->outputs[i]);
     layers->reference = chm_reference_new(job, optimised);
     return layers;
 }
@@ -182,10 +199,17 @@ bool chm_clips_much(const chm_layer *layer)
     return chm_clipped_share(layer) >= lost_from_share;
 }
 
+static bool is_noisy(const chm_layer *layer)
+{
+    return chm_deviation_snr(&layer->deviation) < lost_below_db;
+}
+
+/* A tensor that is all but zero has a poor SNR and does no harm, so noise must carry on. */
 const chm_layer *chm_first_loss(const chm_layers *layers)
 {
-    for (const chm_layer *layer = layers->results; layer < layers->results + layers->count; layer++)
-        if (chm_deviation_snr(&layer->deviation) < lost_below_db || chm_clips_much(layer))
+    const chm_layer *end = layers->results + layers->count;
+    for (const chm_layer *layer = layers->results; layer < end; layer++)
+        if (chm_clips_much(layer) || (is_noisy(layer) && (layer + 1 == end || is_noisy(layer + 1))))
             return layer;
     return NULL;
 }

@@ -29,7 +29,8 @@ double chm_clipped_share(const chm_layer *layer);
 /* Whether that is 1% or more. */
 bool chm_clips_much(const chm_layer *layer);
 
-/* The first that clips much or has an SNR under 20 dB; NULL if there is none. */
+/* The first that clips much or from which the SNR stays under 20 dB for the next layer too; NULL if
+ * there is none. */
 const chm_layer *chm_first_loss(const chm_layers *layers);
 
 #endif
