@@ -96,6 +96,13 @@ static void window_frames(const batch *b)
 
 /* ---- The transform ---- */
 
+/* Zeros from the last tap to a slot. */
+static void clear_until(const batch *b, size_t slot)
+{
+    size_t width = b->kernels->width, taps = b->p->taps;
+    chm_memset(b->data + taps * width, 0, (2 * slot - taps) * width * sizeof *b->data);
+}
+
 static void fold(int32_t *low, int32_t *high, size_t words)
 {
     for (size_t i = 0; i < words; i++) {
@@ -113,8 +120,8 @@ static void transform(const batch *b)
     uint32_t block = chm_spectrum_block(p), quarter = block / 4;
     uint32_t parts = chm_max(2, chm_min(4, chm_divide_up(p->taps / 2, quarter)));
     bool folded = p->taps > 2 * block;
-    size_t words = 2 * width * block, filled = folded ? 2 * words : 2 * width * parts * quarter;
-    chm_memset(b->data + p->taps * width, 0, (filled - p->taps * width) * sizeof *b->data);
+    size_t words = 2 * width * block;
+    clear_until(b, folded ? 2 * block : parts * quarter);
     if (folded)
         fold(b->data, b->data + words, words);
     const chm_complex *twiddles = b->call->data[CHM_SPECTRUM_TWIDDLES];
@@ -197,7 +204,10 @@ static void run(const chm_call *call, uint32_t first, uint32_t end)
     for (b.first = first * p->group; b.first < last; b.first += b.count) {
         b.count = chm_min(b.kernels->width, last - b.first);
         window_frames(&b);
-        transform(&b);
+        if (p->transformed)
+            clear_until(&b, p->points + 1);
+        else
+            transform(&b);
         b.kernels->power(b.data, call->data[CHM_SPECTRUM_PAIRS], p);
         filter_frames(&b);
     }

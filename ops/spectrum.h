@@ -18,6 +18,7 @@
  *    unity are a transform of `points` points. They are found by taking remainders. The first are
  *    blocks of chm_spectrum_block coefficients: copies if the taps fit in one, otherwise the sum
  *    and difference of two halves. Radix-4 passes then split each block down to single slots.
+ *    If `transformed`, this step is left out: the taps fill the first slots, and zeros the rest.
  * 3. Each pair of slots gives the powers of two bins of the real transform, in 64 bits.
  * 4. A filter's energy is the sum of power * weight / 2^32.
  * 5. The result is (curve(max(energy + bias, floor)) * multiplier + offset) >> shift, saturated.
@@ -97,6 +98,7 @@ typedef struct chm_spectrum_params {
     int32_t start;
     uint32_t taps;
     uint32_t points; /* half the real transform's length: a power of two */
+    uint32_t transformed;
     uint32_t pairs;
     uint32_t mirrored; /* whether the power of each pair's mirror is wanted too */
     uint32_t filters;
@@ -127,7 +129,7 @@ static inline uint64_t chm_joined(const uint32_t *words)
 
 static inline uint32_t chm_spectrum_twiddles(const chm_spectrum_params *p)
 {
-    return p->points - p->points / chm_spectrum_block(p);
+    return p->transformed ? 0 : p->points - p->points / chm_spectrum_block(p);
 }
 
 CHIMERA_API extern const chimera_op chimera_op_spectrum;

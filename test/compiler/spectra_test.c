@@ -162,10 +162,20 @@ Test(spectra, a_rounded_power_is_not_fused_past)
     cr_assert_eq(count_nodes(after, CHM_DENSE), 1);
 }
 
-Test(spectra, phases_and_other_lengths_become_convolutions)
+Test(spectra, other_lengths_put_a_convolution_before_the_spectrum)
+{
+    static const int64_t lengths[] = {1, 8, 50, 63};
+    for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++) {
+        chm_tensor *mel = filtered(power_of(transform(signal_input(), lengths[i])), 0);
+        chm_graph *after = optimised(apply(with(mel, CHM_ADD, 1e-6), CHM_LOG, 0, 0));
+        cr_assert_eq(count_nodes(after, CHM_SPECTRUM), 1);
+        cr_assert_eq(after->node_count, 2 + count_nodes(after, CHM_VIEW));
+    }
+}
+
+Test(spectra, a_transform_whose_phases_are_used_becomes_a_convolution)
 {
     cr_assert_eq(count_nodes(optimised(transform(signal_input(), LENGTH)), CHM_SPECTRUM), 0);
-    cr_assert_eq(count_nodes(optimised(power_of(transform(signal_input(), 50))), CHM_SPECTRUM), 0);
     chm_tensor *real = transform(signal_input(), LENGTH);
     real = chm_slice(graph, real, 3, 0, 1, 1);
     cr_assert_eq(count_nodes(optimised(with(real, CHM_POW, 2)), CHM_SPECTRUM), 0);

@@ -24,6 +24,7 @@ static void draw_sizes(trial *t, chm_spectrum_params *p)
     p->hop = (uint32_t)draw_between(t, 0, 40);
     p->start = draw_between(t, -60, 20);
     p->pairs = (uint32_t)draw_between(t, 1, (int32_t)p->points / 2);
+    p->transformed = draw_one_in(t, 8);
     p->mirrored = draw_one_in(t, 2);
     p->filters = (uint32_t)draw_between(t, 1, 9);
     p->terms = (uint32_t)draw_between(t, 1, 60);

@@ -250,6 +250,7 @@ typedef struct chm_spectrum {
     int64_t hop;
     int64_t before;
     double emphasis;
+    bool transformed; /* a windowed frame already holds the real and imaginary part of each bin */
     chm_filterbank bank;
     double bias; /* not negative, nor is `floor` */
     double floor;

@@ -62,6 +62,8 @@ chm_range chm_spectrum_range(const chm_node *node, double magnitude)
     double peak = 0;
     for (size_t i = 0; i < chm_count(window); i++)
         peak += fabs(window->data[i]) * magnitude * (1 + fabs(spectrum->emphasis));
+    if (spectrum->transformed)
+        peak = sqrt(2) * magnitude;
     double quiet = chm_spectrum_curve(spectrum, 0);
     double loud = chm_spectrum_curve(spectrum, peak * peak * chm_heaviest_filter(&spectrum->bank));
     return (chm_range){fmin(quiet, loud), fmax(quiet, loud)};

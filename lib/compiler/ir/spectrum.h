@@ -4,7 +4,7 @@
 
 #include "lib/compiler/ir/ir.h"
 
-/* Whether a spectrum node can have a transform of this length. */
+/* Whether a spectrum node can do a transform of this length itself. */
 bool chm_is_spectrum_length(int64_t length);
 
 /* A bank starts zeroed. Terms go to its newest filter; those of weight 0 are left out. */

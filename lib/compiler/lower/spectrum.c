@@ -53,15 +53,22 @@ static double greatest_share(const planning *plan, size_t size, size_t run)
     return greatest;
 }
 
-static chm_buffer *stored_window(planning *plan, chm_format input)
+/* The most that any stage holds, for taps as large as the window. Each pass halves its results. */
+static double growth_of(const planning *plan, double *halvings)
 {
-    double emphasis = plan->spectrum->emphasis, growth = 0, halvings = 1;
+    double growth = 0;
     for (size_t size = chm_spectrum_block(&plan->p); size > 1; size /= 4) {
-        growth = fmax(growth, greatest_share(plan, size, 2) / halvings);
-        halvings *= 2;
+        growth = fmax(growth, greatest_share(plan, size, 2) / *halvings);
+        *halvings *= 2;
     }
     /* The last step forms twice the transform of the even taps, and of the odd ones. */
-    growth = fmax(growth, 2 * greatest_share(plan, 2, 1) / halvings);
+    return fmax(growth, 2 * greatest_share(plan, 2, 1) / *halvings);
+}
+
+static chm_buffer *stored_window(planning *plan, chm_format input)
+{
+    double emphasis = plan->spectrum->emphasis, halvings = 1;
+    double growth = plan->p.transformed ? 2 : growth_of(plan, &halvings);
     double reach =
         fmax(growth * (1 + fabs(emphasis)) / 2,
              chm_magnitude(chm_range_of(plan->window, plan->p.taps)) * fmax(1, fabs(emphasis)));
@@ -99,7 +106,6 @@ static chm_buffer *stored_twiddles(planning *plan)
     size_t count = chm_spectrum_twiddles(&plan->p);
     chm_complex *twiddles = chm_alloc(plan->program->job, count, sizeof *twiddles),
                 *next = twiddles;
-    plan->slots = chm_alloc(plan->program->job, points + 1, sizeof *plan->slots);
     for (size_t block = 0; block < blocks; block++) {
         for (size_t parts = 1; parts < size; parts *= 4)
             for (size_t part = 0; part < parts; part++)
@@ -110,7 +116,6 @@ static chm_buffer *stored_twiddles(planning *plan)
         for (size_t part = 0; part < size; part++)
             plan->slots[lowest_bin(block, blocks, part, size)] = (uint32_t)(block * size + part);
     }
-    plan->slots[points] = plan->p.points;
     return chm_stored(plan->program, CHIMERA_INT32, twiddles, 2 * count);
 }
 
@@ -146,6 +151,16 @@ static chm_buffer *stored_pairs(planning *plan)
             pairs[plan->p.pairs++] = pair_for(plan, wanted[low] ? low : points - low);
     qsort(pairs, plan->p.pairs, sizeof *pairs, by_slot);
     return chm_stored(plan->program, CHIMERA_INT32, pairs, 4 * (size_t)plan->p.pairs);
+}
+
+/* A slot paired with itself, under a quarter turn, gives its own power. */
+static chm_buffer *stored_lone_slots(planning *plan, uint32_t bins)
+{
+    chm_bin_pair *pairs = chm_alloc(plan->program->job, bins, sizeof *pairs);
+    for (uint32_t bin = 0; bin < bins; bin++)
+        pairs[bin] = (chm_bin_pair){bin, bin, twiddle(1, 4)};
+    plan->p.pairs = bins;
+    return chm_stored(plan->program, CHIMERA_INT32, pairs, 4 * (size_t)bins);
 }
 
 /* The weights of a filter sum to less than 2^32, so its energy is below 2^62, as is the bias. */
@@ -242,7 +257,7 @@ static chm_buffer *samples_of(chm_program *program, const chm_tensor *x)
     return samples->format.type == CHIMERA_INT16 ? samples : chm_buffer_as_fx32(program, x);
 }
 
-void chm_lower_spectrum(chm_program *program, const chm_node *node)
+static planning start_plan(chm_program *program, const chm_node *node)
 {
     const chm_spectrum *spectrum = &node->as.spectrum;
     const chm_filterbank *bank = &spectrum->bank;
@@ -251,18 +266,34 @@ void chm_lower_spectrum(chm_program *program, const chm_node *node)
                            .samples = (uint32_t)node->inputs[0]->shape.dims[1],
                            .frames = (uint32_t)node->outputs[0]->shape.dims[1],
                            .hop = (uint32_t)spectrum->hop,
-                           .points = (uint32_t)chm_count(node->inputs[1]) / 2,
+                           .points = CHM_SPECTRUM_MIN_POINTS,
+                           .transformed = spectrum->transformed,
                            .filters = (uint32_t)bank->filters,
                            .terms = bank->ends[bank->filters - 1]}};
+    while (plan.p.points < chm_count(node->inputs[1]) / 2)
+        plan.p.points *= 2;
     plan.p.group = group_for(program->tune, &plan.p);
     trim_window(&plan, node->inputs[1]);
+    plan.slots = chm_alloc(program->job, plan.p.points + 1, sizeof *plan.slots);
+    for (uint32_t bin = 0; bin <= plan.p.points; bin++)
+        plan.slots[bin] = bin;
+    return plan;
+}
 
-    chm_buffer *operands[CHM_SPECTRUM_OPERANDS];
+void chm_lower_spectrum(chm_program *program, const chm_node *node)
+{
+    const chm_filterbank *bank = &node->as.spectrum.bank;
+    planning plan = start_plan(program, node);
+    chm_buffer *operands[CHM_SPECTRUM_OPERANDS] = {0};
     operands[CHM_SPECTRUM_X] = samples_of(program, node->inputs[0]);
     operands[CHM_SPECTRUM_Y] = chm_buffer_of(program, node->outputs[0]);
     operands[CHM_SPECTRUM_WINDOW] = stored_window(&plan, operands[CHM_SPECTRUM_X]->format);
-    operands[CHM_SPECTRUM_TWIDDLES] = stored_twiddles(&plan);
-    operands[CHM_SPECTRUM_PAIRS] = stored_pairs(&plan);
+    if (plan.p.transformed) {
+        operands[CHM_SPECTRUM_PAIRS] = stored_lone_slots(&plan, plan.p.hop / 2);
+    } else {
+        operands[CHM_SPECTRUM_TWIDDLES] = stored_twiddles(&plan);
+        operands[CHM_SPECTRUM_PAIRS] = stored_pairs(&plan);
+    }
     operands[CHM_SPECTRUM_ENDS] = chm_stored(program, CHIMERA_INT32, bank->ends, bank->filters);
     operands[CHM_SPECTRUM_TERMS] = stored_terms(&plan);
     plan_curve(&plan, operands[CHM_SPECTRUM_Y]->format);

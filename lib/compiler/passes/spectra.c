@@ -1,5 +1,5 @@
 /* Replaces each Fourier transform: with spectrum nodes as far as only its power is used, and
- * otherwise with a convolution. */
+ * with a convolution where its phases are, or where no spectrum node has its length. */
 #include "lib/compiler/ir/make.h"
 #include "lib/compiler/ir/spectrum.h"
 #include "lib/compiler/passes/index_map.h"
@@ -34,7 +34,7 @@ static bool weighs_powers(const chm_filterbank *bank, size_t row)
 static bool is_end(const fusion *f, const chm_tensor *x)
 {
     const chm_spectral *s = f->known[x->id];
-    if (!s || !s->squared || !chm_is_spectrum_length((int64_t)chm_count(s->transform->inputs[1])))
+    if (!s || !s->squared)
         return false;
     bool needed = x->exported;
     for (size_t i = 0; i < x->reader_count; i++)
@@ -87,16 +87,23 @@ static size_t *take_filters(const fusion *f, const chm_tensor *end, chm_filterba
     return places;
 }
 
-static bool is_audio(const chm_graph *graph, const chm_tensor *x)
+/* The transform stays, and the node takes over where 32 bits no longer do. */
+static chm_tensor *make_spectrum_after(chm_graph *graph, const chm_node *transform,
+                                       chm_spectrum spectrum)
 {
-    for (size_t i = 0; i < graph->input_count; i++)
-        if (graph->inputs[i].tensor == x)
-            return graph->inputs[i].sample_rate != 0;
-    return false;
+    const int64_t *dims = transform->outputs[0]->shape.dims;
+    spectrum.transformed = true;
+    spectrum.hop = 2 * dims[2];
+    chm_tensor *parts =
+        chm_reshape(graph, transform->outputs[0], CHM_SHAPE(dims[0], dims[1] * spectrum.hop));
+    chm_tensor *ones = chm_broadcast(graph, chm_scalar(graph, 1), CHM_SHAPE(spectrum.hop));
+    return chm_spectrum_of(graph, parts, ones, &spectrum, dims[1]);
 }
 
 static chm_tensor *make_spectrum(chm_graph *graph, const chm_node *transform, chm_spectrum spectrum)
 {
+    if (!chm_is_spectrum_length((int64_t)chm_count(transform->inputs[1])))
+        return make_spectrum_after(graph, transform, spectrum);
     chm_signal signal = chm_trace_signal(transform->inputs[0]);
     const int64_t *dims = transform->outputs[0]->shape.dims;
     chm_tensor *x = chm_in_shape(graph, signal.source,
@@ -106,13 +113,7 @@ static chm_tensor *make_spectrum(chm_graph *graph, const chm_node *transform, ch
     spectrum.emphasis = signal.emphasis;
     for (size_t i = 0; i < spectrum.bank.ends[spectrum.bank.filters - 1]; i++)
         spectrum.bank.terms[i].weight *= signal.gain * signal.gain;
-    chm_tensor *y = chm_spectrum_of(graph, x, transform->inputs[1], &spectrum, dims[1]);
-    /* Under a log, even the worst case costs few bits. */
-    if (spectrum.curve == CHM_LOG && is_audio(graph, signal.source)) {
-        y->range = chm_spectrum_range(y->producer, 1);
-        y->has_range = true;
-    }
-    return y;
+    return chm_spectrum_of(graph, x, transform->inputs[1], &spectrum, dims[1]);
 }
 
 static void pick_end(const fusion *f, chm_tensor *end, chm_tensor *all, const size_t *places)
@@ -152,8 +153,12 @@ static void fuse_ends(fusion *f, size_t first)
     f->graph->cursor = model->transform->next;
     f->graph->scope = model->transform->name;
     chm_tensor *all = make_spectrum(f->graph, model->transform, spectrum);
+    all->has_range = true;
     for (size_t i = first; i < f->end_count; i++) {
         if (places[i]) {
+            all->has_range &= f->ends[i]->has_range;
+            all->range.low = fmin(all->range.low, f->ends[i]->range.low);
+            all->range.high = fmax(all->range.high, f->ends[i]->range.high);
             all->producer->source_macs += f->ends[i]->producer->source_macs;
             pick_end(f, f->ends[i], all, places[i]);
             f->ends[i] = NULL;

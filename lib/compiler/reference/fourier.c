@@ -102,7 +102,10 @@ void chm_evaluate_spectrum(chm_job *job, const chm_node *node, const double *con
             for (size_t i = 0; i < n; i++)
                 frame[i] = in[1][i] * emphasised(in[0] + b * samples, samples, start + (int64_t)i,
                                                  spectrum->emphasis);
-            transform(frame, n, 1, turns, bins);
+            if (spectrum->transformed)
+                memcpy(bins, frame, n * sizeof *frame);
+            else
+                transform(frame, n, 1, turns, bins);
             apply_filters(spectrum, bins, y);
         }
     }
