@@ -14,8 +14,9 @@
  * by chm_rescale or, with `tflite`, chm_rescale_tflite. Multipliers are not negative. An int8
  * output may then go through ADD, as its operand a, and after that through TABLE.
  *
- * A filter's weights are in the order [row][column][channel], with zeros up to a multiple of
- * tiling.depth, and `filters` is rounded up to a multiple of tiling.channels. Operands are:
+ * A filter's weights are in the order [row][column][channel], with zeros up to `row_depth` in each
+ * row and to a multiple of tiling.depth in all. `filters` is rounded up to a multiple of
+ * tiling.channels. Operands are:
  *
  *     output       int8, int16 or 32-bit [batches][out[0]][out[1]][group][filter], not rounded up
  *     input        int8
@@ -72,7 +73,9 @@ typedef struct chm_conv_params {
     int32_t high;
     uint32_t tflite;
     chm_add_rule add;
-    uint32_t lane_pixels; /* consecutive output pixels in a lane */
+    uint32_t lane_pixels;  /* consecutive output pixels in a lane */
+    uint32_t step_filters; /* filters in a step: a multiple of tiling.channels */
+    uint32_t row_depth;
     chm_tiling tiling;
 } chm_conv_params;
 

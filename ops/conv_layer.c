@@ -5,7 +5,7 @@
 
 static bool is_tile(uint32_t size)
 {
-    return size - 1 < 16 && (size & (size - 1)) == 0;
+    return size - 1 < CHM_LARGEST_TILE && (size & (size - 1)) == 0;
 }
 
 static bool tiling_valid(const chm_tiling *t)
@@ -43,18 +43,18 @@ static bool absent_or_holds(const chm_call *call, uint32_t operand, uint32_t cou
     return !call->bytes[operand] || call->bytes[operand] >= count;
 }
 
-uint32_t chm_filter_depth(const chm_conv_params *p)
+static bool depth_valid(const chm_conv_params *p)
 {
     if (!p->groups)
-        return chm_times(chm_whole_tiles(p->size[0], p->tiling.depth), p->size[1]);
-    uint32_t taps = chm_times(p->size[0], p->size[1]);
-    return chm_whole_tiles(chm_times(taps, p->channels), p->tiling.depth);
+        return in_range(chm_times(p->size[0] + CHM_LARGEST_TILE, p->size[1]));
+    return chm_times(p->size[1], p->channels) <= p->row_depth &&
+           in_range(chm_times(p->size[0], p->row_depth));
 }
 
 bool chm_check_layer(const chm_call *call, chm_work *work)
 {
     const chm_conv_params *p = call->params;
-    if (!tiling_valid(&p->tiling) || !axis_valid(p, 0) || !axis_valid(p, 1) ||
+    if (!tiling_valid(&p->tiling) || !axis_valid(p, 0) || !axis_valid(p, 1) || !depth_valid(p) ||
         !in_range(p->filters) || !in_range(p->lane_pixels) || !in_range(p->pieces))
         return false;
     if (!p->groups && (p->filters != p->channels || (p->pieces | p->pool[0] | p->pool[1]) != 1))
@@ -114,11 +114,11 @@ uint32_t chm_aim_block(chm_block *block, const chm_call *call, uint32_t group, u
     return times * CHM_BLOCK_PIXELS;
 }
 
-void chm_finish_lane(const chm_call *call, uint32_t lane)
+void chm_finish_pixels(const chm_call *call, uint32_t first, uint32_t count)
 {
     const chm_conv_params *p = call->params;
-    size_t channels = chm_output_channels(p), count = chm_lane_pixels(p, lane) * channels;
-    size_t first = (size_t)lane * p->lane_pixels * channels;
+    first *= chm_output_channels(p);
+    count *= chm_output_channels(p);
     int8_t *output = (int8_t *)call->data[CHM_CONV_OUTPUT] + first;
     if (call->bytes[CHM_CONV_ADDEND])
         chm_add_kernels_for(call->backend)

@@ -98,7 +98,7 @@ static bool patches_are_pixels(const chm_conv_params *p, const chm_runs *runs)
     uint32_t ones = p->batches | p->out[0] | p->groups | p->size[0] | p->size[1] | p->stride[1] |
                     p->pool[0] | p->pool[1];
     return ones == 1 && !p->before[0] && !p->before[1] && p->out[1] <= p->in[1] &&
-           runs->to_pixel == runs->to_row;
+           runs->to_pixel == runs->from_pixel;
 }
 
 void chm_gather_patches(const chm_call *call, const chm_conv_kernels *kernels, uint32_t lane,
@@ -113,7 +113,7 @@ void chm_gather_patches(const chm_call *call, const chm_conv_kernels *kernels, u
     g.pixel_bytes = g.tap_bytes * p->groups;
     g.input = (const uint8_t *)call->data[CHM_CONV_INPUT] + (size_t)group * g.tap_bytes;
     g.runs.flip = kernels->flip;
-    g.runs.to_row = p->size[1] * g.tap_bytes;
+    g.runs.to_row = p->row_depth * size;
     g.runs.to_pixel = chm_filter_depth(p) * size;
     g.runs.from_row = (size_t)p->dilation[0] * p->in[1] * g.pixel_bytes;
     g.runs.from_pixel = (size_t)p->stride[1] * p->pool[1] * g.pixel_bytes;

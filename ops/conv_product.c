@@ -2,102 +2,106 @@
  * their filters, and a group's first step leaves the patches in scratch for the others. */
 #include "ops/conv_driver.h"
 
-enum {
-    SLICE_MACS = 300000,
-    WIDE_MAC_COST = 3
-};
-
-static uint32_t lane_patches(const chm_conv_params *p)
-{
-    return chm_times(p->lane_pixels, chm_times(p->pool[0], p->pool[1]));
-}
-
-static uint32_t step_filters(const chm_call *call)
-{
-    const chm_conv_params *p = call->params;
-    uint32_t cost = call->bytes[CHM_CONV_DROPS] ? WIDE_MAC_COST : 1;
-    uint32_t macs = chm_times(chm_times(lane_patches(p), p->pieces), chm_filter_depth(p));
-    uint32_t filters = SLICE_MACS / chm_times(macs, cost);
-    return chm_max(filters & ~(p->tiling.channels - 1), p->tiling.channels);
-}
-
 bool chm_check_product(const chm_call *call, chm_work *work, uint32_t patch_size)
 {
     const chm_conv_params *p = call->params;
-    if (!p->groups || !chm_check_layer(call, work))
+    if (!p->groups || !chm_check_layer(call, work) || p->step_filters - 1 >= CHM_TOO_LARGE ||
+        p->step_filters % p->tiling.channels != 0)
         return false;
-    work->steps = p->groups * chm_divide_up(p->filters, step_filters(call));
-    work->scratch_bytes = chm_times(chm_times(lane_patches(p), chm_filter_depth(p)), patch_size);
+    uint32_t patches = chm_times(p->lane_pixels, chm_times(p->pool[0], p->pool[1]));
+    work->steps = p->groups * chm_divide_up(p->filters, p->step_filters);
+    work->scratch_bytes = chm_times(chm_times(patches, chm_filter_depth(p)), patch_size);
     return work->scratch_bytes < CHM_TOO_LARGE;
 }
 
-/* The largest sums over the pieces and the pool's positions, whose patches are `apart` bytes
- * apart. */
-static void multiply_all(chm_block *block, const chm_conv_kernels *kernels, const uint8_t *patches,
-                         size_t apart)
+/* The largest sums over the pieces and the pool's positions. */
+static void multiply_all(chm_block *block, const chm_conv_kernels *kernels, const size_t apart[2])
 {
     const chm_conv_params *p = block->params;
+    const uint8_t *input = block->input;
     const int8_t *weights = block->weights;
     const int32_t *bias = block->bias;
     size_t padded = chm_whole_tiles(p->filters, p->tiling.channels);
-    block->keep_larger = false;
     for (uint32_t piece = 0; piece < p->pieces; piece++) {
         block->weights = weights + piece * padded * block->depth * block->weight_size;
         block->bias = bias + piece * padded;
-        for (uint32_t position = 0; position < p->pool[0] * p->pool[1]; position++) {
-            block->input = patches + position * apart;
-            kernels->multiply(block);
-            block->keep_larger = true;
+        for (uint32_t down = 0; down < p->pool[0]; down++) {
+            for (uint32_t across = 0; across < p->pool[1]; across++) {
+                block->input = input + down * apart[0] + across * apart[1];
+                block->keep_larger = (piece | down | across) != 0;
+                kernels->multiply(block);
+            }
         }
     }
     block->weights = weights;
     block->bias = bias;
 }
 
-static void run_filters(const chm_call *call, const chm_product_plan *plan, uint32_t lane,
-                        uint32_t group, uint32_t first, uint32_t end)
+void chm_run_filters(const chm_call *call, const chm_conv_kernels *kernels,
+                     const chm_windows *windows, uint32_t group, uint32_t first, uint32_t end)
 {
     const chm_conv_params *p = call->params;
     _Alignas(CHM_SUMS_ALIGNMENT) int32_t sums[CHM_BLOCK_SUMS];
     chm_block block;
     chm_start_blocks(&block, call, sums);
-    uint32_t pixels = chm_lane_pixels(p, lane);
-    size_t patch_bytes = (size_t)block.depth * plan->patch_size;
+    block.input_size = windows->size;
+    block.row_pitch = windows->row_pitch;
+    size_t step = windows->starts ? 0 : (size_t)block.depth * windows->size;
+    for (; first < end; first += CHM_BLOCK_CHANNELS) {
+        uint32_t room = chm_aim_block(&block, call, group, first, end);
+        for (uint32_t pixel = 0; pixel < windows->count; pixel += room) {
+            size_t at = (windows->first + pixel) * block.output_pitch + group * p->filters + first;
+            block.pixels = chm_min(room, windows->count - pixel);
+            block.input = windows->data + pixel * step;
+            block.starts = windows->starts ? windows->starts + pixel : NULL;
+            block.output = (int8_t *)call->data[CHM_CONV_OUTPUT] + at * block.output_size;
+            multiply_all(&block, kernels, windows->apart);
+            kernels->finish(&block);
+        }
+    }
+}
+
+static void run_patches(const chm_call *call, const chm_product_plan *plan, uint32_t lane,
+                        uint32_t group, uint32_t first, uint32_t end)
+{
+    const chm_conv_params *p = call->params;
+    uint32_t pixels = chm_lane_pixels(p, lane), depth = chm_filter_depth(p);
     if (first == 0) {
         chm_gather_patches(call, plan->kernels, lane, group);
         if (plan->arrange)
-            plan->arrange(call->scratch, pixels * p->pool[0] * p->pool[1], block.depth);
+            plan->arrange(call->scratch, pixels * p->pool[0] * p->pool[1], depth);
     }
-    block.input_size = plan->patch_size;
-    for (; first < end; first += CHM_BLOCK_CHANNELS) {
-        uint32_t room = chm_aim_block(&block, call, group, first, end);
-        for (uint32_t pixel = 0; pixel < pixels; pixel += room) {
-            size_t at = (lane * p->lane_pixels + pixel) * block.output_pitch + group * p->filters;
-            block.pixels = chm_min(room, pixels - pixel);
-            block.output = (int8_t *)call->data[CHM_CONV_OUTPUT] + (at + first) * block.output_size;
-            multiply_all(&block, plan->kernels, (uint8_t *)call->scratch + pixel * patch_bytes,
-                         pixels * patch_bytes);
-            plan->kernels->finish(&block);
-        }
-    }
+    size_t apart = (size_t)pixels * depth * plan->patch_size;
+    chm_windows windows = {call->scratch,
+                           lane * p->lane_pixels,
+                           pixels,
+                           plan->patch_size,
+                           {apart * p->pool[1], apart},
+                           NULL,
+                           0};
+    chm_run_filters(call, plan->kernels, &windows, group, first, end);
+    if (end == p->filters && group + 1 == p->groups)
+        chm_finish_pixels(call, windows.first, pixels);
 }
 
 void chm_run_product(const chm_call *call, const chm_product_plan *plan, uint32_t first,
                      uint32_t end)
 {
     const chm_conv_params *p = call->params;
-    uint32_t each = step_filters(call), steps = chm_divide_up(p->filters, each);
-    uint32_t step = first % steps, group = first / steps % p->groups;
-    uint32_t lane = first / steps / p->groups;
+    uint32_t each = p->step_filters,
+             steps = each < p->filters ? chm_divide_up(p->filters, each) : 1;
+#if CHM_ROOMY_STACK
+    if (plan->kernels->reads_bands && first % steps == 0 && end % steps == 0 &&
+        chm_suits_bands(p)) {
+        chm_run_bands(call, plan->kernels, first / steps * p->lane_pixels,
+                      chm_min(end / steps * p->lane_pixels, chm_output_pixels(p)));
+        return;
+    }
+#endif
     while (first < end) {
-        uint32_t count = chm_min(steps - step, end - first);
-        run_filters(call, plan, lane, group, step * each,
+        uint32_t step = first % steps, count = chm_min(steps - step, end - first);
+        run_patches(call, plan, first / steps / p->groups, first / steps % p->groups, step * each,
                     chm_min((step + count) * each, p->filters));
-        if (step + count == steps && ++group == p->groups) {
-            chm_finish_lane(call, lane++);
-            group = 0;
-        }
         first += count;
-        step = 0;
     }
 }

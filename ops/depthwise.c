@@ -39,7 +39,7 @@ void chm_run_depthwise(const chm_call *call, const chm_depthwise_kernels *kernel
                 kernels->finish(&block);
             }
         }
-        chm_finish_lane(call, lane);
+        chm_finish_pixels(call, lane * p->lane_pixels, pixels);
     }
 }
 

@@ -5,7 +5,7 @@
  *
  *     int8 [filter tile][column][row tile][tiling.channels][tiling.depth]
  *
- * with zeros below the last row. */
+ * with zeros below the last row. `step_filters` and `row_depth` are not used. */
 #ifndef CHM_DEPTHWISE_H
 #define CHM_DEPTHWISE_H
 

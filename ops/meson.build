@@ -6,6 +6,7 @@ op_sources = files(
   'binary.c',
   'blocks.c',
   'conv.c',
+  'conv_band.c',
   'conv_layer.c',
   'conv_patches.c',
   'conv_product.c',

@@ -8,8 +8,11 @@
 
 #include "ops/conv.h"
 
+/* Whether an op may take some tens of kilobytes of stack. */
+#define CHM_ROOMY_STACK (CHM_X86 || CHM_ARM64)
+
 /* A block has at most CHM_BLOCK_CHANNELS channels and CHM_BLOCK_SUMS sums. */
-#if CHM_X86 || CHM_ARM64
+#if CHM_ROOMY_STACK
 enum {
     CHM_BLOCK_CHANNELS = 64,
     CHM_BLOCK_PIXELS = 24,
@@ -24,6 +27,7 @@ enum {
 #endif
 
 enum {
+    CHM_LARGEST_TILE = 16,
     CHM_BLOCK_SUMS = CHM_BLOCK_CHANNELS * CHM_BLOCK_PIXELS
 };
 
@@ -60,6 +64,10 @@ typedef struct chm_block {
 
     /* For `multiply`: keep the larger of each new sum and the one already there. */
     bool keep_larger;
+    /* Only for a table that reads bands. If not NULL, pixel i's window starts at input + starts[i],
+     * and its rows, of params->row_depth bytes, are `row_pitch` apart. */
+    const uint32_t *starts;
+    uint32_t row_pitch;
 
     /* For `slide`: the pixels are `rows` x `columns`, and the first window starts here. */
     uint32_t rows;
@@ -81,6 +89,7 @@ typedef void chm_block_kernel(const chm_block *block);
 typedef struct chm_conv_kernels {
     chm_tiling tiling;
     uint8_t flip; /* for `copy` */
+    bool reads_bands;
     void (*copy)(const chm_runs *runs);
     /* NULL, or rewrites fresh patches, which start on a 16-byte boundary, in a form of its own that
      * takes tiling.spread times the room and keeps the pixels in order. */
@@ -130,6 +139,37 @@ CHM_INLINE int32_t chm_load_quad(const void *from)
     int32_t quad;
     chm_memcpy(&quad, from, sizeof quad);
     return quad;
+}
+
+/* For a kernel that reads patches and bands alike: a window is `count` runs of `bytes` bytes. */
+typedef struct chm_window_rows {
+    size_t count;
+    size_t bytes;
+    size_t pitch;
+} chm_window_rows;
+
+CHM_INLINE chm_window_rows chm_rows_of(const chm_block *block)
+{
+    if (!block->starts)
+        return (chm_window_rows){1, block->depth, 0};
+    return (chm_window_rows){block->params->size[0], block->params->row_depth, block->row_pitch};
+}
+
+CHM_INLINE const uint8_t *chm_window_of(const chm_block *block, size_t pixel)
+{
+    return (const uint8_t *)block->input +
+           (block->starts ? block->starts[pixel] : pixel * block->depth);
+}
+
+/* Steps `k` through a window, counting its rows down. False after the last quad. */
+CHM_INLINE bool chm_next_quad(size_t *k, size_t *row_end, chm_window_rows *window)
+{
+    *k += 4;
+    if (*k != *row_end)
+        return true;
+    *row_end += window->pitch;
+    *k = *row_end - window->bytes;
+    return --window->count != 0;
 }
 
 /* These serve every tiling, so other tables may use them too. */

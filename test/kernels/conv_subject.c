@@ -70,7 +70,10 @@ static void draw_geometry(trial *t, chm_conv_params *p, bool depthwise)
     p->filters = draw_channels(t);
     p->channels = depthwise ? p->filters : up_to(t, dense ? 700 / (int32_t)p->groups : 24);
     for (int axis = 0; axis < 2; axis++) {
-        int32_t most = axis == 0 ? 3 : depthwise && p->filters < 20 ? 110 : 14;
+        int32_t most = axis == 0                                     ? 3
+                       : p->filters < 20 && p->groups == 1 && !dense ? 110
+                       : p->filters < 20                             ? 50
+                                                                     : 14;
         p->out[axis] = up_to(t, dense && axis == 0 ? 1 : most);
         p->size[axis] = dense ? 1 : plain ? 3 : up_to(t, depthwise ? 9 : 3);
         p->stride[axis] = dense ? 1 : up_to(t, plain ? 2 : 3);
@@ -87,12 +90,15 @@ static void draw_geometry(trial *t, chm_conv_params *p, bool depthwise)
 static void draw_weights(trial *t, const chm_conv_params *p, chimera_type type, uint32_t filters)
 {
     uint32_t depth = chm_filter_depth(p), tile = p->tiling.channels * p->tiling.depth;
-    uint32_t used = p->groups ? p->size[0] * p->size[1] * p->channels : p->size[0];
-    uint32_t period = chm_whole_tiles(used, p->tiling.depth);
+    uint32_t used = p->groups ? p->size[1] * p->channels : p->size[0];
+    uint32_t period = p->groups ? p->row_depth : depth / p->size[1];
+    uint32_t end = period * p->size[p->groups ? 0 : 1];
     void *weights = draw_operand(t, CHM_CONV_WEIGHTS, type, (size_t)filters * depth);
-    for (uint32_t i = 0; used < period && i < filters * depth; i++)
-        if (i / tile * p->tiling.depth % period + i % p->tiling.depth >= used)
+    for (uint32_t i = 0; (used < period || end < depth) && i < filters * depth; i++) {
+        uint32_t k = i / tile * p->tiling.depth % depth + i % p->tiling.depth;
+        if (k % period >= used || k >= end)
             chm_put(weights, type, i, 0);
+    }
 }
 
 /* Mostly factors that keep results in range, so that a wrong sum shows; but also any at all, and
@@ -156,6 +162,10 @@ static void draw_layer(trial *t, bool typical, const family *f)
     if (f->depthwise)
         p->groups = 0;
     p->tiling = draw_tiling(t, f, typical);
+    p->step_filters = p->tiling.channels * (typical ? 64 : up_to(t, 6));
+    p->row_depth = p->size[1] * p->channels;
+    if (draw_one_in(t, 2))
+        p->row_depth = chm_whole_tiles(p->row_depth, p->tiling.depth);
 
     chimera_type input = CHIMERA_INT8, weights = CHIMERA_INT8;
     if (f->input) {

@@ -11,26 +11,28 @@ typedef struct tuning {
     uint32_t even_pixels;   /* a count that leaves no kernel a remainder */
     uint32_t most_scratch;
     uint32_t depthwise_sums; /* in a lane */
+    bool bands; /* whether the kernels read windows in place, in whole tiles of depth a row */
 } tuning;
 
 static const tuning tunings[] = {
     [CHM_TUNE_X86_64] = {CHM_TILING_X86, CHM_TILING_X86, CHM_TILING_WIDE,
-                         CHM_TILING_SIXTEEN_CHANNELS, 12, 24, 16384, 3072},
+                         CHM_TILING_SIXTEEN_CHANNELS, 12, 24, 16384, 3072, true},
     [CHM_TUNE_ARM64] = {CHM_TILING_ARM64, CHM_TILING_SIXTEEN_CHANNELS, CHM_TILING_WIDE,
-                        CHM_TILING_SIXTEEN_CHANNELS, 12, 24, 16384, 3072},
+                        CHM_TILING_SIXTEEN_CHANNELS, 12, 24, 16384, 3072, false},
     [CHM_TUNE_CORTEX_M4] = {CHM_TILING_CORTEX_M4, CHM_TILING_GENERIC, CHM_TILING_GENERIC,
-                            CHM_TILING_GENERIC, 4, 8, 8192, 2048},
+                            CHM_TILING_GENERIC, 4, 8, 8192, 2048, false},
     [CHM_TUNE_CORTEX_M55] = {CHM_TILING_CORTEX_M55, CHM_TILING_SIXTEEN_CHANNELS, CHM_TILING_GENERIC,
-                             CHM_TILING_GENERIC, 4, 8, 8192, 2048},
+                             CHM_TILING_GENERIC, 4, 8, 8192, 2048, false},
     [CHM_TUNE_GENERIC] = {CHM_TILING_GENERIC, CHM_TILING_GENERIC, CHM_TILING_GENERIC,
-                          CHM_TILING_GENERIC, 4, 8, 4096, 2048},
+                          CHM_TILING_GENERIC, 4, 8, 4096, 2048, false},
 };
 
 enum {
+    STEP_MACS = 300000,
+    WIDE_STEP_MACS = 100000,
     DEPTHWISE_LANE_MACS = 50000, /* each costs a small core several times more than in a product */
-    RUN_MACS = 256,     /* a vector unit does these in the time that it gathers a row of a window */
-    SCRATCH_SHARE = 7,  /* scratch adds at most a seventh to input and output... */
-    FREE_SCRATCH = 1024 /* ...or this */
+    SCRATCH_SHARE = 7,           /* scratch adds at most a seventh to input and output... */
+    FREE_SCRATCH = 1024          /* ...or this */
 };
 
 static bool axis_is_plain(const chm_conv_params *p, int axis)
@@ -65,41 +67,16 @@ static void fill_tiles(chm_job *job, chm_conv_params *p, chm_filters *filters)
         chm_merge_groups(job, filters, p, count);
 }
 
-static bool can_join(const chm_conv_params *p)
-{
-    return p->groups == 1 && p->dilation[0] == 1 && p->dilation[1] == 1 && p->stride[0] <= 2 &&
-           p->stride[1] <= 2;
-}
-
 /* Likewise a layer with few filters, unless each patch serves several pixels. */
 static void join_pixels(chm_job *job, chm_conv_params *p, chm_filters *filters)
 {
     uint32_t count = p->tiling.channels / p->filters;
     while (count > 1 && p->out[1] % count != 0)
         count--;
-    if (count < 2 || !can_join(p) || p->stride[1] > p->size[1] ||
+    if (count < 2 || p->groups > 1 || p->dilation[1] > 1 || p->stride[1] > p->size[1] ||
         p->pieces * p->pool[0] * p->pool[1] > 1)
         return;
-    chm_join_windows(job, filters, p, 1, count);
-    p->out[1] /= count;
-    p->filters *= count;
-}
-
-/* Wide vectors multiply a small window faster than they gather it, so a pool's positions had
- * better share one patch. */
-static void join_pool(chm_job *job, chm_conv_params *p, chm_filters *filters)
-{
-    uint32_t positions = p->pool[0] * p->pool[1], joined = p->channels;
-    if (positions == 1 || !can_join(p) || p->tiling.channels < 16)
-        return;
-    for (int axis = 0; axis < 2; axis++)
-        joined = chm_times(joined, p->size[axis] + (p->pool[axis] - 1) * p->stride[axis]);
-    uint32_t extra = chm_whole_tiles(joined, p->tiling.depth) - chm_filter_depth(p);
-    if (chm_times(extra, p->pieces * p->filters) > RUN_MACS * p->size[0])
-        return;
-    chm_join_windows(job, filters, p, p->pool[0], p->pool[1]);
-    p->pieces *= positions;
-    p->pool[0] = p->pool[1] = 1;
+    chm_join_pixels(job, filters, p, count);
 }
 
 static uint32_t depthwise_lane(const tuning *t, const chm_conv_params *p)
@@ -130,6 +107,14 @@ static uint32_t product_lane(const tuning *t, const chm_conv_params *p, uint32_t
     return chm_divide_up(chm_divide_up(pixels, lanes + lanes % 2), unit) * unit;
 }
 
+static uint32_t step_filters(const chm_conv_params *p, bool wide)
+{
+    uint32_t patches = chm_min(p->lane_pixels, chm_output_pixels(p)) * p->pool[0] * p->pool[1];
+    uint32_t macs = chm_times(patches * p->pieces, chm_filter_depth(p));
+    uint32_t tiles = (wide ? WIDE_STEP_MACS : STEP_MACS) / macs / p->tiling.channels;
+    return chm_max(tiles, 1) * p->tiling.channels;
+}
+
 void chm_tune_conv(chm_program *program, chm_conv_params *p, chm_filters *filters, uint32_t wide)
 {
     const tuning *t = &tunings[program->tune];
@@ -138,9 +123,11 @@ void chm_tune_conv(chm_program *program, chm_conv_params *p, chm_filters *filter
         p->tiling = wide ? t->wide_product : t->product;
         fill_tiles(program->job, p, filters);
         join_pixels(program->job, p, filters);
-        if (!wide)
-            join_pool(program->job, p, filters);
+        p->row_depth = p->size[1] * p->channels;
+        if (t->bands && !wide && p->groups == 1 && p->dilation[1] == 1)
+            p->row_depth = chm_whole_tiles(p->row_depth, p->tiling.depth);
         p->lane_pixels = product_lane(t, p, wide ? wide : p->tiling.spread);
+        p->step_filters = step_filters(p, wide);
     } else {
         p->tiling = wide ? t->wide_depthwise : t->depthwise;
         p->lane_pixels = depthwise_lane(t, p);

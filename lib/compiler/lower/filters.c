@@ -144,27 +144,20 @@ void chm_merge_groups(chm_job *job, chm_filters *f, chm_conv_params *p, uint32_t
     p->filters *= count;
 }
 
-void chm_join_windows(chm_job *job, chm_filters *f, chm_conv_params *p, uint32_t rows,
-                      uint32_t columns)
+void chm_join_pixels(chm_job *job, chm_filters *f, chm_conv_params *p, uint32_t count)
 {
-    size_t height = p->size[0], run = f->depth / height;
-    p->size[0] += (rows - 1) * p->stride[0];
-    p->size[1] += (columns - 1) * p->stride[1];
-    size_t pitch = (size_t)p->size[1] * p->channels, depth = p->size[0] * pitch;
-    size_t count = f->count * rows * columns;
-    int16_t *joined = chm_alloc(job, count, depth * sizeof *joined);
-    for (size_t filter = 0; filter < count; filter++) {
-        size_t position = filter / f->count;
-        size_t corner = position / columns * p->stride[0] * pitch +
-                        position % columns * p->stride[1] * p->channels;
-        for (size_t row = 0; row < height; row++)
-            chm_memcpy(joined + filter * depth + corner + row * pitch,
-                       f->values + filter % f->count * f->depth + row * run, run * sizeof *joined);
-    }
+    size_t run = f->depth / p->size[0], step = (size_t)p->stride[1] * p->channels;
+    size_t pitch = run + (count - 1) * step, rows = f->count * p->size[0];
+    int16_t *joined = chm_alloc(job, count * rows, pitch * sizeof *joined);
+    for (size_t row = 0; row < count * rows; row++)
+        chm_memcpy(joined + row * pitch + row / rows * step, f->values + row % rows * run,
+                   run * sizeof *joined);
     chm_release(f->values);
-    *f = (chm_filters){count, depth, joined, f->scales, f->type};
-    p->stride[0] *= rows;
-    p->stride[1] *= columns;
+    *f = (chm_filters){count * f->count, p->size[0] * pitch, joined, f->scales, f->type};
+    p->size[1] += (count - 1) * p->stride[1];
+    p->stride[1] *= count;
+    p->out[1] /= count;
+    p->filters *= count;
 }
 
 /* Where each weight of a filter lies, counted from the filter's first. */
@@ -172,8 +165,9 @@ static size_t *weight_places(chm_job *job, const chm_conv_params *p, size_t dept
 {
     size_t *places = chm_alloc(job, depth, sizeof *places);
     size_t tile = p->tiling.depth, column = chm_whole_tiles(p->size[0], p->tiling.depth);
+    size_t run = depth / p->size[0];
     for (size_t i = 0; i < depth; i++) {
-        size_t k = p->groups ? i : i % p->size[1] * column + i / p->size[1];
+        size_t k = p->groups ? i / run * p->row_depth + i % run : i % run * column + i / run;
         places[i] = k / tile * tile * p->tiling.channels + k % tile;
     }
     return places;

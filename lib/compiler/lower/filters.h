@@ -23,10 +23,9 @@ chm_filters chm_integer_filters(chm_job *job, const chm_node *node, chimera_type
 /* Joins each `count` groups into one, whose filters are zero on the channels of the others. */
 void chm_merge_groups(chm_job *job, chm_filters *filters, chm_conv_params *p, uint32_t count);
 
-/* Makes one window of those at rows x columns neighbouring positions, which has the filters
- * repeated for each. There must be one group and no dilation. `scales` is not repeated. */
-void chm_join_windows(chm_job *job, chm_filters *filters, chm_conv_params *p, uint32_t rows,
-                      uint32_t columns);
+/* Makes one output pixel of each `count` in a row, with a wider window and the filters repeated for
+ * each. There must be one group, and no maxima or dilation. `scales` is not repeated. */
+void chm_join_pixels(chm_job *job, chm_filters *filters, chm_conv_params *p, uint32_t count);
 
 /* The weights operand, of `*count` elements of the filters' type. */
 const void *chm_pack_filters(chm_job *job, const chm_filters *filters, const chm_conv_params *p,

@@ -64,25 +64,39 @@ enum {
 
 /* Part of the depth of up to ROWS patches. */
 typedef struct strip {
-    _Alignas(32) int32_t pairs[ROWS][2][QUADS];    /* even bytes, odd bytes */
-    __m256i partial[ROWS][CHM_BLOCK_CHANNELS / 8]; /* sums of the parts before */
+    _Alignas(32) int32_t pairs[ROWS][2][QUADS + 8]; /* even bytes, odd bytes */
+    __m256i partial[ROWS][CHM_BLOCK_CHANNELS / 8];  /* sums of the parts before */
     size_t first;
     size_t quads;
 } strip;
 
+/* `count` quads from byte `from` of each window become the strip's quads from `to`. */
+CHM_AVX2_CODE CHM_INLINE void widen_run(strip *s, const uint8_t *const *x, size_t rows, size_t from,
+                                        size_t to, size_t count)
+{
+    __m256i rest = _mm256_cmpgt_epi32(_mm256_set1_epi32((int)(count % 8)),
+                                      _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+    for (size_t q = 0; q < count; q += 8) {
+        for (size_t r = 0; r < rows; r++) {
+            const void *at = x[r] + from + 4 * q;
+            __m256i v = q + 8 <= count ? chm_avx2_load(at) : _mm256_maskload_epi32(at, rest);
+            chm_avx2_store(&s->pairs[r][0][to + q], v & _mm256_set1_epi16(0xFF));
+            chm_avx2_store(&s->pairs[r][1][to + q], _mm256_srli_epi16(v, 8));
+        }
+    }
+}
+
 CHM_AVX2_CODE CHM_INLINE void widen(strip *s, const chm_block *block, size_t pixel, size_t rows)
 {
-    size_t quads = s->quads;
-    __m256i rest = _mm256_cmpgt_epi32(_mm256_set1_epi32((int)(quads % 8)),
-                                      _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
-    for (size_t r = 0; r < rows; r++) {
-        const uint8_t *x = (const uint8_t *)block->input + (pixel + r) * block->depth + s->first;
-        for (size_t q = 0; q < quads; q += 8) {
-            const void *at = x + 4 * q;
-            __m256i v = q + 8 <= quads ? _mm256_loadu_si256(at) : _mm256_maskload_epi32(at, rest);
-            _mm256_store_si256((__m256i *)&s->pairs[r][0][q], v & _mm256_set1_epi16(0xFF));
-            _mm256_store_si256((__m256i *)&s->pairs[r][1][q], _mm256_srli_epi16(v, 8));
-        }
+    chm_window_rows window = chm_rows_of(block);
+    const uint8_t *x[ROWS];
+    for (size_t r = 0; r < rows; r++)
+        x[r] = chm_window_of(block, pixel + r);
+    size_t row = s->first ? s->first / window.bytes : 0, within = s->first - row * window.bytes;
+    for (size_t done = 0; done < s->quads; row++, within = 0) {
+        size_t count = chm_min(s->quads - done, (window.bytes - within) / 4);
+        widen_run(s, x, rows, row * window.pitch + within, done, count);
+        done += count;
     }
 }
 
@@ -159,6 +173,7 @@ CHM_AVX2_CODE static void multiply(const chm_block *block)
 const chm_conv_kernels chm_conv_avx2 = {
     .tiling = CHM_TILING_X86,
     .flip = 0x80,
+    .reads_bands = true,
     .copy = chm_copy_runs_avx2,
     .multiply = multiply,
     .finish = chm_finish_avx2,

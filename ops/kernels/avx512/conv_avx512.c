@@ -52,26 +52,28 @@ CHM_AVX512_CODE CHM_INLINE void multiply_tile(const chm_block *block, size_t pix
                                               size_t vectors)
 {
     size_t depth = block->depth;
-    const uint8_t *x = (const uint8_t *)block->input + pixel * depth;
+    chm_window_rows window = chm_rows_of(block);
+    const uint8_t *x[8];
+    for (size_t r = 0; r < rows; r++)
+        x[r] = chm_window_of(block, pixel + r);
     const int8_t *w = block->weights;
     chm_avx512_sums sums[8][4];
     for (size_t r = 0; r < rows; r++)
         for (size_t v = 0; v < vectors; v++)
             sums[r][v] = (chm_avx512_sums)_mm512_loadu_si512(block->bias + 16 * v);
-    const uint8_t *end = x + depth;
+    size_t k = 0, row_end = window.bytes;
     do {
         __m512i weights[4];
         for (size_t v = 0; v < vectors; v++)
             weights[v] = _mm512_loadu_si512(w + 16 * v * depth);
         for (size_t r = 0; r < rows; r++) {
-            __m512i quad = _mm512_set1_epi32(chm_load_quad(x + r * depth));
+            __m512i quad = _mm512_set1_epi32(chm_load_quad(x[r] + k));
             for (size_t v = 0; v < vectors; v++)
                 sums[r][v] =
                     (chm_avx512_sums)_mm512_dpbusd_epi32((__m512i)sums[r][v], quad, weights[v]);
         }
         w += 64;
-        x += 4;
-    } while (x < end);
+    } while (chm_next_quad(&k, &row_end, &window));
     __m512i *out = (__m512i *)block->sums + pixel * vectors;
     if (block->keep_larger)
         for (size_t r = 0; r < rows; r++)
@@ -111,6 +113,7 @@ CHM_AVX512_CODE static void multiply(const chm_block *block)
 const chm_conv_kernels chm_conv_avx512 = {
     .tiling = CHM_TILING_X86,
     .flip = 0x80,
+    .reads_bands = true,
     .copy = chm_copy_runs_avx512,
     .multiply = multiply,
     .finish = chm_finish_avx512,

@@ -36,14 +36,16 @@ CHM_AVX512_CODE CHM_INLINE factors small_factors(const chm_block *block, size_t 
 }
 
 /* TFLite's second rounding takes ties away from zero, which is 2^31 less for a negative product. */
-CHM_AVX512_CODE CHM_INLINE __m512i rescale_small(__m512i sums, const factors *f, bool ties_away)
+CHM_AVX512_CODE CHM_INLINE __m512i rescale_small(const __m512i *at, const factors *f,
+                                                 bool ties_away)
 {
+    /* This shuffle is part of its load. */
+    __m512i sums[2] = {*at, _mm512_castps_si512(_mm512_movehdup_ps(_mm512_load_ps(at)))};
     const __m512i highs =
         _mm512_setr_epi32(1, 17, 3, 19, 5, 21, 7, 23, 9, 25, 11, 27, 13, 29, 15, 31);
     __m512i rounded[2];
     for (int odd = 0; odd < 2; odd++) {
-        __m512i product =
-            _mm512_mul_epi32(odd ? _mm512_srli_epi64(sums, 32) : sums, f->multiplier[odd]);
+        __m512i product = _mm512_mul_epi32(sums[odd], f->multiplier[odd]);
         rounded[odd] = _mm512_add_epi64(product, f->half[odd]);
         if (ties_away)
             rounded[odd] = _mm512_mask_sub_epi64(rounded[odd], _mm512_movepi64_mask(product),
@@ -64,7 +66,7 @@ CHM_AVX512_CODE CHM_INLINE void finish_rows(const chm_block *block, const factor
     for (size_t row = 0; row < count; row++, sums += vectors) {
         __m512i v[4];
         for (size_t i = 0; i < 4; i++)
-            v[i] = i < vectors ? rescale_small(sums[i], &f[i], ties_away) : v[i - vectors];
+            v[i] = i < vectors ? rescale_small(sums + i, &f[i], ties_away) : v[i - vectors];
         __m512i bytes = _mm512_packs_epi16(_mm512_adds_epi16(_mm512_packs_epi32(v[0], v[1]), zero),
                                            _mm512_adds_epi16(_mm512_packs_epi32(v[2], v[3]), zero));
         bytes = _mm512_min_epi8(_mm512_max_epi8(bytes, low), high);

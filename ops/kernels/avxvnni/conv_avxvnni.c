@@ -8,14 +8,18 @@ CHM_AVX_VNNI_CODE CHM_INLINE void multiply_tile(const chm_block *block, size_t p
                                                 size_t channel, size_t rows, size_t vectors)
 {
     size_t depth = block->depth;
-    const uint8_t *x = (const uint8_t *)block->input + pixel * depth, *end = x + depth;
+    chm_window_rows window = chm_rows_of(block);
+    const uint8_t *x[6];
+    for (size_t r = 0; r < rows; r++)
+        x[r] = chm_window_of(block, pixel + r);
     const int8_t *w = (const int8_t *)block->weights + channel * depth;
     chm_avx2_sums sums[12];
     for (size_t i = 0; i < rows * vectors; i++)
         sums[i] = (chm_avx2_sums)chm_avx2_load(block->bias + channel + i % vectors * 8);
+    size_t k = 0, row_end = window.bytes;
     do {
         for (size_t r = 0; r < rows; r++) {
-            __m256i quad = _mm256_set1_epi32(chm_load_quad(x + r * depth));
+            __m256i quad = _mm256_set1_epi32(chm_load_quad(x[r] + k));
             for (size_t v = 0; v < vectors; v++) {
                 __m256i weights = chm_avx2_load(w + v / 2 * 16 * depth + v % 2 * 32);
                 sums[r * vectors + v] = (chm_avx2_sums)_mm256_dpbusd_avx_epi32(
@@ -23,8 +27,7 @@ CHM_AVX_VNNI_CODE CHM_INLINE void multiply_tile(const chm_block *block, size_t p
             }
         }
         w += 64;
-        x += 4;
-    } while (x < end);
+    } while (chm_next_quad(&k, &row_end, &window));
     __m256i *out = (__m256i *)(block->sums + pixel * block->pitch + channel);
     size_t pitch = block->pitch / 8;
     if (block->keep_larger)
@@ -65,6 +68,7 @@ CHM_AVX_VNNI_CODE static void multiply(const chm_block *block)
 const chm_conv_kernels chm_conv_avxvnni = {
     .tiling = CHM_TILING_X86,
     .flip = 0x80,
+    .reads_bands = true,
     .copy = chm_copy_runs_avx2,
     .multiply = multiply,
     .finish = chm_finish_avx2,

@@ -1,9 +1,5 @@
 #include "ops/kernels/conv_kernels.h"
 
-enum {
-    MOST_CHANNELS = 16 /* of a tile */
-};
-
 void chm_copy_runs_portable(const chm_runs *runs)
 {
     for (uint32_t row = 0; row < runs->rows; row++) {
@@ -50,7 +46,7 @@ CHM_INLINE void multiply_tile(const chm_block *block, uint32_t pixel, uint32_t c
     const int8_t *x = (const int8_t *)block->input + (size_t)pixel * block->depth;
     const int8_t *w = (const int8_t *)block->weights + (size_t)channel * block->depth;
     int32_t offset = (int32_t)block->params->tiling.offset;
-    uint32_t sums[MOST_CHANNELS];
+    uint32_t sums[CHM_LARGEST_TILE];
     for (uint32_t c = 0; c < channels; c++)
         sums[c] = (uint32_t)block->bias[channel + c];
     for (const int8_t *end = x + block->depth; x < end; x += depth)

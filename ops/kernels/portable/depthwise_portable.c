@@ -19,7 +19,7 @@ CHM_INLINE void sum_window(const chm_block *block, const chm_tiling *tiling, uin
     const chm_conv_params *p = block->params;
     const int8_t *input = (const int8_t *)block->input + channel;
     const int8_t *w = (const int8_t *)block->weights + (size_t)channel * block->depth;
-    uint32_t sums[16], within = tiling->depth - 1;
+    uint32_t sums[CHM_LARGEST_TILE], within = tiling->depth - 1;
     for (uint32_t c = 0; c < count; c++)
         sums[c] = (uint32_t)block->bias[channel + c];
     for (uint32_t column = 0, x = left; column < p->size[1]; column++, x += p->dilation[1]) {

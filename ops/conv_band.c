@@ -1,0 +1,132 @@
+/* Convolution without patches, where the stack has room: a rectangle of the padded input is
+ * copied once, and the kernel reads each window's rows from that band. */
+#include "ops/conv_driver.h"
+
+#if CHM_ROOMY_STACK
+enum {
+    BAND_BYTES = 16384,
+    BAND_PIXELS = 20 * CHM_BLOCK_PIXELS,
+    FEWEST_COLUMNS = 6 /* for the kernels to run at speed */
+};
+
+/* Output pixels, and the input that their windows cover. */
+typedef struct band {
+    uint32_t image;
+    uint32_t first[2];
+    uint32_t count[2];
+    uint32_t pitch; /* bytes from row to row */
+    uint32_t starts[BAND_PIXELS];
+    _Alignas(64) uint8_t bytes[BAND_BYTES + CHM_LARGEST_TILE];
+} band;
+
+/* How much input `count` outputs cover along an axis. */
+static uint32_t extent(const chm_conv_params *p, int axis, uint32_t count)
+{
+    return (count * p->pool[axis] - 1) * p->stride[axis] + (p->size[axis] - 1) * p->dilation[axis] +
+           1;
+}
+
+static uint64_t band_bytes(const chm_conv_params *p, uint32_t rows, uint32_t columns)
+{
+    return (uint64_t)chm_times(extent(p, 0, rows), extent(p, 1, columns)) * p->channels;
+}
+
+bool chm_suits_bands(const chm_conv_params *p)
+{
+    uint32_t run = p->size[1] * p->channels;
+    return p->groups == 1 && p->dilation[1] == 1 &&
+           p->row_depth == chm_whole_tiles(run, p->tiling.depth) &&
+           p->stride[1] <= 2 * p->size[1] && p->dilation[0] <= 2 &&
+           band_bytes(p, 1, chm_min(p->out[1], FEWEST_COLUMNS)) <= BAND_BYTES;
+}
+
+/* The most outputs along an axis whose input is at most `room` long. */
+static uint32_t outputs_within(const chm_conv_params *p, int axis, uint32_t room)
+{
+    return (room - extent(p, axis, 1)) / (p->pool[axis] * p->stride[axis]) + 1;
+}
+
+/* Takes the next pixels from `pixel`, at most `most`: whole rows, or part of one. */
+static void place_band(band *b, const chm_conv_params *p, uint32_t pixel, uint32_t most)
+{
+    uint32_t row = pixel / p->out[1];
+    b->image = row ? row / p->out[0] : 0;
+    b->first[0] = row - b->image * p->out[0];
+    b->first[1] = pixel - row * p->out[1];
+    most = chm_min(most, BAND_PIXELS);
+    b->count[0] = 1;
+    b->count[1] = chm_min(most, p->out[1] - b->first[1]);
+    if (band_bytes(p, 1, b->count[1]) > BAND_BYTES) {
+        b->count[1] = outputs_within(p, 1, BAND_BYTES / (extent(p, 0, 1) * p->channels));
+        b->count[1] -=
+            b->count[1] % (b->count[1] < CHM_BLOCK_PIXELS ? FEWEST_COLUMNS : CHM_BLOCK_PIXELS);
+    }
+    b->pitch = extent(p, 1, b->count[1]) * p->channels;
+    if (b->count[1] == p->out[1] && b->first[0] + 1 < p->out[0])
+        b->count[0] = chm_min(chm_min(most / p->out[1], p->out[0] - b->first[0]),
+                              outputs_within(p, 0, BAND_BYTES / b->pitch));
+}
+
+static void fill_band(band *b, const chm_call *call, const chm_conv_kernels *kernels)
+{
+    const chm_conv_params *p = call->params;
+    uint32_t from[2], skipped[2], inside[2], length[2];
+    for (int axis = 0; axis < 2; axis++) {
+        int32_t start =
+            (int32_t)(b->first[axis] * p->pool[axis] * p->stride[axis] - p->before[axis]);
+        length[axis] = extent(p, axis, b->count[axis]);
+        from[axis] = (uint32_t)chm_clamp(start, 0, (int32_t)p->in[axis]);
+        inside[axis] = (uint32_t)chm_clamp(start + (int32_t)length[axis], 0, (int32_t)p->in[axis]) -
+                       from[axis];
+        skipped[axis] = from[axis] - (uint32_t)start;
+    }
+    if (inside[0] < length[0] || inside[1] < length[1])
+        chm_memset(b->bytes, (uint8_t)p->input_zero ^ kernels->flip, (size_t)length[0] * b->pitch);
+    if (!inside[0] || !inside[1])
+        return;
+    size_t pixel = (b->image * p->in[0] + from[0]) * p->in[1] + from[1];
+    kernels->copy(&(chm_runs){
+        .to = b->bytes + skipped[0] * b->pitch + skipped[1] * p->channels,
+        .from = (const uint8_t *)call->data[CHM_CONV_INPUT] + pixel * p->channels,
+        .bytes = inside[1] * p->channels,
+        .rows = inside[0],
+        .pixels = 1,
+        .to_row = b->pitch,
+        .from_row = (size_t)p->in[1] * p->channels,
+        .flip = kernels->flip,
+    });
+}
+
+static void find_starts(band *b, const chm_conv_params *p)
+{
+    uint32_t down = p->pool[0] * p->stride[0] * b->pitch, columns = b->count[1];
+    uint32_t across = p->pool[1] * p->stride[1] * p->channels, *start = b->starts;
+    for (uint32_t row = 0; row < b->count[0]; row++)
+        for (uint32_t column = 0; column < columns; column++)
+            *start++ = row * down + column * across;
+}
+
+void chm_run_bands(const chm_call *call, const chm_conv_kernels *kernels, uint32_t pixel,
+                   uint32_t end)
+{
+    const chm_conv_params *p = call->params;
+    band b;
+    while (pixel < end) {
+        place_band(&b, p, pixel, end - pixel);
+        fill_band(&b, call, kernels);
+        find_starts(&b, p);
+        chm_windows windows = {
+            .data = b.bytes,
+            .first = pixel,
+            .count = b.count[0] * b.count[1],
+            .size = 1,
+            .apart = {(size_t)p->stride[0] * b.pitch, (size_t)p->stride[1] * p->channels},
+            .starts = b.starts,
+            .row_pitch = p->dilation[0] * b.pitch,
+        };
+        chm_run_filters(call, kernels, &windows, 0, 0, p->filters);
+        chm_finish_pixels(call, pixel, windows.count);
+        pixel += windows.count;
+    }
+}
+#endif
