@@ -19,18 +19,24 @@ static void check_arena(const chm_program *program, size_t arena_size, size_t li
              : "the start");
 }
 
-static void find_ranges(chm_graph *graph, const chm_compile_options *options, chm_compiled *result)
+static void measure_ranges(chm_graph *graph, const chm_compile_options *options)
 {
     if (options->calibration.count)
         chm_calibrate(graph, options);
-    /* A range that the user wrote down overrides a measured one. Saved ranges also name tensors
-     * that exist only after the passes. */
-    if (options->ranges.count)
-        chm_assign_ranges(graph, &options->ranges);
-    result->ranges = chm_collect_ranges(graph);
-    if (options->shapes_only)
-        chm_invent_ranges(graph);
-    chm_infer_ranges(graph);
+    /* A range that the user wrote down overrides a measured one. */
+    chm_assign_ranges(graph, &options->ranges);
+}
+
+/* The source's tensors, so that the ranges serve any options, and then those that passes made. */
+static chm_ranges ranges_to_save(const chm_graph *source, const chm_graph *optimised,
+                                 const chm_compile_options *options)
+{
+    chm_graph *graph = chm_graph_copy(source->job, source);
+    measure_ranges(graph, options);
+    chm_ranges ranges = {0};
+    chm_collect_ranges(graph, &ranges);
+    chm_collect_ranges(optimised, &ranges);
+    return ranges;
 }
 
 chm_compiled chm_compile(const chm_graph *source, const chm_compile_options *options)
@@ -38,7 +44,12 @@ chm_compiled chm_compile(const chm_graph *source, const chm_compile_options *opt
     chm_job *job = source->job;
     chm_compiled result = {0};
     chm_graph *graph = chm_optimised(source, options);
-    find_ranges(graph, options, &result);
+    measure_ranges(graph, options);
+    if (options->save_ranges)
+        result.ranges = ranges_to_save(source, graph, options);
+    if (options->shapes_only)
+        chm_invent_ranges(graph);
+    chm_infer_ranges(graph);
     chm_layers layers = chm_choose_widths(graph, options->precision);
     if (options->precision == CHM_PRECISION_AUTO && options->calibration.count && layers.count)
         chm_widen_to_aim(graph, layers, options, &result.notes);

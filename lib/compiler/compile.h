@@ -44,6 +44,7 @@ typedef struct chm_compile_options {
     chm_precision precision;
     double min_snr;   /* in dB, the aim of CHM_PRECISION_AUTO; 0 for the default */
     bool shapes_only; /* invent ranges: the blob is good for the cost model and nothing else */
+    bool save_ranges;
     bool no_fuse;
     bool no_prune;
     chm_tune tune;
@@ -59,7 +60,7 @@ typedef struct chm_compiled {
     size_t blob_size;
     size_t arena_size;
     const chm_graph *graph; /* as lowered: its tensors have their ranges and formats */
-    chm_ranges ranges;      /* as measured or given, without headroom */
+    chm_ranges ranges;      /* with `save_ranges`: as measured or given, without headroom */
     chm_texts notes;        /* what the user should know, such as the layers that were widened */
 } chm_compiled;
 

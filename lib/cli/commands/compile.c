@@ -26,6 +26,7 @@ static chm_compile_options options_of(chm_cli *cli)
     options.tune = (chm_tune)(chm_flag_choice(cli, "--tune") + 1);
     options.min_snr = chm_flag_number(cli, "--min-snr");
     options.max_arena = chm_flag_bytes(cli, "--max-arena");
+    options.save_ranges = chm_has_flag(cli, "--save-ranges");
     options.no_fuse = chm_has_flag(cli, "--no-fuse");
     options.no_prune = chm_has_flag(cli, "--no-prune");
     options.labels = chm_labels_of(cli);

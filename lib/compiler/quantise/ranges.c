@@ -32,25 +32,33 @@ void chm_assign_ranges(chm_graph *graph, const chm_ranges *ranges)
     share_through_views(graph);
 }
 
-static void collect(chm_job *job, chm_ranges *ranges, const chm_tensor *tensor)
+static void name_tensor(chm_job *job, chm_names *names, chm_tensor *tensor, chm_ranges *ranges)
 {
     if (!tensor->has_range)
         return;
-    ranges->items = chm_grow(job, ranges->items, ranges->count, sizeof *ranges->items);
-    ranges->items[ranges->count++] = (chm_named_range){tensor->name, tensor->range};
+    if (!chm_names_get(names, tensor->name)) {
+        ranges->items = chm_grow(job, ranges->items, ranges->count, sizeof *ranges->items);
+        ranges->items[ranges->count++].name = tensor->name;
+    }
+    chm_names_put(job, names, tensor->name, &tensor->range);
 }
 
-chm_ranges chm_collect_ranges(const chm_graph *graph)
+void chm_collect_ranges(const chm_graph *graph, chm_ranges *ranges)
 {
-    chm_ranges ranges = {0};
+    chm_job *job = graph->job;
+    chm_names names = {0};
+    for (size_t i = 0; i < ranges->count; i++)
+        chm_names_put(job, &names, ranges->items[i].name,
+                      chm_duplicate(job, &ranges->items[i].range, 1, sizeof(chm_range)));
     for (size_t i = 0; i < graph->input_count; i++)
-        collect(graph->job, &ranges, graph->inputs[i].tensor);
+        name_tensor(job, &names, graph->inputs[i].tensor, ranges);
     for (size_t i = 0; i < graph->state_count; i++)
-        collect(graph->job, &ranges, graph->states[i].value);
+        name_tensor(job, &names, graph->states[i].value, ranges);
     for (const chm_node *node = graph->first; node; node = node->next)
         for (size_t i = 0; i < node->output_count; i++)
-            collect(graph->job, &ranges, node->outputs[i]);
-    return ranges;
+            name_tensor(job, &names, node->outputs[i], ranges);
+    for (size_t i = 0; i < ranges->count; i++)
+        ranges->items[i].range = *(const chm_range *)chm_names_get(&names, ranges->items[i].name);
 }
 
 void chm_invent_ranges(chm_graph *graph)

@@ -7,8 +7,9 @@
 /* Gives each tensor the range listed under its name. */
 void chm_assign_ranges(chm_graph *graph, const chm_ranges *ranges);
 
-/* The ranges of the inputs, states and computed tensors that have one. */
-chm_ranges chm_collect_ranges(const chm_graph *graph);
+/* Lists the range of each input, state and computed tensor that has one, replacing any that is
+ * listed under its name. `ranges` starts empty. */
+void chm_collect_ranges(const chm_graph *graph, chm_ranges *ranges);
 
 /* Gives every tensor that lacks a range one that provably holds its values, from grids and from
  * its inputs' ranges. Fails, saying what to bring, where there is none worth having. */

@@ -101,3 +101,19 @@ double chm_trial_noise(const chm_trials *trials, const double *wanted, const dou
     }
     return worst;
 }
+
+static size_t largest_of(const double *values, size_t count)
+{
+    size_t largest = 0;
+    for (size_t i = 1; i < count; i++)
+        largest = values[i] > values[largest] ? i : largest;
+    return largest;
+}
+
+size_t chm_trial_mistakes(const chm_trials *trials, const double *got)
+{
+    size_t each = trials->starts[trials->graph->output_count], mistakes = 0;
+    for (size_t at = 0; at < trials->count * each; at += each)
+        mistakes += largest_of(trials->expected + at, each) != largest_of(got + at, each);
+    return mistakes;
+}

@@ -29,19 +29,16 @@ static double decibels(double noise)
     return -10 * log10(fmax(noise, 1e-20));
 }
 
-/* Probabilities need only pick the same class; other outputs are used as they are. The aims leave
- * a margin for data that calibration has not seen. */
-static double default_aim(const chm_graph *graph)
+/* In dB. The aims leave a margin for data that calibration has not seen. */
+static const double aim_for_values = 34;
+static const double aim_for_classes = 28;
+
+static bool is_classifier(const chm_graph *graph)
 {
-    const double for_probabilities = 28, for_values = 34;
-    for (size_t k = 0; k < graph->output_count; k++) {
-        const chm_node *last = graph->outputs[k].tensor->producer;
-        while (last && last->kind == CHM_VIEW)
-            last = last->inputs[0]->producer;
-        if (!last || last->kind != CHM_SOFTMAX)
-            return for_values;
-    }
-    return for_probabilities;
+    const chm_node *last = graph->outputs[0].tensor->producer;
+    while (last && last->kind == CHM_VIEW)
+        last = last->inputs[0]->producer;
+    return graph->output_count == 1 && last && last->kind == CHM_SOFTMAX;
 }
 
 static void set_all(const search *s, int bits)
@@ -137,9 +134,44 @@ static size_t fewest_remedies(const search *s, double aim)
     return passing;
 }
 
-static void report(const search *s, chm_job *job, chm_texts *notes, double before, double aim)
+/* Applies the fewest remedies that reach the aim or, if none do, come within 1 dB of the best. */
+static void approach(const search *s, double int8, double aim)
 {
-    double snr = snr_now(s), widened_share = 0;
+    size_t count = s->remedy_count ? fewest_remedies(s, aim) : 0;
+    if (count == 0) {
+        apply_remedies(s, s->remedy_count);
+        double near_best = snr_now(s) - 1;
+        count = int8 >= near_best ? 0 : fewest_remedies(s, near_best);
+    }
+    apply_remedies(s, count);
+}
+
+/* A classifier need only pick the same class. If it does so with a tenth of its MACs widened at
+ * most, the rest of the aim is not worth the time. */
+static bool classifies_cheaply(const search *s, double int8)
+{
+    const double budget = 0.1, least_snr = 20;
+    search cheap = *s;
+    cheap.remedies = chm_alloc(s->job, s->remedy_count, sizeof(remedy));
+    cheap.remedy_count = 0;
+    double spent = 0;
+    for (const remedy *r = s->remedies; r < s->remedies + s->remedy_count; r++) {
+        double share = share_of_macs(s, s->layers.nodes[r->layer]);
+        if (spent + share <= budget) {
+            spent += share;
+            cheap.remedies[cheap.remedy_count++] = *r;
+        }
+    }
+    approach(&cheap, int8, aim_for_classes);
+    double *got = chm_run_trial(s->job, &s->trials, s->trials.count);
+    double snr = decibels(chm_trial_noise(&s->trials, s->trials.expected, got, s->trials.count));
+    return snr >= least_snr && chm_trial_mistakes(&s->trials, got) <= 1 + s->trials.count / 100;
+}
+
+static void report(const search *s, chm_job *job, chm_texts *notes, double before, double aim,
+                   const char *shortfall)
+{
+    double widened_share = 0;
     size_t widened = 0;
     for (size_t i = 0; i < s->layers.count; i++) {
         widened += s->layers.nodes[i]->bits > 8;
@@ -151,42 +183,50 @@ static void report(const search *s, chm_job *job, chm_texts *notes, double befor
                  "int8 gives %.1f dB and the aim (--min-snr) is %.1f; widening %zu of %zu "
                  "layers, with %.1f%% of the MACs, gives %.1f dB%s",
                  before, aim, widened, s->layers.count, 100 * widened_share, snr,
-                 snr < aim ? ", about the best there is" : ""));
+                 snr < aim ? shortfall : ""));
     for (size_t i = 0; i < s->layers.count; i++) {
         const chm_node *layer = s->layers.nodes[i];
         if (layer->bits > 8)
-            chm_append_text(job, notes,
-                            chm_text(job, "  %-5s %5.1f%% of MACs  %-9s %s",
-                                     layer->bits == 16 ? "int16" : "fx32",
-                                     100 * share_of_macs(s, layer), chm_kind_name(layer->kind),
-                                     layer->name));
-    }
-}
-
-void chm_widen_to_aim(chm_graph *graph, chm_layers layers, const chm_compile_options *options,
-                      chm_texts *notes)
-{
-    search s = {.job = chm_job_child(graph->job), .options = options, .layers = layers};
-    s.trials = chm_trials_new(s.job, graph, &options->calibration);
-    for (const chm_node *node = graph->first; node; node = node->next)
-        s.total_macs += (double)chm_node_macs(node);
-    double aim = options->min_snr != 0 ? options->min_snr : default_aim(graph), int8 = snr_now(&s);
-    if (int8 >= aim) {
-        chm_append_text(graph->job, notes,
-                        chm_text(graph->job,
-                                 "int8 gives %.1f dB and the aim (--min-snr) is %.1f; no "
-                                 "layer is widened",
-                                 int8, aim));
-    } else {
-        find_remedies(&s);
-        size_t count = fewest_remedies(&s, aim);
-        /* Out of reach: settle for a little under what all the remedies, still applied, give. */
-        if (count == 0) {
-            double near_best = snr_now(&s) - 1;
-            count = int8 >= near_best ? 0 : fewest_remedies(&s, near_best);
+            double snr = widened ? snr_now(s) : before;
+        const char *outcome = "no layer is widened";
+        if (widened)
+            outcome =
+                chm_text(job, "widening %zu of %zu layers, with %.1f%% of the MACs, gives %.1f dB",
+                         widened, s->layers.count, 100 * widened_share, snr);
+        chm_append_text(job, notes,
+                        chm_text(job, "int8 gives %.1f dB and the aim (--min-snr) is %.1f; %s%s",
+                                 before, aim, outcome, snr < aim ? shortfall : ""));
+        for (size_t i = 0; i < s->layers.count; i++) {
+            const chm_node *layer = s->layers.nodes[i];
+            if (layer->bits > 8)
+                chm_append_text(job, notes,
+                                chm_text(job, "  %-5s %5.1f%% of MACs  %-9s %s",
+                                         layer->bits == 16 ? "int16" : "fx32",
+                                         100 * share_of_macs(s, layer), chm_kind_name(layer->kind),
+                                         layer->name));
         }
-        apply_remedies(&s, count);
-        report(&s, graph->job, notes, int8, aim);
     }
-    chm_job_free(s.job);
-}
+
+    void chm_widen_to_aim(chm_graph * graph, chm_layers layers, const chm_compile_options *options,
+                          chm_texts *notes)
+    {
+        search s = {.job = chm_job_child(graph->job), .options = options, .layers = layers};
+        s.trials = chm_trials_new(s.job, graph, &options->calibration);
+        for (const chm_node *node = graph->first; node; node = node->next)
+            s.total_macs += (double)chm_node_macs(node);
+        bool by_class = options->min_snr == 0 && is_classifier(graph);
+        double aim = options->min_snr != 0 ? options->min_snr
+                     : by_class            ? aim_for_classes
+                                           : aim_for_values;
+        double int8 = snr_now(&s);
+        const char *shortfall = ", which is enough to pick the classes";
+        if (int8 < aim) {
+            find_remedies(&s);
+            if (!by_class || !classifies_cheaply(&s, int8)) {
+                approach(&s, int8, aim);
+                shortfall = ", about the best there is";
+            }
+        }
+        report(&s, graph->job, notes, int8, aim, shortfall);
+        chm_job_free(s.job);
+    }
