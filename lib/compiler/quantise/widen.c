@@ -177,56 +177,46 @@ static void report(const search *s, chm_job *job, chm_texts *notes, double befor
         widened += s->layers.nodes[i]->bits > 8;
         widened_share += s->layers.nodes[i]->bits > 8 ? share_of_macs(s, s->layers.nodes[i]) : 0;
     }
-    chm_append_text(
-        job, notes,
-        chm_text(job,
-                 "int8 gives %.1f dB and the aim (--min-snr) is %.1f; widening %zu of %zu "
-                 "layers, with %.1f%% of the MACs, gives %.1f dB%s",
-                 before, aim, widened, s->layers.count, 100 * widened_share, snr,
-                 snr < aim ? shortfall : ""));
+    double snr = widened ? snr_now(s) : before;
+    const char *outcome = "no layer is widened";
+    if (widened)
+        outcome =
+            chm_text(job, "widening %zu of %zu layers, with %.1f%% of the MACs, gives %.1f dB",
+                     widened, s->layers.count, 100 * widened_share, snr);
+    chm_append_text(job, notes,
+                    chm_text(job, "int8 gives %.1f dB and the aim (--min-snr) is %.1f; %s%s",
+                             before, aim, outcome, snr < aim ? shortfall : ""));
     for (size_t i = 0; i < s->layers.count; i++) {
         const chm_node *layer = s->layers.nodes[i];
         if (layer->bits > 8)
-            double snr = widened ? snr_now(s) : before;
-        const char *outcome = "no layer is widened";
-        if (widened)
-            outcome =
-                chm_text(job, "widening %zu of %zu layers, with %.1f%% of the MACs, gives %.1f dB",
-                         widened, s->layers.count, 100 * widened_share, snr);
-        chm_append_text(job, notes,
-                        chm_text(job, "int8 gives %.1f dB and the aim (--min-snr) is %.1f; %s%s",
-                                 before, aim, outcome, snr < aim ? shortfall : ""));
-        for (size_t i = 0; i < s->layers.count; i++) {
-            const chm_node *layer = s->layers.nodes[i];
-            if (layer->bits > 8)
-                chm_append_text(job, notes,
-                                chm_text(job, "  %-5s %5.1f%% of MACs  %-9s %s",
-                                         layer->bits == 16 ? "int16" : "fx32",
-                                         100 * share_of_macs(s, layer), chm_kind_name(layer->kind),
-                                         layer->name));
-        }
+            chm_append_text(job, notes,
+                            chm_text(job, "  %-5s %5.1f%% of MACs  %-9s %s",
+                                     layer->bits == 16 ? "int16" : "fx32",
+                                     100 * share_of_macs(s, layer), chm_kind_name(layer->kind),
+                                     layer->name));
     }
+}
 
-    void chm_widen_to_aim(chm_graph * graph, chm_layers layers, const chm_compile_options *options,
-                          chm_texts *notes)
-    {
-        search s = {.job = chm_job_child(graph->job), .options = options, .layers = layers};
-        s.trials = chm_trials_new(s.job, graph, &options->calibration);
-        for (const chm_node *node = graph->first; node; node = node->next)
-            s.total_macs += (double)chm_node_macs(node);
-        bool by_class = options->min_snr == 0 && is_classifier(graph);
-        double aim = options->min_snr != 0 ? options->min_snr
-                     : by_class            ? aim_for_classes
-                                           : aim_for_values;
-        double int8 = snr_now(&s);
-        const char *shortfall = ", which is enough to pick the classes";
-        if (int8 < aim) {
-            find_remedies(&s);
-            if (!by_class || !classifies_cheaply(&s, int8)) {
-                approach(&s, int8, aim);
-                shortfall = ", about the best there is";
-            }
+void chm_widen_to_aim(chm_graph *graph, chm_layers layers, const chm_compile_options *options,
+                      chm_texts *notes)
+{
+    search s = {.job = chm_job_child(graph->job), .options = options, .layers = layers};
+    s.trials = chm_trials_new(s.job, graph, &options->calibration);
+    for (const chm_node *node = graph->first; node; node = node->next)
+        s.total_macs += (double)chm_node_macs(node);
+    bool by_class = options->min_snr == 0 && is_classifier(graph);
+    double aim = options->min_snr != 0 ? options->min_snr
+                 : by_class            ? aim_for_classes
+                                       : aim_for_values;
+    double int8 = snr_now(&s);
+    const char *shortfall = ", which is enough to pick the classes";
+    if (int8 < aim) {
+        find_remedies(&s);
+        if (!by_class || !classifies_cheaply(&s, int8)) {
+            approach(&s, int8, aim);
+            shortfall = ", about the best there is";
         }
-        report(&s, graph->job, notes, int8, aim, shortfall);
-        chm_job_free(s.job);
     }
+    report(&s, graph->job, notes, int8, aim, shortfall);
+    chm_job_free(s.job);
+}
