@@ -130,17 +130,26 @@ static void round_scores(const chm_tile *tile)
     }
 }
 
-/* `mask` is that of the tile's first query and the last key. */
-static void mask_scores(const chm_tile *tile, const int32_t *mask)
+/* `mask` is the row of the tile's first query, and the others follow at `stride`. */
+CHM_INLINE void add_mask(const chm_tile *tile, const int32_t *mask, size_t stride)
 {
     const chm_heads *h = &tile->params->heads;
-    uint32_t count = tile->count;
-    for (uint32_t j = 0; j < h->keys; j++) {
+    size_t count = tile->count;
+    for (ptrdiff_t j = 0; j < (ptrdiff_t)h->keys; j++) {
         int32_t *restrict scores = tile->scores + j * CHM_TILE;
-        const int32_t *restrict row = mask + (h->keys - 1 - j) * h->mask.row;
-        for (uint32_t i = 0; i < count; i++)
-            scores[i] = chm_wrap_add(scores[i], row[i]);
+        const int32_t *restrict column = mask + j * h->mask_step;
+        for (size_t i = 0; i < count; i++)
+            scores[i] = chm_wrap_add(scores[i], column[i * stride]);
     }
+}
+
+/* Constant masks have the stride that compilers can vectorise. */
+static void mask_scores(const chm_tile *tile, const int32_t *mask)
+{
+    if (tile->params->heads.mask.row == 1)
+        add_mask(tile, mask, 1);
+    else
+        add_mask(tile, mask, tile->params->heads.mask.row);
 }
 
 static void find_tops(const chm_tile *tile)
@@ -167,7 +176,7 @@ static void answer(const chm_call *call, const chm_tile *tile, uint32_t lane, ui
         round_scores(tile);
     if (call->bytes[CHM_HEADS_MASK])
         mask_scores(tile, (const int32_t *)call->data[CHM_HEADS_MASK] +
-                              chm_heads_row(h, &h->mask, lane, 0) + query);
+                              chm_heads_row(h, &h->mask, lane, query));
     if (p->score_grid.step || call->bytes[CHM_HEADS_MASK])
         find_tops(tile);
     kernels->weigh(tile);

@@ -19,6 +19,15 @@ static bool turns_fit(const chm_call *call, const chm_heads *heads, uint32_t ope
            chm_holds_sized(call, operand, chm_times(rows, chm_times(2, heads->size)), turn_size);
 }
 
+static bool mask_fits(const chm_call *call, const chm_heads *heads)
+{
+    bool falls = heads->mask_step < 0;
+    uint32_t step = (uint32_t)heads->mask_step;
+    uint32_t reach = chm_times(heads->keys - 1, falls ? 0 - step : step);
+    uint32_t end = extent(heads, &heads->mask, heads->queries, falls ? 1 : reach + 1);
+    return (!falls || reach <= heads->mask.first) && chm_holds_sized(call, CHM_HEADS_MASK, end, 4);
+}
+
 bool chm_heads_check(const chm_call *call, const chm_heads *heads, uint32_t turn_size,
                      chm_work *work)
 {
@@ -34,6 +43,5 @@ bool chm_heads_check(const chm_call *call, const chm_heads *heads, uint32_t turn
            chm_holds(call, CHM_HEADS_V, extent(h, &h->v, h->keys, h->value_size)) &&
            turns_fit(call, h, CHM_HEADS_Q_TURNS, h->queries, turn_size) &&
            turns_fit(call, h, CHM_HEADS_K_TURNS, h->keys, turn_size) &&
-           (!call->bytes[CHM_HEADS_MASK] ||
-            chm_holds_sized(call, CHM_HEADS_MASK, extent(h, &h->mask, h->keys, h->queries), 4));
+           (!call->bytes[CHM_HEADS_MASK] || mask_fits(call, h));
 }

@@ -7,9 +7,8 @@
  *   turned[d] = x[d] * cosine[d] + x[partner] * sine[d]
  * where the partner is d + span if d / span is even, and otherwise d - span.
  *
- * The mask is added to the scores. That of query i and key j is at
- *   batch * mask.batch + head * mask.head + (keys - 1 - j) * mask.row + i + mask.first
- * so one that depends only on i - j, such as a causal mask, needs just queries + keys entries.
+ * The mask is added to the scores. It has a row for each query, in which keys are `mask_step`
+ * apart. With a step of -1 and rows 1 apart, a causal mask needs only queries + keys - 1 entries.
  *
  * Each head is a lane. Its first step packs keys and values into scratch, and each later step
  * answers `rows` queries. */
@@ -33,7 +32,7 @@ enum {
     CHM_HEADS_MAX_ROWS = 16
 };
 
-/* Strides in elements. The elements of a row are adjacent. */
+/* Strides in elements. The elements of a query, key or value are adjacent. */
 typedef struct chm_heads_layout {
     uint32_t first;
     uint32_t batch;
@@ -54,6 +53,7 @@ typedef struct chm_heads {
     chm_heads_layout k;
     chm_heads_layout v;
     chm_heads_layout mask;
+    int32_t mask_step;
 } chm_heads;
 
 /* Checks all of the above, for turns of `turn_size` bytes an element, and sets lanes and steps. */

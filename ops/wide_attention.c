@@ -73,12 +73,12 @@ static void answer(const chm_call *call, const arrays *a, uint32_t lane, uint32_
     fetch(call, CHM_HEADS_Q, p->q, chm_heads_row(h, &h->q, lane, query), h->size, a->query, 1);
     turn(call, CHM_HEADS_Q_TURNS, query, a->query);
     const int32_t *mask = call->bytes[CHM_HEADS_MASK] ? call->data[CHM_HEADS_MASK] : NULL;
-    uint32_t mask_first = chm_heads_row(h, &h->mask, lane, 0) + query;
+    uint32_t mask_first = chm_heads_row(h, &h->mask, lane, query);
     for (uint32_t j = 0; j < h->keys; j++) {
         int64_t score = kernels->dot(a->query, a->keys + j * h->size, h->size);
         score = chm_round_shift(score, p->score_shift);
         if (mask)
-            score += mask[mask_first + (h->keys - 1 - j) * h->mask.row];
+            score += mask[mask_first + j * (uint32_t)h->mask_step];
         a->scores[j] = chm_saturate32(score);
     }
     chm_factor octaves = {1 << (CHM_OCTAVE_BITS - CHM_WIDE_SCORE_BITS), 0};

@@ -12,6 +12,7 @@ static const design designs[] = {
     {2, 6, 2, 8, .depth = 1, .rope = ROPE_PARTIAL, .mask = RANDOM_BIAS},
     {1, 8, 2, 8, .depth = 2, .rope = ROPE_PAIRS, .rounding = ROUND_WEIGHTS},
     {1, 8, 2, 8, .depth = 1, .separate = true, .rounding = ROUND_EVERYTHING},
+    {2, 9, 2, 4, .depth = 2, .mask = PADDING_MASK},
 };
 
 enum {
@@ -89,8 +90,9 @@ typedef enum oddity {
     OFFSET_ON_QUERIES,
     SHUFFLED_KEYS,
     TRANSPOSED_VALUES,
-    /* These cannot fuse. */
     LIVE_MASK,
+    /* These cannot fuse. */
+    SCALED_LIVE_MASK,
     NEGATIVE_SCALE,
     SOFT_FILL,
     LOG_WEIGHTS,
@@ -115,10 +117,10 @@ static chm_graph *odd_attention(oddity odd)
     if (odd == TRANSPOSED_VALUES)
         v = chm_move_axis(graph, v, 1, 2);
     chm_tensor *s = chm_matmul(graph, q, chm_move_axis(graph, k, 1, 2));
-    if (odd == LIVE_MASK)
+    if (odd == LIVE_MASK || odd == SCALED_LIVE_MASK)
         s = chm_combine(graph, CHM_ADD, s, graph_input(graph, "mask", CHM_SHAPE(5)));
-    if (odd == NEGATIVE_SCALE)
-        s = chm_combine(graph, CHM_MUL, s, chm_scalar(graph, -2));
+    if (odd == NEGATIVE_SCALE || odd == SCALED_LIVE_MASK)
+        s = chm_combine(graph, CHM_MUL, s, chm_scalar(graph, odd == NEGATIVE_SCALE ? -2 : 2));
     if (odd == SOFT_FILL)
         s = chm_combine(graph, CHM_MASK, s, chm_constant(graph, CHM_SHAPE(5), kept));
     chm_tensor *p = chm_softmax_along(graph, s, 2, (chm_softmax){1, odd == LOG_WEIGHTS});
@@ -132,7 +134,7 @@ Test(fuse_attention, leaves_to_plain_ops_what_does_not_fit)
     for (oddity odd = 0; odd < ODDITIES; odd++)
         cr_assert_eq(
             count_nodes(optimised(odd_attention(odd), (chm_compile_options){0}), CHM_ATTENTION),
-            odd < LIVE_MASK, "oddity %d", odd);
+            odd <= LIVE_MASK, "oddity %d", odd);
 }
 
 Test(prune, leaves_only_keys_and_values_of_the_last_block_whole)

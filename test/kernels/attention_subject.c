@@ -32,6 +32,14 @@ static chm_heads_layout draw_rows(trial *t, const chm_heads *h, uint32_t operand
     return layout;
 }
 
+static void draw_mask(trial *t, chm_heads *h)
+{
+    h->mask_step = draw_between(t, -1, 1);
+    h->mask = (chm_heads_layout){h->mask_step < 0 ? h->keys - 1 : 0, 3, 2, draw_size(t, 3) - 1};
+    uint32_t last = chm_heads_row(h, &h->mask, h->batch * h->heads - 1, h->queries - 1);
+    draw_operand(t, CHM_HEADS_MASK, CHIMERA_INT32, last + (h->mask_step > 0 ? h->keys : 1));
+}
+
 /* `types` are those of y, q, k, v and the turns. */
 static void draw_heads(trial *t, bool typical, chm_heads *h, const chimera_type *types)
 {
@@ -55,7 +63,7 @@ static void draw_heads(trial *t, bool typical, chm_heads *h, const chimera_type 
         draw_operand(t, CHM_HEADS_K_TURNS, types[4], h->keys * 2 * h->size);
     }
     if (!typical && draw_one_in(t, 4))
-        h->mask = draw_rows(t, h, CHM_HEADS_MASK, CHIMERA_INT32, h->keys, h->queries);
+        draw_mask(t, h);
     draw_work(t, rows * h->keys * (h->size + h->value_size));
 }
 

@@ -8,6 +8,7 @@ static const design designs[] = {
     {1, 1, 1, 16, .separate = true},
     {2, 20, 2, 64, .rope = ROPE_HALVES, .mask = CAUSAL_MASK, .sequence_first = true},
     {1, 33, 2, 24, .rope = ROPE_PARTIAL, .mask = RANDOM_BIAS},
+    {2, 19, 2, 16, .mask = PADDING_MASK},
     {1, 200, 1, 16, .rope = ROPE_UNZIPPED, .mask = FILLED_MASK},
 };
 

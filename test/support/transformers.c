@@ -83,6 +83,15 @@ static chm_tensor *masked(chm_graph *graph, const design *d, chm_tensor *scores)
 {
     if (d->mask == NO_MASK)
         return scores;
+    if (d->mask == PADDING_MASK) {
+        chm_tensor *levels =
+            graph->input_count > 1
+                ? graph->inputs[1].tensor
+                : graph_input(graph, "levels", CHM_SHAPE(d->batch, 1, 1, d->tokens));
+        chm_tensor *padded = chm_combine(graph, CHM_LESS, levels, chm_scalar(graph, -0.5));
+        chm_tensor *mask = chm_combine(graph, CHM_MASK, chm_scalar(graph, -INFINITY), padded);
+        return chm_combine(graph, CHM_ADD, chm_broadcast(graph, mask, scores->shape), scores);
+    }
     if (d->mask == RANDOM_BIAS)
         return chm_combine(graph, CHM_ADD, scores,
                            random_constant(graph, CHM_SHAPE(d->heads, d->tokens, d->tokens), 2));

@@ -15,8 +15,9 @@ typedef enum rope_style {
 typedef enum mask_style {
     NO_MASK,
     CAUSAL_MASK,
-    FILLED_MASK, /* causal, with scores replaced instead of added to */
-    RANDOM_BIAS  /* different for each head */
+    FILLED_MASK,  /* causal, with scores replaced instead of added to */
+    PADDING_MASK, /* of keys, computed from a second input */
+    RANDOM_BIAS   /* different for each head */
 } mask_style;
 
 typedef enum scale_place {

@@ -177,7 +177,7 @@ typedef enum chm_attention_operand {
     CHM_VALUES,
     CHM_QUERY_TURNS, /* constant [queries,2,size] or NULL */
     CHM_KEY_TURNS,   /* constant [keys,2,size] or NULL */
-    CHM_SCORE_MASK,  /* constant or NULL; nothing in it is above 0 */
+    CHM_SCORE_MASK,  /* or NULL */
     CHM_ATTENTION_OPERANDS
 } chm_attention_operand;
 
@@ -195,8 +195,9 @@ typedef struct chm_attention {
     chm_head_rows q;
     chm_head_rows k;
     chm_head_rows v;
-    chm_head_rows mask;
-    double scale; /* above 0 */
+    chm_head_rows mask; /* a row for each query */
+    int64_t mask_step;  /* from one key to the next */
+    double scale;       /* above 0 */
     /* The source's 8-bit roundings, or NULL. */
     const struct chm_grid *score_grid; /* after the scale, before the mask */
     const struct chm_grid *weight_grid;

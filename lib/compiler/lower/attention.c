@@ -1,5 +1,6 @@
 #include "ops/attention.h"
 #include "lib/compiler/lower/lower.h"
+#include "lib/compiler/lower/words.h"
 #include "ops/wide_attention.h"
 
 #include <math.h>
@@ -38,42 +39,41 @@ static chm_heads heads_of(const chm_attention *a, bool full_tiles)
         .k = layout_of(a->k),
         .v = layout_of(a->v),
         .mask = layout_of(a->mask),
+        .mask_step = (int32_t)a->mask_step,
     };
 }
 
-/* A constant times `factor`, no lower than `lowest`. NULL gives NULL. */
-static chm_buffer *stored(chm_program *program, const chm_tensor *constant, chimera_type type,
-                          double factor, double lowest)
+/* Whole numbers of `step` within `range`. NULL gives NULL. */
+static chm_buffer *in_steps(chm_program *program, const chm_tensor *tensor, chimera_type type,
+                            double step, chm_range range)
 {
-    if (!constant)
+    if (!tensor)
         return NULL;
-    size_t count = chm_count(constant);
+    size_t count = chm_count(tensor);
+    if (!tensor->data) {
+        chm_buffer *buffer = chm_temporary(program, CHM_WHOLE_NUMBERS, count);
+        chm_lower_scaling(program, buffer, chm_buffer_of(program, tensor), 1 / step, range);
+        return buffer;
+    }
     double *values = chm_alloc(program->job, count, sizeof *values);
     for (size_t i = 0; i < count; i++)
-        values[i] = fmax(constant->data[i] * factor, lowest);
+        values[i] = fmin(fmax(tensor->data[i] / step, range.low), range.high);
     void *data = chm_encoded(program->job, (chm_format){type, 1, 0}, values, count);
     chm_release(values);
     return chm_stored(program, type, data, count);
 }
 
-/* Stores turns with 1 as `one`, and the mask in octaves with `score_bits` fraction bits. */
-static void store_constants(chm_program *program, const chm_node *node, chimera_type type,
-                            double one, int score_bits, chm_buffer **operands)
+/* Turns with 1 as `one`, and the mask in octaves with `score_bits` fraction bits. */
+static void set_tables(chm_program *program, const chm_node *node, chimera_type type, double one,
+                       int score_bits, chm_buffer **operands)
 {
-    operands[CHM_HEADS_Q_TURNS] = stored(program, node->inputs[CHM_QUERY_TURNS], type, one, -one);
-    operands[CHM_HEADS_K_TURNS] = stored(program, node->inputs[CHM_KEY_TURNS], type, one, -one);
-    operands[CHM_HEADS_MASK] = stored(program, node->inputs[CHM_SCORE_MASK], CHIMERA_INT32,
-                                      ldexp(1 / log(2), score_bits), LOWEST_MASK);
-}
-
-static double magnitude_of(chm_range range)
-{
-    return fmax(fmax(-range.low, range.high), 1e-30);
-}
-
-static double reach(chm_format format)
-{
-    return magnitude_of(chm_format_range(format));
+    chm_range turns = {-one, one}, mask = {LOWEST_MASK, -LOWEST_MASK};
+    operands[CHM_HEADS_Q_TURNS] =
+        in_steps(program, node->inputs[CHM_QUERY_TURNS], type, 1 / one, turns);
+    operands[CHM_HEADS_K_TURNS] =
+        in_steps(program, node->inputs[CHM_KEY_TURNS], type, 1 / one, turns);
+    operands[CHM_HEADS_MASK] = in_steps(program, node->inputs[CHM_SCORE_MASK], CHIMERA_INT32,
+                                        ldexp(log(2), -score_bits), mask);
 }
 
 /* ---- In 32 bits ---- */
@@ -94,17 +94,18 @@ static chm_step *lower_wide(chm_program *program, const chm_node *node)
     chm_buffer *v = chm_buffer_of(program, node->inputs[CHM_VALUES]);
 
     /* The largest score that the formats allow takes up to 60 bits. */
-    double octaves = (double)a->size * reach(q->format) * reach(k->format) * a->scale / log(2);
+    double octaves = (double)a->size * chm_format_reach(q->format) * chm_format_reach(k->format) *
+                     a->scale / log(2);
     int shift = (int)fmax(1, fmin(63, floor(60 - CHM_WIDE_SCORE_BITS - log2(octaves))));
     double full = sqrt(ldexp(octaves, CHM_WIDE_SCORE_BITS + shift) / (double)a->size);
     if (full > 0x1p30)
         chm_fail(program->job, "scores can reach %g; give its inputs narrower ranges",
                  octaves * log(2));
-    double value_step = ldexp(reach(v->format), -30);
+    double value_step = ldexp(chm_format_reach(v->format), -30);
     chm_wide_attention_params params = {
         .heads = heads_of(a, false),
-        .q = wide_input(q, reach(q->format) / full),
-        .k = wide_input(k, reach(k->format) / full),
+        .q = wide_input(q, chm_format_reach(q->format) / full),
+        .k = wide_input(k, chm_format_reach(k->format) / full),
         .v = wide_input(v, value_step),
         .score_shift = (uint32_t)shift,
         .output = chm_factor_of(value_step / y->format.scale),
@@ -112,7 +113,7 @@ static chm_step *lower_wide(chm_program *program, const chm_node *node)
     };
     params.heads.rows = chm_divide_up(params.heads.rows, 2);
     chm_buffer *operands[CHM_HEADS_OPERANDS] = {y, q, k, v};
-    store_constants(program, node, CHIMERA_INT32, 0x1p30, CHM_WIDE_SCORE_BITS, operands);
+    set_tables(program, node, CHIMERA_INT32, 0x1p30, CHM_WIDE_SCORE_BITS, operands);
     return chm_add_step(program, CHM_OP_WIDE_ATTENTION, &params, sizeof params, operands,
                         CHM_HEADS_OPERANDS);
 }
@@ -126,9 +127,10 @@ static chm_format narrowed(const chm_tensor *tensor, chimera_type widest)
         return tensor->format;
     if (tensor->grid && chm_type_size(tensor->grid->type) == 1)
         return chm_grid_format(tensor->grid);
-    double magnitude = reach(tensor->format);
-    if (tensor->has_range)
-        magnitude = fmin(magnitude, magnitude_of(tensor->range) * (widest == CHIMERA_INT8 ? 1 : 2));
+    double magnitude = chm_format_reach(tensor->format);
+    if (tensor->has_range && chm_magnitude(tensor->range) > 0)
+        magnitude =
+            fmin(magnitude, chm_magnitude(tensor->range) * (widest == CHIMERA_INT8 ? 1 : 2));
     return (chm_format){widest, magnitude / chm_type_range(widest).high, 0};
 }
 
@@ -153,7 +155,8 @@ static void set_gains(const chm_node *node, chm_format q, chm_format k, double s
     double q_step = coarsest_step(q, node->inputs[CHM_QUERY_TURNS]);
     double k_step = coarsest_step(k, node->inputs[CHM_KEY_TURNS]);
     double product = q_step * k_step * node->as.attention.scale / step;
-    double q_gain = fmax(1, round(sqrt(product * (reach(k) / k_step) / (reach(q) / q_step))));
+    double q_gain = fmax(
+        1, round(sqrt(product * (chm_format_reach(k) / k_step) / (chm_format_reach(q) / q_step))));
     params->q = (chm_attention_input){q.zero, (int32_t)q_gain};
     params->k = (chm_attention_input){k.zero, (int32_t)round(product / q_gain)};
 }
@@ -165,9 +168,9 @@ static bool set_scores(const chm_node *node, chm_format q, chm_format k,
     const chm_attention *a = &node->as.attention;
     bool masked = node->inputs[CHM_SCORE_MASK];
     /* Turning keeps lengths, and a gain of 32767 takes int8 to 16383. */
-    double largest = (double)a->size * reach(q) * reach(k) * a->scale;
+    double largest = (double)a->size * chm_format_reach(q) * chm_format_reach(k) * a->scale;
     double limit = 0.98 * fmin(masked ? 0x1p29 : 0x1p31, (double)a->size * 0x1p28);
-    double kept = a->score_grid ? reach(chm_grid_format(a->score_grid)) : largest;
+    double kept = a->score_grid ? chm_format_reach(chm_grid_format(a->score_grid)) : largest;
     double shift = floor(log2(limit * log(2) / kept)) - CHM_ATTENTION_OCTAVE_BITS;
     if (shift < 1)
         return false;
@@ -232,8 +235,8 @@ static chm_step *lower_narrow(chm_program *program, const chm_node *node)
     operands[CHM_HEADS_K] =
         keys == queries ? operands[CHM_HEADS_Q] : chm_buffer_as(program, keys, k);
     operands[CHM_HEADS_V] = set_values(program, node, y, &params);
-    store_constants(program, node, CHIMERA_INT16, INT16_MAX,
-                    CHM_ATTENTION_OCTAVE_BITS + (int)params.score_shift, operands);
+    set_tables(program, node, CHIMERA_INT16, INT16_MAX,
+               CHM_ATTENTION_OCTAVE_BITS + (int)params.score_shift, operands);
     chm_step *step = chm_add_step(program, CHM_OP_ATTENTION, &params, sizeof params, operands,
                                   CHM_HEADS_OPERANDS);
     if (operands[CHM_HEADS_Y] != result)

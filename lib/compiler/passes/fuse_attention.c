@@ -1,9 +1,13 @@
 #include "lib/compiler/ir/build.h"
-#include "lib/compiler/passes/head_trace.h"
 #include "lib/compiler/passes/passes.h"
-#include "lib/compiler/passes/score_path.h"
+#include "lib/compiler/passes/score_mask.h"
 
 #include <string.h>
+
+enum {
+    MASK_TRACE = CHM_VALUES + 1,
+    TRACES
+};
 
 typedef struct match {
     chm_node *first;
@@ -11,8 +15,6 @@ typedef struct match {
     chm_attention as;
     chm_tensor *inputs[CHM_ATTENTION_OPERANDS]; /* no values: transpose those of `second` */
 } match;
-
-/* ---- Heads ---- */
 
 /* `lanes` is 1 for an operand that all heads share. */
 static bool fit_rows(const chm_attention *a, const chm_head_trace *trace, int64_t lanes,
@@ -40,7 +42,8 @@ static bool fit_heads(match *m, const chm_head_trace *traces)
         if (lanes % a->batch == 0 &&
             fit_rows(a, &traces[CHM_QUERIES], m->first->inputs[0]->shape.dims[0], &a->q) &&
             fit_rows(a, &traces[CHM_KEYS], m->first->inputs[1]->shape.dims[0], &a->k) &&
-            fit_rows(a, &traces[CHM_VALUES], m->second->inputs[1]->shape.dims[0], &a->v))
+            fit_rows(a, &traces[CHM_VALUES], m->second->inputs[1]->shape.dims[0], &a->v) &&
+            fit_rows(a, &traces[MASK_TRACE], lanes, &a->mask))
             return true;
     }
     return false;
@@ -53,7 +56,7 @@ static bool agree(const chm_head_trace *q, const chm_head_trace *k, int64_t size
            (!q->span || !k->span || q->span == k->span);
 }
 
-static void trace_operands(chm_job *job, match *m, const size_t *ranks, chm_head_trace *traces)
+static bool trace_operands(chm_job *job, match *m, const size_t *ranks, chm_head_trace *traces)
 {
     const chm_attention *a = &m->as;
     chm_tensor *const *pair = m->first->inputs;
@@ -72,15 +75,13 @@ static void trace_operands(chm_job *job, match *m, const size_t *ranks, chm_head
     bool in_place = traces[CHM_VALUES].source;
     if (!in_place)
         traces[CHM_VALUES] = untraced[CHM_VALUES];
-    if (!fit_heads(m, traces)) {
+    bool fits = fit_heads(m, traces);
+    if (!fits)
         memcpy(traces, untraced, sizeof untraced);
-        fit_heads(m, traces);
-        in_place = false;
-    }
-    traces[CHM_VALUES].source = in_place ? traces[CHM_VALUES].source : NULL;
+    if (!fits || !in_place)
+        traces[CHM_VALUES].source = NULL;
+    return fits || fit_heads(m, traces);
 }
-
-/* ---- Constants ---- */
 
 static chm_tensor *turns_of(chm_graph *graph, const chm_head_trace *trace, int64_t rows,
                             int64_t size)
@@ -90,37 +91,6 @@ static chm_tensor *turns_of(chm_graph *graph, const chm_head_trace *trace, int64
     double *data = chm_duplicate(graph->job, trace->turns, (size_t)(rows * 2 * size), sizeof *data);
     return chm_constant(graph, CHM_SHAPE(rows, 2, size), data);
 }
-
-/* Whether each lane's mask depends only on the distance from query to key. */
-static bool is_banded(const chm_attention *a, const double *mask, int64_t lanes)
-{
-    for (int64_t row = 0; row < lanes * a->queries; row++)
-        if (row % a->queries)
-            for (int64_t at = row * a->keys + 1; at < (row + 1) * a->keys; at++)
-                if (mask[at] != mask[at - a->keys - 1])
-                    return false;
-    return true;
-}
-
-static chm_tensor *pack_mask(chm_graph *graph, chm_attention *a, const double *mask)
-{
-    int64_t lanes = a->batch * a->heads;
-    size_t area = (size_t)(a->queries * a->keys);
-    if (memcmp(mask, mask + area, (size_t)(lanes - 1) * area * sizeof *mask) == 0)
-        lanes = 1;
-    int64_t stride = is_banded(a, mask, lanes) ? 1 : a->queries;
-    int64_t length = (a->keys - 1) * stride + a->queries;
-    double *data = chm_alloc(graph->job, (size_t)(lanes * length), sizeof *data);
-    for (int64_t lane = 0; lane < lanes; lane++)
-        for (int64_t i = 0; i < a->queries; i++)
-            for (int64_t j = 0; j < a->keys; j++)
-                data[lane * length + (a->keys - 1 - j) * stride + i] = *mask++;
-    int64_t head = lanes > 1 ? length : 0;
-    a->mask = (chm_head_rows){.batch = a->heads * head, .head = head, .row = stride};
-    return chm_constant(graph, CHM_SHAPE(lanes, length), data);
-}
-
-/* ---- The pass ---- */
 
 static bool find_match(chm_graph *graph, chm_job *job, chm_node *node, const size_t *ranks,
                        match *m)
@@ -141,8 +111,10 @@ static bool find_match(chm_graph *graph, chm_job *job, chm_node *node, const siz
         .score_grid = path.score_grid,
         .weight_grid = path.weight_grid,
     };
-    chm_head_trace traces[3];
-    trace_operands(job, m, ranks, traces);
+    chm_head_trace traces[TRACES];
+    if (!chm_trace_mask(graph, job, &path, a, &traces[MASK_TRACE]) ||
+        !trace_operands(job, m, ranks, traces))
+        return false;
     a->scale = path.scale * traces[CHM_QUERIES].scale * traces[CHM_KEYS].scale;
     a->span = traces[CHM_QUERIES].span ? traces[CHM_QUERIES].span : traces[CHM_KEYS].span;
     a->value_grid = traces[CHM_VALUES].grid;
@@ -150,7 +122,7 @@ static bool find_match(chm_graph *graph, chm_job *job, chm_node *node, const siz
         m->inputs[i] = traces[i].source;
     m->inputs[CHM_QUERY_TURNS] = turns_of(graph, &traces[CHM_QUERIES], a->queries, a->size);
     m->inputs[CHM_KEY_TURNS] = turns_of(graph, &traces[CHM_KEYS], a->keys, a->size);
-    m->inputs[CHM_SCORE_MASK] = path.mask ? pack_mask(graph, a, path.mask) : NULL;
+    m->inputs[CHM_SCORE_MASK] = traces[MASK_TRACE].source;
     return true;
 }
 

@@ -107,8 +107,7 @@ void chm_narrow_queries(chm_graph *graph, chm_node *node, int64_t first, int64_t
     chm_tensor **turns = &node->inputs[CHM_QUERY_TURNS];
     if (*turns)
         *turns = chm_slice(graph, *turns, 0, first, count, 1);
-    if (node->inputs[CHM_SCORE_MASK])
-        a->mask.first += first;
+    a->mask.first += first * a->mask.row;
     a->queries = count;
     node->outputs[0]->shape = CHM_SHAPE(a->batch, count, a->heads, a->value_size);
 }

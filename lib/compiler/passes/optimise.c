@@ -26,6 +26,7 @@ chm_graph *chm_optimised(const chm_graph *graph, const chm_compile_options *opti
         chm_fuse_norms(copy);
         chm_fuse_attention(copy);
     }
+    chm_soften_masks(copy);
 
     chm_sink_transposes(copy);
     chm_fold_layer_padding(copy);

@@ -12,8 +12,11 @@ void chm_simplify(chm_graph *graph);
 void chm_fuse_norms(chm_graph *graph);
 
 /* Makes one node of each product, softmax and product, with the head split, rotary embedding,
- * scale, constant mask and head merge around them. */
+ * scale, mask and head merge around them. */
 void chm_fuse_attention(chm_graph *graph);
+
+/* Makes finite the huge negative constants that mask the input of a softmax. */
+void chm_soften_masks(chm_graph *graph);
 
 /* Makes a view of a view read the first one's source, where one view can say the same. */
 void chm_merge_views(chm_graph *graph, chm_node *node);

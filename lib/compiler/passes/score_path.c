@@ -23,6 +23,8 @@ typedef struct stretch {
     bool *erased;
     const chm_grid *grid;
     double grid_scale; /* `scale` where the grid was met */
+    const chm_node *masking;
+    size_t mask_input; /* which side of a sum of two tensors to take for the mask */
 } stretch;
 
 /* A second rounding must be the first in other units, as when a scale is quantised. */
@@ -65,6 +67,13 @@ static bool add_constant(stretch *s, const chm_node *node, size_t which, double 
 static chm_tensor *pass_binary(stretch *s, const chm_node *node)
 {
     chm_operator binary = node->as.binary;
+    if (binary == CHM_ADD && !node->inputs[0]->data && !node->inputs[1]->data) {
+        chm_tensor *scores = node->inputs[1 - s->mask_input];
+        if (s->masking || s->grid || s->scale != 1 || chm_count(scores) != s->count)
+            return NULL;
+        s->masking = node;
+        return scores;
+    }
     size_t which = node->inputs[0]->data && (binary == CHM_ADD || binary == CHM_MUL) ? 0 : 1;
     const chm_tensor *constant = node->inputs[which];
     chm_tensor *x = node->inputs[1 - which];
@@ -135,20 +144,25 @@ bool chm_find_score_path(chm_job *job, chm_job *lasting, chm_node *second, chm_s
     const chm_tensor *weights = second->inputs[0];
     stretch after = {.job = job, .count = chm_count(weights), .scale = 1};
     const chm_node *softmax = after.count ? walk(&after, weights, CHM_SOFTMAX) : NULL;
-    if (!softmax || softmax->as.softmax.log || after.offsets || after.scale != 1 ||
+    if (!softmax || softmax->as.softmax.log || after.offsets || after.masking || after.scale != 1 ||
         (after.grid && after.grid_scale != 1))
         return false;
 
     const chm_shape *shape = &softmax->inputs[0]->shape;
-    stretch before = {.job = job, .count = after.count, .scale = softmax->as.softmax.scale};
-    chm_node *first = walk(&before, softmax->inputs[0], CHM_MATMUL);
+    stretch before;
+    chm_node *first = NULL;
+    for (size_t side = 0; side < 2 && !first; side++) {
+        before = (stretch){job, after.count, softmax->as.softmax.scale, .mask_input = 1 - side};
+        first = walk(&before, softmax->inputs[0], CHM_MATMUL);
+    }
     int64_t keys = weights->shape.dims[2];
     if (!first || !chm_count(first->inputs[0]) || shape->dims[shape->rank - 1] != keys ||
         !chm_same_shape(&first->outputs[0]->shape, &weights->shape) ||
         second->outputs[0]->shape.dims[0] != weights->shape.dims[0] ||
-        (before.offsets && !level_rows(&before, (size_t)keys)))
+        (before.offsets && (before.masking || !level_rows(&before, (size_t)keys))))
         return false;
-    *path = (chm_score_path){first, second, before.scale, NULL, after.grid, before.offsets};
+    *path = (chm_score_path){first,      second,         before.scale,   NULL,
+                             after.grid, before.offsets, before.masking, before.mask_input};
     if (before.grid)
         path->score_grid =
             chm_grid_new(lasting, before.grid->type, before.grid->scales[0] * before.grid_scale,

@@ -11,7 +11,10 @@ typedef struct chm_score_path {
     double scale;
     const chm_grid *score_grid;
     const chm_grid *weight_grid;
-    double *mask; /* for every score, with 0 the highest in each row; or NULL */
+    double *mask; /* a constant for every score, with 0 the highest in each row; or NULL */
+    /* Or a mask that is computed: an input of this sum, which no scale follows. */
+    const chm_node *masking;
+    size_t mask_input;
 } chm_score_path;
 
 /* Whether `second` ends such a path. Grids are made in `lasting`, and the mask in `job`. */

@@ -32,7 +32,7 @@ static void weigh(const chm_attention *a, const double *mask, double *row)
     if (a->score_grid)
         chm_snap(a->score_grid, row, (size_t)a->keys);
     for (int64_t j = 0; mask && j < a->keys; j++)
-        row[j] += mask[(a->keys - 1 - j) * a->mask.row];
+        row[j] += mask[j * a->mask_step];
     chm_softmax_line((chm_softmax){.scale = 1}, row, row, (size_t)a->keys);
     if (a->weight_grid)
         chm_snap(a->weight_grid, row, (size_t)a->keys);
@@ -59,7 +59,7 @@ static void attend(chm_job *job, const chm_attention *a, const double *const *in
     chm_compute_product(job, &(chm_product){q, k, NULL, scores, queries, keys, size, keys});
     const double *mask = head_of(a, in[CHM_SCORE_MASK], a->mask, lane);
     for (size_t i = 0; i < queries; i++)
-        weigh(a, mask ? mask + i : NULL, scores + i * keys);
+        weigh(a, mask ? mask + (int64_t)i * a->mask.row : NULL, scores + i * keys);
     size_t stride = (size_t)a->heads * value_size;
     chm_compute_product(job, &(chm_product){scores, v, NULL, y, queries, value_size, keys, stride});
 }
