@@ -6,7 +6,8 @@
 
 enum {
     CHUNK = 4 * CHM_CHUNK,
-    SHORT_ROW = 8 /* elements that are not worth a call or a loop of their own */
+    LONG_STRAND = 32, /* elements that repay the planning of shuffles */
+    SHORT_ROW = 8     /* elements that are not worth a call or a loop of their own */
 };
 
 static bool check(const chm_call *call, chm_work *work)
@@ -42,6 +43,29 @@ static void move_rows(uint8_t *to, const uint8_t *from, chm_axis inner, chm_axis
     }
 }
 
+/* Whether `few` counts strands that are interleaved along `many` in tensor `side`. */
+static bool is_woven(chm_axis few, chm_axis many, uint32_t side)
+{
+    return few.length >= 2 && few.length <= CHM_MOST_STRANDS && many.length >= LONG_STRAND &&
+           many.strides[side] == (int32_t)few.length;
+}
+
+/* False if no kernel suits the block's shape. */
+static bool transpose(const chm_copy_kernels *kernels, uint8_t *to, const uint8_t *from,
+                      chm_axis inner, chm_axis outer, uint32_t size)
+{
+    if (chm_min(inner.length, outer.length) * size >= CHM_TRANSPOSE_BYTES)
+        kernels->transpose(to, outer.strides[0], from, inner.strides[1], outer.length, inner.length,
+                           size);
+    else if (is_woven(inner, outer, 0))
+        kernels->weave(to, from, inner.length, inner.strides[1], outer.length, size, false);
+    else if (is_woven(outer, inner, 1))
+        kernels->weave(to, from, outer.length, outer.strides[0], inner.length, size, true);
+    else
+        return false;
+    return true;
+}
+
 static void move_block(const chm_copy_kernels *kernels, uint8_t *to, const uint8_t *from,
                        chm_axis inner, chm_axis outer, uint32_t size)
 {
@@ -51,11 +75,8 @@ static void move_block(const chm_copy_kernels *kernels, uint8_t *to, const uint8
         return;
     }
     if (kernels && inner.strides[0] == 1 && outer.strides[1] == 1 &&
-        chm_min(inner.length, outer.length) * size >= CHM_TRANSPOSE_BYTES) {
-        kernels->transpose(to, outer.strides[0], from, inner.strides[1], outer.length, inner.length,
-                           size);
+        transpose(kernels, to, from, inner, outer, size))
         return;
-    }
     if (inner.length < SHORT_ROW && outer.length > inner.length) {
         chm_axis longer = outer;
         outer = inner;

@@ -1,11 +1,12 @@
-/* The case of COPY that vector code speeds up. */
+/* The cases of COPY that vector code speeds up. */
 #ifndef CHM_COPY_KERNELS_H
 #define CHM_COPY_KERNELS_H
 
 #include "ops/op.h"
 
 enum {
-    CHM_TRANSPOSE_BYTES = 16
+    CHM_TRANSPOSE_BYTES = 16,
+    CHM_MOST_STRANDS = 4
 };
 
 typedef struct chm_copy_kernels {
@@ -13,6 +14,11 @@ typedef struct chm_copy_kernels {
      * `rows` and `columns` each span at least CHM_TRANSPOSE_BYTES. */
     void (*transpose)(uint8_t *to, ptrdiff_t to_stride, const uint8_t *from, ptrdiff_t from_stride,
                       uint32_t rows, uint32_t columns, uint32_t size);
+    /* Interleaves 2 to CHM_MOST_STRANDS rows that start `stride` elements apart, as in making
+     * pixels of colour planes, or takes them `apart`. `length` spans at least CHM_TRANSPOSE_BYTES.
+     */
+    void (*weave)(uint8_t *to, const uint8_t *from, uint32_t strands, ptrdiff_t stride,
+                  uint32_t length, uint32_t size, bool apart);
 } chm_copy_kernels;
 
 extern const chm_copy_kernels chm_copy_avx2;

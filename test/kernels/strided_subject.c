@@ -41,6 +41,26 @@ static void draw_copy(trial *t, bool typical)
     draw_work(t, count);
 }
 
+/* Planes to pixels, or back. */
+static void draw_weave(trial *t, bool typical)
+{
+    chm_walk *walk = draw_params(t, sizeof *walk);
+    chimera_type type = typical ? CHIMERA_INT8 : draw_type(t);
+    int32_t strands = typical ? 3 : draw_between(t, 2, 5);
+    int32_t length = typical ? 96 * 96 : draw_between(t, 20, 100);
+    uint32_t planar = typical || draw_one_in(t, 2);
+    walk->rank = 2;
+    walk->axes[!planar].length = (uint32_t)strands;
+    walk->axes[!planar].strides[planar] = length + 1;
+    walk->axes[!planar].strides[!planar] = 1;
+    walk->axes[planar].length = (uint32_t)length;
+    walk->axes[planar].strides[planar] = 1;
+    walk->axes[planar].strides[!planar] = strands;
+    draw_operand(t, !planar, type, (size_t)(strands * length));
+    draw_operand(t, planar, type, (size_t)(strands * (length + 1) - 1));
+    draw_work(t, (uint32_t)(strands * length));
+}
+
 static void draw_gather(trial *t, bool typical)
 {
     chm_gather_params *p = draw_params(t, sizeof *p);
@@ -101,6 +121,7 @@ static void draw_binary_int8(trial *t, bool typical)
 }
 
 const subject copy_subject = {"copy", &chimera_op_copy, draw_copy};
+const subject copy_planes_subject = {"copy_planes", &chimera_op_copy, draw_weave};
 const subject gather_subject = {"gather", &chimera_op_gather, draw_gather};
 const subject binary_subject = {"binary", &chimera_op_binary, draw_binary_fx32};
 const subject binary_int8_subject = {"binary_int8", &chimera_op_binary, draw_binary_int8};

@@ -9,6 +9,7 @@ extern const subject conv_3x3_subject;
 extern const subject conv_matrix_subject;
 extern const subject conv_vector_subject;
 extern const subject convert_subject;
+extern const subject copy_planes_subject;
 extern const subject copy_subject;
 extern const subject depthwise_subject;
 extern const subject function_subject;
@@ -41,6 +42,7 @@ const subject *const subjects[] = {
     &conv_matrix_subject,
     &conv_vector_subject,
     &convert_subject,
+    &copy_planes_subject,
     &copy_subject,
     &depthwise_subject,
     &function_subject,

@@ -54,10 +54,10 @@ Test(binary, int8_sums_use_the_fast_op_when_it_is_precise_enough)
     for (chm_operator binary = CHM_ADD; binary <= CHM_SUB; binary++) {
         for (int i = 0; i < 8; i++) {
             chm_format formats[] = {
-                some_formats[0], some_formats[1], {CHIMERA_INT8, ldexp(0.2, -i), 17}};
+                some_formats[0], some_formats[1], {CHIMERA_INT8, ldexp(0.2, -3 * i), 17}};
             outcome o = combine(binary, formats, CHM_SHAPE(9000), CHM_SHAPE(9000));
             cr_expect_leq(steps_off(&o, 0), 0.5625);
-            cr_expect_eq(steps_with_op(&o, CHM_OP_ADD), 0.051 / formats[2].scale < 8);
+            cr_expect_eq(steps_with_op(&o, CHM_OP_ADD), i < 5);
         }
     }
 }

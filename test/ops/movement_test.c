@@ -29,6 +29,7 @@ Test(movement, transposes)
 {
     moves_exactly(CHM_SHAPE(2, 37, 19, 23), to_channels_last);
     moves_exactly(CHM_SHAPE(1, 3, 19, 23), to_channels_last);
+    moves_exactly(CHM_SHAPE(2, 77, 1, 3), to_channels_last);
     moves_exactly(CHM_SHAPE(17, 3, 5, 33), reversed_axes);
 }
 

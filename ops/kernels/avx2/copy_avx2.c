@@ -51,5 +51,61 @@ CHM_AVX2_CODE static void transpose(uint8_t *to, ptrdiff_t to_stride, const uint
     }
 }
 
-const chm_copy_kernels chm_copy_avx2 = {transpose};
+/* picks[out][in] takes from vector `in` the bytes that belong in vector `out`. */
+static void plan_weave(uint8_t picks[][CHM_MOST_STRANDS][CHM_TRANSPOSE_BYTES], uint32_t strands,
+                       uint32_t size, bool apart)
+{
+    chm_memset(picks, 0x80, strands * sizeof *picks);
+    uint32_t vector = 0, byte = 0;
+    for (uint32_t element = 0; element < CHM_TRANSPOSE_BYTES; element += size) {
+        for (uint32_t strand = 0; strand < strands; strand++) {
+            for (uint32_t at = element; at < element + size; at++, byte++) {
+                if (apart)
+                    picks[strand][vector][at] = (uint8_t)byte;
+                else
+                    picks[vector][strand][byte] = (uint8_t)at;
+            }
+            vector += byte / CHM_TRANSPOSE_BYTES;
+            byte %= CHM_TRANSPOSE_BYTES;
+        }
+    }
+}
+
+CHM_AVX2_CODE CHM_INLINE void weave_strands(uint8_t *to, const uint8_t *from, ptrdiff_t strands,
+                                            ptrdiff_t stride, uint32_t length, uint32_t size,
+                                            bool apart)
+{
+    uint8_t picks[CHM_MOST_STRANDS][CHM_MOST_STRANDS][CHM_TRANSPOSE_BYTES];
+    plan_weave(picks, (uint32_t)strands, size, apart);
+    ptrdiff_t to_step = apart ? stride * size : CHM_TRANSPOSE_BYTES;
+    ptrdiff_t from_step = apart ? CHM_TRANSPOSE_BYTES : stride * size;
+    for (uint32_t i = 0; i < length * size; i += CHM_TRANSPOSE_BYTES) {
+        ptrdiff_t at = chm_min(i, length * size - CHM_TRANSPOSE_BYTES);
+        uint8_t *out = to + (apart ? at : at * strands);
+        const uint8_t *in = from + (apart ? at * strands : at);
+        __m128i lines[CHM_MOST_STRANDS];
+        for (ptrdiff_t k = 0; k < strands; k++)
+            lines[k] = _mm_loadu_si128((const void *)(in + k * from_step));
+        for (ptrdiff_t j = 0; j < strands; j++) {
+            __m128i line = _mm_setzero_si128();
+            for (ptrdiff_t k = 0; k < strands; k++)
+                line = _mm_or_si128(
+                    line, _mm_shuffle_epi8(lines[k], _mm_loadu_si128((const void *)picks[j][k])));
+            _mm_storeu_si128((void *)(out + j * to_step), line);
+        }
+    }
+}
+
+CHM_AVX2_CODE static void weave(uint8_t *to, const uint8_t *from, uint32_t strands,
+                                ptrdiff_t stride, uint32_t length, uint32_t size, bool apart)
+{
+    if (strands == 2)
+        weave_strands(to, from, 2, stride, length, size, apart);
+    else if (strands == 3)
+        weave_strands(to, from, 3, stride, length, size, apart);
+    else
+        weave_strands(to, from, 4, stride, length, size, apart);
+}
+
+const chm_copy_kernels chm_copy_avx2 = {transpose, weave};
 #endif

@@ -6,7 +6,8 @@
 /* Rows of b are taken in groups, and depth in vectors. The last of each overlaps the one before;
  * along the depth, the repeated elements of a are zeroed. */
 enum {
-    GROUP = 4
+    GROUP = 4,
+    WORD_GROUP = 8
 };
 
 /* A vector whose last `bytes` bytes are all ones. */
@@ -59,11 +60,22 @@ CHM_AVX2_CODE CHM_INLINE __m256i dot(__m256i x, const int32_t *b, __m256i trim)
     return _mm256_add_epi64(products.even, products.odd);
 }
 
+/* The totals of vectors 0, 2, 4 and 6, in one. */
+CHM_AVX2_CODE CHM_INLINE __m256i alternate_totals(const __m256i *x)
+{
+    __m256i low =
+        _mm256_add_epi64(_mm256_unpacklo_epi64(x[0], x[2]), _mm256_unpackhi_epi64(x[0], x[2]));
+    __m256i high =
+        _mm256_add_epi64(_mm256_unpacklo_epi64(x[4], x[6]), _mm256_unpackhi_epi64(x[4], x[6]));
+    return _mm256_add_epi64(_mm256_blend_epi32(low, high, 0xF0),
+                            _mm256_permute2x128_si256(low, high, 0x21));
+}
+
 CHM_AVX2_CODE static void words(int32_t *out, const int32_t *a, const int32_t *b, size_t count,
                                 const chm_dot_rule *rule)
 {
     size_t depth = rule->depth;
-    if (depth < 8 || count < GROUP) {
+    if (depth < 8 || count < WORD_GROUP) {
         chm_matmul_portable.words(out, a, b, count, rule);
         return;
     }
@@ -71,19 +83,19 @@ CHM_AVX2_CODE static void words(int32_t *out, const int32_t *a, const int32_t *b
     __m256i trim = _mm256_set1_epi32((int)rule->trim);
     __m256i tail = _mm256_and_si256(_mm256_srav_epi32(chm_avx2_load(a + depth - 8), trim),
                                     last_bytes(4 * ((depth - 1) % 8 + 1)));
-    for (size_t i = 0; i < count; i += GROUP) {
-        size_t first = i + GROUP <= count ? i : count - GROUP;
+    for (size_t i = 0; i < count; i += WORD_GROUP) {
+        size_t first = i + WORD_GROUP <= count ? i : count - WORD_GROUP;
         const int32_t *rows = b + first * depth;
-        __m256i sums[GROUP];
-        for (size_t r = 0; r < GROUP; r++)
+        __m256i sums[WORD_GROUP];
+        for (size_t r = 0; r < WORD_GROUP; r++)
             sums[r] = dot(tail, rows + (r + 1) * depth - 8, trim);
         for (size_t k = 0; k + 8 < depth; k += 8) {
             __m256i x = _mm256_srav_epi32(chm_avx2_load(a + k), trim);
-            for (size_t r = 0; r < GROUP; r++)
+            for (size_t r = 0; r < WORD_GROUP; r++)
                 sums[r] = _mm256_add_epi64(sums[r], dot(x, rows + r * depth + k, trim));
         }
-        for (size_t r = 0; r < GROUP; r++)
-            out[first + r] = chm_settle(chm_avx2_total64(sums[r]), drop);
+        chm_avx2_wide all = {alternate_totals(sums), alternate_totals(sums + 1)};
+        chm_avx2_store(out + first, chm_avx2_settle(all, drop));
     }
 }
 

@@ -11,7 +11,8 @@ CHM_AVX2_CODE static int64_t total(const int32_t *words, size_t count)
         chm_avx2_wide wide = chm_avx2_products(chm_avx2_load(words + i), ones);
         sums = _mm256_add_epi64(sums, _mm256_add_epi64(wide.even, wide.odd));
     }
-    int64_t sum = chm_avx2_total64(sums);
+    __m128i pair = _mm_add_epi64(_mm256_castsi256_si128(sums), _mm256_extracti128_si256(sums, 1));
+    int64_t sum = _mm_cvtsi128_si64(_mm_add_epi64(pair, _mm_unpackhi_epi64(pair, pair)));
     for (; i < count; i++)
         sum += words[i];
     return sum;

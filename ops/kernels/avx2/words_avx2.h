@@ -61,11 +61,4 @@ CHM_AVX2_CODE CHM_INLINE void chm_avx2_store_words(void *to, uint32_t size, __m2
     }
 }
 
-/* The wrapping sum of four 64-bit lanes. */
-CHM_AVX2_CODE CHM_INLINE int64_t chm_avx2_total64(__m256i x)
-{
-    __m128i pair = _mm_add_epi64(_mm256_castsi256_si128(x), _mm256_extracti128_si256(x, 1));
-    return _mm_cvtsi128_si64(_mm_add_epi64(pair, _mm_unpackhi_epi64(pair, pair)));
-}
-
 #endif
