@@ -49,7 +49,7 @@ static void note_mark(table *found, size_t column, chm_csv_cell cell, chm_csv_nu
 
 static void read_row(table *found)
 {
-    size_t column = 0, before = found->count;
+    size_t column = 0, numbers = 0;
     for (chm_csv_cell cell; chm_csv_next_cell(&found->csv, &cell); column++) {
         chm_csv_number parsed;
         bool numeric = chm_parse_number(cell, &parsed);
@@ -68,13 +68,22 @@ static void read_row(table *found)
         if (isnan(parsed.value))
             fail_at_cell(found, column, cell, "is NaN; replace it with a number");
         note_mark(found, column, cell, parsed);
-        found->values = chm_grow(found->job, found->values, found->count, sizeof *found->values);
-        found->values[found->count++] = parsed.value;
+        if (numbers++ < found->form.numbers)
+            found->values[found->count++] = parsed.value;
     }
-    size_t numbers = found->count - before;
     if (numbers != found->form.numbers)
         chm_fail(found->job, "line %zu has %zu number%s where others have %zu; make them agree",
                  found->csv.line, numbers, numbers == 1 ? "" : "s", found->form.numbers);
+}
+
+/* For this row and all after it. A number takes at least two bytes, which bounds a ragged file. */
+static void make_room(table *found)
+{
+    size_t rows = 1, most = (size_t)(found->csv.end - found->csv.cell) / 2 + 1;
+    for (chm_csv rest = found->csv; chm_csv_next_row(&rest);)
+        rows++;
+    size_t count = found->form.numbers <= most / rows ? rows * found->form.numbers : most;
+    found->values = chm_alloc(found->job, count, sizeof *found->values);
 }
 
 /* A row that is mostly numbers is data, or else a faulty first row would pass for a header. */
@@ -158,6 +167,8 @@ chm_number_table chm_parse_table(chm_job *job, const void *bytes, size_t size, b
         }
         if (found.form.cells == 0) /* no row is sound, so this one will show why */
             found.form = chm_form_of(found.csv);
+        if (rows == 0)
+            make_room(&found);
         read_row(&found);
         rows++;
     }

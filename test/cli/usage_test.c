@@ -41,6 +41,7 @@ Test(usage, wrong_calls_exit_with_2)
         {"compile m.onnx -o a --shape 1x3", "NAME="},
         {"compile m.onnx -o a --labels a,,b", "empty name"},
         {"compile m.onnx -o a --max-arena lots", "a positive size"},
+        {"compile m.onnx -o a --save-ranges a", "the same file"},
         {"compile m.onnx -o a --hop 5", "add --calib"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)

@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <string.h>
 
 #include "lib/cli/columns.h"
 #include "lib/cli/commands/commands.h"
@@ -98,6 +99,9 @@ static void compile(chm_cli *cli)
     const char *model = cli->operands.items[0];
     if (!chm_has_flag(cli, "-o"))
         chm_wrong_call(cli, "no output file; add -o GRAPH.chm");
+    const char *saved = chm_flag_text(cli, "--save-ranges");
+    if (saved && strcmp(saved, chm_flag_text(cli, "-o")) == 0)
+        chm_wrong_call(cli, "-o and --save-ranges name the same file; choose two");
     compiling call = {.options = options_of(cli)};
     chm_output *files[] = {open_output(cli, "-o"), open_output(cli, "--save-ranges")};
     call.graph = chm_import_file(job, model, &call.options.source);

@@ -160,7 +160,7 @@ static void run(chm_cli *cli)
         else
             print_text(cli->job, &graph, feed, &sample);
         if (!results_show)
-            chm_feed_progress(feed, "Running");
+            chm_feed_progress(feed, "running");
     }
     if (as_json)
         chm_json_close(&json, ']');

@@ -149,7 +149,7 @@ static void validate(chm_cli *cli)
     chm_feed *feed = chm_feed_open(cli, &check.signature, inputs);
     for (chm_sample sample; chm_feed_next(feed, &sample);) {
         check_sample(&check, &sample, chm_has_flag(cli, "--stream"));
-        chm_feed_progress(feed, "Validating");
+        chm_feed_progress(feed, "validating");
     }
     chm_clear_progress(cli);
     if (findings->count == 0)

@@ -163,7 +163,7 @@ static void read_calibration(void *context, size_t index, double *const *inputs)
 chm_samples chm_feed_as_calibration(chm_feed *feed)
 {
     for (chm_sample sample; chm_feed_next(feed, &sample);)
-        chm_feed_progress(feed, "Reading");
+        chm_feed_progress(feed, "reading");
     if (feed->cli->status != 0)
         chm_fail(feed->cli->job, "nothing was compiled, as some calibration data cannot be used");
     feed->repeating = true;

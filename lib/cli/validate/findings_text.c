@@ -80,6 +80,12 @@ static void print_totals(chm_job *job, const chm_findings *findings)
     chm_print_columns(job, "ll", &rows);
 }
 
+static const char *clipped_text(chm_job *job, const chm_layer *layer)
+{
+    double percent = 100 * chm_clipped_share(layer);
+    return percent == 0 ? "0" : percent < 0.01 ? "<0.01%" : chm_text(job, "%.2f%%", percent);
+}
+
 static void print_layers(chm_job *job, const chm_findings *findings)
 {
     size_t count;
@@ -88,13 +94,11 @@ static void print_layers(chm_job *job, const chm_findings *findings)
     chm_texts rows = {0};
     chm_append_text(job, &rows, "Op\tType\tSNR\tClipped\tLayer");
     for (const chm_layer *layer = layers; layer < layers + count; layer++)
-        chm_append_text(
-            job, &rows,
-            chm_text(job, "%s\t%s\t%s\t%s\t%s%s", layer->op, chm_type_name(layer->type),
-                     snr_text(job, chm_deviation_snr(&layer->deviation)),
-                     layer->clipped ? chm_text(job, "%.2f%%", 100 * chm_clipped_share(layer)) : "0",
-                     chm_shortened(job, layer->name),
-                     layer == loss ? "  <- accuracy is first lost here" : ""));
+        chm_append_text(job, &rows,
+                        chm_text(job, "%s\t%s\t%s\t%s\t%s%s", layer->op, chm_type_name(layer->type),
+                                 snr_text(job, chm_deviation_snr(&layer->deviation)),
+                                 clipped_text(job, layer), chm_shortened(job, layer->name),
+                                 layer == loss ? "  <- accuracy is first lost here" : ""));
     chm_print_columns(job, "llrrl", &rows);
 }
 

@@ -119,7 +119,8 @@ static columns find_columns(const chm_truth *truth, chm_csv *csv)
         if (found.label >= 0) {
             *csv = row;
             /* A first column with any other name holds the files. */
-            if (found.file < 0 && found.label > 0 && found.index != 0 && cells.count > 1 && *cells.items[0])
+            if (found.file < 0 && found.label > 0 && found.index != 0 && cells.count > 1 &&
+                *cells.items[0])
                 found.file = 0;
             return found;
         }
