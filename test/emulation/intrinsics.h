@@ -67,6 +67,13 @@ static inline any_vector lanes_shuffle(any_vector a, int order)
     return result;
 }
 
+static inline any_vector lanes_high_product(any_vector a, any_vector b)
+{
+    for (int i = 0; i < 32; i++)
+        lane_put(&a, 2, i, lane_get(a, 2, i, false) * lane_get(b, 2, i, false) >> 16);
+    return a;
+}
+
 static inline int64_t lanes_sum(any_vector a, int size)
 {
     uint64_t sum = 0;
@@ -112,12 +119,15 @@ static inline any_vector lanes_load(const void *from, uint64_t mask, int size, i
 #define _mm512_cvtepu16_epi32(a) lanes_resize(YMM(a), 2, 4, false).z
 #define _mm512_mask_shuffle_epi32(rest, mask, a, order)                                            \
     _mm512_mask_mov_epi32(rest, mask, _mm512_shuffle_epi32(a, order))
+#define _mm512_mask_sllv_epi64(rest, mask, a, counts)                                              \
+    _mm512_mask_mov_epi64(rest, mask, _mm512_sllv_epi64(a, counts))
 #define _mm512_mask_storeu_epi8(to, mask, a) lanes_copy(to, ZMM(a).bytes, mask, 1, 64)
 #define _mm512_mask_storeu_epi16(to, mask, a) lanes_copy(to, ZMM(a).bytes, mask, 2, 32)
 #define _mm512_mask_storeu_epi32(to, mask, a) lanes_copy(to, ZMM(a).bytes, mask, 4, 16)
 #define _mm512_maskz_loadu_epi8(mask, from) lanes_load(from, mask, 1, 64).z
 #define _mm512_maskz_loadu_epi16(mask, from) lanes_load(from, mask, 2, 32).z
 #define _mm512_maskz_loadu_epi32(mask, from) lanes_load(from, mask, 4, 16).z
+#define _mm512_mulhi_epu16(a, b) lanes_high_product(ZMM(a), ZMM(b)).z
 #define _mm512_reduce_add_epi32(a) ((int32_t)lanes_sum(ZMM(a), 4))
 #define _mm512_reduce_add_epi64(a) lanes_sum(ZMM(a), 8)
 #define _mm512_shuffle_epi32(a, order) lanes_shuffle(ZMM(a), order).z
