@@ -142,6 +142,13 @@ CHM_AVX2_CODE CHM_INLINE void multiply_tile(strip *s, const chm_block *block, si
             out[v] = larger ? _mm256_max_epi32((__m256i)sums[r][v], out[v]) : (__m256i)sums[r][v];
 }
 
+/* It needs all 16 registers, so it must not share them with its caller. */
+CHM_AVX2_CODE __attribute__((noinline)) static void
+multiply_whole_tile(strip *s, const chm_block *block, size_t pixel, size_t channel)
+{
+    multiply_tile(s, block, pixel, channel, ROWS, 2);
+}
+
 CHM_AVX2_CODE CHM_INLINE void multiply_rows(strip *s, const chm_block *block, size_t pixel,
                                             size_t rows)
 {
@@ -149,8 +156,12 @@ CHM_AVX2_CODE CHM_INLINE void multiply_rows(strip *s, const chm_block *block, si
         s->quads = chm_min(QUADS, (block->depth - s->first) / 4);
         widen(s, block, pixel, rows);
         size_t channel = 0;
-        for (; channel + 8 < block->channels; channel += 16)
-            multiply_tile(s, block, pixel, channel, rows, 2);
+        for (; channel + 8 < block->channels; channel += 16) {
+            if (rows == ROWS)
+                multiply_whole_tile(s, block, pixel, channel);
+            else
+                multiply_tile(s, block, pixel, channel, rows, 2);
+        }
         if (channel < block->channels)
             multiply_tile(s, block, pixel, channel, rows, 1);
     }

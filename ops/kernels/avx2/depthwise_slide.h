@@ -8,13 +8,13 @@
 
 /* One column of `count` channels, at most 8, with each channel's rows in a quad. */
 SLIDE_CODE CHM_INLINE quads column_at(const chm_conv_params *p, const chm_four_rows *rows,
-                                      uint32_t x, int height, size_t count)
+                                      size_t channel, uint32_t x, int height, size_t count)
 {
     if (x >= p->in[1])
         return input_quads(_mm256_set1_epi32((int)chm_padding_quad(p)));
     __m256i v[4];
     for (int i = 0; i < height; i++) {
-        const int8_t *at = rows->row[i] + (size_t)x * p->channels;
+        const int8_t *at = rows->row[i] + ((size_t)x * p->channels + channel);
         uint64_t bytes = 0;
         if (count == 8)
             chm_memcpy(&bytes, at, 8);
@@ -39,51 +39,61 @@ SLIDE_CODE CHM_INLINE quads weights_at(const chm_block *block, size_t channel, s
     return weight_quads(chm_avx2_load(tile + 64 * index + channel % 16 * 4));
 }
 
-/* Each column is built once, and adds to the sums of all the windows that share it. */
-SLIDE_CODE CHM_INLINE void slide_3x3(const chm_block *block, uint32_t channel, uint32_t stride)
+/* One row of windows. Each column is built once, and adds to the sums of all that share it. */
+SLIDE_CODE CHM_INLINE void slide_row(const chm_block *block, const chm_four_rows *rows,
+                                     size_t channel, int32_t *out, uint32_t stride)
 {
-    const chm_conv_params p = *block->params;
-    const int8_t *image = (const int8_t *)block->input + channel;
     __m256i bias = chm_avx2_load(block->bias + channel);
     quads w[3] = {weights_at(block, channel, 0), weights_at(block, channel, 1),
                   weights_at(block, channel, 2)};
-    int32_t *out = block->sums + channel;
-    size_t pitch = block->pitch;
-    uint32_t left = (uint32_t)block->left, end = left + block->columns * stride;
-    for (uint32_t row = 0, count = block->rows, y = (uint32_t)block->top; row < count; row++) {
-        chm_four_rows rows = chm_rows_from(&p, image, y + row * p.stride[0], 3);
-        __m256i sum = add_dot(bias, column_at(&p, &rows, left, 3, 8), w[0]), next = bias;
-        if (stride == 1) {
-            quads second = column_at(&p, &rows, left + 1, 3, 8);
-            sum = add_dot(sum, second, w[1]);
-            next = add_dot(bias, second, w[0]);
-        }
-        for (uint32_t x = left; x != end; x += stride, out += pitch) {
-            if (stride == 2)
-                sum = add_dot(sum, column_at(&p, &rows, x + 1, 3, 8), w[1]);
-            quads third = column_at(&p, &rows, x + 2, 3, 8);
-            _mm256_store_si256((__m256i *)out, add_dot(sum, third, w[2]));
-            sum = add_dot(stride == 1 ? next : bias, third, w[stride == 1]);
-            next = add_dot(bias, third, w[0]);
-        }
+    uint32_t x = (uint32_t)block->left, end = x + block->columns * stride;
+    const chm_conv_params *p = block->params;
+    __m256i sum = add_dot(bias, column_at(p, rows, channel, x, 3, 8), w[0]), next = bias;
+    if (stride == 1) {
+        quads second = column_at(p, rows, channel, x + 1, 3, 8);
+        sum = add_dot(sum, second, w[1]);
+        next = add_dot(bias, second, w[0]);
+    }
+    do {
+        if (stride == 2)
+            sum = add_dot(sum, column_at(p, rows, channel, x + 1, 3, 8), w[1]);
+        quads third = column_at(p, rows, channel, x + 2, 3, 8);
+        chm_avx2_store(out + channel, add_dot(sum, third, w[2]));
+        sum = add_dot(stride == 1 ? next : bias, third, w[stride == 1]);
+        next = add_dot(bias, third, w[0]);
+        out += block->pitch;
+    } while ((x += stride) != end);
+}
+
+/* All whole vectors of channels. */
+SLIDE_CODE CHM_INLINE void slide_3x3(const chm_block *given, uint32_t stride)
+{
+    const chm_conv_params p = *given->params;
+    chm_block block = *given;
+    block.params = &p; /* copies that no store can change */
+    for (uint32_t row = 0; row < block.rows; row++) {
+        uint32_t y = (uint32_t)block.top + row * p.stride[0];
+        chm_four_rows rows = chm_rows_from(&p, block.input, y, 3);
+        for (size_t channel = 0; channel + 8 <= block.channels; channel += 8)
+            slide_row(&block, &rows, channel, block.sums + row * block.columns * block.pitch,
+                      stride);
     }
 }
 
 SLIDE_CODE CHM_INLINE void slide_any(const chm_block *block, uint32_t channel, size_t count)
 {
     const chm_conv_params p = *block->params;
-    const int8_t *image = (const int8_t *)block->input + channel;
     size_t pitch = block->pitch, tiles = (p.size[0] + 3) / 4;
     for (uint32_t row = 0; row < block->rows; row++) {
         for (uint32_t tile = 0; tile < tiles; tile++) {
             uint32_t y = (uint32_t)block->top + row * p.stride[0] + 4 * tile * p.dilation[0];
-            chm_four_rows rows = chm_rows_from(&p, image, y, 4);
+            chm_four_rows rows = chm_rows_from(&p, block->input, y, 4);
             int32_t *out = block->sums + row * block->columns * pitch + channel;
             for (uint32_t column = 0; column < block->columns; column++, out += pitch) {
                 uint32_t x = (uint32_t)block->left + column * p.stride[1];
                 __m256i sum = chm_avx2_load(tile ? out : block->bias + channel);
                 for (size_t tap = 0; tap < p.size[1]; tap++, x += p.dilation[1])
-                    sum = add_dot(sum, column_at(&p, &rows, x, 4, count),
+                    sum = add_dot(sum, column_at(&p, &rows, channel, x, 4, count),
                                   weights_at(block, channel, tap * tiles + tile));
                 _mm256_store_si256((__m256i *)out, sum);
             }
@@ -94,16 +104,16 @@ SLIDE_CODE CHM_INLINE void slide_any(const chm_block *block, uint32_t channel, s
 SLIDE_CODE static void slide(const chm_block *block)
 {
     const chm_conv_params *p = block->params;
-    for (uint32_t channel = 0; channel < block->channels; channel += 8) {
-        if (channel + 8 > block->channels)
-            slide_any(block, channel, block->channels % 8);
-        else if (!chm_three_by_three(p))
+    uint32_t whole = block->channels & ~7U;
+    if (!chm_three_by_three(p))
+        for (uint32_t channel = 0; channel < whole; channel += 8)
             slide_any(block, channel, 8);
-        else if (p->stride[1] == 1)
-            slide_3x3(block, channel, 1);
-        else
-            slide_3x3(block, channel, 2);
-    }
+    else if (p->stride[1] == 1)
+        slide_3x3(block, 1);
+    else
+        slide_3x3(block, 2);
+    if (whole < block->channels)
+        slide_any(block, whole, block->channels % 8);
 }
 
 #endif

@@ -6,6 +6,7 @@
 /* One column of 16 channels, with each channel's rows in a quad. */
 typedef struct columns {
     chm_four_rows rows;
+    size_t channel;
     uint32_t width;
     size_t pixel_bytes;
     __mmask16 mask;
@@ -16,6 +17,7 @@ CHM_AVX512_CODE CHM_INLINE columns columns_of(const chm_block *block, uint32_t c
 {
     const chm_conv_params *p = block->params;
     return (columns){
+        .channel = channel,
         .width = p->in[1],
         .pixel_bytes = p->channels,
         .mask = (__mmask16)(0xFFFF >> (16 - chm_min(block->channels - channel, 16))),
@@ -31,7 +33,7 @@ CHM_AVX512_CODE CHM_INLINE __m512i column_at(const columns *c, uint32_t x, int r
     const __m512i bytes = _mm512_set4_epi32(0x0F0B0703, 0x0E0A0602, 0x0D090501, 0x0C080400);
     __m512i v = _mm512_setzero_si512();
     for (int i = 0; i < rows; i++) {
-        const void *at = c->rows.row[i] + x * c->pixel_bytes;
+        const void *at = c->rows.row[i] + (x * c->pixel_bytes + c->channel);
         __m128i row = whole ? _mm_loadu_si128(at) : _mm_maskz_loadu_epi8(c->mask, at);
         v = i ? _mm512_mask_broadcast_i32x4(v, (__mmask16)(15 << 4 * i), row)
               : _mm512_zextsi128_si512(row);
@@ -41,48 +43,56 @@ CHM_AVX512_CODE CHM_INLINE __m512i column_at(const columns *c, uint32_t x, int r
                                      _mm512_set1_epi32((int)c->rows.flip), 0x6A); /* a & b ^ c */
 }
 
-/* Each column is built once, and stays in a register for the windows that share it. */
-CHM_AVX512_CODE CHM_INLINE void slide_3x3(const chm_block *block, uint32_t channel, uint32_t stride,
-                                          bool whole)
+/* One row of windows. Each column is built once, and stays in a register for those that share it.
+ */
+CHM_AVX512_CODE CHM_INLINE void slide_row(const chm_block *block, const columns *c, int32_t *out,
+                                          uint32_t stride, bool whole)
 {
-    const chm_conv_params p = *block->params;
-    const int8_t *image = (const int8_t *)block->input + channel;
-    const int8_t *weights = (const int8_t *)block->weights + (size_t)channel * 12;
-    __m512i bias = _mm512_loadu_si512(block->bias + channel), w[3];
+    const int8_t *weights = (const int8_t *)block->weights + c->channel * 12;
+    __m512i bias = _mm512_loadu_si512(block->bias + c->channel), w[3];
     for (size_t i = 0; i < 3; i++)
         w[i] = _mm512_loadu_si512(weights + 64 * i);
-    columns c = columns_of(block, channel);
-    int32_t *out = block->sums + channel;
-    size_t pitch = block->pitch;
-    uint32_t left = (uint32_t)block->left, end = left + block->columns * stride;
-    for (uint32_t row = 0, rows = block->rows, y = (uint32_t)block->top; row < rows; row++) {
-        c.rows = chm_rows_from(&p, image, y + row * p.stride[0], 3);
-        __m512i first = column_at(&c, left, 3, whole);
-        __m512i second = stride == 1 ? column_at(&c, left + 1, 3, whole) : first;
-        for (uint32_t x = left; x != end; x += stride, out += pitch) {
-            if (stride == 2)
-                second = column_at(&c, x + 1, 3, whole);
-            __m512i third = column_at(&c, x + 2, 3, whole);
-            __m512i sum = _mm512_dpbusd_epi32(bias, first, w[0]);
-            sum = _mm512_dpbusd_epi32(sum, second, w[1]);
-            _mm512_store_si512(out, _mm512_dpbusd_epi32(sum, third, w[2]));
-            first = stride == 1 ? second : third;
-            second = third;
-        }
+    uint32_t x = (uint32_t)block->left, end = x + block->columns * stride;
+    __m512i first = column_at(c, x, 3, whole);
+    __m512i second = stride == 1 ? column_at(c, x + 1, 3, whole) : first;
+    do {
+        if (stride == 2)
+            second = column_at(c, x + 1, 3, whole);
+        __m512i third = column_at(c, x + 2, 3, whole);
+        __m512i sum = _mm512_dpbusd_epi32(bias, first, w[0]);
+        sum = _mm512_dpbusd_epi32(sum, second, w[1]);
+        _mm512_store_si512(out + c->channel, _mm512_dpbusd_epi32(sum, third, w[2]));
+        first = stride == 1 ? second : third;
+        second = third;
+        out += block->pitch;
+    } while ((x += stride) != end);
+}
+
+CHM_AVX512_CODE CHM_INLINE void slide_3x3(const chm_block *given, uint32_t stride)
+{
+    const chm_block block = *given;
+    const chm_conv_params *p = block.params;
+    columns c = columns_of(&block, block.channels & ~15U);
+    for (uint32_t row = 0; row < block.rows; row++) {
+        int32_t *out = block.sums + row * block.columns * block.pitch;
+        c.rows = chm_rows_from(p, block.input, (uint32_t)block.top + row * p->stride[0], 3);
+        for (c.channel = 0; c.channel + 16 <= block.channels; c.channel += 16)
+            slide_row(&block, &c, out, stride, true);
+        if (c.channel < block.channels)
+            slide_row(&block, &c, out, stride, false);
     }
 }
 
 CHM_AVX512_CODE static void slide_any(const chm_block *block, uint32_t channel)
 {
     const chm_conv_params p = *block->params;
-    const int8_t *image = (const int8_t *)block->input + channel;
     const int8_t *weights = (const int8_t *)block->weights + (size_t)channel * block->depth;
     size_t pitch = block->pitch, quads = (p.size[0] + 3) / 4;
     columns c = columns_of(block, channel);
     for (uint32_t row = 0; row < block->rows; row++) {
         for (uint32_t quad = 0; quad < quads; quad++) {
             uint32_t y = (uint32_t)block->top + row * p.stride[0] + 4 * quad * p.dilation[0];
-            c.rows = chm_rows_from(&p, image, y, 4);
+            c.rows = chm_rows_from(&p, block->input, y, 4);
             int32_t *out = block->sums + row * block->columns * pitch + channel;
             for (uint32_t column = 0; column < block->columns; column++, out += pitch) {
                 uint32_t x = (uint32_t)block->left + column * p.stride[1];
@@ -100,16 +110,13 @@ CHM_AVX512_CODE static void slide_any(const chm_block *block, uint32_t channel)
 CHM_AVX512_CODE static void slide(const chm_block *block)
 {
     const chm_conv_params *p = block->params;
-    for (uint32_t channel = 0; channel < block->channels; channel += 16) {
-        if (!chm_three_by_three(p))
+    if (!chm_three_by_three(p))
+        for (uint32_t channel = 0; channel < block->channels; channel += 16)
             slide_any(block, channel);
-        else if (channel + 16 > block->channels)
-            slide_3x3(block, channel, p->stride[1], false);
-        else if (p->stride[1] == 1)
-            slide_3x3(block, channel, 1, true);
-        else
-            slide_3x3(block, channel, 2, true);
-    }
+    else if (p->stride[1] == 1)
+        slide_3x3(block, 1);
+    else
+        slide_3x3(block, 2);
 }
 
 const chm_depthwise_kernels chm_depthwise_avx512 = {
