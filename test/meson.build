@@ -18,6 +18,7 @@ harness_sources = files(
   'kernels/spectrum_subject.c',
   'kernels/strided_subject.c',
   'kernels/subjects.c',
+  'kernels/tflite_subject.c',
 )
 
 check_kernels = executable('check_kernels', 'kernels/check_kernels.c', harness_sources,

@@ -2,6 +2,7 @@ sources = files(
   'builder_test.c',
   'frontend_test.c',
   'fuse_norms.c',
+  'ir_builders_test.c',
   'layer_fusion_test.c',
   'spectra_test.c',
   'fuse_attention.c',

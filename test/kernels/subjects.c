@@ -25,6 +25,9 @@ extern const subject softmax_subject;
 extern const subject spectrum_subject;
 extern const subject table_int16_subject;
 extern const subject table_subject;
+extern const subject tflite_binary_subject;
+extern const subject tflite_lstm_subject;
+extern const subject tflite_softmax_subject;
 extern const subject wide_attention_subject;
 extern const subject wide_depthwise_subject;
 extern const subject wide_fx32_subject;
@@ -58,6 +61,9 @@ const subject *const subjects[] = {
     &spectrum_subject,
     &table_int16_subject,
     &table_subject,
+    &tflite_binary_subject,
+    &tflite_lstm_subject,
+    &tflite_softmax_subject,
     &wide_attention_subject,
     &wide_depthwise_subject,
     &wide_fx32_subject,

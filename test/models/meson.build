@@ -3,4 +3,5 @@ sources = files(
   'waveformer.c',
   'zoo_auto.c',
   'onnx_ops.c',
+  'zoo_tflite.c',
 )

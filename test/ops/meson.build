@@ -8,5 +8,6 @@ sources = files(
   'spectrum_test.c',
   'attention.c',
   'normalising.c',
+  'tflite_test.c',
   'unary_test.c',
 )

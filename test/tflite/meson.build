@@ -1,2 +1,4 @@
 sources = files(
+  'files_test.c',
+  'operators_test.c',
 )

@@ -1,0 +1,128 @@
+/* Each operator against the stored output of TFLite's reference kernels. */
+#include "lib/io/npy.h"
+#include "ops/codes.h"
+#include "test/tflite/fixtures.h"
+
+#include <math.h>
+
+typedef struct fixture {
+    chm_graph *graph;
+    const double *rows;
+    size_t width;
+    chm_samples samples;
+} fixture;
+
+static double real_value(const chm_port *port, double stored)
+{
+    const chm_grid *grid = port->tensor->grid;
+    return port->quantised ? (stored - grid->zeros[0]) * grid->scales[0] : stored;
+}
+
+static void read_row(void *context, size_t index, double *const *inputs)
+{
+    const fixture *f = context;
+    const double *at = f->rows + index * f->width;
+    for (size_t k = 0; k < f->graph->input_count; k++)
+        for (size_t i = 0; i < chm_count(f->graph->inputs[k].tensor); i++)
+            inputs[k][i] = real_value(&f->graph->inputs[k], *at++);
+}
+
+static fixture *open_fixture(const char *name)
+{
+    const chm_array array = chm_read_npy(test_job(), fixture_path(name, "npy"));
+    fixture *f = chm_alloc(test_job(), 1, sizeof *f);
+    const chm_source_options options = {0};
+    *f = (fixture){import_fixture(name, options),
+                   chm_array_values(test_job(), &array),
+                   array.shape[1],
+                   {array.shape[0], read_row, f}};
+    return f;
+}
+
+/* `tolerance` is in steps for a quantised output, and otherwise a share of the largest value. */
+static void expect_outputs(const fixture *f, results got, double tolerance)
+{
+    const double *actual = got.values;
+    for (size_t row = 1; row <= f->samples.count; row++) {
+        const double *stored = f->rows + row * f->width - got.per_sample;
+        for (size_t k = 0; k < f->graph->output_count; k++) {
+            const chm_port *port = &f->graph->outputs[k];
+            const size_t count = chm_count(port->tensor);
+            double unit = fmax(chm_magnitude(chm_range_of(stored, count)), 1);
+            unit = port->quantised ? port->tensor->grid->scales[0] : unit;
+            double worst = 0;
+            for (size_t i = 0; i < count; i++)
+                worst = fmax(worst, fabs(*actual++ - real_value(port, *stored++)) / unit);
+            cr_expect_leq(worst, tolerance, "%s, run %zu: off by %g", port->name, row, worst);
+        }
+    }
+}
+
+static chm_compiled expect_steps(const char *name, int steps)
+{
+    const fixture *f = open_fixture(name);
+    const chm_compiled compiled = chm_compile(f->graph, &(chm_compile_options){0});
+    expect_outputs(f, run_everywhere(&compiled, f->samples, true), steps + 0.01);
+    return compiled;
+}
+
+Test(tflite_operators, int8_functions_are_exact)
+{
+    expect_steps("int8_functions", 0);
+}
+
+Test(tflite_operators, int8_arithmetic_is_exact)
+{
+    const chm_compiled compiled = expect_steps("int8_arithmetic", 0);
+    cr_assert_gt(count_ops(&compiled, CHM_OP_ADD), 0);
+    cr_assert_gt(count_ops(&compiled, CHM_OP_TFLITE_BINARY), 0);
+}
+
+Test(tflite_operators, int8_layers_are_exact)
+{
+    expect_steps("int8_layers", 0);
+}
+
+Test(tflite_operators, int8_reductions_are_exact)
+{
+    expect_steps("int8_reductions", 0);
+}
+
+Test(tflite_operators, int8_movement_is_exact)
+{
+    expect_steps("int8_movement", 0);
+}
+
+Test(tflite_operators, int8_state_is_exact_from_run_to_run)
+{
+    expect_steps("int8_state", 0);
+}
+
+Test(tflite_operators, uint8_is_exact)
+{
+    expect_steps("uint8", 0);
+}
+
+Test(tflite_operators, int16_is_within_a_step)
+{
+    expect_steps("int16", 1);
+}
+
+Test(tflite_operators, the_float_reference_follows_quantised_models)
+{
+    static const char *const names[] = {"int8_arithmetic", "int8_layers", "int8_reductions",
+                                        "int8_movement", "int8_state"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const fixture *f = open_fixture(names[i]);
+        expect_outputs(f, run_reference(f->graph, f->samples, true), 1.01);
+    }
+}
+
+Test(tflite_operators, float_operators_match)
+{
+    const fixture *f = open_fixture("float");
+    expect_outputs(f, run_reference(f->graph, f->samples, true), 1e-5);
+    const chm_compile_options options = {f->samples, .precision = CHM_PRECISION_FX32};
+    const chm_compiled compiled = chm_compile(f->graph, &options);
+    expect_outputs(f, run_everywhere(&compiled, f->samples, true), 1e-3);
+}
