@@ -112,8 +112,12 @@ static size_t largest_of(const double *values, size_t count)
 
 size_t chm_trial_mistakes(const chm_trials *trials, const double *got)
 {
+    const double near_tie = 0.1;
     size_t each = trials->starts[trials->graph->output_count], mistakes = 0;
-    for (size_t at = 0; at < trials->count * each; at += each)
-        mistakes += largest_of(trials->expected + at, each) != largest_of(got + at, each);
+    for (size_t at = 0; at < trials->count * each; at += each) {
+        const double *wanted = trials->expected + at;
+        mistakes +=
+            wanted[largest_of(wanted, each)] - wanted[largest_of(got + at, each)] > near_tie;
+    }
     return mistakes;
 }

@@ -24,7 +24,7 @@ double *chm_run_trial(chm_job *job, const chm_trials *trials, size_t count);
 double chm_trial_noise(const chm_trials *trials, const double *wanted, const double *got,
                        size_t count);
 
-/* The samples whose largest result is not where the reference has it. */
+/* The samples whose most probable class is not the reference's, near ties apart. */
 size_t chm_trial_mistakes(const chm_trials *trials, const double *got);
 
 #endif

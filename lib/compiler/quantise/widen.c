@@ -74,9 +74,9 @@ static int by_worth(const void *a, const void *b)
 }
 
 /* Each probe compiles the graph, so in a very deep one, neighbouring layers are probed together. */
-static void find_remedies(search *s)
+static void find_remedies(search *s, double aim)
 {
-    const double most_probes = 400, probe_macs = 4e9, fx32_cost = 4;
+    const double most_probes = 400, probe_macs = 2e9, fx32_cost = 4;
     size_t layers = s->layers.count;
     size_t group = (size_t)ceil((double)layers / fmin(most_probes, fmax(8, 4e5 / (double)layers)));
     size_t samples =
@@ -84,10 +84,13 @@ static void find_remedies(search *s)
     samples = samples < s->trials.count ? samples : s->trials.count;
     set_all(s, 16);
     const double *base = chm_run_trial(s->job, &s->trials, samples);
+    /* Weights are not worth probing when 16-bit activations alone clear the aim by far. */
+    double base_snr = decibels(chm_trial_noise(&s->trials, s->trials.expected, base, samples));
+    int widest = base_snr > aim + 6 ? 8 : 32;
     s->remedies = chm_alloc(s->job, 2 * layers, sizeof *s->remedies);
     for (size_t first = 0; first < layers; first += group) {
         size_t end = first + group < layers ? first + group : layers;
-        for (int bits = 8; bits <= 32; bits += 24) {
+        for (int bits = 8; bits <= widest; bits += 24) {
             for (size_t i = first; i < end; i++)
                 s->layers.nodes[i]->bits = bits;
             double harm = noise_against(s, base, samples);
@@ -211,7 +214,7 @@ void chm_widen_to_aim(chm_graph *graph, chm_layers layers, const chm_compile_opt
     double int8 = snr_now(&s);
     const char *shortfall = ", which is enough to pick the classes";
     if (int8 < aim) {
-        find_remedies(&s);
+        find_remedies(&s, aim);
         if (!by_class || !classifies_cheaply(&s, int8)) {
             approach(&s, int8, aim);
             shortfall = ", about the best there is";

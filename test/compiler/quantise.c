@@ -1,0 +1,136 @@
+#include "test/support/support.h"
+
+#include <math.h>
+#include <string.h>
+
+static chm_tensor *layer(chm_graph *graph, const char *name, chm_tensor *x, int64_t outputs)
+{
+    graph->scope = name;
+    chm_shape shape = CHM_SHAPE(outputs, x->shape.dims[x->shape.rank - 1]);
+    chm_tensor *y = chm_dense(graph, x, random_constant(graph, shape, 0.3), NULL);
+    y->name = name;
+    return y;
+}
+
+static chm_graph *three_layers(void)
+{
+    chm_graph *graph = chm_graph_new(test_job());
+    chm_tensor *x = graph_input(graph, "x", CHM_SHAPE(4, 32));
+    x = layer(graph, "second",
+              chm_apply(graph, layer(graph, "first", x, 32), (chm_unary){CHM_TANH, 0, 0}), 32);
+    return finished(graph,
+                    layer(graph, "third", chm_apply(graph, x, (chm_unary){CHM_ABS, 0, 0}), 8));
+}
+
+static int bits_of(const chm_compiled *compiled, const char *name)
+{
+    for (const chm_node *node = compiled->graph->first; node; node = node->next)
+        if (node->kind == CHM_DENSE && strcmp(node->name, name) == 0)
+            return node->bits;
+    return 0;
+}
+
+static void compile_bare(chm_job *job, void *graph)
+{
+    (void)job;
+    chm_compile(graph, &(chm_compile_options){0});
+}
+
+Test(quantise, a_float_model_says_what_to_bring)
+{
+    chm_graph *graph = three_layers();
+    const char *message = failure_of(compile_bare, graph);
+    cr_assert(strstr(message, "--calib") && strstr(message, "--ranges"), "%s", message);
+    /* Knowing only the input's range, as for audio, is not enough. */
+    graph->inputs[0].sample_rate = 16000;
+    cr_assert_not_null(strstr(failure_of(compile_bare, graph), "--calib"));
+}
+
+Test(quantise, saved_ranges_give_the_same_blob_and_serve_other_options)
+{
+    chm_graph *graph = three_layers();
+    chm_compile_options options = {.calibration = random_samples(graph, 16, -1, 1),
+                                   .precision = CHM_PRECISION_INT8,
+                                   .save_ranges = true};
+    chm_compiled measured = chm_compile(graph, &options);
+    chm_compiled given = chm_compile(graph, &(chm_compile_options){.ranges = measured.ranges});
+    cr_assert_eq(given.blob_size, measured.blob_size);
+    cr_assert_arr_eq(given.blob, measured.blob, given.blob_size);
+
+    chm_compiled wide = chm_compile(graph, &(chm_compile_options){.ranges = measured.ranges,
+                                                                  .precision = CHM_PRECISION_FX32,
+                                                                  .no_fuse = true});
+    results wanted = run_reference(graph, options.calibration, false);
+    cr_assert_gt(
+        snr_db(wanted.values, run_blob(&wide, options.calibration, false).values, wanted.count),
+        80);
+}
+
+Test(quantise, auto_reaches_each_aim)
+{
+    chm_graph *graph = three_layers();
+    chm_compile_options options = {.calibration = random_samples(graph, 16, -1, 1)};
+    for (int aim = 25; aim <= 85; aim += 20) {
+        options.min_snr = aim;
+        cr_assert_geq(compiled_snr(graph, &options), aim);
+    }
+    options.min_snr = 300;
+    cr_assert_not_null(strstr(chm_compile(graph, &options).notes.items[0], "the best there is"));
+}
+
+Test(quantise, auto_widens_only_the_layer_that_is_hurt)
+{
+    /* The first layer ignores an input that is far larger than the others. */
+    chm_graph *graph = three_layers();
+    double *weights = (double *)graph->first->inputs[1]->data;
+    double *inputs = random_values((size_t)16 * 4 * 32, -1, 1);
+    for (size_t row = 0; row < 32; row++)
+        weights[row * 32] = 0;
+    for (size_t row = 0; row < (size_t)16 * 4; row++)
+        inputs[row * 32] *= 100;
+    const double *all = inputs;
+    chm_compile_options options = {.calibration = samples_of(graph, &all, 16), .min_snr = 28};
+    chm_compiled compiled = chm_compile(graph, &options);
+    cr_assert_eq(bits_of(&compiled, "first"), 16);
+    cr_assert(bits_of(&compiled, "second") == 8 && bits_of(&compiled, "third") == 8);
+    cr_assert(compiled.notes.count == 2 && strstr(compiled.notes.items[1], "first"));
+}
+
+Test(quantise, calibrated_ranges_have_headroom)
+{
+    chm_graph *graph = three_layers();
+    chm_compile_options options = {.calibration = random_samples(graph, 8, -0.1, 0.1),
+                                   .precision = CHM_PRECISION_FX32};
+    chm_compiled compiled = chm_compile(graph, &options);
+    chm_samples louder = random_samples(graph, 8, -0.25, 0.25);
+    results wanted = run_reference(graph, louder, false);
+    cr_assert_gt(snr_db(wanted.values, run_blob(&compiled, louder, false).values, wanted.count),
+                 80);
+}
+
+Test(quantise, a_probability_can_reach_1_though_calibration_never_saw_it)
+{
+    chm_graph *graph = chm_graph_new(test_job());
+    chm_tensor *x = graph_input(graph, "x", CHM_SHAPE(4));
+    finished(graph, chm_apply(graph, x, (chm_unary){CHM_SIGMOID, 0, 0}));
+    chm_compiled compiled = chm_compile(
+        graph, &(chm_compile_options){.calibration = random_samples(graph, 4, -20, -15)});
+    cr_assert_gt(run_blob(&compiled, random_samples(graph, 1, 8, 9), false).values[0], 0.999);
+}
+
+Test(quantise, a_mask_before_softmax_costs_no_precision)
+{
+    static const double masks[][4] = {{0, -INFINITY, 0, 0}, {0, -1e9, -3.4e38, 0}};
+    for (size_t i = 0; i < 4; i++) {
+        chm_graph *graph = chm_graph_new(test_job());
+        chm_tensor *x = layer(graph, "scores", graph_input(graph, "x", CHM_SHAPE(2000, 8)), 4);
+        x = chm_combine(graph, CHM_ADD, x, chm_constant(graph, CHM_SHAPE(4), masks[i % 2]));
+        x = chm_softmax_along(graph, x, 1, (chm_softmax){1, false});
+        finished(graph, layer(graph, "mix", x, 4));
+        chm_compile_options options = {.calibration = random_samples(graph, 1, -1, 1),
+                                       .precision =
+                                           i / 2 ? CHM_PRECISION_FX32 : CHM_PRECISION_INT8};
+        double snr = compiled_snr(graph, &options);
+        cr_expect_gt(snr, i / 2 ? 70 : 30, "case %zu: %.1f dB", i, snr);
+    }
+}
