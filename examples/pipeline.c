@@ -110,7 +110,7 @@ int main(int argc, char **argv)
     chimera_compile_spec options = {sizeof options, (const char *[]){"confidence", NULL},
                                     .ranges_path = argv[2]};
     float expected;
-    int32_t result;
+    int32_t result = 0;
     const void *blob;
     size_t blob_size;
     chimera_status status =

@@ -18,8 +18,9 @@ static bool check(const chm_call *call, chm_work *work)
     const chm_spectrum_params *p = call->params;
     if (!power_of_two(p->points, CHM_SPECTRUM_MIN_POINTS, CHM_SPECTRUM_MAX_POINTS) ||
         !power_of_two(p->group, 1, CHM_SPECTRUM_MAX_GROUP) || !p->clips || !p->frames ||
-        !p->filters || !p->taps || p->taps % CHM_SPECTRUM_TAP_STEP || p->taps > 2 * p->points ||
-        p->curve > CHM_CURVE_ROOT || call->types[CHM_SPECTRUM_X] < CHIMERA_INT16)
+        !p->filters || !p->terms || !p->taps || p->taps % CHM_SPECTRUM_TAP_STEP ||
+        p->taps > 2 * p->points || p->curve > CHM_CURVE_ROOT ||
+        call->types[CHM_SPECTRUM_X] < CHIMERA_INT16)
         return false;
     uint32_t frames = chm_times(p->clips, p->frames);
     work->lanes = chm_divide_up(frames, p->group);
@@ -66,8 +67,10 @@ static void window_at_edge(const batch *b, uint32_t lane)
         int32_t value = 0;
         if (n >= 0 && n < b->p->samples) {
             size_t at = clip + (size_t)n;
-            value = chm_windowed(chm_spectrum_sample(x, type, at),
-                                 n ? chm_spectrum_sample(x, type, at - 1) : 0, window[tap]);
+            int32_t now = chm_spectrum_sample(x, type, at);
+            int32_t before = n ? chm_spectrum_sample(x, type, at - 1) : 0;
+            value = chm_wrap_subtract(chm_high_product(now, window[tap].now),
+                                      chm_high_product(before, window[tap].before));
         }
         b->data[tap * b->kernels->width + lane] = value;
     }

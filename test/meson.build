@@ -32,6 +32,7 @@ operator_page = executable('operator_page', 'operator_page.c', dependencies: hos
 test('operator page', operator_page, args: files('../docs/operators.md'))
 
 test_args = [
+  '-DSANITIZED=@0@'.format((get_option('b_sanitize') != 'none').to_int()),
   '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
   '-DBUILD_ROOT="@0@"'.format(meson.project_build_root()),
   '-DREFERENCE_DATA="@0@"'.format(get_option('reference_data')),

@@ -47,11 +47,6 @@ static inline int32_t chm_spectrum_sample(const void *x, uint32_t type, size_t i
     return ((const int32_t *)x)[index];
 }
 
-static inline int32_t chm_windowed(int32_t now, int32_t before, chm_tap tap)
-{
-    return chm_wrap_subtract(chm_high_product(now, tap.now), chm_high_product(before, tap.before));
-}
-
 extern const chm_spectrum_kernels chm_spectrum_portable;
 extern const chm_spectrum_kernels chm_spectrum_avx2;
 extern const chm_spectrum_kernels chm_spectrum_avx512;

@@ -10,7 +10,8 @@
 
 enum {
     SAMPLES = 63840,
-    CLIPS = 264
+    CLIPS = 264,
+    SANITIZED_CLIPS = 2 /* of each list; too few to hold the error to its bar */
 };
 
 typedef struct clip_list {
@@ -36,6 +37,7 @@ static clip_list *read_list(const char *name)
         list->names[list->count] = chm_text(test_job(), "%.*s", (int)length, at);
         list->logits[list->count] = at[length] == ',' ? strtod(at + length + 1, NULL) : 0;
     }
+    list->count = SANITIZED ? SANITIZED_CLIPS : list->count;
     return list;
 }
 
@@ -80,7 +82,7 @@ static void check_extremes(const chm_graph *graph, const chm_compiled *compiled)
                      actual.values[i], expected.values[i]);
 }
 
-static chm_compiled check_bars(const chm_graph *graph, chm_precision precision, size_t least_equal,
+static chm_compiled check_bars(const chm_graph *graph, chm_precision precision, size_t most_changed,
                                double most_error)
 {
     chm_compile_options options = {.calibration = samples_in(read_list("calibration.csv")),
@@ -89,19 +91,19 @@ static chm_compiled check_bars(const chm_graph *graph, chm_precision precision, 
     cr_expect_eq(count_ops(&compiled, CHM_OP_SPECTRUM), 1);
 
     clip_list *clips = read_list("expected.csv");
-    cr_assert_eq(clips->count, CLIPS);
+    cr_assert(SANITIZED || clips->count == CLIPS);
     const double *logits = run_blob(&compiled, samples_in(clips), false).values;
     size_t equal = 0;
     double squares = 0;
-    for (size_t i = 0; i < CLIPS; i++) {
+    for (size_t i = 0; i < clips->count; i++) {
         equal += (logits[i] >= 0) == (clips->logits[i] >= 0);
         squares += pow(logits[i] - clips->logits[i], 2);
     }
-    double error = sqrt(squares / CLIPS);
+    double error = sqrt(squares / (double)clips->count);
     cr_log_info("%zu decisions equal, logit error %.4f rms, arena %zu", equal, error,
                 compiled.arena_size);
-    cr_expect_geq(equal, least_equal, "%zu decisions equal", equal);
-    cr_expect_leq(error, most_error, "logit error %g rms", error);
+    cr_expect_leq(clips->count - equal, most_changed, "%zu decisions equal", equal);
+    cr_expect_leq(error, SANITIZED ? 5 * most_error : most_error, "logit error %g rms", error);
 
     clips->count = 1;
     cr_expect_eq(run_everywhere(&compiled, samples_in(clips), false).values[0], logits[0]);
@@ -111,7 +113,7 @@ static chm_compiled check_bars(const chm_graph *graph, chm_precision precision, 
 
 static void check_default(const chm_graph *graph, double most_error)
 {
-    size_t arena = check_bars(graph, CHM_PRECISION_AUTO, CLIPS - 1, most_error).arena_size;
+    size_t arena = check_bars(graph, CHM_PRECISION_AUTO, 1, most_error).arena_size;
     cr_expect_leq(arena, 512 << 10, "arena of %zu bytes", arena);
 }
 
@@ -127,12 +129,12 @@ Test(asvspoof, whole_model)
 
 Test(asvspoof, back_end_in_fx32)
 {
-    check_bars(import("asvspoof_backend_float.onnx", "lfcc"), CHM_PRECISION_FX32, CLIPS, 0.02);
+    check_bars(import("asvspoof_backend_float.onnx", "lfcc"), CHM_PRECISION_FX32, 0, 0.02);
 }
 
 Test(asvspoof, whole_model_in_fx32)
 {
-    check_bars(import("asvspoof_float.onnx", NULL), CHM_PRECISION_FX32, CLIPS, 0.02);
+    check_bars(import("asvspoof_float.onnx", NULL), CHM_PRECISION_FX32, 0, 0.02);
 }
 
 /* These files' own rounding costs 0.44. */

@@ -251,11 +251,11 @@ typedef struct chm_spectrum {
     int64_t hop;
     int64_t before;
     double emphasis;
-    bool transformed; /* a windowed frame already holds the real and imaginary part of each bin */
     chm_filterbank bank;
     double bias; /* not negative, nor is `floor` */
     double floor;
     chm_function curve; /* CHM_IDENTITY, CHM_LOG, or CHM_POWER for the square root */
+    bool transformed;   /* a windowed frame already holds the real and imaginary part of each bin */
     double scale;
     double offset;
 } chm_spectrum;

@@ -10,10 +10,15 @@ bool chm_is_spectrum_length(int64_t length)
            !(length & (length - 1));
 }
 
+size_t chm_term_count(const chm_filterbank *bank)
+{
+    return bank->filters ? bank->ends[bank->filters - 1] : 0;
+}
+
 void chm_add_filter(chm_job *job, chm_filterbank *bank)
 {
     bank->ends = chm_grow(job, bank->ends, bank->filters, sizeof *bank->ends);
-    bank->ends[bank->filters] = bank->filters ? bank->ends[bank->filters - 1] : 0;
+    bank->ends[bank->filters] = (uint32_t)chm_term_count(bank);
     bank->filters++;
 }
 
@@ -24,6 +29,14 @@ void chm_add_term(chm_job *job, chm_filterbank *bank, size_t bin, double weight)
     uint32_t *end = &bank->ends[bank->filters - 1];
     bank->terms = chm_grow(job, bank->terms, *end, sizeof *bank->terms);
     bank->terms[(*end)++] = (chm_bin_weight){bin, weight};
+}
+
+void chm_scale_bank(chm_job *job, chm_filterbank *bank, double factor)
+{
+    size_t count = chm_term_count(bank);
+    bank->terms = chm_duplicate(job, bank->terms, count, sizeof *bank->terms);
+    for (size_t i = 0; i < count; i++)
+        bank->terms[i].weight *= factor;
 }
 
 double chm_heaviest_filter(const chm_filterbank *bank)

@@ -10,6 +10,10 @@ bool chm_is_spectrum_length(int64_t length);
 /* A bank starts zeroed. Terms go to its newest filter; those of weight 0 are left out. */
 void chm_add_filter(chm_job *job, chm_filterbank *bank);
 void chm_add_term(chm_job *job, chm_filterbank *bank, size_t bin, double weight);
+size_t chm_term_count(const chm_filterbank *bank);
+
+/* Gives the bank its own copy of the terms, multiplied by `factor`. */
+void chm_scale_bank(chm_job *job, chm_filterbank *bank, double factor);
 
 /* The greatest sum of one filter's weights. */
 double chm_heaviest_filter(const chm_filterbank *bank);

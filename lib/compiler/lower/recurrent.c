@@ -64,9 +64,10 @@ static packed pack(chm_job *job, const chm_tensor *r, const chm_recurrent_params
     packed out = {.rows = gates * padded, .columns = units + units % 2};
     out.weights = chm_alloc(job, p->planes * out.rows, out.columns);
     out.steps = chm_alloc(job, p->planes * out.rows, sizeof *out.steps);
-    for (size_t row = 0; row < gates * units; row++)
-        pack_row(&out, row / units * padded + row % units, r->data + row * units, units,
-                 step_of_row(r, row, units), p->planes);
+    for (size_t gate = 0, row = 0; gate < gates; gate++)
+        for (size_t unit = 0; unit < units; unit++, row++)
+            pack_row(&out, gate * padded + unit, r->data + row * units, units,
+                     step_of_row(r, row, units), p->planes);
     return out;
 }
 

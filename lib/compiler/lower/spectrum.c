@@ -269,7 +269,7 @@ static planning start_plan(chm_program *program, const chm_node *node)
                            .points = CHM_SPECTRUM_MIN_POINTS,
                            .transformed = spectrum->transformed,
                            .filters = (uint32_t)bank->filters,
-                           .terms = bank->ends[bank->filters - 1]}};
+                           .terms = (uint32_t)chm_term_count(bank)}};
     while (plan.p.points < chm_count(node->inputs[1]) / 2)
         plan.p.points *= 2;
     plan.p.group = group_for(program->tune, &plan.p);

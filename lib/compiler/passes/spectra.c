@@ -41,7 +41,7 @@ static bool is_end(const fusion *f, const chm_tensor *x)
         needed |= !f->known[x->readers[i]->outputs[0]->id];
     for (size_t row = 0; needed && row < s->spectrum.bank.filters; row++)
         needed = weighs_powers(&s->spectrum.bank, row);
-    return needed && s->spectrum.bank.ends[s->spectrum.bank.filters - 1] > 0;
+    return needed && chm_term_count(&s->spectrum.bank) > 0;
 }
 
 static void find_ends(fusion *f)
@@ -111,8 +111,7 @@ static chm_tensor *make_spectrum(chm_graph *graph, const chm_node *transform, ch
     spectrum.hop = transform->as.stft.hop;
     spectrum.before = signal.before;
     spectrum.emphasis = signal.emphasis;
-    for (size_t i = 0; i < spectrum.bank.ends[spectrum.bank.filters - 1]; i++)
-        spectrum.bank.terms[i].weight *= signal.gain * signal.gain;
+    chm_scale_bank(graph->job, &spectrum.bank, signal.gain * signal.gain);
     return chm_spectrum_of(graph, x, transform->inputs[1], &spectrum, dims[1]);
 }
 
@@ -155,7 +154,7 @@ static void fuse_ends(fusion *f, size_t first)
     chm_tensor *all = make_spectrum(f->graph, model->transform, spectrum);
     all->has_range = true;
     for (size_t i = first; i < f->end_count; i++) {
-        if (places[i]) {
+        if (places[i] && f->ends[i]) {
             all->has_range &= f->ends[i]->has_range;
             all->range.low = fmin(all->range.low, f->ends[i]->range.low);
             all->range.high = fmax(all->range.high, f->ends[i]->range.high);
@@ -172,7 +171,9 @@ static void fuse_ends(fusion *f, size_t first)
 /* Whether a node only recombines front-end values, as a cosine transform or a difference does. */
 static bool recombines(const chm_node *node, const bool *in_front_end)
 {
-    for (size_t i = 0; i < node->input_count; i++)
+    if (!in_front_end[node->inputs[0]->id])
+        return false;
+    for (size_t i = 1; i < node->input_count && node->kind != CHM_DENSE; i++)
         if (node->inputs[i] && !node->inputs[i]->data && !in_front_end[node->inputs[i]->id])
             return false;
     if (node->kind == CHM_DENSE)

@@ -52,10 +52,7 @@ static bool make_room_for_curve(chm_job *job, chm_spectrum *s)
 {
     if (s->curve != CHM_IDENTITY || !(s->scale > 0) || s->bias * s->scale + s->offset < 0)
         return false;
-    size_t count = s->bank.ends[s->bank.filters - 1];
-    s->bank.terms = chm_duplicate(job, s->bank.terms, count, sizeof *s->bank.terms);
-    for (size_t i = 0; i < count; i++)
-        s->bank.terms[i].weight *= s->scale;
+    chm_scale_bank(job, &s->bank, s->scale);
     s->bias = s->bias * s->scale + s->offset;
     s->floor = fmax(0, s->floor * s->scale + s->offset);
     s->scale = 1;
