@@ -15,6 +15,7 @@ typedef struct maker {
     chm_graph *graph;
     uint64_t random;
     bool has_grids;
+    bool quantising; /* weights and most results, as in a quantised model */
     chm_tensor *made[MOST_LAYERS + 2];
     int made_count;
 } maker;
@@ -49,7 +50,12 @@ static chm_tensor *constant(maker *m, chm_shape shape, double low, double high)
 static chm_tensor *weights(maker *m, chm_shape shape)
 {
     double bound = sqrt(3.0 / (double)chm_span(&shape, 1, shape.rank));
-    return constant(m, shape, -bound, bound);
+    chm_tensor *w = constant(m, shape, -bound, bound);
+    if (!m->quantising)
+        return w;
+    chimera_type type = one_in(m, 4) ? CHIMERA_UINT8 : CHIMERA_INT8;
+    int32_t zero = type == CHIMERA_UINT8 ? 131 : 0;
+    return chm_quantised(m->graph, w, chm_grid_new(m->graph->job, type, bound / 127, zero));
 }
 
 static chm_tensor *maybe_bias(maker *m, int64_t count)
@@ -274,6 +280,19 @@ static chm_tensor *residual(maker *m, chm_tensor *x)
     return chm_combine(m->graph, CHM_ADD, dense_to(m, unary(m, dense(m, x)), x->shape.dims[3]), x);
 }
 
+/* As a channels-first model has it: a convolution, a scale for each channel, and an activation. */
+static chm_tensor *channels_first(maker *m, chm_tensor *x)
+{
+    x = chm_move_axis(m->graph, conv(m, chm_move_axis(m->graph, x, 1, 3)), 3, 1);
+    for (chm_operator binary = CHM_MUL; one_in(m, 2); binary = CHM_ADD)
+        x = chm_combine(m->graph, binary, x,
+                        constant(m, CHM_SHAPE(1, x->shape.dims[1], 1, 1), -1, 1));
+    x = unary(m, x);
+    if (one_in(m, 2))
+        return x;
+    return chm_move_axis(m->graph, pool(m, chm_move_axis(m->graph, x, 1, 3)), 3, 1);
+}
+
 static chm_tensor *halves(maker *m, chm_tensor *x)
 {
     int64_t half = between(m, 1, 18);
@@ -294,6 +313,16 @@ static chm_tensor *norm(maker *m, chm_tensor *x)
     chm_tensor *gain = one_in(m, 3) ? NULL : constant(m, row, 0.5, 1.5);
     chm_tensor *bias = maybe_bias(m, row.dims[0]);
     return chm_normalise(m->graph, x, gain, bias, (chm_norm){0.05, one_in(m, 3)});
+}
+
+static chm_tensor *spelt_out_norm(maker *m, chm_tensor *x)
+{
+    unsigned axes = one_in(m, 3) ? 12 : 8;
+    if (one_in(m, 2))
+        x = chm_combine(m->graph, CHM_SUB, x, chm_reduced(m->graph, x, CHM_MEAN, axes, false));
+    chm_tensor *power = chm_reduced(m->graph, apply(m, x, CHM_POWER, 2, 0), CHM_MEAN, axes, false);
+    chm_tensor *spread = apply(m, apply(m, power, CHM_AFFINE, 1, 0.2), CHM_POWER, 0.5, 0);
+    return chm_combine(m->graph, CHM_DIV, x, spread);
 }
 
 /* Scores alone, or all of attention. */
@@ -340,10 +369,11 @@ static chm_tensor *fourier(maker *m, chm_tensor *x)
 }
 
 static chm_tensor *(*const layers[])(maker *, chm_tensor *) = {
-    transpose, reshape,  slice,  concat,  pad,       resample,  unary,
-    unary,     singular, binary, binary,  binary,    selection, quantise,
-    reduce,    pool,     conv,   conv,    conv,      dense,     halves,
-    residual,  softmax,  norm,   fourier, attention, recurrent, below_peak,
+    transpose,      reshape,        slice,      concat,  pad,       resample,  unary,
+    unary,          singular,       binary,     binary,  binary,    selection, quantise,
+    reduce,         pool,           conv,       conv,    conv,      dense,     halves,
+    residual,       softmax,        norm,       fourier, attention, recurrent, channels_first,
+    channels_first, spelt_out_norm, below_peak,
 };
 
 static chm_tensor *new_source(maker *m, chm_shape shape, const char *name)
@@ -365,6 +395,7 @@ static chm_shape input_shape(maker *m)
 random_graph random_graph_from(chm_job *job, uint32_t seed)
 {
     maker m = {.graph = chm_graph_new(job), .random = (uint64_t)seed << 32};
+    m.quantising = m.has_grids = one_in(&m, 6);
     chm_shape shape = input_shape(&m);
     chm_tensor *second = one_in(&m, 3) ? new_source(&m, shape, "z") : NULL;
     chm_tensor *x = chm_add_input(m.graph, "x", new_source(&m, shape, "x"))->tensor;
@@ -379,6 +410,8 @@ random_graph random_graph_from(chm_job *job, uint32_t seed)
         if (one_in(&m, 10))
             chm_add_output(m.graph, chm_text(job, "side%d", count), x);
         x = layers[between(&m, 0, sizeof layers / sizeof *layers - 1)](&m, x);
+        if (m.quantising && !one_in(&m, 4))
+            x = quantise(&m, x);
         m.made[m.made_count++] = x;
     }
     chm_add_output(m.graph, "y", x);

@@ -111,6 +111,18 @@ Test(unary, rounding_is_exact_however_many_steps)
     }
 }
 
+Test(unary, rounding_between_other_functions_stays_exact)
+{
+    chm_graph *graph = chm_graph_new(test_job());
+    chm_tensor *x = graph_input(graph, "x", CHM_SHAPE(500));
+    x = chm_apply(graph, x, (chm_unary){CHM_AFFINE, 4096, 0});
+    x = chm_apply(graph, x, (chm_unary){CHM_FLOOR, 0, 0});
+    finished(graph, chm_apply(graph, x, (chm_unary){CHM_AFFINE, 0.25, 0}));
+    chm_compile_options options = {.calibration = random_samples(graph, 1, -1, 1),
+                                   .precision = CHM_PRECISION_FX32};
+    cr_assert_gt(compiled_snr(graph, &options), 150);
+}
+
 Test(unary, large_int16_tensors_use_a_table_unless_the_curve_is_steep)
 {
     outcome o = apply((chm_unary){CHM_GELU, 0, 0}, some_formats[2], some_formats[1], 5000);
