@@ -15,14 +15,22 @@ public_includes = include_directories('include')
 includes = [public_includes, include_directories('.')]
 libm = cc.find_library('m', required: false)
 
+# Without an operating system there is only the runtime, the graphs and the programs for a board.
+bare_metal = host_machine.system() == 'none'
+
 subdir('ops')
 subdir('lib')
 
-# Made here so that it lands at the top of the build folder.
-cli = executable('chimera', 'lib/cli/main.c', dependencies: cli_dep, install: true)
+if not bare_metal
+  # Made here so that it lands at the top of the build folder.
+  cli = executable('chimera', 'lib/cli/main.c', dependencies: cli_dep, install: true)
+endif
 
 subdir('graphs')
-subdir('bench')
+subdir('ports')
+if not bare_metal
+  subdir('bench')
+endif
 subdir('packaging')
 subdir('examples')
 subdir('test')

@@ -1,3 +1,7 @@
+if bare_metal
+  subdir_done()
+endif
+
 pipeline_example = executable('pipeline', 'pipeline.c',
   include_directories: public_includes,
   link_with: [compiler, runtime],

@@ -1,8 +1,26 @@
-# The blobs are made by our own compiler, which a cross build cannot always run.
-if not meson.can_run_host_binaries()
-  waveformer_blob = disabler()
-  asvspoof_blob = disabler()
-  subdir_done()
+# A cross build makes its blobs with a chimera for this machine: one that is given, found or built.
+if meson.is_cross_build()
+  given = get_option('native_chimera')
+  blob_maker = find_program(given == '' ? 'chimera' : given,
+    native: true,
+    required: given != '',
+    version: meson.project_version(),
+  )
+  if not blob_maker.found()
+    add_languages('c', native: true)
+    native_cc = meson.get_compiler('c', native: true)
+    blob_maker = executable('native-chimera', '../lib/cli/main.c',
+      runtime_sources, cost_sources, op_sources, kernel_sources,
+      base_sources, io_sources, compiler_sources, cli_sources,
+      c_args: [host_args, cli_args],
+      dependencies: [native_cc.find_library('m'), dependency('threads', native: true)],
+      include_directories: includes,
+      native: true,
+    )
+  endif
+  compile_blob = [blob_maker, 'compile', '--tune', meson.get_external_property('tune', 'generic')]
+else
+  compile_blob = [cli, 'compile']
 endif
 
 graph_dir = get_option('datadir') / 'chimera'
@@ -11,7 +29,7 @@ waveformer_blob = custom_target('waveformer',
   input: ['waveformer/waveformer_int8.onnx', 'waveformer/waveformer_int8.tranges'],
   output: 'waveformer.chm',
   command: [
-    cli, 'compile', '@INPUT0@', '--ranges', '@INPUT1@', '-o', '@OUTPUT@', '--labels',
+    compile_blob, '@INPUT0@', '--ranges', '@INPUT1@', '-o', '@OUTPUT@', '--labels',
     'hand_relax,hand_close,wrist_flexion,wrist_extension,ulnar_deviation,radial_deviation',
   ],
   install: true,
@@ -22,7 +40,7 @@ asvspoof_blob = custom_target('asvspoof',
   input: ['asvspoof/asvspoof_backend.onnx', 'asvspoof/asvspoof_backend.tranges'],
   output: 'asvspoof.chm',
   command: [
-    cli, 'compile', '@INPUT0@', '--ranges', '@INPUT1@', '-o', '@OUTPUT@',
+    compile_blob, '@INPUT0@', '--ranges', '@INPUT1@', '-o', '@OUTPUT@',
     '--frontend', 'lfcc', '--labels', 'spoof,bonafide',
   ],
   install: true,

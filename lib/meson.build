@@ -33,18 +33,20 @@ base_sources = files(
 subdir('io')
 subdir('compiler')
 
-compiler = static_library('chimera-compiler', base_sources, compiler_sources,
-  c_args: host_args,
-  include_directories: includes,
-  install: true,
-)
-io = static_library('chimera-io', io_sources, c_args: host_args, include_directories: includes)
+if not bare_metal
+  compiler = static_library('chimera-compiler', base_sources, compiler_sources,
+    c_args: host_args,
+    include_directories: includes,
+    install: true,
+  )
+  io = static_library('chimera-io', io_sources, c_args: host_args, include_directories: includes)
 
-host_dep = declare_dependency(
-  compile_args: host_args,
-  include_directories: includes,
-  link_with: [io, compiler, runtime],
-  dependencies: libm,
-)
+  host_dep = declare_dependency(
+    compile_args: host_args,
+    include_directories: includes,
+    link_with: [io, compiler, runtime],
+    dependencies: libm,
+  )
+endif
 
 subdir('cli')

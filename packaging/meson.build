@@ -14,14 +14,6 @@ endif
 meson.override_dependency('chimera',
   declare_dependency(include_directories: public_includes, link_with: api),
 )
-# The compiler uses the runtime's internals, so both are always linked statically.
-meson.override_dependency('chimera-compiler',
-  declare_dependency(
-    include_directories: public_includes,
-    link_with: [compiler, runtime],
-    dependencies: libm,
-  ),
-)
 
 pkgconfig = import('pkgconfig')
 pkgconfig.generate(
@@ -29,6 +21,19 @@ pkgconfig.generate(
   description: 'Integer inference in one caller-owned buffer',
   libraries: ['-L${libdir}', '-lchimera'],
   variables: {'graphdir': '${prefix}' / get_option('datadir') / 'chimera'},
+)
+
+if bare_metal
+  subdir_done()
+endif
+
+# The compiler uses the runtime's internals, so both are always linked statically.
+meson.override_dependency('chimera-compiler',
+  declare_dependency(
+    include_directories: public_includes,
+    link_with: [compiler, runtime],
+    dependencies: libm,
+  ),
 )
 pkgconfig.generate(
   name: 'chimera-compiler',

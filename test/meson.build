@@ -1,11 +1,3 @@
-criterion = dependency('criterion',
-  required: get_option('tests').disable_auto_if(meson.is_subproject()),
-  default_options: ['tests=false', 'samples=false', 'werror=false'],
-)
-if not criterion.found()
-  subdir_done()
-endif
-
 harness_sources = files(
   'kernels/attention_subject.c',
   'kernels/conv_subject.c',
@@ -20,6 +12,19 @@ harness_sources = files(
   'kernels/subjects.c',
   'kernels/tflite_subject.c',
 )
+
+subdir('firmware')
+if bare_metal
+  subdir_done()
+endif
+
+criterion = dependency('criterion',
+  required: get_option('tests').disable_auto_if(meson.is_subproject()),
+  default_options: ['tests=false', 'samples=false', 'werror=false'],
+)
+if not criterion.found()
+  subdir_done()
+endif
 
 check_kernels = executable('check_kernels', 'kernels/check_kernels.c', harness_sources,
   dependencies: host_dep,

@@ -43,6 +43,10 @@ cli_args = [
   '-DCHM_GRAPHS_FROM_BIN="@0@"'.format(graphs_from_bin),
 ]
 
+if bare_metal
+  subdir_done()
+endif
+
 threads = dependency('threads')
 
 cli_library = static_library('chimera-cli', cli_sources,

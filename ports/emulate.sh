@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# ports/emulate.sh TARGET PROGRAM [ARGUMENT]...: runs a program built with cross/TARGET.ini in QEMU.
+# On bare metal an argument cannot hold a space. QEMU_CPU picks the AArch64 processor.
+set -euo pipefail
+
+case ${1:-} in
+cortex-m4 | cortex-m0plus) qemu=(qemu-system-arm -M mps2-an386) ;;
+cortex-m55) qemu=(qemu-system-arm -M mps3-an547) ;;
+rv32imac) qemu=(qemu-system-riscv32 -M virt -bios none) ;;
+aarch64) exec qemu-aarch64 -cpu "${QEMU_CPU:-cortex-a76}" "${@:2}" ;;
+*) echo "usage: $0 TARGET PROGRAM [ARGUMENT]..." >&2 && exit 2 ;;
+esac
+
+semihosting=enable=on,target=native,chardev=console,arg=program
+for argument in "${@:3}"; do
+    semihosting+=,arg=${argument//,/,,}
+done
+# The boards' Ethernet chip warns that it is not plugged in.
+"${qemu[@]}" -display none -serial none -monitor none -nic none -icount shift=0 \
+    -chardev stdio,id=console -semihosting-config "$semihosting" -kernel "$2" </dev/null 2>&1 |
+    sed -u '/has no peer/d'
