@@ -34,7 +34,7 @@ static bool check(const chm_call *call, chm_work *work)
 {
     const chm_norm_params *p = call->params;
     uint32_t count = chm_times(p->rows, p->channels);
-    if (!count || p->zero < INT8_MIN || p->zero > UINT8_MAX || p->epsilon_high >> 30)
+    if (!count || p->zero < -128 || p->zero > 255 || p->epsilon_high >> 30)
         return false;
     work->lanes = chm_divide_up(p->rows, rows_per_slice(p));
     if (!chm_holds(call, Y, count) || !chm_holds(call, X, count) ||

@@ -37,9 +37,9 @@ typedef struct design {
     int64_t tokens;
     int64_t heads;
     int64_t size;
+    int64_t shared_by; /* with `separate`: heads to each key and value; 0 for 1 */
     int depth;
     bool separate;       /* three projections instead of one */
-    int64_t shared_by;   /* with `separate`: heads to each key and value; 0 for 1 */
     bool sequence_first; /* [tokens,batch,width] */
     rope_style rope;
     mask_style mask;

@@ -142,7 +142,7 @@ static chm_tensor *latest_tensor(chm_terms terms, const size_t *ranks, bool *alo
 {
     chm_tensor *latest = terms.of[0][0].tensor;
     *alone = true;
-    for (size_t i = 0; i < terms.count; i++) {
+    for (size_t i = 0; latest && i < terms.count; i++) {
         for (int j = 0; j < 2; j++) {
             chm_tensor *tensor = terms.of[i][j].tensor;
             if (!tensor || tensor == latest)
@@ -153,7 +153,7 @@ static chm_tensor *latest_tensor(chm_terms terms, const size_t *ranks, bool *alo
             latest = ranks[tensor->id] > ranks[latest->id] ? tensor : latest;
         }
     }
-    return latest->data ? NULL : latest;
+    return latest && !latest->data ? latest : NULL;
 }
 
 /* Whether a node's result differs from what its arithmetic gives. */

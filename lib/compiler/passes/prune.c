@@ -16,7 +16,8 @@ typedef struct part {
 typedef struct demand {
     part part;
     bool known;
-    bool met; /* the producer computes just the part */
+    bool met;    /* the producer computes just the part... */
+    int64_t row; /* ...in rows of this length */
 } demand;
 
 static const part whole = {0, 0, 0};
@@ -64,9 +65,8 @@ static int64_t row_length(const chm_node *node)
     }
 }
 
-static bool can_meet(const chm_node *node, part p)
+static bool can_meet(const chm_node *node, part p, int64_t row)
 {
-    int64_t row = row_length(node);
     if (!p.length || !row || p.period % row || p.first % row || p.length % row)
         return false;
     if (node->kind == CHM_VIEW)
@@ -101,7 +101,8 @@ static demand *find_demands(const chm_graph *graph)
     demand *demands = chm_alloc(graph->job, graph->tensor_count, sizeof *demands);
     for (const chm_node *node = graph->last; node; node = node->previous) {
         demand *d = &demands[node->outputs[0]->id];
-        d->met = !node->outputs[0]->exported && can_meet(node, d->part);
+        d->row = row_length(node);
+        d->met = !node->outputs[0]->exported && can_meet(node, d->part, d->row);
         for (size_t i = 0; i < node->input_count; i++) {
             part p = whole;
             if (d->met)
@@ -145,7 +146,7 @@ static void shrink(chm_graph *graph, chm_node *node, const demand *demands)
 {
     chm_tensor *y = node->outputs[0];
     part p = demands[y->id].part;
-    int64_t row = row_length(node);
+    int64_t row = demands[y->id].row;
     int64_t rows = (int64_t)chm_count(y) / p.period * p.length / row;
     if (node->kind == CHM_ATTENTION) {
         chm_narrow_queries(graph, node, p.first / row, p.length / row);
@@ -155,12 +156,13 @@ static void shrink(chm_graph *graph, chm_node *node, const demand *demands)
         chm_tensor *x = node->inputs[i];
         chm_shape shape =
             CHM_SHAPE(rows, node->kind == CHM_DENSE ? node->inputs[1]->shape.dims[1] : row);
+        part needed = part_needed(node, i, p);
         if (demands[x->id].met)
             node->inputs[i] = chm_in_shape(graph, x, shape);
-        else if (node->kind == CHM_BINARY && chm_count(x) != chm_count(y))
-            node->inputs[i] = take_broadcast(graph, node, x, p, shape);
+        else if (needed.period)
+            node->inputs[i] = take(graph, x, needed, shape);
         else
-            node->inputs[i] = take(graph, x, part_needed(node, i, p), shape);
+            node->inputs[i] = take_broadcast(graph, node, x, p, shape);
     }
     y->shape = CHM_SHAPE(rows, row);
     if (node->kind == CHM_VIEW)
