@@ -52,7 +52,8 @@ chm_tensor *chm_tfl_arithmetic(chm_tfl_op *op)
     if (op->exact)
         return chm_tfl_exact_binary(op, operations[binary], a, b, clamp);
     chm_tensor *result = chm_tfl_finish(op, chm_combine(op->graph, binary, a, b), clamp);
-    if (binary == CHM_DIV && chm_tfl_target(op, 0)->integer)
+    /* A node truncates into an integer tensor by itself. */
+    if (binary == CHM_DIV && result->data && chm_tfl_target(op, 0)->integer)
         return chm_apply(op->graph, result, (chm_unary){.function = CHM_TRUNCATE});
     return result;
 }

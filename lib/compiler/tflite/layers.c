@@ -54,6 +54,9 @@ static chm_tensor *weights_input(const chm_tfl_op *op, int rank)
     chm_need_size(op->job, (int64_t)chm_count(weights), 1, "the number of weights");
     if (op->exact && !chm_tfl_is_8_bit(chm_tfl_source(op, 1)))
         chm_fail(op->job, "its output has 8 bits, so its weights must have 8 bits too");
+    /* Early hybrid models stored int8 values under this type. */
+    if (!op->exact && chm_tfl_source(op, 1)->type == CHM_TFL_UINT8)
+        chm_fail(op->job, "uint8 weights need uint8 activations; convert the model again");
     return weights;
 }
 

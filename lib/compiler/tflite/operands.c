@@ -161,8 +161,7 @@ chm_tensor *chm_tfl_finish(const chm_tfl_op *op, chm_tensor *x, chm_range clamp)
     if (x->data || (!grid && !clamps))
         return clamps ? chm_apply(op->graph, x, (chm_unary){CHM_CLIP, clamp.low, clamp.high}) : x;
     chm_tensor *made = x;
-    for (; made->producer->kind == CHM_VIEW || made->producer->kind == CHM_PAD;
-         made = made->producer->inputs[0])
+    for (; made->producer->kind == CHM_VIEW; made = made->producer->inputs[0])
         made->grid = grid;
     made->grid = grid;
     made->producer->clamp = clamp;
