@@ -174,7 +174,8 @@ static chm_format port_format(const chm_port *port, bool input)
 
 static void format_inputs(chm_graph *graph)
 {
-    for (chm_port *port = graph->inputs; port < graph->inputs + graph->input_count; port++) {
+    for (size_t i = 0; i < graph->input_count; i++) {
+        chm_port *port = &graph->inputs[i];
         chm_tensor *tensor = port->tensor;
         tensor->format = port_format(port, true);
         if (!tensor->grid || chm_same_format(tensor->format, chm_grid_format(tensor->grid)))
@@ -184,8 +185,8 @@ static void format_inputs(chm_graph *graph)
         inner->grid = tensor->grid;
         chm_replace(graph, tensor, inner);
     }
-    for (const chm_state *state = graph->states; state < graph->states + graph->state_count;
-         state++) {
+    for (size_t i = 0; i < graph->state_count; i++) {
+        const chm_state *state = &graph->states[i];
         state->value->range.low = fmin(state->value->range.low, state->next->range.low);
         state->value->range.high = fmax(state->value->range.high, state->next->range.high);
         state->value->format = format_at(state->value, 32);
