@@ -56,9 +56,9 @@ static void draw_weave(trial *t, bool typical)
     walk->axes[planar].length = (uint32_t)length;
     walk->axes[planar].strides[planar] = 1;
     walk->axes[planar].strides[!planar] = strands;
-    draw_operand(t, !planar, type, (size_t)(strands * length));
-    draw_operand(t, planar, type, (size_t)(strands * (length + 1) - 1));
-    draw_work(t, (uint32_t)(strands * length));
+    draw_operand(t, !planar, type, chm_walk_count(walk));
+    draw_operand(t, planar, type, chm_walk_count(walk) + (uint32_t)strands - 1);
+    draw_work(t, chm_walk_count(walk));
 }
 
 static void draw_gather(trial *t, bool typical)

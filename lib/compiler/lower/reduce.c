@@ -88,7 +88,9 @@ static void set_average(chm_pool_params *params, const chm_node *node, chm_forma
                                             params->zero};
         return;
     }
-    double most = chm_format_reach(from) / from.scale * params->rows.taps * params->columns.taps;
+    double most = chm_format_reach(from) / from.scale *
+                  chm_min(params->rows.taps, params->rows.length) *
+                  chm_min(params->columns.taps, params->columns.length);
     params->mode = CHM_POOL_AVERAGE;
     params->zero = from.zero;
     params->drop = chm_shift_up_to(0x1p31, most);
