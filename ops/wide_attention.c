@@ -4,10 +4,11 @@
 #include "ops/kernels/softmax_kernels.h"
 
 typedef struct arrays {
+    int64_t *scores;
     int32_t *keys;   /* [keys][size] */
     int32_t *values; /* [value_size][keys] */
     int32_t *query;
-    int32_t *scores;
+    int32_t *weights;
 } arrays;
 
 static bool check(const chm_call *call, chm_work *work)
@@ -16,9 +17,9 @@ static bool check(const chm_call *call, chm_work *work)
     const chm_heads *h = &p->heads;
     if (!chm_heads_check(call, h, 4, work))
         return false;
-    uint32_t per_key = chm_plus(h->size, h->value_size + 1);
+    uint32_t per_key = chm_plus(h->size, h->value_size + 3);
     work->scratch_bytes = chm_times(4, chm_plus(chm_times(h->keys, per_key), h->size));
-    return p->score_shift >= 1 && p->score_shift < 64;
+    return p->score_shift >= 2 && p->score_shift < 64;
 }
 
 /* Scales `count` elements of an operand, from `first`, into x at intervals of `stride`. */
@@ -65,6 +66,28 @@ static void pack(const chm_call *call, const arrays *a, uint32_t lane)
     }
 }
 
+static void weigh(const chm_call *call, const arrays *a, uint32_t lane, uint32_t query)
+{
+    const chm_softmax_kernels *kernels = chm_softmax_kernels_for(call->backend);
+    const chm_wide_attention_params *p = call->params;
+    const chm_heads *h = &p->heads;
+    const int32_t *mask = call->bytes[CHM_HEADS_MASK] ? call->data[CHM_HEADS_MASK] : NULL;
+    uint32_t mask_first = chm_heads_row(h, &h->mask, lane, query);
+    int64_t top = INT64_MIN;
+    for (uint32_t j = 0; j < h->keys; j++) {
+        int64_t score = kernels->dot(a->query, a->keys + j * h->size, h->size);
+        score = chm_round_shift(score, p->score_shift);
+        if (mask)
+            score += mask[mask_first + j * (uint32_t)h->mask_step];
+        a->scores[j] = score;
+        top = score > top ? score : top;
+    }
+    for (uint32_t j = 0; j < h->keys; j++)
+        a->weights[j] = chm_saturate32(a->scores[j] - top);
+    chm_factor octaves = {1 << (CHM_OCTAVE_BITS - CHM_WIDE_SCORE_BITS), 0};
+    chm_softmax_row(call->backend, a->weights, h->keys, octaves);
+}
+
 static void answer(const chm_call *call, const arrays *a, uint32_t lane, uint32_t query)
 {
     const chm_softmax_kernels *kernels = chm_softmax_kernels_for(call->backend);
@@ -72,20 +95,10 @@ static void answer(const chm_call *call, const arrays *a, uint32_t lane, uint32_
     const chm_heads *h = &p->heads;
     fetch(call, CHM_HEADS_Q, p->q, chm_heads_row(h, &h->q, lane, query), h->size, a->query, 1);
     turn(call, CHM_HEADS_Q_TURNS, query, a->query);
-    const int32_t *mask = call->bytes[CHM_HEADS_MASK] ? call->data[CHM_HEADS_MASK] : NULL;
-    uint32_t mask_first = chm_heads_row(h, &h->mask, lane, query);
-    for (uint32_t j = 0; j < h->keys; j++) {
-        int64_t score = kernels->dot(a->query, a->keys + j * h->size, h->size);
-        score = chm_round_shift(score, p->score_shift);
-        if (mask)
-            score += mask[mask_first + j * (uint32_t)h->mask_step];
-        a->scores[j] = chm_saturate32(score);
-    }
-    chm_factor octaves = {1 << (CHM_OCTAVE_BITS - CHM_WIDE_SCORE_BITS), 0};
-    chm_softmax_row(call->backend, a->scores, h->keys, octaves);
+    weigh(call, a, lane, query);
     uint32_t first = chm_heads_output(h, lane, query);
     for (uint32_t d = 0; d < h->value_size; d++) {
-        int64_t sum = kernels->dot(a->scores, a->values + d * h->keys, h->keys);
+        int64_t sum = kernels->dot(a->weights, a->values + d * h->keys, h->keys);
         chm_put(call->data[CHM_HEADS_Y], call->types[CHM_HEADS_Y], first + d,
                 chm_rescale64(sum, 30, p->output) + p->output_zero);
     }
@@ -94,10 +107,11 @@ static void answer(const chm_call *call, const arrays *a, uint32_t lane, uint32_
 static void run(const chm_call *call, uint32_t first, uint32_t end)
 {
     const chm_heads *h = &((const chm_wide_attention_params *)call->params)->heads;
-    arrays a = {.keys = call->scratch};
+    arrays a = {.scores = call->scratch};
+    a.keys = (int32_t *)(a.scores + h->keys);
     a.values = a.keys + h->keys * h->size;
     a.query = a.values + h->keys * h->value_size;
-    a.scores = a.query + h->size;
+    a.weights = a.query + h->size;
     uint32_t steps = chm_heads_steps(h);
     for (uint32_t slice = first; slice < end; slice++) {
         uint32_t step = slice % steps;

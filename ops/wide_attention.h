@@ -3,8 +3,8 @@
  *
  *   x = the low 32 bits of chm_rescale(element - zero, gain), for each of q, k and v
  *   a turned element is the low 32 bits of its two products' sum / 2^30, rounded
- *   s = (query . key) / 2^score_shift, rounded, + mask, saturated: octaves, with 16 fraction bits
- *   p = the softmax of s, as in softmax.h
+ *   s = (query . key) / 2^score_shift, rounded, + mask: octaves, with 16 fraction bits
+ *   p = the softmax, as in softmax.h, of s less the largest s, saturated
  *   y = chm_rescale64(sum of p * value, 30, output) + output_zero, saturated
  *
  * Sums wrap in 64 bits. */
@@ -27,7 +27,7 @@ typedef struct chm_wide_attention_params {
     chm_wide_attention_input q;
     chm_wide_attention_input k;
     chm_wide_attention_input v;
-    uint32_t score_shift; /* 1 to 63 */
+    uint32_t score_shift; /* 2 to 63 */
     chm_factor output;
     int32_t output_zero;
 } chm_wide_attention_params;

@@ -10,7 +10,7 @@ static const design designs[] = {
     {1, 6, 2, 8, .depth = 1, .rope = ROPE_HALVES, .scale = SCALE_BOTH, .mask = CAUSAL_MASK},
     {1, 6, 2, 6, .depth = 1, .rope = ROPE_UNZIPPED, .mask = FILLED_MASK},
     {2, 6, 2, 8, .depth = 1, .rope = ROPE_PARTIAL, .mask = RANDOM_BIAS},
-    {1, 8, 2, 8, .depth = 2, .rope = ROPE_PAIRS, .rounding = ROUND_WEIGHTS},
+    {1, 8, 2, 8, .depth = 2, .rope = ROPE_PAIRS, .rounding = ROUND_PROJECTIONS},
     {1, 8, 2, 8, .depth = 1, .separate = true, .rounding = ROUND_EVERYTHING},
     {2, 9, 2, 4, .depth = 2, .mask = PADDING_MASK},
 };

@@ -119,7 +119,7 @@ static void draw_wide(trial *t, bool typical)
     draw_heads(t, typical, &p->heads, (chimera_type[]){type, type, type, type, CHIMERA_INT32});
     chm_factor gain = {draw_between(t, 1 << 30, INT32_MAX), type == CHIMERA_FX32 ? 32 : 17};
     p->q = p->k = p->v = (chm_wide_attention_input){draw_between(t, -128, 127), gain};
-    p->score_shift = draw_one_in(t, 4) ? draw_size(t, 63) : 43;
+    p->score_shift = draw_one_in(t, 4) ? 1 + draw_size(t, 62) : 43;
     p->output = (chm_factor){gain.multiplier, 62 - gain.shift};
 }
 

@@ -95,3 +95,15 @@ Test(attention, whole_transformers_are_accurate_fused_or_not)
         }
     }
 }
+
+Test(attention, scores_beyond_32_bits_still_pick_their_keys)
+{
+    chm_graph *graph = chm_graph_new(test_job());
+    chm_tensor *q = graph_input(graph, "q", CHM_SHAPE(2, 9, 16));
+    chm_tensor *scores = chm_matmul(graph, q, graph_input(graph, "k", CHM_SHAPE(2, 16, 30)));
+    chm_tensor *weights = chm_softmax_along(graph, scores, 2, (chm_softmax){.scale = 1});
+    finished(graph, chm_matmul(graph, weights, graph_input(graph, "v", CHM_SHAPE(2, 30, 8))));
+    chm_compile_options options = {.calibration = random_samples(graph, 2, -1000, 1000),
+                                   .precision = CHM_PRECISION_FX32};
+    cr_assert_gt(compiled_snr(graph, &options), 100);
+}

@@ -20,7 +20,7 @@ static chm_tensor *rounded(chm_graph *graph, const design *d, rounding_style fro
     if (d->rounding < from)
         return x;
     return chm_quantised(graph, x,
-                         d->rounding == ROUND_WEIGHTS
+                         d->rounding < ROUND_EVERYTHING
                              ? chm_grid_new(graph->job, CHIMERA_INT8, scale, 0)
                              : chm_grid_new(graph->job, CHIMERA_UINT8, scale, zero));
 }
@@ -124,11 +124,12 @@ static void project(chm_graph *graph, const design *d, chm_tensor *x, chm_tensor
     int64_t width = d->heads * d->size;
     chm_tensor *packed = NULL;
     if (!d->separate)
-        packed = rounded(graph, d, ROUND_WEIGHTS, linear(graph, x, 3 * width, 3), 0.04, 120);
+        packed = rounded(graph, d, ROUND_PROJECTIONS, linear(graph, x, 3 * width, 3), 0.04, 120);
     for (int i = 0; i < 3; i++) {
         int64_t outputs = i > 0 && d->shared_by ? width / d->shared_by : width;
-        qkv[i] = packed ? chm_slice(graph, packed, 2, i * width, width, 1)
-                        : rounded(graph, d, ROUND_WEIGHTS, linear(graph, x, outputs, 3), 0.04, 135);
+        qkv[i] =
+            packed ? chm_slice(graph, packed, 2, i * width, width, 1)
+                   : rounded(graph, d, ROUND_PROJECTIONS, linear(graph, x, outputs, 3), 0.04, 135);
         qkv[i] = split_heads(graph, d, qkv[i]);
     }
 }
@@ -152,9 +153,9 @@ chm_tensor *self_attention(chm_graph *graph, const design *d, chm_tensor *x)
         scores = rounded(graph, d, ROUND_EVERYTHING, times(graph, scores, scale), 0.1, 140);
     chm_tensor *p =
         chm_softmax_along(graph, masked(graph, d, scores), 3, (chm_softmax){.scale = 1});
-    p = rounded(graph, d, ROUND_WEIGHTS, p, d->rounding == ROUND_WEIGHTS ? 1 / 127.1 : 1 / 255.3,
+    p = rounded(graph, d, ROUND_WEIGHTS, p, d->rounding < ROUND_EVERYTHING ? 1 / 127.1 : 1 / 255.3,
                 0);
-    chm_tensor *y = rounded(graph, d, ROUND_WEIGHTS, chm_matmul(graph, p, v), 0.0211, 130);
+    chm_tensor *y = rounded(graph, d, ROUND_PROJECTIONS, chm_matmul(graph, p, v), 0.0211, 130);
     y = chm_transpose(graph, y, d->sequence_first ? (int[]){2, 0, 1, 3} : (int[]){0, 2, 1, 3});
     return chm_reshape(graph, y, x->shape);
 }

@@ -28,8 +28,9 @@ typedef enum scale_place {
 
 typedef enum rounding_style {
     NO_ROUNDING,
-    ROUND_WEIGHTS,   /* projections, values and probabilities, as in a QOperator file */
-    ROUND_EVERYTHING /* scores too, and with zero points, as in a QDQ file */
+    ROUND_WEIGHTS,     /* probabilities and values */
+    ROUND_PROJECTIONS, /* those and the result too, as in a QOperator file */
+    ROUND_EVERYTHING   /* scores too, and with zero points, as in a QDQ file */
 } rounding_style;
 
 typedef struct design {

@@ -96,7 +96,7 @@ static chm_step *lower_wide(chm_program *program, const chm_node *node)
     /* The largest score that the formats allow takes up to 60 bits. */
     double octaves = (double)a->size * chm_format_reach(q->format) * chm_format_reach(k->format) *
                      a->scale / log(2);
-    int shift = (int)fmax(1, fmin(63, floor(60 - CHM_WIDE_SCORE_BITS - log2(octaves))));
+    int shift = (int)fmax(2, fmin(63, floor(60 - CHM_WIDE_SCORE_BITS - log2(octaves))));
     double full = sqrt(ldexp(octaves, CHM_WIDE_SCORE_BITS + shift) / (double)a->size);
     if (full > 0x1p30)
         chm_fail(program->job, "scores can reach %g; give its inputs narrower ranges",
