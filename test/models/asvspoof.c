@@ -41,15 +41,21 @@ static clip_list *read_list(const char *name)
     return list;
 }
 
+static void decode(chm_bytes file, double *clip)
+{
+    chm_job *job = chm_job_child(test_job());
+    int16_t *pcm = chm_alloc(job, SAMPLES, sizeof *pcm);
+    size_t length = chm_audio_read(chm_audio_open(job, file.data, file.size, 16000), pcm, SAMPLES);
+    for (size_t i = 0; i < SAMPLES; i++)
+        clip[i] = pcm[i % length] / 32768.0;
+    chm_job_free(job);
+}
+
 static void read_clip(void *context, size_t index, double *const *inputs)
 {
     const clip_list *list = context;
     chm_job *job = chm_job_child(test_job());
-    chm_bytes file = chm_read_file(job, data_path("clips/", list->names[index]), 1 << 24);
-    int16_t *pcm = chm_alloc(job, SAMPLES, sizeof *pcm);
-    size_t length = chm_audio_read(chm_audio_open(job, file.data, file.size, 16000), pcm, SAMPLES);
-    for (size_t i = 0; i < SAMPLES; i++)
-        inputs[0][i] = pcm[i % length] / 32768.0;
+    decode(chm_read_file(job, data_path("clips/", list->names[index]), 1 << 24), inputs[0]);
     chm_job_free(job);
 }
 
@@ -163,4 +169,87 @@ Test(asvspoof, the_float_reference_matches)
         results logits = run_reference(graphs[i], samples_in(clips), false);
         cr_assert_lt(largest_error(clips->logits, logits.values, clips->count), 1e-3);
     }
+}
+
+/* ---- Other rates and encodings ---- */
+
+typedef struct encoding {
+    uint32_t rate;
+    uint32_t channels;
+    uint32_t bytes; /* of a sample; 4 is float */
+} encoding;
+
+/* The clip at a time counted in its own samples, through a Hann-windowed sinc. */
+static double interpolated(const double *clip, double time)
+{
+    enum {
+        REACH = 12
+    };
+    double sum = 0;
+    for (long n = lround(time) - REACH; n <= lround(time) + REACH; n++) {
+        double angle = acos(-1) * (time - (double)n);
+        if (n >= 0 && n < SAMPLES)
+            sum += clip[n] * (angle != 0 ? sin(angle) / angle : 1) *
+                   (1 + cos(angle / (REACH + 1))) / 2;
+    }
+    return sum;
+}
+
+static uint8_t *put(uint8_t *at, uint32_t value, uint32_t bytes)
+{
+    for (uint32_t i = 0; i < bytes; i++)
+        *at++ = (uint8_t)(value >> 8 * i);
+    return at;
+}
+
+/* Replaces a clip with what the reader makes of it as a WAV file in that encoding. */
+static void pass_through_wav(double *clip, encoding e)
+{
+    uint32_t frames = (uint32_t)((uint64_t)SAMPLES * e.rate / 16000), block = e.channels * e.bytes;
+    const uint32_t header[] = {0x46464952,
+                               36 + frames * block,
+                               0x45564157,
+                               0x20746D66,
+                               16,
+                               (e.bytes == 4 ? 3 : 1) | e.channels << 16,
+                               e.rate,
+                               e.rate * block,
+                               block | 8 * e.bytes << 16,
+                               0x61746164,
+                               frames * block};
+    uint8_t *file = chm_alloc(test_job(), sizeof header + (size_t)frames * block, 1), *at = file;
+    for (size_t i = 0; i < sizeof header / sizeof *header; i++)
+        at = put(at, header[i], 4);
+    for (uint32_t i = 0; i < frames; i++) {
+        float value = (float)fmax(-1, fmin(interpolated(clip, i * 16000.0 / e.rate), 0.9999));
+        uint32_t stored = (uint32_t)llround(ldexp(value, 8 * (int)e.bytes - 1));
+        if (e.bytes == 4)
+            memcpy(&stored, &value, sizeof stored);
+        for (uint32_t channel = 0; channel < e.channels; channel++)
+            at = put(at, stored, e.bytes);
+    }
+    decode((chm_bytes){file, (size_t)(at - file)}, clip);
+}
+
+/* The clips that are closest to the line, among those at least 2 from it. */
+Test(asvspoof, other_encodings_keep_the_verdict)
+{
+    static const encoding encodings[] = {{44100, 2, 2}, {48000, 1, 3}, {44100, 1, 4}};
+    chm_graph *graph = import("asvspoof_backend_float.onnx", "lfcc");
+    chm_compile_options options = {.calibration = samples_in(read_list("calibration.csv")),
+                                   .precision = CHM_PRECISION_INT8};
+    chm_compiled compiled = chm_compile(graph, &options);
+    clip_list *clips = read_list("expected.csv");
+    double *clip = random_values(SAMPLES, 0, 0);
+    size_t tried = 0;
+    for (size_t i = 0; i < clips->count; i++) {
+        if (fabs(clips->logits[i]) < 2 || fabs(clips->logits[i]) > 6)
+            continue;
+        read_clip(clips, i, &clip);
+        pass_through_wav(clip, encodings[tried++ % 3]);
+        double logit =
+            run_blob(&compiled, samples_of(graph, (const double *[]){clip}, 1), false).values[0];
+        cr_expect_gt(logit * clips->logits[i], 0, "%s: %g", clips->names[i], logit);
+    }
+    cr_assert_geq(tried, SANITIZED ? 1 : 3);
 }

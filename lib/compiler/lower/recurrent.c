@@ -42,7 +42,7 @@ static void pack_row(packed *out, size_t row, const double *w, size_t units, dou
     for (size_t k = 0; k < units && step > 0; k++) {
         double rest = w[k] / step;
         for (uint32_t plane = 0; plane < planes; plane++) {
-            double q = fmin(floor(rest + 0.5), 127);
+            double q = fmax(-128, fmin(floor(rest + 0.5), 127));
             tile[plane * out->rows * out->columns + (k / 2 * CHM_RECURRENT_TILE + in_tile) * 2 +
                  k % 2] = (int8_t)q;
             sums[plane] += fabs(q);

@@ -172,11 +172,14 @@ static chm_buffer *stored_terms(planning *plan)
     double level = fmax(plan->spectrum->bias, plan->spectrum->floor);
     if (level > 0)
         gain = fmin(gain, ldexp(1, 32 + 61) / (level * plan->unit));
+    plan->unit *= ldexp(gain, -32);
+    if (!isnormal(plan->unit))
+        chm_fail(plan->program->job,
+                 "its window or filters are too large or too small for fixed point");
     chm_filter_term *terms = chm_alloc(plan->program->job, plan->p.terms, sizeof *terms);
     for (size_t i = 0; i < plan->p.terms; i++)
         terms[i] = (chm_filter_term){plan->slots[bank->terms[i].bin],
                                      (uint32_t)(bank->terms[i].weight * gain + 0.5)};
-    plan->unit *= ldexp(gain, -32);
     return chm_stored(plan->program, CHIMERA_INT32, terms, 2 * (size_t)plan->p.terms);
 }
 
