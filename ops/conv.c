@@ -15,7 +15,8 @@ static void run(const chm_call *call, uint32_t first, uint32_t end)
 {
     const chm_conv_params *p = call->params;
     const chm_conv_kernels *kernels = chm_conv_kernels_for(call->backend);
-    if (!chm_same_tiling(&kernels->tiling, &p->tiling))
+    if (!chm_same_tiling(&kernels->tiling, &p->tiling) ||
+        (kernels->needs_aligned_weights && (uintptr_t)call->data[CHM_CONV_WEIGHTS] % 4 != 0))
         kernels = &chm_conv_portable;
     chm_product_plan plan = {kernels, kernels->arrange ? p->tiling.spread : 1, kernels->arrange};
     chm_run_product(call, &plan, first, end);

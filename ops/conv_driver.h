@@ -70,7 +70,7 @@ bool chm_check_product(const chm_call *call, chm_work *work, uint32_t patch_size
 typedef struct chm_product_plan {
     const chm_conv_kernels *kernels;
     uint32_t patch_size;
-    void (*arrange)(void *patches, uint32_t pixels, uint32_t depth);
+    void (*arrange)(void *patches, uint32_t positions, uint32_t pixels, uint32_t depth);
 } chm_product_plan;
 
 void chm_run_product(const chm_call *call, const chm_product_plan *plan, uint32_t first,

@@ -69,7 +69,7 @@ static void run_patches(const chm_call *call, const chm_product_plan *plan, uint
     if (first == 0) {
         chm_gather_patches(call, plan->kernels, lane, group);
         if (plan->arrange)
-            plan->arrange(call->scratch, pixels * p->pool[0] * p->pool[1], depth);
+            plan->arrange(call->scratch, p->pool[0] * p->pool[1], pixels, depth);
     }
     size_t apart = (size_t)pixels * depth * plan->patch_size;
     chm_windows windows = {call->scratch,

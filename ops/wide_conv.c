@@ -30,19 +30,19 @@ CHM_INLINE void widen(void *patches, size_t count, chimera_type from, chimera_ty
     }
 }
 
-static void widen_8_to_16(void *patches, uint32_t pixels, uint32_t depth)
+static void widen_8_to_16(void *patches, uint32_t positions, uint32_t pixels, uint32_t depth)
 {
-    widen(patches, (size_t)pixels * depth, CHIMERA_INT8, CHIMERA_INT16);
+    widen(patches, (size_t)positions * pixels * depth, CHIMERA_INT8, CHIMERA_INT16);
 }
 
-static void widen_8_to_32(void *patches, uint32_t pixels, uint32_t depth)
+static void widen_8_to_32(void *patches, uint32_t positions, uint32_t pixels, uint32_t depth)
 {
-    widen(patches, (size_t)pixels * depth, CHIMERA_INT8, CHIMERA_INT32);
+    widen(patches, (size_t)positions * pixels * depth, CHIMERA_INT8, CHIMERA_INT32);
 }
 
-static void widen_16_to_32(void *patches, uint32_t pixels, uint32_t depth)
+static void widen_16_to_32(void *patches, uint32_t positions, uint32_t pixels, uint32_t depth)
 {
-    widen(patches, (size_t)pixels * depth, CHIMERA_INT16, CHIMERA_INT32);
+    widen(patches, (size_t)positions * pixels * depth, CHIMERA_INT16, CHIMERA_INT32);
 }
 
 static bool check(const chm_call *call, chm_work *work)

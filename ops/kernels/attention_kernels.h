@@ -61,7 +61,10 @@ typedef struct chm_attention_kernels {
                    bool is_int16);
 } chm_attention_kernels;
 
+void chm_turn_portable(const chm_turning *rows, int16_t *turned);
+
 extern const chm_attention_kernels chm_attention_portable;
+extern const chm_attention_kernels chm_attention_dsp;
 extern const chm_attention_kernels chm_attention_avx2;
 extern const chm_attention_kernels chm_attention_avx512;
 
@@ -72,6 +75,10 @@ static inline const chm_attention_kernels *chm_attention_kernels_for(chm_backend
         return &chm_attention_avx512;
     if (backend == CHM_AVX2 || backend == CHM_AVX_VNNI)
         return &chm_attention_avx2;
+#endif
+#if CHM_ARM_DSP
+    if (backend >= CHM_DSP)
+        return &chm_attention_dsp;
 #endif
     (void)backend;
     return &chm_attention_portable;

@@ -90,10 +90,12 @@ typedef struct chm_conv_kernels {
     chm_tiling tiling;
     uint8_t flip; /* for `copy` */
     bool reads_bands;
+    bool needs_aligned_weights; /* on 4 bytes, as a blob's constants are */
     void (*copy)(const chm_runs *runs);
     /* NULL, or rewrites fresh patches, which start on a 16-byte boundary, in a form of its own that
-     * takes tiling.spread times the room and keeps the pixels in order. */
-    void (*arrange)(void *patches, uint32_t pixels, uint32_t depth);
+     * takes tiling.spread times the room and keeps a pool's positions, and fours of pixels, in
+     * order. */
+    void (*arrange)(void *patches, uint32_t positions, uint32_t pixels, uint32_t depth);
     chm_block_kernel *multiply;
     chm_block_kernel *finish;
 } chm_conv_kernels;
@@ -175,9 +177,12 @@ CHM_INLINE bool chm_next_quad(size_t *k, size_t *row_end, chm_window_rows *windo
 /* These serve every tiling, so other tables may use them too. */
 void chm_copy_runs_portable(const chm_runs *runs);
 void chm_finish_portable(const chm_block *block);
+void chm_finish_dsp(const chm_block *block);
 
 extern const chm_conv_kernels chm_conv_portable;
+extern const chm_conv_kernels chm_conv_dsp;
 extern const chm_depthwise_kernels chm_depthwise_portable;
+extern const chm_depthwise_kernels chm_depthwise_dsp;
 extern const chm_conv_kernels chm_wide_conv_portable;
 extern const chm_depthwise_kernels chm_wide_depthwise_portable;
 
@@ -204,6 +209,10 @@ static inline const chm_conv_kernels *chm_conv_kernels_for(chm_backend backend)
     if (backend == CHM_AVX2)
         return &chm_conv_avx2;
 #endif
+#if CHM_ARM_DSP
+    if (backend >= CHM_DSP)
+        return &chm_conv_dsp;
+#endif
     (void)backend;
     return &chm_conv_portable;
 }
@@ -217,6 +226,10 @@ static inline const chm_depthwise_kernels *chm_depthwise_kernels_for(chm_backend
         return &chm_depthwise_avxvnni;
     if (backend == CHM_AVX2)
         return &chm_depthwise_avx2;
+#endif
+#if CHM_ARM_DSP
+    if (backend >= CHM_DSP)
+        return &chm_depthwise_dsp;
 #endif
     (void)backend;
     return &chm_depthwise_portable;

@@ -32,7 +32,7 @@ CHM_INLINE void rotate(int16_t *x, const int16_t *cosines, size_t size, size_t s
         }
 }
 
-static void turn(const chm_turning *rows, int16_t *turned)
+void chm_turn_portable(const chm_turning *rows, int16_t *turned)
 {
     size_t size = rows->size;
     for (size_t row = 0; row < rows->count; row++, turned += size + (size & 1)) {
@@ -162,4 +162,5 @@ static void finish(const chm_tile *tile, const int32_t *multipliers, void *y, ui
     }
 }
 
-const chm_attention_kernels chm_attention_portable = {turn, score, pack_values, weigh, mix, finish};
+const chm_attention_kernels chm_attention_portable = {
+    chm_turn_portable, score, pack_values, weigh, mix, finish};

@@ -1,0 +1,93 @@
+/* Patches are widened to int16. Each four pixels are interleaved as product_dsp.h describes, and
+ * the few that are left over stay apart, with two words for each quad. */
+#include "ops/kernels/conv_kernels.h"
+#include "ops/kernels/dsp/product_dsp.h"
+
+#if CHM_ARM_DSP
+/* `pixel_step` and `quad_step` lead through the bytes. `to` may trail `from`. */
+static void widen_four(int32_t *to, const uint8_t *from, size_t pixel_step, size_t quad_step,
+                       size_t quads)
+{
+    for (const int32_t *end = to + 8 * quads; to != end; to += 8, from += quad_step) {
+        int32_t a = chm_dsp_load(from), b = chm_dsp_load(from + pixel_step);
+        int32_t c = chm_dsp_load(from + 2 * pixel_step), d = chm_dsp_load(from + 3 * pixel_step);
+        to[0] = chm_dsp_even(a);
+        to[1] = chm_dsp_even(b);
+        to[2] = chm_dsp_even(c);
+        to[3] = chm_dsp_even(d);
+        to[4] = chm_dsp_odd(a);
+        to[5] = chm_dsp_odd(b);
+        to[6] = chm_dsp_odd(c);
+        to[7] = chm_dsp_odd(d);
+    }
+}
+
+/* Patches this near the start would overwrite themselves, so they go by their second half. */
+static void widen_first_four(int32_t *to, const int32_t *from, size_t quads)
+{
+    int32_t *middle = to + 4 * quads;
+    for (size_t pixel = 4; pixel-- > 0;)
+        for (size_t quad = 0; quad < quads; quad++)
+            middle[4 * quad + pixel] = from[pixel * quads + quad];
+    widen_four(to, (const uint8_t *)middle, 4, 16, quads);
+}
+
+static void arrange(void *patches, uint32_t positions, uint32_t pixels, uint32_t depth)
+{
+    int32_t *words = patches;
+    size_t quads = depth / 4, at = positions * pixels * quads;
+    while (at) {
+        for (size_t left = pixels % 4 * quads; left; left--) {
+            int32_t quad = words[--at];
+            words[2 * at] = chm_dsp_even(quad);
+            words[2 * at + 1] = chm_dsp_odd(quad);
+        }
+        for (size_t groups = pixels / 4; groups; groups--) {
+            at -= 4 * quads;
+            if (at < 4 * quads)
+                widen_first_four(words + 2 * at, words + at, quads);
+            else
+                widen_four(words + 2 * at, (const uint8_t *)(words + at), depth, 4, quads);
+        }
+    }
+}
+
+static void multiply_one(const chm_dsp_product *product)
+{
+    const int32_t *w = product->columns, *end = product->rows + 2 * product->quads;
+    for (int32_t *sums = product->sums, column = 0; column < (int32_t)product->pitch; column += 2) {
+        int32_t first = product->bias[column], second = product->bias[column + 1];
+#pragma GCC unroll 2
+        for (const int32_t *x = product->rows; x != end; x += 2, w += 2) {
+            int32_t a = chm_dsp_load(w), b = chm_dsp_load(w + 1);
+            first = __smlad(x[1], chm_dsp_odd(a), __smlad(x[0], chm_dsp_even(a), first));
+            second = __smlad(x[1], chm_dsp_odd(b), __smlad(x[0], chm_dsp_even(b), second));
+        }
+        if (!product->keep_larger || first > sums[column])
+            sums[column] = first;
+        if (!product->keep_larger || second > sums[column + 1])
+            sums[column + 1] = second;
+    }
+}
+
+static void multiply(const chm_block *block)
+{
+    chm_dsp_product product = {block->input,     block->weights, block->bias,       block->sums,
+                               block->depth / 4, block->pitch,   block->keep_larger};
+    for (uint32_t left = block->pixels, done; left; left -= done) {
+        done = left >= 4 ? 4 : 1;
+        (done == 4 ? chm_dsp_multiply : multiply_one)(&product);
+        product.rows += 2 * done * product.quads;
+        product.sums += done * product.pitch;
+    }
+}
+
+const chm_conv_kernels chm_conv_dsp = {
+    .tiling = CHM_TILING_CORTEX_M4,
+    .needs_aligned_weights = true,
+    .copy = chm_copy_runs_portable,
+    .arrange = arrange,
+    .multiply = multiply,
+    .finish = chm_finish_dsp,
+};
+#endif

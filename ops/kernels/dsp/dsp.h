@@ -1,0 +1,55 @@
+/* Arm's DSP instructions, which work on the two halves or four bytes of a word. LDR and STR take
+ * any address, but LDRD and LDM fault unless it is a multiple of 4. */
+#ifndef CHM_DSP_H
+#define CHM_DSP_H
+
+#include "ops/op.h"
+
+#if CHM_ARM_DSP
+#include <arm_acle.h>
+
+/* For a function that is all assembly, because it needs every register. */
+#define CHM_ASSEMBLY __attribute__((naked, noinline))
+
+CHM_INLINE int32_t chm_dsp_load(const void *from)
+{
+    int32_t word;
+    chm_memcpy(&word, from, sizeof word);
+    return word;
+}
+
+CHM_INLINE void chm_dsp_store(void *to, int32_t word)
+{
+    chm_memcpy(to, &word, sizeof word);
+}
+
+/* Bytes 0 and 2, as signed halves. */
+CHM_INLINE int32_t chm_dsp_even(int32_t bytes)
+{
+    return __sxtb16(bytes);
+}
+
+/* Bytes 1 and 3. GCC does not fold the rotation into the intrinsic. */
+CHM_INLINE int32_t chm_dsp_odd(int32_t bytes)
+{
+    int32_t halves;
+    __asm__("sxtb16 %0, %1, ror #8" : "=r"(halves) : "r"(bytes));
+    return halves;
+}
+
+/* Four bytes, each between the same bytes of `low` and `high`, all signed. */
+CHM_INLINE int32_t chm_dsp_clamp_bytes(int32_t bytes, int32_t low, int32_t high)
+{
+    __ssub8(bytes, low);
+    bytes = (int32_t)__sel((uint32_t)bytes, (uint32_t)low);
+    __ssub8(bytes, high);
+    return (int32_t)__sel((uint32_t)high, (uint32_t)bytes);
+}
+
+CHM_INLINE int32_t chm_dsp_repeat_byte(int32_t byte)
+{
+    return (int32_t)((uint8_t)byte * 0x01010101U);
+}
+#endif
+
+#endif
