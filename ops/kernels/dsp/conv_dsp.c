@@ -52,21 +52,46 @@ static void arrange(void *patches, uint32_t positions, uint32_t pixels, uint32_t
     }
 }
 
+/* One quad of one pixel by a pair of columns. */
+CHM_INLINE void add_quad(int32_t sums[2], const int32_t **x, const int32_t **w)
+{
+    uint64_t halves, bytes;
+    int32_t widened;
+    __asm__("ldrd %Q[h], %R[h], [%[x]], #8\n"
+            "ldrd %Q[b], %R[b], [%[w]], #8\n"
+            "sxtb16 %[t], %Q[b]\n"
+            "smlad %[s0], %Q[h], %[t], %[s0]\n"
+            "sxtb16 %[t], %Q[b], ror #8\n"
+            "smlad %[s0], %R[h], %[t], %[s0]\n"
+            "sxtb16 %[t], %R[b]\n"
+            "smlad %[s1], %Q[h], %[t], %[s1]\n"
+            "sxtb16 %[t], %R[b], ror #8\n"
+            "smlad %[s1], %R[h], %[t], %[s1]"
+            : [s0] "+r"(sums[0]), [s1] "+r"(sums[1]), [x] "+r"(*x), [w] "+r"(*w), [h] "=&r"(halves),
+              [b] "=&r"(bytes), [t] "=&r"(widened)
+            :
+            : "memory");
+}
+
 static void multiply_one(const chm_dsp_product *product)
 {
     const int32_t *w = product->columns, *end = product->rows + 2 * product->quads;
-    for (int32_t *sums = product->sums, column = 0; column < (int32_t)product->pitch; column += 2) {
-        int32_t first = product->bias[column], second = product->bias[column + 1];
-#pragma GCC unroll 2
-        for (const int32_t *x = product->rows; x != end; x += 2, w += 2) {
-            int32_t a = chm_dsp_load(w), b = chm_dsp_load(w + 1);
-            first = __smlad(x[1], chm_dsp_odd(a), __smlad(x[0], chm_dsp_even(a), first));
-            second = __smlad(x[1], chm_dsp_odd(b), __smlad(x[0], chm_dsp_even(b), second));
+    const int32_t *whole_end = product->rows + product->quads / 4 * 8;
+    for (size_t column = 0; column < product->pitch; column += 2) {
+        int32_t sums[2] = {product->bias[column], product->bias[column + 1]};
+        const int32_t *x = product->rows;
+        while (x != whole_end) {
+#pragma GCC unroll 4
+            for (int i = 0; i < 4; i++)
+                add_quad(sums, &x, &w);
         }
-        if (!product->keep_larger || first > sums[column])
-            sums[column] = first;
-        if (!product->keep_larger || second > sums[column + 1])
-            sums[column + 1] = second;
+        while (x != end)
+            add_quad(sums, &x, &w);
+        int32_t *kept = product->sums + column;
+        if (!product->keep_larger || sums[0] > kept[0])
+            kept[0] = sums[0];
+        if (!product->keep_larger || sums[1] > kept[1])
+            kept[1] = sums[1];
     }
 }
 

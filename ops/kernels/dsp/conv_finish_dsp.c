@@ -8,6 +8,14 @@ enum {
     MOST_SHIFT = 54 /* so that the zero point fits above the bits that are shifted out */
 };
 
+/* TFLite's rule starts with a Q31 product: the high word of the product with twice the multiplier.
+ * From 2^30, twice the multiplier wraps to 2^32 less, which adding the sum makes good. */
+typedef enum rule {
+    NATIVE,
+    TFLITE,
+    TFLITE_WRAPPED
+} rule;
+
 /* One channel's factor, as a high multiply, an addition and a shift. */
 typedef struct scaling {
     int32_t multiplier;
@@ -15,50 +23,54 @@ typedef struct scaling {
     uint32_t shift;
 } scaling;
 
-CHM_INLINE int8_t by_native_rule(int32_t sum, scaling s)
+CHM_INLINE int8_t scaled(int32_t sum, scaling s, rule by)
 {
-    __asm__("smmla %0, %0, %1, %2" : "+r"(sum) : "r"(s.multiplier), "r"(s.offset));
+    if (by == NATIVE)
+        __asm__("smmla %0, %0, %1, %2" : "+r"(sum) : "r"(s.multiplier), "r"(s.offset));
+    else if (by == TFLITE)
+        __asm__("smmulr %0, %0, %1" : "+r"(sum) : "r"(s.multiplier));
+    else
+        __asm__("smmlar %0, %0, %1, %0" : "+r"(sum) : "r"(s.multiplier));
+    if (by != NATIVE)
+        sum = __qadd(sum + (sum >> 31), s.offset);
     return (int8_t)__ssat(sum >> s.shift, 8);
 }
 
-/* Twice the multiplier has wrapped to 2^32 less, which adding the sum makes good. */
-CHM_INLINE int8_t by_tflite_rule(int32_t sum, scaling s)
+/* One channel of a block, with its sums from `sums` to `last`. */
+CHM_INLINE void scale_channel(int8_t *output, size_t output_pitch, const int32_t *sums,
+                              const int32_t *last, size_t pitch, scaling s, rule by)
 {
-    __asm__("smmlar %0, %0, %1, %0\n"
-            "add %0, %0, %0, asr #31\n"
-            "qadd %0, %0, %2"
-            : "+&r"(sum)
-            : "r"(s.multiplier), "r"(s.offset));
-    return (int8_t)__ssat(sum >> s.shift, 8);
-}
-
-CHM_INLINE int8_t scaled(int32_t sum, scaling s, bool tflite)
-{
-    return tflite ? by_tflite_rule(sum, s) : by_native_rule(sum, s);
+    for (; sums < last; sums += 2 * pitch, output += 2 * output_pitch) {
+        int32_t first = sums[0], second = sums[pitch];
+        output[0] = scaled(first, s, by);
+        output[output_pitch] = scaled(second, s, by);
+    }
+    if (sums == last)
+        *output = scaled(*sums, s, by);
 }
 
 /* False, with the block half done, at a factor that these rules cannot take. */
 CHM_INLINE bool scale_channels(const chm_block *block, bool tflite)
 {
     const size_t pitch = block->pitch, output_pitch = block->output_pitch;
-    const int32_t twice_zero_and_one = 2 * block->params->output_zero + 1;
+    const uint32_t twice_zero_and_one = 2 * (uint32_t)block->params->output_zero + 1;
     const int32_t *last = block->sums + (block->pixels - 1) * pitch;
     for (size_t channel = 0; channel < block->channels; channel++, last++) {
-        uint32_t multiplier = (uint32_t)block->multipliers[channel], shift = block->shifts[channel];
-        if (shift - LEAST_SHIFT > MOST_SHIFT - LEAST_SHIFT || (tflite && multiplier >> 30 != 1))
+        int32_t multiplier = block->multipliers[channel];
+        uint32_t shift = (uint32_t)block->shifts[channel] - LEAST_SHIFT;
+        if (shift > MOST_SHIFT - LEAST_SHIFT)
             return false;
-        shift -= 32 - tflite;
-        scaling s = {(int32_t)(multiplier << tflite),
-                     (int32_t)((uint32_t)twice_zero_and_one << (shift - 1)), shift};
+        shift += tflite;
+        scaling s = {(int32_t)((uint32_t)multiplier << tflite),
+                     (int32_t)(twice_zero_and_one << shift), shift + 1};
         const int32_t *sums = block->sums + channel;
         int8_t *output = (int8_t *)block->output + channel;
-        for (; sums < last; sums += 2 * pitch, output += 2 * output_pitch) {
-            int32_t first = sums[0], second = sums[pitch];
-            output[0] = scaled(first, s, tflite);
-            output[output_pitch] = scaled(second, s, tflite);
-        }
-        if (sums == last)
-            *output = scaled(*sums, s, tflite);
+        if (!tflite)
+            scale_channel(output, output_pitch, sums, last, pitch, s, NATIVE);
+        else if (multiplier >= 1 << 30)
+            scale_channel(output, output_pitch, sums, last, pitch, s, TFLITE_WRAPPED);
+        else
+            scale_channel(output, output_pitch, sums, last, pitch, s, TFLITE);
     }
     return true;
 }

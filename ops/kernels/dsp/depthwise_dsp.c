@@ -16,6 +16,7 @@ CHM_INLINE void list_taps(const int8_t **taps, const chm_block *block, uint32_t 
     const uint32_t height = p->in[0], width = p->in[1], channels = p->channels;
     const uint32_t down = p->dilation[0], across = p->dilation[1];
     const int8_t *image = block->input;
+#pragma GCC unroll 3
     for (uint32_t row = 0, y = top; row < rows; row++, y += down) {
         const int8_t *line = y < height ? image + y * width * channels : NULL;
         const uint32_t inside = y < height ? width : 0;
