@@ -11,12 +11,12 @@ enum {
 
 /* Output pixels, and the input that their windows cover. */
 typedef struct band {
+    _Alignas(64) uint8_t bytes[BAND_BYTES + CHM_LARGEST_TILE]; /* the last row may be overread */
     uint32_t image;
     uint32_t first[2];
     uint32_t count[2];
     uint32_t pitch; /* bytes from row to row */
     uint32_t starts[BAND_PIXELS];
-    _Alignas(64) uint8_t bytes[BAND_BYTES + CHM_LARGEST_TILE];
 } band;
 
 /* How much input `count` outputs cover along an axis. */
@@ -57,7 +57,7 @@ static void place_band(band *b, const chm_conv_params *p, uint32_t pixel, uint32
     b->count[0] = 1;
     b->count[1] = chm_min(most, p->out[1] - b->first[1]);
     if (band_bytes(p, 1, b->count[1]) > BAND_BYTES) {
-        b->count[1] = outputs_within(p, 1, BAND_BYTES / (extent(p, 0, 1) * p->channels));
+        b->count[1] = outputs_within(p, 1, BAND_BYTES / chm_max(extent(p, 0, 1) * p->channels, 1));
         b->count[1] -=
             b->count[1] % (b->count[1] < CHM_BLOCK_PIXELS ? FEWEST_COLUMNS : CHM_BLOCK_PIXELS);
     }

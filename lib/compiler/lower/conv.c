@@ -170,6 +170,8 @@ static void add_step(chm_program *program, layer *l, chm_buffer *output, chm_buf
 
 void chm_lower_conv(chm_program *program, const chm_node *node)
 {
+    if (!chm_count(node->inputs[0]) || !chm_count(node->outputs[0]))
+        chm_fail(program->job, "its input or result is empty; give the input a size with --shape");
     chm_buffer *input = chm_buffer_of(program, node->inputs[0]);
     chm_buffer *output = chm_buffer_of(program, node->outputs[0]);
     layer l = {node, input->format, output->format, .params = geometry_of(node)};

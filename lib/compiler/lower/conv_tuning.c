@@ -83,9 +83,8 @@ static uint32_t depthwise_lane(const tuning *t, const chm_conv_params *p)
 {
     uint32_t sums = chm_min(t->depthwise_sums, DEPTHWISE_LANE_MACS / (p->size[0] * p->size[1]));
     uint32_t pixels = chm_max(sums / p->channels, 1);
-    if (pixels >= p->out[1])
-        return pixels - pixels % p->out[1];
-    return chm_divide_up(p->out[1], chm_divide_up(p->out[1], pixels));
+    uint32_t parts = chm_divide_up(p->out[1], pixels); /* of a row */
+    return parts > 1 ? chm_divide_up(p->out[1], parts) : pixels - pixels % chm_max(p->out[1], 1);
 }
 
 static uint32_t product_lane(const tuning *t, const chm_conv_params *p, uint32_t patch_size)

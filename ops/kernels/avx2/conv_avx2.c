@@ -112,7 +112,7 @@ CHM_AVX2_CODE CHM_INLINE void add_products(chm_avx2_sums sums[][2], const strip 
             weights[v] = _mm256_srai_epi16(odd ? bytes : _mm256_slli_epi16(bytes, 8), 8);
         }
         for (size_t r = 0; r < rows; r++) {
-            __m256i pair = _mm256_set1_epi32(s->pairs[r][odd][q]);
+            __m256i pair = _mm256_set1_epi32(chm_load_quad(&s->pairs[r][odd][q]));
             for (size_t v = 0; v < vectors; v++)
                 sums[r][v] += (chm_avx2_sums)_mm256_madd_epi16(pair, weights[v]);
         }

@@ -1,5 +1,5 @@
 /* 64-bit sums are kept as two vectors, of the even and of the odd channels. */
-#include "ops/kernels/conv_kernels.h"
+#include "ops/kernels/depthwise_taps.h"
 
 #if CHM_X86
 #include "ops/kernels/avx2/avx2.h"
@@ -141,9 +141,9 @@ CHM_AVX2_CODE static __m256i load_few(const void *data, size_t size, size_t inde
     return load_eight(values, 4, 0);
 }
 
-/* One window, for the 8 channels from `channel`. */
-CHM_AVX2_CODE CHM_INLINE __m256i sum_window(const chm_block *block, uint32_t top, uint32_t left,
-                                            size_t channel, size_t input_size, size_t weight_size)
+/* Any window, for the 8 channels from `channel`. */
+CHM_AVX2_CODE static __m256i sum_window(const chm_block *block, uint32_t top, uint32_t left,
+                                        size_t channel)
 {
     const chm_conv_params *p = block->params;
     size_t weight = (channel & ~(size_t)15) * block->depth + channel % 16;
@@ -154,41 +154,57 @@ CHM_AVX2_CODE CHM_INLINE __m256i sum_window(const chm_block *block, uint32_t top
             size_t at = (size_t)(y * p->in[1] + x) * p->channels + channel;
             __m256i v = _mm256_set1_epi32(p->input_zero);
             if (y < p->in[0] && x < p->in[1])
-                v = at + 8 <= end ? load_eight(block->input, input_size, at)
-                                  : load_few(block->input, input_size, at, end - at);
+                v = at + 8 <= end ? load_eight(block->input, block->input_size, at)
+                                  : load_few(block->input, block->input_size, at, end - at);
             add_product(total, v, _mm256_srli_epi64(v, 32),
-                        load_eight(block->weights, weight_size, weight));
+                        load_eight(block->weights, block->weight_size, weight));
             weight += 16;
         }
     }
     return narrow(block, channel, total);
 }
 
-CHM_AVX2_CODE CHM_INLINE void slide_as(const chm_block *given, size_t input_size,
-                                       size_t weight_size)
+CHM_AVX2_CODE CHM_INLINE void slide_as(const chm_block *given, const chm_taps *taps, size_t channel,
+                                       size_t input_size)
 {
-    const chm_conv_params p = *given->params;
-    chm_block block = *given;
-    block.params = &p; /* copies that no store can change */
-    int32_t *sums = block.sums;
-    for (uint32_t row = 0; row < block.rows; row++) {
-        uint32_t top = (uint32_t)block.top + row * p.stride[0];
-        for (uint32_t column = 0; column < block.columns; column++, sums += block.pitch) {
-            uint32_t left = (uint32_t)block.left + column * p.stride[1];
-            for (size_t c = 0; c < block.channels; c += 8)
-                *(__m256i *)(sums + c) = sum_window(&block, top, left, c, input_size, weight_size);
+    const chm_block block = *given;
+    const chm_conv_params p = *block.params;
+    size_t start = (channel & ~(size_t)15) * block.depth + channel % 16;
+    __m256i w[CHM_MOST_TAPS];
+    for (size_t i = 0; i < taps->count; i++)
+        w[i] = load_eight(block.weights, block.weight_size, start + 16 * i);
+    int32_t *sums = block.sums + channel;
+    for (uint32_t row = 0, y = (uint32_t)block.top; row < block.rows; row++, y += p.stride[0]) {
+        uint32_t x = (uint32_t)block.left;
+        for (uint32_t left = block.columns; left > 0;
+             left--, x += p.stride[1], sums += block.pitch) {
+            if (y >= taps->room[0] || x >= taps->room[1] || channel + 8 > block.channels) {
+                chm_avx2_store(sums, sum_window(given, y, x, channel));
+                continue;
+            }
+            size_t first = (y * p.in[1] + x) * p.channels + channel;
+            __m256i total[2] = {0};
+            for (size_t i = 0; i < taps->count; i++) {
+                __m256i v = load_eight(block.input, input_size, first + taps->offsets[i]);
+                add_product(total, v, _mm256_srli_epi64(v, 32), w[i]);
+            }
+            chm_avx2_store(sums, narrow(&block, channel, total));
         }
     }
 }
 
 CHM_AVX2_CODE static void slide(const chm_block *block)
 {
-    if (block->input_size == 2 && block->weight_size == 1)
-        slide_as(block, 2, 1);
-    else if (block->input_size == 4 && block->weight_size == 2)
-        slide_as(block, 4, 2);
-    else
-        slide_as(block, block->input_size, block->weight_size);
+    chm_taps taps;
+    chm_list_taps(&taps, block->params);
+    for (size_t channel = 0; channel < block->channels; channel += 8) {
+        if (block->input_size == 1)
+            slide_as(block, &taps, channel, 1);
+        else if (block->input_size == 2)
+            slide_as(block, &taps, channel, 2);
+        else
+            slide_as(block, &taps, channel, 4);
+    }
 }
 
 const chm_conv_kernels chm_wide_conv_avx2 = {

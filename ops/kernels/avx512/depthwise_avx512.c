@@ -5,12 +5,12 @@
 
 /* One column of 16 channels, with each channel's rows in a quad. */
 typedef struct columns {
+    __m512i padding;
     chm_four_rows rows;
     size_t channel;
-    uint32_t width;
     size_t pixel_bytes;
+    uint32_t width;
     __mmask16 mask;
-    __m512i padding;
 } columns;
 
 CHM_AVX512_CODE CHM_INLINE columns columns_of(const chm_block *block, uint32_t channel)

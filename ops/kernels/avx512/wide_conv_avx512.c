@@ -1,5 +1,5 @@
 /* 64-bit sums are kept as two vectors, of the even and of the odd channels. */
-#include "ops/kernels/conv_kernels.h"
+#include "ops/kernels/depthwise_taps.h"
 
 #if CHM_X86
 #include "ops/kernels/avx512/avx512.h"
@@ -142,57 +142,76 @@ CHM_AVX512_CODE static void multiply(const chm_block *block)
         multiply_as(block, 2);
 }
 
-/* One window, for the 16 channels from `channel`. Where `short_sums`, the sum fits 32 bits. */
-CHM_AVX512_CODE CHM_INLINE __m512i sum_window(const chm_block *block, uint32_t top, uint32_t left,
-                                              size_t channel, bool short_sums)
+/* Any window, for the 16 channels from `channel`. */
+CHM_AVX512_CODE static __m512i sum_window(const chm_block *block, uint32_t top, uint32_t left,
+                                          size_t channel, __mmask16 mask)
 {
     const chm_conv_params *p = block->params;
-    __mmask16 mask = (__mmask16)(0xFFFF >> (16 - chm_min(block->channels - channel, 16)));
-    size_t input_size = short_sums ? 2 : block->input_size;
-    size_t weight_size = short_sums ? 1 : block->weight_size, weight = channel * block->depth;
-    __m512i total[2] = {0}, sum = _mm512_setzero_si512();
+    size_t weight = channel * block->depth;
+    __m512i total[2] = {0};
     for (uint32_t column = 0, x = left; column < p->size[1]; column++, x += p->dilation[1]) {
         for (uint32_t row = 0, y = top; row < p->size[0]; row++, y += p->dilation[0]) {
             __m512i v = _mm512_set1_epi32(p->input_zero);
             if (y < p->in[0] && x < p->in[1])
-                v = load_sixteen(block->input, input_size,
+                v = load_sixteen(block->input, block->input_size,
                                  (y * p->in[1] + x) * p->channels + channel, mask);
-            __m512i w = load_sixteen(block->weights, weight_size, weight, 0xFFFF);
-            if (short_sums)
-                sum = _mm512_add_epi32(sum, _mm512_mullo_epi32(v, w));
-            else
-                add_product(total, v, _mm512_srli_epi64(v, 32), w);
+            add_product(total, v, _mm512_srli_epi64(v, 32),
+                        load_sixteen(block->weights, block->weight_size, weight, 0xFFFF));
             weight += 16;
         }
     }
-    if (short_sums)
-        add_widened(total, sum);
     return narrow(block, channel, total);
 }
 
-CHM_AVX512_CODE CHM_INLINE void slide_as(const chm_block *given, bool short_sums)
+CHM_AVX512_CODE CHM_INLINE void slide_as(const chm_block *given, const chm_taps *taps,
+                                         size_t channel, size_t input_size, bool short_sums)
 {
-    const chm_conv_params p = *given->params;
-    chm_block block = *given;
-    block.params = &p; /* copies that no store can change */
-    for (size_t channel = 0; channel < block.channels; channel += 16) {
-        int32_t *sums = block.sums + channel;
-        for (uint32_t row = 0, top = (uint32_t)block.top; row < block.rows; row++) {
-            for (uint32_t i = 0, left = (uint32_t)block.left; i < block.columns; i++) {
-                *(__m512i *)sums = sum_window(&block, top + row * p.stride[0],
-                                              left + i * p.stride[1], channel, short_sums);
-                sums += block.pitch;
+    const chm_block block = *given;
+    const chm_conv_params p = *block.params;
+    __mmask16 mask = (__mmask16)(0xFFFF >> (16 - chm_min(block.channels - channel, 16)));
+    __m512i w[CHM_MOST_TAPS];
+    for (size_t i = 0; i < taps->count; i++)
+        w[i] =
+            load_sixteen(block.weights, block.weight_size, channel * block.depth + 16 * i, 0xFFFF);
+    int32_t *sums = block.sums + channel;
+    for (uint32_t row = 0, y = (uint32_t)block.top; row < block.rows; row++, y += p.stride[0]) {
+        uint32_t x = (uint32_t)block.left;
+        for (uint32_t left = block.columns; left > 0;
+             left--, x += p.stride[1], sums += block.pitch) {
+            if (y >= taps->room[0] || x >= taps->room[1]) {
+                _mm512_store_si512(sums, sum_window(given, y, x, channel, mask));
+                continue;
             }
+            size_t first = (y * p.in[1] + x) * p.channels + channel;
+            __m512i total[2] = {0}, sum = _mm512_setzero_si512();
+            for (size_t i = 0; i < taps->count; i++) {
+                __m512i v = load_sixteen(block.input, input_size, first + taps->offsets[i], mask);
+                if (short_sums)
+                    sum = _mm512_add_epi32(sum, _mm512_mullo_epi32(v, w[i]));
+                else
+                    add_product(total, v, _mm512_srli_epi64(v, 32), w[i]);
+            }
+            if (short_sums)
+                add_widened(total, sum);
+            _mm512_store_si512(sums, narrow(&block, channel, total));
         }
     }
 }
 
 CHM_AVX512_CODE static void slide(const chm_block *block)
 {
-    if (block->input_size == 2 && block->weight_size == 1 && block->depth <= SHORT_RUN)
-        slide_as(block, true);
-    else
-        slide_as(block, false);
+    chm_taps taps;
+    chm_list_taps(&taps, block->params);
+    for (size_t channel = 0; channel < block->channels; channel += 16) {
+        if (block->input_size == 1)
+            slide_as(block, &taps, channel, 1, true);
+        else if (block->input_size == 4)
+            slide_as(block, &taps, channel, 4, false);
+        else if (block->weight_size == 1)
+            slide_as(block, &taps, channel, 2, true);
+        else
+            slide_as(block, &taps, channel, 2, false);
+    }
 }
 
 const chm_conv_kernels chm_wide_conv_avx512 = {
