@@ -152,6 +152,8 @@ static bool repeats_after(const double *channel, size_t count, size_t period, si
 static const chm_grid *grid_of_channels(chm_job *job, const chm_grid *old, const double *channel,
                                         size_t count)
 {
+    if (count == 0)
+        return NULL;
     size_t inner = count;
     for (size_t i = 1; i < count && inner > 1; i++)
         if (channel[i] != channel[i - 1])
@@ -202,7 +204,7 @@ chm_tensor *chm_make_moved(chm_graph *graph, chm_kind kind, chm_tensor *const *i
     }
     if (!grid || grid->channels == 1) {
         result->grid = grid;
-    } else if (result->data && chm_count(result) > 0 && kind != CHM_PAD) {
+    } else if (result->data && kind != CHM_PAD) {
         chm_node node = {.kind = kind, .input_count = count, .as = as};
         result->grid = moved_grid(graph, node, inputs, sources, result);
     }

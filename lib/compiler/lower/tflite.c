@@ -112,10 +112,11 @@ static int32_t q31(double x)
 /* e^-distance in Q31: a series over the last quarter, times a constant for each bit above. */
 static int32_t decay(int32_t distance)
 {
-    if (distance == 0)
+    if (distance <= 0)
         return INT32_MAX;
     const int32_t quarters = (distance - 1) >> QUARTER_BITS;
-    const int32_t t = (1 << 28) - ((distance - (quarters << QUARTER_BITS)) << (31 - DISTANCE_BITS));
+    const int32_t rest = (distance - 1) % (1 << QUARTER_BITS) + 1;
+    const int32_t t = (1 << 28) - rest * (1 << (31 - DISTANCE_BITS));
     const int32_t square = chm_times_q31(t, t);
     const int32_t high_terms =
         chm_shift_away(chm_times_q31(square, square), 2) + chm_times_q31(square, t);
