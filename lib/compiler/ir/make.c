@@ -132,12 +132,11 @@ chm_tensor *chm_make(chm_graph *graph, chm_kind kind, chm_tensor *const *inputs,
 
 static size_t common_divisor(size_t a, size_t b)
 {
-    while (b) {
-        size_t rest = a % b;
+    for (size_t rest = a % b; rest > 0; rest = a % b) {
         a = b;
         b = rest;
     }
-    return a;
+    return b > 1 ? b : 1;
 }
 
 static bool repeats_after(const double *channel, size_t count, size_t period, size_t step)
@@ -159,8 +158,9 @@ static const chm_grid *grid_of_channels(chm_job *job, const chm_grid *old, const
         if (channel[i] != channel[i - 1])
             inner = common_divisor(i, inner);
     size_t channels = 1;
-    while (count / inner % channels || !repeats_after(channel, count, channels * inner, inner))
-        channels++;
+    for (size_t period = inner; period < count; period += inner, channels++)
+        if (count % period == 0 && repeats_after(channel, count, period, inner))
+            break;
     double *scales = chm_alloc(job, channels, sizeof *scales);
     int32_t *zeros = chm_alloc(job, channels, sizeof *zeros);
     for (size_t c = 0; c < channels; c++) {
