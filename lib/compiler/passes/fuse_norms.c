@@ -1,5 +1,4 @@
-/* Older exporters spell a layer norm as means, a square and a root, and most spell an RMS norm so.
- */
+/* Older exporters spell a layer norm as means, a square and a root. Most do so for an RMS norm. */
 #include "lib/compiler/passes/passes.h"
 
 #include <math.h>
