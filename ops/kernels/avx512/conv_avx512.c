@@ -47,6 +47,13 @@ CHM_AVX512_CODE void chm_copy_runs_avx512(const chm_runs *runs)
         copy_rows(runs, runs->rows);
 }
 
+/* Only a hint, so the address may lie outside any operand. */
+CHM_INLINE void prefetch(const void *base, size_t offset)
+{
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch((const void *)((uintptr_t)base + offset), 0, 2);
+}
+
 /* `rows` pixels by `vectors` x 16 channels, all in registers. */
 CHM_AVX512_CODE CHM_INLINE void multiply_tile(const chm_block *block, size_t pixel, size_t rows,
                                               size_t vectors)
@@ -61,6 +68,8 @@ CHM_AVX512_CODE CHM_INLINE void multiply_tile(const chm_block *block, size_t pix
     for (size_t r = 0; r < rows; r++)
         for (size_t v = 0; v < vectors; v++)
             sums[r][v] = (chm_avx512_sums)_mm512_loadu_si512(block->bias + 16 * v);
+    /* A block's four tiles each fetch a quarter of the next block's weights. */
+    size_t ahead = (CHM_BLOCK_CHANNELS + pixel / 6 * 16) * depth;
     size_t k = 0, row_end = window.bytes;
     do {
         __m512i weights[4];
@@ -72,6 +81,8 @@ CHM_AVX512_CODE CHM_INLINE void multiply_tile(const chm_block *block, size_t pix
                 sums[r][v] =
                     (chm_avx512_sums)_mm512_dpbusd_epi32((__m512i)sums[r][v], quad, weights[v]);
         }
+        if (rows == 6)
+            prefetch(w, ahead);
         w += 64;
     } while (chm_next_quad(&k, &row_end, &window));
     __m512i *out = (__m512i *)block->sums + pixel * vectors;
