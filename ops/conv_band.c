@@ -31,13 +31,26 @@ static uint64_t band_bytes(const chm_conv_params *p, uint32_t rows, uint32_t col
     return (uint64_t)chm_times(extent(p, 0, rows), extent(p, 1, columns)) * p->channels;
 }
 
+/* Whether the weights' rows are too short to be read one by one, so the band must be restacked. */
+static bool stacks(const chm_conv_params *p)
+{
+    return p->size[0] > 1 && (p->row_depth & (p->tiling.depth - 1)) != 0;
+}
+
+/* Bytes for the band, leaving enough for its restacked form. */
+static uint32_t band_room(const chm_conv_params *p)
+{
+    return stacks(p) ? BAND_BYTES / (p->size[1] + 1) : BAND_BYTES;
+}
+
 bool chm_suits_bands(const chm_conv_params *p)
 {
     uint32_t run = p->size[1] * p->channels;
-    return p->groups == 1 && p->dilation[1] == 1 &&
-           p->row_depth == chm_whole_tiles(run, p->tiling.depth) &&
-           p->stride[1] <= 2 * p->size[1] && p->dilation[0] <= 2 &&
-           band_bytes(p, 1, chm_min(p->out[1], FEWEST_COLUMNS)) <= BAND_BYTES;
+    bool rows_suit = stacks(p) ? p->row_depth == run && p->dilation[0] == 1
+                               : p->row_depth <= chm_whole_tiles(run, p->tiling.depth);
+    return rows_suit && p->groups == 1 && p->dilation[0] <= 2 && p->dilation[1] == 1 &&
+           p->stride[1] <= 2 * p->size[1] &&
+           band_bytes(p, 1, chm_min(p->out[1], FEWEST_COLUMNS)) <= band_room(p);
 }
 
 /* The most outputs along an axis whose input is at most `room` long. */
@@ -49,22 +62,22 @@ static uint32_t outputs_within(const chm_conv_params *p, int axis, uint32_t room
 /* Takes the next pixels from `pixel`, at most `most`: whole rows, or part of one. */
 static void place_band(band *b, const chm_conv_params *p, uint32_t pixel, uint32_t most)
 {
-    uint32_t row = pixel / p->out[1];
+    uint32_t row = pixel / p->out[1], room = band_room(p);
     b->image = row ? row / p->out[0] : 0;
     b->first[0] = row - b->image * p->out[0];
     b->first[1] = pixel - row * p->out[1];
     most = chm_min(most, BAND_PIXELS);
     b->count[0] = 1;
     b->count[1] = chm_min(most, p->out[1] - b->first[1]);
-    if (band_bytes(p, 1, b->count[1]) > BAND_BYTES) {
-        b->count[1] = outputs_within(p, 1, BAND_BYTES / chm_max(extent(p, 0, 1) * p->channels, 1));
+    if (band_bytes(p, 1, b->count[1]) > room) {
+        b->count[1] = outputs_within(p, 1, room / chm_max(extent(p, 0, 1) * p->channels, 1));
         b->count[1] -=
             b->count[1] % (b->count[1] < CHM_BLOCK_PIXELS ? FEWEST_COLUMNS : CHM_BLOCK_PIXELS);
     }
     b->pitch = extent(p, 1, b->count[1]) * p->channels;
     if (b->count[1] == p->out[1] && b->first[0] + 1 < p->out[0])
         b->count[0] = chm_min(chm_min(most / p->out[1], p->out[0] - b->first[0]),
-                              outputs_within(p, 0, BAND_BYTES / b->pitch));
+                              outputs_within(p, 0, room / b->pitch));
 }
 
 static void fill_band(band *b, const chm_call *call, const chm_conv_kernels *kernels)
@@ -97,10 +110,34 @@ static void fill_band(band *b, const chm_call *call, const chm_conv_kernels *ker
     });
 }
 
-static void find_starts(band *b, const chm_conv_params *p)
+/* Copies the band once for each position across, as a strip of a window's width. Every window is
+ * then one run of bytes, though each byte is copied only for its columns and not for its rows. */
+static void restack(band *b, const chm_conv_params *p, const chm_conv_kernels *kernels,
+                    chm_windows *windows)
 {
-    uint32_t down = p->pool[0] * p->stride[0] * b->pitch, columns = b->count[1];
-    uint32_t across = p->pool[1] * p->stride[1] * p->channels, *start = b->starts;
+    uint32_t rows = extent(p, 0, b->count[0]);
+    uint8_t *strips = b->bytes + (size_t)rows * b->pitch;
+    kernels->copy(&(chm_runs){
+        .to = strips,
+        .from = b->bytes,
+        .bytes = p->row_depth,
+        .rows = rows,
+        .pixels = b->count[1] * p->pool[1],
+        .to_row = p->row_depth,
+        .to_pixel = rows * p->row_depth,
+        .from_row = b->pitch,
+        .from_pixel = windows->apart[1],
+    });
+    windows->data = strips;
+    windows->apart[0] = (size_t)p->stride[0] * p->row_depth;
+    windows->apart[1] = (size_t)rows * p->row_depth;
+    windows->row_pitch = 0;
+}
+
+static void find_starts(band *b, const chm_conv_params *p, const size_t apart[2])
+{
+    uint32_t down = p->pool[0] * (uint32_t)apart[0], across = p->pool[1] * (uint32_t)apart[1];
+    uint32_t columns = b->count[1], *start = b->starts;
     for (uint32_t row = 0; row < b->count[0]; row++)
         for (uint32_t column = 0; column < columns; column++)
             *start++ = row * down + column * across;
@@ -114,7 +151,6 @@ void chm_run_bands(const chm_call *call, const chm_conv_kernels *kernels, uint32
     while (pixel < end) {
         place_band(&b, p, pixel, end - pixel);
         fill_band(&b, call, kernels);
-        find_starts(&b, p);
         chm_windows windows = {
             .data = b.bytes,
             .first = pixel,
@@ -122,8 +158,11 @@ void chm_run_bands(const chm_call *call, const chm_conv_kernels *kernels, uint32
             .size = 1,
             .apart = {(size_t)p->stride[0] * b.pitch, (size_t)p->stride[1] * p->channels},
             .starts = b.starts,
-            .row_pitch = p->dilation[0] * b.pitch,
+            .row_pitch = p->size[0] > 1 ? p->dilation[0] * b.pitch : 0,
         };
+        if (stacks(p))
+            restack(&b, p, kernels, &windows);
+        find_starts(&b, p, windows.apart);
         chm_run_filters(call, kernels, &windows, 0, 0, p->filters);
         chm_finish_pixels(call, pixel, windows.count);
         pixel += windows.count;

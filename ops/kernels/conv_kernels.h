@@ -64,8 +64,8 @@ typedef struct chm_block {
 
     /* For `multiply`: keep the larger of each new sum and the one already there. */
     bool keep_larger;
-    /* Only for a table that reads bands. If not NULL, pixel i's window starts at input + starts[i],
-     * and its rows, of params->row_depth bytes, are `row_pitch` apart. */
+    /* Only for a table that reads bands. If not NULL, pixel i's window starts at input + starts[i].
+     * If not 0, `row_pitch` separates its rows, which have params->row_depth bytes. */
     const uint32_t *starts;
     uint32_t row_pitch;
 
@@ -152,7 +152,7 @@ typedef struct chm_window_rows {
 
 CHM_INLINE chm_window_rows chm_rows_of(const chm_block *block)
 {
-    if (!block->starts)
+    if (!block->row_pitch)
         return (chm_window_rows){1, block->depth, 0};
     return (chm_window_rows){block->params->size[0], block->params->row_depth, block->row_pitch};
 }

@@ -31,6 +31,7 @@ enum {
     STEP_MACS = 300000,
     WIDE_STEP_MACS = 100000,
     DEPTHWISE_LANE_MACS = 50000, /* each costs a small core several times more than in a product */
+    ROW_WASTE = 128,             /* MACs for each pixel */
     SCRATCH_SHARE = 7,           /* scratch adds at most a seventh to input and output... */
     FREE_SCRATCH = 1024          /* ...or this */
 };
@@ -106,6 +107,14 @@ static uint32_t product_lane(const tuning *t, const chm_conv_params *p, uint32_t
     return chm_divide_up(chm_divide_up(pixels, lanes + lanes % 2), unit) * unit;
 }
 
+/* Rows of whole tiles can be read in place, which is worth a few more multiplications. */
+static uint32_t row_depth(const tuning *t, const chm_conv_params *p, bool wide)
+{
+    uint32_t run = p->size[1] * p->channels, whole = chm_whole_tiles(run, p->tiling.depth);
+    bool in_place = t->bands && !wide && p->groups == 1 && p->dilation[1] == 1;
+    return in_place && (whole - run) * p->size[0] * p->filters <= ROW_WASTE ? whole : run;
+}
+
 static uint32_t step_filters(const chm_conv_params *p, bool wide)
 {
     uint32_t patches = chm_min(p->lane_pixels, chm_output_pixels(p)) * p->pool[0] * p->pool[1];
@@ -122,9 +131,7 @@ void chm_tune_conv(chm_program *program, chm_conv_params *p, chm_filters *filter
         p->tiling = wide ? t->wide_product : t->product;
         fill_tiles(program->job, p, filters);
         join_pixels(program->job, p, filters);
-        p->row_depth = p->size[1] * p->channels;
-        if (t->bands && !wide && p->groups == 1 && p->dilation[1] == 1)
-            p->row_depth = chm_whole_tiles(p->row_depth, p->tiling.depth);
+        p->row_depth = row_depth(t, p, wide);
         p->lane_pixels = product_lane(t, p, wide ? wide : p->tiling.spread);
         p->step_filters = step_filters(p, wide);
     } else {
