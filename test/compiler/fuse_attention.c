@@ -53,7 +53,7 @@ Test(fuse_attention, reads_projections_in_place)
     for (size_t i = 0; i < DESIGNS; i++) {
         const chm_graph *graph = transformer(&designs[i], 0);
         const chm_graph *fused = optimised(graph, (chm_compile_options){.no_prune = true});
-        cr_assert_eq(count_nodes(fused, CHM_ATTENTION), designs[i].depth, "design %zu", i);
+        cr_assert_eq(count_nodes(fused, CHM_ATTENTION), (size_t)designs[i].depth, "design %zu", i);
         cr_assert_eq(macs_of(fused, false), graph->source_macs);
         for (int operand = CHM_QUERIES; operand <= CHM_VALUES; operand++)
             cr_assert_eq(first_attention(fused)->inputs[operand]->producer->kind, CHM_DENSE,
