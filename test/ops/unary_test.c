@@ -1,4 +1,5 @@
-#include "lib/compiler/lower/words.h"
+#include "lib/compiler/lower/arithmetic.h"
+#include "lib/compiler/lower/lower.h"
 #include "ops/function.h"
 #include "test/ops/forced.h"
 
@@ -73,6 +74,8 @@ Test(unary, curves_meet_their_bounds_over_the_whole_format)
             outcome o = apply(curves[i], from, to, to.type == CHIMERA_INT8 ? 2000 : 10000);
             bool wide = to.type == CHIMERA_FX32 && from.type != CHIMERA_INT8;
             double off = steps_off(&o, wide ? 0x1p-19 : 0);
+            if (wide && (curves[i].function == CHM_SIN || curves[i].function == CHM_COS))
+                off -= 0x1p-29 * chm_format_reach(from) / to.scale; /* a turn has 31 bits */
             cr_expect_leq(off,
                           from.type == CHIMERA_INT8 ? 0.501
                           : wide                    ? 16
@@ -133,6 +136,15 @@ Test(unary, large_int16_tensors_use_a_table_unless_the_curve_is_steep)
     cr_assert_leq(steps_off(&o, 0), 0.7);
 }
 
+Test(unary, sines_of_many_periods)
+{
+    const chm_format formats[] = {chm_fx32(19), {CHIMERA_INT16, 0.11, 0}};
+    for (int i = 0; i < 2; i++) {
+        outcome o = apply((chm_unary){i ? CHM_COS : CHM_SIN, 0, 0}, formats[i], chm_fx32(30), 5000);
+        cr_expect_leq(steps_off(&o, 0) * o.step, i ? 1e-4 : 1e-5);
+    }
+}
+
 Test(unary, whole_numbers_are_fitted_over_their_range)
 {
     forced test = forced_graph();
@@ -140,7 +152,7 @@ Test(unary, whole_numbers_are_fitted_over_their_range)
     x->has_range = true;
     x->range = (chm_range){-100, 100};
     outcome o =
-        run_forced(&test, chm_apply(test.graph, x, (chm_unary){CHM_SIN, 0, 0}), chm_fx32(30));
+        run_forced(&test, chm_apply(test.graph, x, (chm_unary){CHM_LOG, 0, 0}), chm_fx32(27));
     cr_assert_leq(steps_off(&o, 0x1p-19), 16);
 }
 
@@ -155,11 +167,20 @@ Test(unary, a_source_table_is_indexed_from_the_lowest_value)
     cr_assert_leq(steps_off(&o, 0), 0.5);
 }
 
+static double sine(const void *context, double x)
+{
+    (void)context;
+    return sin(x);
+}
+
 static void fit_a_fast_sine(chm_job *job, void *argument)
 {
-    (void)job;
     (void)argument;
-    apply((chm_unary){CHM_SIN, 0, 0}, chm_fx32(8), chm_fx32(30), 10);
+    forced test = forced_graph();
+    chm_tensor *x = forced_input(&test, CHM_SHAPE(10), chm_fx32(8), NULL);
+    chm_program *program = chm_lower(job, finished(test.graph, x), CHM_TUNE_HOST);
+    chm_lower_curve(program, chm_temporary(program, chm_fx32(30), 10), program->ports[0],
+                    (chm_curve){sine, NULL}, 0x1p23);
 }
 
 Test(unary, a_curve_that_cannot_be_fitted_is_refused)

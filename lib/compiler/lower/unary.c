@@ -93,6 +93,23 @@ static bool lower_exactly(chm_program *program, chm_buffer *to, chm_buffer *x, c
     }
 }
 
+/* Polynomials cannot follow many periods, so whole turns are taken off first. */
+static bool lower_periodic(chm_program *program, const chm_node *node, chm_buffer *x)
+{
+    const double turn = 6.283185307179586;
+    chm_function function = node->as.unary.function;
+    if ((function != CHM_SIN && function != CHM_COS) || chm_format_reach(x->format) < 4 * turn)
+        return false;
+    chm_buffer *turns = chm_temporary(program, CHM_WHOLE_NUMBERS, x->count);
+    chm_buffer *angle = chm_temporary(program, chm_fx32_for(turn), x->count);
+    chm_lower_scaling(program, turns, x, 1 / turn, CHM_NO_CLAMP);
+    chm_lower_terms(program, angle, CHM_NO_CLAMP, CHM_SUB, chm_term_of(x, 1),
+                    chm_term_of(turns, turn));
+    chm_lower_curve(program, chm_buffer_of(program, node->outputs[0]), angle, chm_curve_of(node),
+                    turn);
+    return true;
+}
+
 void chm_lower_unary(chm_program *program, const chm_node *node)
 {
     const chm_tensor *input = node->inputs[0], *output = node->outputs[0];
@@ -106,6 +123,7 @@ void chm_lower_unary(chm_program *program, const chm_node *node)
         unary.function = CHM_TRUNCATE;
     bool by_table = chm_type_size(x->format.type) == 1 &&
                     (chm_type_size(output->format.type) == 1 || unary.function != CHM_IDENTITY);
-    if (by_table || !lower_exactly(program, chm_buffer_of(program, output), x, unary))
+    if (by_table || !(lower_exactly(program, chm_buffer_of(program, output), x, unary) ||
+                      lower_periodic(program, node, x)))
         chm_lower_as_curve(program, node);
 }

@@ -16,12 +16,13 @@ static bool is_scalar(const chm_tensor *tensor)
     return tensor->data && chm_count(tensor) == 1;
 }
 
-/* On its own it is exact; in a chain it may have more steps than polynomials can follow. */
-static bool is_staircase(const chm_node *node)
+/* On its own it is accurate; in a chain it may have more steps or periods than polynomials can
+ * follow. */
+static bool repeats_itself(const chm_node *node)
 {
     chm_function function = node->kind == CHM_UNARY ? node->as.unary.function : CHM_IDENTITY;
     return function == CHM_FLOOR || function == CHM_CEIL || function == CHM_ROUND ||
-           function == CHM_TRUNCATE;
+           function == CHM_TRUNCATE || function == CHM_SIN || function == CHM_COS;
 }
 
 static void join_region(chainer *c, const chm_node *node)
@@ -42,7 +43,7 @@ static void join_region(chainer *c, const chm_node *node)
         root = source;
         depth += c->depth[input->id];
     }
-    if (root && depth <= CHM_MAX_CHAIN && (root->grid || !is_staircase(node))) {
+    if (root && depth <= CHM_MAX_CHAIN && (root->grid || !repeats_itself(node))) {
         c->root[result->id] = root;
         c->depth[result->id] = depth;
     }
