@@ -24,7 +24,7 @@ ld -r --whole-archive "$BUILD/lib/libchimera.a" -o "$work/library.o"
 expect_self_contained "$work/library.o" libchimera.a
 
 # One command on a copy of the sources, with no header but the compiler's own.
-cp -r --parents include ops lib/runtime "$work"
+cp -r --parents include ops lib/runtime lib/cost "$work"
 (
     cd "$work"
     sources '*.c' | xargs clang -std=c11 -Wall -Wextra -Wpedantic -Werror -ffreestanding \

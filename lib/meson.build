@@ -12,6 +12,13 @@ runtime_sources = files(
 )
 
 cost_sources = files(
+  'cost/counts.c',
+  'cost/describe.c',
+  'cost/describe_products.c',
+  'cost/estimate.c',
+  'cost/hardware.c',
+  'cost/placement.c',
+  'cost/timing.c',
 )
 
 runtime = static_library('chimera', runtime_sources, cost_sources, op_sources, kernel_sources,

@@ -53,6 +53,14 @@ typedef struct chm_tiling {
     uint32_t spread;   /* 1, or 2 to leave room in scratch to widen the input */
 } chm_tiling;
 
+/* The layer as the model has it, before tuning reshapes it. Running ignores this. */
+typedef struct chm_layer_shape {
+    uint32_t pixels;  /* of the output */
+    uint32_t filters; /* channels of the output, in all groups */
+    uint32_t groups;
+    uint32_t depth; /* weights of one filter */
+} chm_layer_shape;
+
 /* Pairs are height, then width. */
 typedef struct chm_conv_params {
     uint32_t batches;
@@ -77,6 +85,7 @@ typedef struct chm_conv_params {
     uint32_t step_filters; /* filters in a step: a multiple of tiling.channels */
     uint32_t row_depth;
     chm_tiling tiling;
+    chm_layer_shape shape;
 } chm_conv_params;
 
 CHIMERA_API extern const chimera_op chimera_op_conv;

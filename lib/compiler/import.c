@@ -178,10 +178,11 @@ void chm_finish_graph(chm_graph *graph)
         claim_name(graph, &tensors, graph->inputs[i].tensor);
     for (size_t i = 0; i < graph->state_count; i++)
         claim_name(graph, &tensors, graph->states[i].value);
-    graph->source_macs = 0;
+    graph->source_macs = graph->convolution_macs = 0;
     for (chm_node *node = graph->first; node; node = node->next) {
         node->source_macs = chm_node_macs(node);
         graph->source_macs += node->source_macs;
+        graph->convolution_macs += node->kind == CHM_CONV ? node->source_macs : 0;
         for (size_t i = 0; i < node->output_count; i++)
             claim_name(graph, &tensors, node->outputs[i]);
     }

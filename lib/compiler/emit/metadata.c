@@ -1,6 +1,7 @@
 /* Writes a blob's metadata, and reads the options back. */
 #include "lib/compiler/emit/emit.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -47,6 +48,8 @@ chm_metadata chm_metadata_of(const chm_program *program, const chm_compile_optio
         add(job, &metadata, "no_fuse", "");
     if (options->no_prune)
         add(job, &metadata, "no_prune", "");
+    add(job, &metadata, "convolution_macs",
+        chm_text(job, "%" PRIu64, program->graph->convolution_macs));
     for (size_t s = 0; s < program->step_count; s++)
         if (program->steps[s] == program->peak)
             add(job, &metadata, "peak_node", chm_text(job, "%zu", s));

@@ -115,6 +115,7 @@ typedef struct chm_graph {
     chm_state *states;
     size_t state_count;
     uint64_t source_macs;
+    uint64_t convolution_macs; /* the share of them that is in convolutions */
     uint64_t folded; /* elements of constants that builders have computed */
 
     /* Where builders put new nodes (before `cursor`, or at the end), and what they call them. */

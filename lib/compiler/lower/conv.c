@@ -152,6 +152,8 @@ static void add_step(chm_program *program, layer *l, chm_buffer *output, chm_buf
     chm_conv_params *p = &l->params;
     uint64_t macs = (uint64_t)chm_output_pixels(p) * p->pool[0] * p->pool[1] * l->filters.count *
                     l->filters.depth;
+    p->shape = (chm_layer_shape){chm_output_pixels(p), chm_output_channels(p),
+                                 p->groups ? p->groups : p->filters, (uint32_t)l->filters.depth};
     chm_tune_conv(program, p, &l->filters,
                   l->wide ? chm_wide_patch_size(l->in.type, l->filters.type) : 0);
     size_t count;

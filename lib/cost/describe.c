@@ -1,0 +1,164 @@
+/* The table of descriptions, and those of the ops that use no MACs. */
+#include "lib/cost/describe.h"
+
+#include "ops/add.h"
+#include "ops/binary.h"
+#include "ops/codes.h"
+#include "ops/convert.h"
+#include "ops/function.h"
+#include "ops/gather.h"
+#include "ops/norm.h"
+#include "ops/pool.h"
+#include "ops/reduce.h"
+#include "ops/softmax.h"
+#include "ops/table.h"
+#include "ops/tflite_binary.h"
+#include "ops/tflite_softmax.h"
+
+/* Each element is a row of one cell, which takes an element of each of the first `operands`. */
+static void each_element(const chm_call *call, chm_demand *d, uint32_t operands, uint64_t count,
+                         uint64_t instructions)
+{
+    d->rows = count;
+    d->instructions = instructions;
+    for (uint32_t i = 0; i < operands; i++) {
+        d->cell_bytes += chm_element_bytes(call, i);
+        chm_touch(call, d, i, count);
+    }
+    d->held_bytes = d->cell_bytes;
+}
+
+static void describe_copy(const chm_call *call, chm_demand *d)
+{
+    each_element(call, d, 2, chm_walk_count(call->params), CHM_ALU_SIMPLE);
+}
+
+static void describe_gather(const chm_call *call, chm_demand *d)
+{
+    const chm_gather_params *p = call->params;
+    each_element(call, d, 2, chm_times(chm_times(p->outer, p->picks), p->inner), CHM_ALU_LOOKUP);
+}
+
+static void describe_convert(const chm_call *call, chm_demand *d)
+{
+    const chm_convert_params *p = call->params;
+    each_element(call, d, 2, p->count, CHM_ALU_RESCALE);
+}
+
+static void describe_table(const chm_call *call, chm_demand *d)
+{
+    const chm_table_params *p = call->params;
+    each_element(call, d, 2, p->count, CHM_ALU_LOOKUP);
+}
+
+static void describe_function(const chm_call *call, chm_demand *d)
+{
+    const chm_function_params *p = call->params;
+    each_element(call, d, 2, p->count, CHM_ALU_CURVE);
+}
+
+static void describe_add(const chm_call *call, chm_demand *d)
+{
+    const chm_add_params *p = call->params;
+    each_element(call, d, 3, p->count, CHM_ALU_COMBINE);
+}
+
+static void describe_binary(const chm_call *call, chm_demand *d)
+{
+    const chm_binary_params *p = call->params;
+    bool divides = p->rule.combination == CHM_COMBINE_DIV;
+    each_element(call, d, 3, chm_walk_count(&p->walk), divides ? CHM_ALU_CURVE : CHM_ALU_COMBINE);
+}
+
+static void describe_tflite_binary(const chm_call *call, chm_demand *d)
+{
+    const chm_tflite_binary_params *p = call->params;
+    each_element(call, d, 3, chm_walk_count(&p->walk), CHM_ALU_COMBINE);
+}
+
+static void describe_pool(const chm_call *call, chm_demand *d)
+{
+    const chm_pool_params *p = call->params;
+    uint64_t taps = chm_times(p->rows.taps, p->columns.taps);
+    uint32_t pixels = chm_times(p->batch, chm_times(p->rows.outputs, p->columns.outputs));
+    each_element(call, d, 1, chm_times(pixels, p->channels),
+                 taps * CHM_ALU_SIMPLE + (p->mode == CHM_POOL_MAX ? 0 : CHM_ALU_RESCALE));
+    d->cell_bytes += taps * chm_element_bytes(call, 1);
+}
+
+static void describe_reduce(const chm_call *call, chm_demand *d)
+{
+    const chm_reduce_params *p = call->params;
+    d->rows = chm_times(p->outer, p->inner);
+    d->columns = p->length;
+    d->instructions = CHM_ALU_SIMPLE;
+    d->cell_bytes = chm_element_bytes(call, 1);
+    d->row_bytes = chm_element_bytes(call, 0);
+    d->held_bytes = d->cell_bytes + d->row_bytes;
+}
+
+/* An op that sweeps a row to measure it, and again to change it. */
+static void each_line(const chm_call *call, chm_demand *d, uint32_t rows, uint32_t length,
+                      uint64_t instructions)
+{
+    each_element(call, d, 2, chm_times(rows, length), instructions);
+    d->rows = rows;
+    d->columns = d->grains = length;
+    d->grain_bytes = d->carried_bytes = chm_element_bytes(call, 1);
+    d->carries = 1;
+}
+
+static void describe_softmax(const chm_call *call, chm_demand *d)
+{
+    const chm_softmax_params *p = call->params;
+    each_line(call, d, p->rows, p->length, CHM_ALU_CURVE);
+}
+
+static void describe_tflite_softmax(const chm_call *call, chm_demand *d)
+{
+    const chm_tflite_softmax_params *p = call->params;
+    each_line(call, d, p->rows, p->length, CHM_ALU_CURVE);
+}
+
+static void describe_norm(const chm_call *call, chm_demand *d)
+{
+    const chm_norm_params *p = call->params;
+    each_line(call, d, p->rows, p->channels, CHM_ALU_NORM);
+    d->weight_bytes = d->touched[2] + d->touched[3];
+}
+
+bool chm_demand_of(uint32_t op, const chm_call *call, chm_demand *demand)
+{
+    static chm_describer *const describers[] = {
+        [CHM_OP_ADD] = describe_add,
+        [CHM_OP_ATTENTION] = chm_describe_attention,
+        [CHM_OP_BINARY] = describe_binary,
+        [CHM_OP_CONV] = chm_describe_conv,
+        [CHM_OP_CONVERT] = describe_convert,
+        [CHM_OP_COPY] = describe_copy,
+        [CHM_OP_CUSTOM] = chm_describe_custom,
+        [CHM_OP_DEPTHWISE] = chm_describe_conv,
+        [CHM_OP_FUNCTION] = describe_function,
+        [CHM_OP_GATHER] = describe_gather,
+        [CHM_OP_MATMUL] = chm_describe_matmul,
+        [CHM_OP_NORM] = describe_norm,
+        [CHM_OP_POOL] = describe_pool,
+        [CHM_OP_RECURRENT] = chm_describe_recurrent,
+        [CHM_OP_REDUCE] = describe_reduce,
+        [CHM_OP_SOFTMAX] = describe_softmax,
+        [CHM_OP_SPECTRUM] = chm_describe_spectrum,
+        [CHM_OP_TABLE] = describe_table,
+        [CHM_OP_TFLITE_BINARY] = describe_tflite_binary,
+        [CHM_OP_TFLITE_LSTM] = chm_describe_tflite_lstm,
+        [CHM_OP_TFLITE_SOFTMAX] = describe_tflite_softmax,
+        [CHM_OP_WIDE_ATTENTION] = chm_describe_attention,
+        [CHM_OP_WIDE_CONV] = chm_describe_conv,
+    };
+    if (op >= sizeof describers / sizeof *describers || !describers[op])
+        return false;
+    *demand = (chm_demand){.steps = 1, .rows = 1, .columns = 1};
+    for (uint32_t i = 0; i < CHM_MAX_OPERANDS; i++)
+        demand->touched[i] = call->bytes[i];
+    describers[op](call, demand);
+    return true;
+}
