@@ -1,3 +1,4 @@
+subdir('firmware')
 if bare_metal
   subdir_done()
 endif

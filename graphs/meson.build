@@ -25,24 +25,29 @@ endif
 
 graph_dir = get_option('datadir') / 'chimera'
 
+waveformer_source = [
+  files('waveformer/waveformer_int8.onnx'),
+  '--ranges', files('waveformer/waveformer_int8.tranges'),
+  '--labels', 'hand_relax,hand_close,wrist_flexion,wrist_extension,ulnar_deviation,radial_deviation',
+]
+
+asvspoof_source = [
+  files('asvspoof/asvspoof_backend.onnx'),
+  '--ranges', files('asvspoof/asvspoof_backend.tranges'),
+  '--frontend', 'lfcc',
+  '--labels', 'spoof,bonafide',
+]
+
 waveformer_blob = custom_target('waveformer',
-  input: ['waveformer/waveformer_int8.onnx', 'waveformer/waveformer_int8.tranges'],
   output: 'waveformer.chm',
-  command: [
-    compile_blob, '@INPUT0@', '--ranges', '@INPUT1@', '-o', '@OUTPUT@', '--labels',
-    'hand_relax,hand_close,wrist_flexion,wrist_extension,ulnar_deviation,radial_deviation',
-  ],
+  command: [compile_blob, waveformer_source, '-o', '@OUTPUT@'],
   install: true,
   install_dir: graph_dir,
 )
 
 asvspoof_blob = custom_target('asvspoof',
-  input: ['asvspoof/asvspoof_backend.onnx', 'asvspoof/asvspoof_backend.tranges'],
   output: 'asvspoof.chm',
-  command: [
-    compile_blob, '@INPUT0@', '--ranges', '@INPUT1@', '-o', '@OUTPUT@',
-    '--frontend', 'lfcc', '--labels', 'spoof,bonafide',
-  ],
+  command: [compile_blob, asvspoof_source, '-o', '@OUTPUT@'],
   install: true,
   install_dir: graph_dir,
 )

@@ -19,6 +19,9 @@ uint64_t board_instructions(void);
 void board_paint_stack(void);
 size_t board_stack_used(void);
 
+/* On Cortex-M, SysTick's handler, for a program that wants one. */
+void board_tick(void);
+
 /* Prints without libc's printf, which links an allocator and float routines. The format knows %s
  * for text, and %u and %x for uint32_t. */
 void board_printf(const char *format, ...);

@@ -10,13 +10,21 @@ typedef struct vector_table {
     uint32_t *stack;
     void (*reset)(void);
     void (*faults[5])(void);
+    void (*unused[8])(void);
+    void (*tick)(void);
 } vector_table;
 
 __attribute__((section(".start"), used)) static const vector_table vectors = {
     board_stack_top,
     board_reset,
     {board_fault, board_fault, board_fault, board_fault, board_fault},
+    {0},
+    board_tick,
 };
+
+__attribute__((weak)) void board_tick(void)
+{
+}
 
 void board_reset(void)
 {

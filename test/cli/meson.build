@@ -1,5 +1,6 @@
 sources = files(
   'compile_test.c',
+  'emit_c_test.c',
   'input_test.c',
   'pool_test.c',
   'program.c',

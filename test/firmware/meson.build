@@ -1,9 +1,32 @@
-# Programs for a board, which need no test framework. ./dev firmware runs them.
-executable('kernels', 'kernels.c', harness_sources,
-  build_by_default: meson.is_cross_build(),
-  dependencies: board_dep,
-)
-executable('run_blob', 'run_blob.c', 'measure.c',
-  build_by_default: meson.is_cross_build(),
-  dependencies: board_dep,
-)
+# Programs for a board, which need no test framework. ./dev firmware builds and runs them.
+on_board = {'build_by_default': false, 'dependencies': board_dep}
+
+images = [
+  executable('kernels', 'kernels.c', harness_sources, kwargs: on_board),
+  executable('run_blob', 'run_blob.c', 'measure.c', kwargs: on_board),
+]
+
+models = {'waveformer': waveformer_source, 'asvspoof': asvspoof_source}
+if get_option('reference_data') != ''
+  foreach name : ['ad', 'kws', 'resnet8', 'vww']
+    models += {name: get_option('reference_data') / 'zoo/mlperf_@0@_int8/model.tflite'.format(name)}
+  endforeach
+endif
+
+foreach name, source : models
+  emitted = custom_target(name + ' as C',
+    output: [name + '.chm', name + '.c', name + '.h'],
+    command: [compile_blob, source, '-o', '@OUTPUT0@', '--emit-c', '@OUTDIR@'],
+    build_by_default: false,
+  )
+  images += executable(name, 'embedded.c', 'measure.c', emitted[1], emitted[2],
+    c_args: ['-D@0@_blob=graph_blob'.format(name), '-D@0@_ops=graph_ops'.format(name)],
+    link_args: bare_metal ? '-Wl,-Map=' + meson.current_build_dir() / name + '.map' : [],
+    kwargs: on_board,
+  )
+endforeach
+
+if not meson.is_cross_build()
+  images += executable('raw_input', 'raw_input.c', build_by_default: false, dependencies: cli_dep)
+endif
+alias_target('images', images)

@@ -8,9 +8,18 @@
 #include "lib/cli/report.h"
 #include "lib/cli/summary.h"
 #include "lib/cli/verdict.h"
+#include "lib/compiler/emit/c_source.h"
 #include "lib/compiler/ranges_file.h"
 #include "lib/io/folder.h"
 #include "lib/io/output.h"
+
+enum {
+    BLOB,
+    RANGES,
+    C_HEADER,
+    C_SOURCE,
+    FILES
+};
 
 typedef struct compiling {
     const chm_graph *graph;
@@ -49,6 +58,42 @@ static chm_output *open_output(chm_cli *cli, const char *flag)
     if (chm_same_file(path, cli->operands.items[0]))
         chm_wrong_call(cli, chm_text(cli->job, "%s %s would overwrite the model", flag, path));
     return chm_output_open(cli->job, path);
+}
+
+static const char *c_name(chm_cli *cli)
+{
+    return chm_c_name(cli->job, chm_base_name(chm_flag_text(cli, "-o")));
+}
+
+static chm_output *open_c_file(chm_cli *cli, const char *extension)
+{
+    const char *folder = chm_flag_text(cli, "--emit-c"), *blob = chm_flag_text(cli, "-o");
+    if (!folder)
+        return NULL;
+    chm_make_folder(cli->job, folder);
+    const char *name = chm_text(cli->job, "%s.%s", c_name(cli), extension);
+    if (strcmp(name, chm_base_name(blob)) == 0 &&
+        chm_same_file(folder, chm_folder_of(cli->job, blob)))
+        chm_wrong_call(cli,
+                       chm_text(cli->job, "--emit-c would overwrite %s; end it in .chm", blob));
+    return chm_output_open(cli->job, chm_text(cli->job, "%s/%s", folder, name));
+}
+
+/* `files` has NULL for those that were not asked for. */
+static void write_files(chm_cli *cli, chm_output *files[FILES], const chm_compiled *result)
+{
+    chm_output_write(files[BLOB], result->blob, result->blob_size);
+    if (files[RANGES])
+        chm_write_ranges(chm_output_stream(files[RANGES]), &result->ranges);
+    if (files[C_HEADER]) {
+        chm_write_c_header(cli->job, chm_output_stream(files[C_HEADER]), result->blob, c_name(cli));
+        chm_write_c_source(chm_output_stream(files[C_SOURCE]), result->blob, c_name(cli));
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < FILES; i++)
+        if (files[i])
+            files[count++] = files[i];
+    chm_output_commit(files, count);
 }
 
 static void add_tensor_row(chm_job *job, chm_texts *rows, const chm_tensor *tensor)
@@ -103,7 +148,8 @@ static void compile(chm_cli *cli)
     if (saved && strcmp(saved, chm_flag_text(cli, "-o")) == 0)
         chm_wrong_call(cli, "-o and --save-ranges name the same file; choose two");
     compiling call = {.options = options_of(cli)};
-    chm_output *files[] = {open_output(cli, "-o"), open_output(cli, "--save-ranges")};
+    chm_output *files[FILES] = {open_output(cli, "-o"), open_output(cli, "--save-ranges"),
+                                open_c_file(cli, "h"), open_c_file(cli, "c")};
     call.graph = chm_import_file(job, model, &call.options.source);
     chm_signature signature = chm_signature_of_graph(job, call.graph);
     chm_relabel(job, &signature, call.options.labels);
@@ -115,11 +161,7 @@ static void compile(chm_cli *cli)
             chm_feed_as_calibration(chm_feed_open(cli, &signature, calibration));
     chm_about_file(job, model, compile_graph, &call);
     chm_clear_progress(cli);
-
-    chm_output_write(files[0], call.result.blob, call.result.blob_size);
-    if (files[1])
-        chm_write_ranges(chm_output_stream(files[1]), &call.result.ranges);
-    chm_output_commit(files, files[1] ? 2 : 1);
+    write_files(cli, files, &call.result);
     print_result(cli, &call.result);
 }
 
@@ -128,6 +170,7 @@ static const chm_flag flags[] = {
     {"--tune", "x86-64|arm64|cortex-m4|cortex-m55|generic",
      "pack weights for this processor; the default is this machine, and output bits never change",
      false},
+    {"--emit-c", "DIR", "also write the graph as C, with its sizes and ops, for firmware", false},
     {"--max-arena", "BYTES", "fail if the arena would be larger, such as 256kB", false},
     {"--no-fuse", NULL, "keep to the plain ops", false},
     {"--no-prune", NULL, "keep rows that no output needs", false},

@@ -1,4 +1,5 @@
 compiler_sources += files(
+  'c_source.c',
   'metadata.c',
   'pack.c',
   'plan.c',

@@ -20,7 +20,7 @@ static const tuning tunings[] = {
     [CHM_TUNE_ARM64] = {CHM_TILING_ARM64, CHM_TILING_SIXTEEN_CHANNELS, CHM_TILING_WIDE,
                         CHM_TILING_SIXTEEN_CHANNELS, 12, 24, 16384, 3072, false},
     [CHM_TUNE_CORTEX_M4] = {CHM_TILING_CORTEX_M4, CHM_TILING_GENERIC, CHM_TILING_GENERIC,
-                            CHM_TILING_GENERIC, 4, 8, 8192, 2048, false},
+                            CHM_TILING_GENERIC, 4, 8, 4096, 2048, false},
     [CHM_TUNE_CORTEX_M55] = {CHM_TILING_CORTEX_M55, CHM_TILING_SIXTEEN_CHANNELS, CHM_TILING_GENERIC,
                              CHM_TILING_GENERIC, 4, 8, 8192, 2048, false},
     [CHM_TUNE_GENERIC] = {CHM_TILING_GENERIC, CHM_TILING_GENERIC, CHM_TILING_GENERIC,
@@ -100,7 +100,7 @@ static uint32_t product_lane(const tuning *t, const chm_conv_params *p, uint32_t
     if (most < t->even_pixels)
         return t->fewest_pixels;
     most -= most % t->even_pixels;
-    uint32_t lanes = chm_divide_up(pixels, most), unit = t->fewest_pixels / 2;
+    uint32_t lanes = chm_divide_up(pixels, most), unit = chm_max(t->fewest_pixels / 2, 4);
     if (lanes == 1 || lanes > 8 || p->filters < 64)
         return most;
     /* A few lanes should split evenly between threads. */

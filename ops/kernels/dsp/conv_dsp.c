@@ -81,9 +81,10 @@ static void multiply_one(const chm_dsp_product *product)
         int32_t sums[2] = {product->bias[column], product->bias[column + 1]};
         const int32_t *x = product->rows;
         while (x != whole_end) {
-#pragma GCC unroll 4
-            for (int i = 0; i < 4; i++)
-                add_quad(sums, &x, &w);
+            add_quad(sums, &x, &w);
+            add_quad(sums, &x, &w);
+            add_quad(sums, &x, &w);
+            add_quad(sums, &x, &w);
         }
         while (x != end)
             add_quad(sums, &x, &w);

@@ -1,0 +1,27 @@
+# shellcheck shell=bash disable=SC2034
+# What check.sh holds the targets to. Sizes are in bytes.
+
+# Instructions per MAC: the best of CMSIS-NN 7.0 (commit 99f736a63036) with gcc 12 or clang 19, on
+# the same boards and layers. No layer may take more, and the geometric mean of ours over theirs is
+# limited too.
+layers=(conv_3x3 conv_1x1 depthwise conv_vector conv_matrix)
+declare -A cmsis_nn=(
+    [cortex-m4]='1.925 2.088 7.791 1.954 1.602'
+    [cortex-m55]='0.251 0.392 2.257 0.175 0.202'
+)
+most_mean_ratio=0.85
+
+# Instructions per executed MAC on the Cortex-M4.
+declare -A most_per_mac=([waveformer]=2.0 [asvspoof]=2.0 [resnet8]=2.0 [kws]=2.2)
+
+# Arena, inputs and outputs together: three quarters of TFLite Micro's arena.
+declare -A most_memory=([kws]=18000 [vww]=77000 [resnet8]=41000)
+declare -A most_arena=([asvspoof]=262144)
+
+# On the Cortex-M4: the code of lib/runtime, and all that a model links.
+most_runtime_code=8192
+declare -A most_code=([kws]=24576)
+
+# On the Cortex-M4 and M55.
+most_stack=2048
+most_slice_instructions=2000000

@@ -1,0 +1,192 @@
+#!/usr/bin/env bash
+# check.sh TARGET: runs what ./dev firmware built for one target, and reports every fault.
+source scripts/common.sh
+source test/firmware/budgets.sh
+
+target=$1
+built=$BUILD/firmware/$target
+programs=$built/test/firmware
+expected=$BUILD/firmware/expected
+case $target in
+cortex-*) binutils=arm-none-eabi- ;;
+rv32imac) binutils=riscv64-unknown-elf- ;;
+*) binutils= ;;
+esac
+
+faults=0
+fault() {
+    echo "FAILED: $*"
+    faults=$((faults + 1))
+}
+
+# at_most WHAT VALUE LIMIT: an empty limit means none, but 0 is a failure to measure.
+at_most() {
+    [[ -z $3 ]] || awk "BEGIN { exit !($2 > 0 && $2 <= $3) }" || fault "$1 is $2; the limit is $3"
+}
+
+emulate() {
+    timeout 900 ports/emulate.sh "$target" "$@"
+}
+
+# value NAME TEXT: the word after NAME on the line that it starts.
+value() {
+    awk -v name="$1" '$1 == name { print $2; found = 1 } END { exit !found }' <<<"$2"
+}
+
+check_kernels() {
+    local output
+    output=$(emulate "$programs/kernels" --trials "$1") || fault "the kernel harness"
+    echo "$output"
+}
+
+compare_with_cmsis_nn() {
+    local i theirs count each ratios=1
+    read -ra theirs <<<"${cmsis_nn[$target]}"
+    printf '\n%-12s %13s %8s %9s\n' Layer Instructions 'Per MAC' CMSIS-NN
+    for i in "${!layers[@]}"; do
+        count=$(emulate "$programs/kernels" --trials 0 --count "${layers[i]}" |
+            awk -v name="${layers[i]}" '$2 == name { print $5, $9 }')
+        each=${count#* }
+        printf '%-12s %13s %8s %9s\n' "${layers[i]}" "${count% *}" "$each" "${theirs[i]}"
+        at_most "${layers[i]}'s instructions per MAC" "$each" "${theirs[i]}"
+        ratios+=" * $each / ${theirs[i]}"
+    done
+    each=$(awk "BEGIN { printf \"%.3f\", ($ratios) ^ (1 / ${#layers[@]}) }")
+    echo "Geometric mean of the ratios: $each"
+    at_most "the mean ratio to CMSIS-NN" "$each" $most_mean_ratio
+}
+
+# linked_bytes MAP PATTERN: the flash taken by the objects whose names match.
+linked_bytes() {
+    local size total=0
+    for size in $(awk -v objects="$2" '
+        /^Linker script and memory map/ { placed = 1 }
+        /^[^ ]/ { in_flash = $1 ~ /^\.(text|rodata|data)$/ }
+        placed && in_flash && /\.o\)$/ && $NF ~ objects { print $(NF - 1) }' "$1"); do
+        total=$((total + size))
+    done
+    echo $total
+}
+
+expect_lean() {
+    local float='__aeabi_(c?[fd][a-z0-9]+|u?[il]2[fd])|__[a-z]+[sdt]f[a-z]*[0-9]?'
+    local allocator='_?(malloc|calloc|realloc|free|sbrk)(_r)?' found
+    found=$("${binutils}nm" --format=just-symbols "$1" | sed -En "/^($float|$allocator)$/p" | xargs)
+    [[ -z $found ]] || fault "$1 links $found"
+}
+
+# run MODEL COMMAND...: leaves the output in `result`, and compares the hash with the host's.
+run() {
+    local wanted
+    wanted=$(value hash "$(<"$expected/$1.txt")")
+    result=$("${@:2}" --input "$expected/$1.input") || fail "$1 failed: $result"
+    [[ $(value hash "$result") == "$wanted" ]] ||
+        fault "$1 on $(value backend "$result") does not give the host's hash, $wanted"
+}
+
+row() {
+    printf '%-11s %-12s %-8s %12s %8s %7s %8s %6s %8s %7s %6s %8s\n' "$@" | sed 's/ *$//'
+}
+
+check_hosted_model() {
+    run "$@"
+    row "$1" "$(value backend "$result")" "$(value hash "$result")"
+}
+
+# macs MODEL KEY
+macs() {
+    "$BUILD/chimera" inspect "$programs/$1.chm" --json |
+        sed -En "s/.*\"$2\": *([0-9]+).*/\1/p" | sed -n 1p
+}
+
+check_bare_metal_model() {
+    local model=$1 result slice=-
+    expect_lean "$programs/$model"
+    local stack=0 bytes
+    if [[ -v cmsis_nn[$target] ]]; then
+        run "$model" emulate "$programs/$model" --slices
+        slice=$(value longest_slice "$result")
+        stack=$(value run_stack "$result")
+    fi
+    run "$model" emulate "$programs/$model"
+    for bytes in "$(value load_stack "$result")" "$(value run_stack "$result")"; do
+        stack=$((bytes > stack ? bytes : stack))
+    done
+
+    local instructions arena memory code per_mac per_source_mac
+    instructions=$(value kilo_instructions "$result")000
+    arena=$(value arena "$result")
+    memory=$((arena + $(value bound "$result")))
+    code=$(linked_bytes "$programs/$model.map" 'libchimera\\.a|libgcc\\.a|mem(cpy|set|move)')
+    per_mac=$(awk "BEGIN { printf \"%.3f\", $instructions / $(macs "$model" executed_macs) }")
+    per_source_mac=$(awk "BEGIN { printf \"%.3f\", $instructions / $(macs "$model" macs) }")
+    row "$model" "$(value backend "$result")" "$(value hash "$result")" "$instructions" "$per_mac" \
+        "$per_source_mac" "$(wc -c <"$programs/$model.chm")" "$code" $memory "$arena" $stack "$slice"
+
+    at_most "$model's arena, inputs and outputs" $memory "${most_memory[$model]:-}"
+    at_most "$model's arena" "$arena" "${most_arena[$model]:-}"
+    if [[ -v cmsis_nn[$target] ]]; then
+        at_most "$model's stack" $stack $most_stack
+        at_most "$model's longest slice" "$slice" $most_slice_instructions
+    fi
+    if [[ $target == cortex-m4 ]]; then
+        at_most "$model's instructions per MAC" "$per_mac" "${most_per_mac[$model]:-}"
+        at_most "$model's code" "$code" "${most_code[$model]:-}"
+    fi
+}
+
+check_runtime_code() {
+    local bytes
+    bytes=$(linked_bytes "$programs/waveformer.map" 'libchimera\\.a\\((runtime_|.*ops_(op|backend)\\.c)')
+    printf '\nLoader, verifier and dispatcher: %s bytes\n' "$bytes"
+    at_most "the runtime's code" "$bytes" $most_runtime_code
+}
+
+# Its watchdog faults after two million instructions without a call of the hook.
+check_example() {
+    local gestures example=$built/examples/firmware/gestures
+    local held='hand_relax hand_close wrist_flexion wrist_extension ulnar_deviation radial_deviation'
+    expect_lean "$example"
+    gestures=$(emulate "$example" | xargs) || fault "examples/firmware"
+    echo "examples/firmware: $gestures"
+    [[ $gestures == "$held" ]] || fault "the gestures held were: $held"
+}
+
+models=()
+for input in "$expected"/*.input; do
+    models+=("$(basename "$input" .input)")
+done
+
+echo "== $target"
+case $target in
+host-*)
+    for model in "${models[@]}"; do
+        host=("$programs/run_blob" "$BUILD/test/firmware/$model.chm")
+        check_hosted_model "$model" "${host[@]}"
+        check_hosted_model "$model" "${host[@]}" --backend portable
+    done
+    ;;
+aarch64)
+    check_kernels 60
+    # One without dot products, and one with.
+    for cpu in cortex-a53 cortex-a76; do
+        for model in "${models[@]}"; do
+            QEMU_CPU=$cpu check_hosted_model "$model" emulate "$programs/$model"
+        done
+    done
+    ;;
+*)
+    [[ -v cmsis_nn[$target] ]] && trials=150 || trials=20
+    check_kernels $trials
+    row Model 'Back end' Hash Instructions 'Per MAC' Source Blob Code RAM Arena Stack Slice
+    for model in "${models[@]}"; do
+        check_bare_metal_model "$model"
+    done
+    [[ ! -v cmsis_nn[$target] ]] || compare_with_cmsis_nn
+    ;;
+esac
+if [[ $target == cortex-m4 ]]; then
+    check_runtime_code
+    check_example
+fi
+((faults == 0))
