@@ -72,8 +72,7 @@ static chm_output *open_c_file(chm_cli *cli, const char *extension)
         return NULL;
     chm_make_folder(cli->job, folder);
     const char *name = chm_text(cli->job, "%s.%s", c_name(cli), extension);
-    if (strcmp(name, chm_base_name(blob)) == 0 &&
-        chm_same_file(folder, chm_folder_of(cli->job, blob)))
+    if (strcmp(name, chm_base_name(blob)) == 0)
         chm_wrong_call(cli,
                        chm_text(cli->job, "--emit-c would overwrite %s; end it in .chm", blob));
     return chm_output_open(cli->job, chm_text(cli->job, "%s/%s", folder, name));
