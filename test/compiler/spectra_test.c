@@ -95,8 +95,8 @@ Test(spectra, a_log_filterbank_with_its_band_energy_is_one_node)
 
 Test(spectra, parts_may_be_sliced_apart_and_bins_transposed)
 {
-    chm_tensor *parts =
-        chm_transpose(graph, transform(signal_input(), LENGTH), (int[]){3, 0, 2, 1});
+    chm_tensor *parts = transform(signal_input(), LENGTH);
+    parts = chm_transpose(graph, parts, (int[]){3, 0, 2, 1});
     chm_tensor *re = with(chm_slice(graph, with(parts, CHM_MUL, -0.1), 0, 0, 1, 1), CHM_POW, 2);
     chm_tensor *im =
         apply(chm_slice(graph, with(parts, CHM_DIV, -10), 0, 1, 1, 1), CHM_POWER, 2, 0);
