@@ -55,7 +55,8 @@ void chm_run_filters(const chm_call *call, const chm_conv_kernels *kernels,
             block.input = windows->data + pixel * step;
             block.starts = windows->starts ? windows->starts + pixel : NULL;
             block.output = (int8_t *)call->data[CHM_CONV_OUTPUT] + at * block.output_size;
-            multiply_all(&block, kernels, windows->apart);
+            if (!kernels->multiply_pooled || !kernels->multiply_pooled(&block))
+                multiply_all(&block, kernels, windows->apart);
             kernels->finish(&block);
         }
     }

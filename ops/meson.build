@@ -42,6 +42,7 @@ kernel_sources = files(
   'kernels/avx2/binary_avx2.c',
   'kernels/avx2/conv_avx2.c',
   'kernels/avx2/conv_finish_avx2.c',
+  'kernels/avx2/conv_winograd_avx2.c',
   'kernels/avx2/copy_avx2.c',
   'kernels/avx2/depthwise_avx2.c',
   'kernels/avx2/function_avx2.c',

@@ -97,6 +97,9 @@ typedef struct chm_conv_kernels {
      * order. */
     void (*arrange)(void *patches, uint32_t positions, uint32_t pixels, uint32_t depth);
     chm_block_kernel *multiply;
+    /* NULL, or a shortcut that takes the largest sums over all pieces and all of the pool's
+     * positions at once. It returns false for a block that it does not serve. */
+    bool (*multiply_pooled)(const chm_block *block);
     chm_block_kernel *finish;
 } chm_conv_kernels;
 
@@ -190,6 +193,7 @@ extern const chm_depthwise_kernels chm_wide_depthwise_portable;
 /* These serve tiles of 16 channels. */
 void chm_copy_runs_avx2(const chm_runs *runs);
 void chm_copy_runs_avx512(const chm_runs *runs);
+bool chm_multiply_pooled_avx2(const chm_block *block);
 void chm_finish_avx2(const chm_block *block);
 void chm_finish_avx512(const chm_block *block);
 

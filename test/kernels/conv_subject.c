@@ -87,6 +87,19 @@ static void draw_geometry(trial *t, chm_conv_params *p, bool depthwise)
     p->lane_pixels = up_to(t, depthwise ? 130 : 30);
 }
 
+/* The commonest layer under a pool, for which there is a shortcut. */
+static void draw_pooled_geometry(trial *t, chm_conv_params *p)
+{
+    uint32_t height = up_to(t, 5), width = up_to(t, 8);
+    typical_geometry(p, &(family){false, 0, height, width, 16 * up_to(t, 7), up_to(t, 70), 3});
+    p->pieces = up_to(t, 2);
+    for (int axis = 0; axis < 2; axis++) {
+        p->pool[axis] = 2;
+        p->in[axis] = 2 * p->out[axis] + up_to(t, 2) - 1;
+    }
+    p->lane_pixels = up_to(t, 12);
+}
+
 static void draw_weights(trial *t, const chm_conv_params *p, chimera_type type, uint32_t filters)
 {
     uint32_t depth = chm_filter_depth(p), tile = p->tiling.channels * p->tiling.depth;
@@ -157,6 +170,8 @@ static void draw_layer(trial *t, bool typical, const family *f)
     chm_conv_params *p = draw_params(t, sizeof *p);
     if (typical)
         typical_geometry(p, f);
+    else if (!f->depthwise && !f->input && draw_one_in(t, 10))
+        draw_pooled_geometry(t, p);
     else
         draw_geometry(t, p, f->depthwise);
     if (f->depthwise)

@@ -1,0 +1,197 @@
+/* A 3x3 convolution under a 2x2 pool by Winograd's F(2x2, 3x3): 16 products in place of 36. The
+ * transformed values need 12 bits, so this pays only where multiplies are 16-bit anyway. Filters
+ * are transformed to four times their size, which keeps every step in integers and the sums exact.
+ *
+ * Pairs are the even and then the odd bytes of each quad of input channels. */
+#include "ops/kernels/conv_kernels.h"
+
+#if CHM_X86
+#include "ops/kernels/avx2/avx2.h"
+
+enum {
+    ROWS = 6, /* pixels in registers */
+    MOST_PIXELS = 24,
+    MOST_PAIRS = 48,
+    INPUT_PAIRS = 24 * 24 /* pixels times pairs */
+};
+
+/* Some pixels, and one row of the 4x4 transform of 16 filters. */
+typedef struct transforms {
+    _Alignas(32) int32_t inputs[16 * INPUT_PAIRS]; /* [pixel][place in 4x4][pair] */
+    __m256i filters[4][MOST_PAIRS][2];
+    __m256i products[4][ROWS][2];
+    __m256i sums[MOST_PIXELS][2][2][2]; /* [pixel][down][across][vector] */
+    size_t pairs;
+} transforms;
+
+CHM_AVX2_CODE CHM_INLINE void mix_inputs(__m256i *x, size_t step)
+{
+    __m256i a = x[0], b = x[step], c = x[2 * step], d = x[3 * step];
+    x[0] = _mm256_sub_epi16(a, c);
+    x[step] = _mm256_add_epi16(b, c);
+    x[2 * step] = _mm256_sub_epi16(c, b);
+    x[3 * step] = _mm256_sub_epi16(b, d);
+}
+
+CHM_AVX2_CODE static void transform_input(int32_t *to, const uint8_t *window, size_t row_pitch,
+                                          size_t channels)
+{
+    const __m256i widen =
+        _mm256_setr_epi8(0, -1, 2, -1, 1, -1, 3, -1, 4, -1, 6, -1, 5, -1, 7, -1, 8, -1, 10, -1, 9,
+                         -1, 11, -1, 12, -1, 14, -1, 13, -1, 15, -1);
+    for (size_t c = 0; c < channels; c += 16) {
+        __m256i x[16];
+        for (size_t i = 0; i < 16; i++) {
+            const void *at = window + i / 4 * row_pitch + i % 4 * channels + c;
+            x[i] = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(at)), widen);
+        }
+        for (size_t i = 0; i < 4; i++)
+            mix_inputs(x + 4 * i, 1);
+        for (size_t i = 0; i < 4; i++)
+            mix_inputs(x + i, 4);
+        for (size_t i = 0; i < 16; i++)
+            chm_avx2_store(to + (i * channels + c) / 2, x[i]);
+    }
+}
+
+CHM_AVX2_CODE CHM_INLINE __m256i mixed_weights(const __m256i w[3], size_t place)
+{
+    if (place == 0 || place == 3)
+        return _mm256_add_epi16(w[place ? 2 : 0], w[place ? 2 : 0]);
+    __m256i ends = _mm256_add_epi16(w[0], w[2]);
+    return place == 1 ? _mm256_add_epi16(ends, w[1]) : _mm256_sub_epi16(ends, w[1]);
+}
+
+/* `weights` are one pair's bytes for 8 filters, and taps are `apart` bytes apart. */
+CHM_AVX2_CODE CHM_INLINE void transform_pair(transforms *t, const int8_t *weights, size_t apart,
+                                             size_t row, size_t pair, size_t vector, bool odd)
+{
+    __m256i columns[3];
+    for (size_t column = 0; column < 3; column++) {
+        __m256i w[3];
+        for (size_t i = 0; i < 3; i++) {
+            __m256i bytes = chm_avx2_load(weights + (3 * i + column) * apart);
+            w[i] = _mm256_srai_epi16(odd ? bytes : _mm256_slli_epi16(bytes, 8), 8);
+        }
+        columns[column] = mixed_weights(w, row);
+    }
+    for (size_t place = 0; place < 4; place++)
+        t->filters[place][pair][vector] = mixed_weights(columns, place);
+}
+
+CHM_AVX2_CODE CHM_INLINE void transform_filters(transforms *t, const int8_t *weights, size_t row)
+{
+    for (size_t i = 0, pairs = t->pairs; i < pairs; i++) {
+        transform_pair(t, weights + 32 * i, 32 * pairs, row, i & ~(size_t)1, i % 2, false);
+        transform_pair(t, weights + 32 * i, 32 * pairs, row, i | 1, i % 2, true);
+    }
+}
+
+/* It needs all 16 registers, so it must not share them with its caller. */
+CHM_AVX2_CODE __attribute__((noinline)) static void multiply(transforms *t, const int32_t *x,
+                                                             size_t place)
+{
+    size_t pairs = t->pairs, pair = 0;
+    chm_avx2_sums sums[ROWS][2] = {0};
+    do {
+        for (size_t r = 0; r < ROWS; r++) {
+            __m256i both = _mm256_set1_epi32(chm_load_quad(x + r * 16 * pairs + pair));
+            for (size_t v = 0; v < 2; v++)
+                sums[r][v] += (chm_avx2_sums)_mm256_madd_epi16(both, t->filters[place][pair][v]);
+        }
+    } while (++pair < pairs);
+    for (size_t r = 0; r < ROWS; r++)
+        for (size_t v = 0; v < 2; v++)
+            t->products[place][r][v] = (__m256i)sums[r][v];
+}
+
+/* Adds what one row of the transform gives to the four positions of ROWS pixels. */
+CHM_AVX2_CODE CHM_INLINE void add_row(transforms *t, size_t pixel, size_t row)
+{
+    for (size_t place = 0; place < 4; place++)
+        multiply(t, t->inputs + (16 * pixel + 4 * row + place) * t->pairs, place);
+    for (size_t r = 0; r < ROWS; r++) {
+        for (size_t v = 0; v < 2; v++) {
+            __m256i a = t->products[0][r][v], b = t->products[1][r][v];
+            __m256i c = t->products[2][r][v], d = t->products[3][r][v];
+            __m256i parts[2] = {_mm256_add_epi32(_mm256_add_epi32(a, b), c),
+                                _mm256_sub_epi32(_mm256_sub_epi32(b, c), d)};
+            for (size_t across = 0; across < 2; across++) {
+                __m256i *upper = &t->sums[pixel + r][0][across][v];
+                __m256i *lower = &t->sums[pixel + r][1][across][v];
+                if (row < 3)
+                    *upper = row == 0 ? parts[across] : _mm256_add_epi32(*upper, parts[across]);
+                if (row > 0)
+                    *lower = row == 1 ? parts[across] : _mm256_sub_epi32(*lower, parts[across]);
+            }
+        }
+    }
+}
+
+CHM_AVX2_CODE CHM_INLINE void add_rows(transforms *t, const int8_t *weights, size_t pixels,
+                                       size_t row)
+{
+    transform_filters(t, weights, row);
+    for (size_t pixel = 0; pixel < pixels; pixel += ROWS)
+        add_row(t, pixel, row);
+}
+
+/* The largest of each pixel's positions, for 16 filters, and of `out` too if `keep_larger`. */
+CHM_AVX2_CODE static void convolve(transforms *t, const int8_t *weights, const int32_t *bias,
+                                   size_t pixels, int32_t *out, size_t pitch, bool keep_larger)
+{
+    add_rows(t, weights, pixels, 0);
+    add_rows(t, weights, pixels, 1);
+    add_rows(t, weights, pixels, 2);
+    add_rows(t, weights, pixels, 3);
+    for (size_t pixel = 0; pixel < pixels; pixel++, out += pitch) {
+        for (size_t v = 0; v < 2; v++) {
+            __m256i largest =
+                keep_larger ? chm_avx2_load(out + 8 * v) : _mm256_set1_epi32(INT32_MIN);
+            for (size_t i = 0; i < 4; i++) {
+                __m256i sum = _mm256_srai_epi32(t->sums[pixel][i / 2][i % 2][v], 2);
+                largest =
+                    _mm256_max_epi32(largest, _mm256_add_epi32(sum, chm_avx2_load(bias + 8 * v)));
+            }
+            chm_avx2_store(out + 8 * v, largest);
+        }
+    }
+}
+
+CHM_AVX2_CODE __attribute__((noinline)) static void convolve_block(const chm_block *block)
+{
+    const chm_conv_params *p = block->params;
+    transforms t;
+    t.pairs = p->channels / 2;
+    size_t most = chm_min(INPUT_PAIRS / ROWS / t.pairs * ROWS, MOST_PIXELS);
+    for (size_t first = 0; first < block->pixels; first += most) {
+        size_t pixels = chm_min(most, block->pixels - first);
+        /* The last pixel is repeated to fill the registers. */
+        for (size_t i = 0; i < pixels || i % ROWS != 0; i++)
+            transform_input(t.inputs + 16 * i * t.pairs,
+                            chm_window_of(block, first + chm_min(i, pixels - 1)), block->row_pitch,
+                            p->channels);
+        for (size_t piece = 0; piece < p->pieces; piece++) {
+            for (size_t c = 0; c < block->pitch; c += 16) {
+                size_t filter = piece * chm_whole_tiles(p->filters, 16) + c;
+                convolve(&t, (const int8_t *)block->weights + filter * block->depth,
+                         block->bias + filter, pixels, block->sums + first * block->pitch + c,
+                         block->pitch, piece > 0);
+            }
+        }
+    }
+}
+
+bool chm_multiply_pooled_avx2(const chm_block *block)
+{
+    const chm_conv_params *p = block->params;
+    for (int axis = 0; axis < 2; axis++)
+        if (p->pool[axis] != 2 || p->size[axis] != 3 || (p->stride[axis] | p->dilation[axis]) != 1)
+            return false;
+    if (!block->row_pitch || block->pixels < 4 || p->channels % 16 != 0 ||
+        p->channels > 2 * MOST_PAIRS)
+        return false;
+    convolve_block(block);
+    return true;
+}
+#endif
