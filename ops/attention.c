@@ -33,8 +33,8 @@ static uint32_t lay_out(const chm_heads *h, uint32_t *offsets)
         [SCORES] = chm_times(4 * CHM_TILE, chm_max(keys, value_size)),
         [TOPS] = 4 * CHM_TILE,
         [TOTALS] = 4 * CHM_TILE,
-        [VALUES] = chm_times(keys, value_size),
-        [WEIGHTS] = keys * 18 + 64,
+        [VALUES] = chm_times(keys + 4, value_size),
+        [WEIGHTS] = keys * 18 + 192,
     };
     uint32_t end = 0;
     for (int i = 0; i < ARRAYS; i++) {

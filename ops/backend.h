@@ -29,6 +29,9 @@
 #define CHM_ARM_MVE 0
 #endif
 
+/* The kernels that NEON and Helium share. */
+#define CHM_ARM128 (CHM_ARM64 || CHM_ARM_MVE)
+
 /* Within a family of processors, later is better. */
 typedef enum chm_backend {
     CHM_PORTABLE,
@@ -41,6 +44,11 @@ typedef enum chm_backend {
     CHM_HELIUM,
     CHM_BACKENDS
 } chm_backend;
+
+static inline bool chm_is_arm128(chm_backend backend)
+{
+    return backend == CHM_NEON || backend == CHM_NEON_DOT || backend == CHM_HELIUM;
+}
 
 const char *chm_backend_name(chm_backend backend);
 

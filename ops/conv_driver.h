@@ -32,8 +32,8 @@ static inline uint32_t chm_lane_pixels(const chm_conv_params *p, uint32_t lane)
 /* Fills in what all blocks of a call have in common. */
 void chm_start_blocks(chm_block *block, const chm_call *call, int32_t *sums);
 
-/* Points a block at up to CHM_BLOCK_CHANNELS filters of a group, from `first` towards `end`.
- * Returns how many pixels it then has room for. */
+/* Points a block at filters first to end - 1 of a group. Returns how many pixels it then has room
+ * for. */
 uint32_t chm_aim_block(chm_block *block, const chm_call *call, uint32_t group, uint32_t first,
                        uint32_t end);
 

@@ -99,7 +99,7 @@ uint32_t chm_aim_block(chm_block *block, const chm_call *call, uint32_t group, u
     const chm_conv_params *p = call->params;
     uint32_t padded = chm_whole_tiles(p->filters, p->tiling.channels);
     size_t factor = group * padded + first, filter = group * p->pieces * padded + first;
-    block->channels = chm_min(end - first, CHM_BLOCK_CHANNELS);
+    block->channels = end - first;
     block->pitch = chm_whole_tiles(block->channels, p->tiling.channels);
     block->weights =
         (const int8_t *)call->data[CHM_CONV_WEIGHTS] + filter * block->depth * block->weight_size;

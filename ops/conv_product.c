@@ -47,8 +47,9 @@ void chm_run_filters(const chm_call *call, const chm_conv_kernels *kernels,
     block.input_size = windows->size;
     block.row_pitch = windows->row_pitch;
     size_t step = windows->starts ? 0 : (size_t)block.depth * windows->size;
-    for (; first < end; first += CHM_BLOCK_CHANNELS) {
-        uint32_t room = chm_aim_block(&block, call, group, first, end);
+    uint32_t most = windows->count == 1 ? CHM_LONE_CHANNELS : CHM_BLOCK_CHANNELS;
+    for (; first < end; first += most) {
+        uint32_t room = chm_aim_block(&block, call, group, first, chm_min(first + most, end));
         for (uint32_t pixel = 0; pixel < windows->count; pixel += room) {
             size_t at = (windows->first + pixel) * block.output_pitch + group * p->filters + first;
             block.pixels = chm_min(room, windows->count - pixel);

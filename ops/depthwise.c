@@ -31,7 +31,8 @@ void chm_run_depthwise(const chm_call *call, const chm_depthwise_kernels *kernel
     for (uint32_t lane = first; lane < end; lane++) {
         uint32_t pixels = chm_lane_pixels(p, lane);
         for (uint32_t channel = 0; channel < p->channels; channel += CHM_BLOCK_CHANNELS) {
-            uint32_t room = chm_aim_block(&block, call, 0, channel, p->channels);
+            uint32_t room = chm_aim_block(&block, call, 0, channel,
+                                          chm_min(channel + CHM_BLOCK_CHANNELS, p->channels));
             for (uint32_t done = 0; done < pixels; done += block.pixels) {
                 place_block(&block, call, lane * p->lane_pixels + done,
                             chm_min(room, pixels - done), channel);

@@ -21,6 +21,7 @@ static inline int32_t chm_add_pair(const chm_add_rule *rule, uint32_t half)
 extern const chm_add_kernels chm_add_portable;
 extern const chm_add_kernels chm_add_avx2;
 extern const chm_add_kernels chm_add_avx512;
+extern const chm_add_kernels chm_add_arm128;
 
 static inline const chm_add_kernels *chm_add_kernels_for(chm_backend backend)
 {
@@ -29,6 +30,9 @@ static inline const chm_add_kernels *chm_add_kernels_for(chm_backend backend)
         return &chm_add_avx512;
     if (backend != CHM_PORTABLE)
         return &chm_add_avx2;
+#elif CHM_ARM128
+    if (chm_is_arm128(backend))
+        return &chm_add_arm128;
 #endif
     (void)backend;
     return &chm_add_portable;

@@ -41,8 +41,8 @@ typedef struct chm_tile {
     int32_t *tops;        /* [16]: t */
     int32_t *totals;      /* [16]: P */
     /* Laid out as the back end likes. */
-    int8_t *values;   /* padded_keys * padded_size bytes */
-    uint8_t *weights; /* padded_keys * 18 + 64 bytes: room to list those that are not 0 */
+    int8_t *values;   /* (padded_keys + 4) * padded_size bytes: room for a word after each column */
+    uint8_t *weights; /* padded_keys * 18 + 192 bytes: room to pad, or list those that are not 0 */
 } chm_tile;
 
 typedef struct chm_attention_kernels {
@@ -67,6 +67,9 @@ extern const chm_attention_kernels chm_attention_portable;
 extern const chm_attention_kernels chm_attention_dsp;
 extern const chm_attention_kernels chm_attention_avx2;
 extern const chm_attention_kernels chm_attention_avx512;
+extern const chm_attention_kernels chm_attention_neon;
+extern const chm_attention_kernels chm_attention_neondot;
+extern const chm_attention_kernels chm_attention_helium;
 
 static inline const chm_attention_kernels *chm_attention_kernels_for(chm_backend backend)
 {
@@ -75,6 +78,14 @@ static inline const chm_attention_kernels *chm_attention_kernels_for(chm_backend
         return &chm_attention_avx512;
     if (backend == CHM_AVX2 || backend == CHM_AVX_VNNI)
         return &chm_attention_avx2;
+#elif CHM_ARM64
+    if (backend == CHM_NEON_DOT)
+        return &chm_attention_neondot;
+    if (backend == CHM_NEON)
+        return &chm_attention_neon;
+#elif CHM_ARM_MVE
+    if (backend == CHM_HELIUM)
+        return &chm_attention_helium;
 #endif
 #if CHM_ARM_DSP
     if (backend >= CHM_DSP)

@@ -21,14 +21,16 @@ enum {
 #else
 enum {
     CHM_BLOCK_CHANNELS = 16,
-    CHM_BLOCK_PIXELS = 8,
+    CHM_BLOCK_PIXELS = CHM_ARM_MVE ? 12 : 8,
     CHM_SUMS_ALIGNMENT = 8
 };
 #endif
 
 enum {
     CHM_LARGEST_TILE = 16,
-    CHM_BLOCK_SUMS = CHM_BLOCK_CHANNELS * CHM_BLOCK_PIXELS
+    CHM_BLOCK_SUMS = CHM_BLOCK_CHANNELS * CHM_BLOCK_PIXELS,
+    /* The limit instead for a product's single pixel, where setting up small blocks would show. */
+    CHM_LONE_CHANNELS = CHM_ROOMY_STACK ? CHM_BLOCK_CHANNELS : CHM_BLOCK_SUMS
 };
 
 /* `rows` x `pixels` runs of `bytes` bytes, each XORed with `flip`. Steps are in bytes. */
@@ -203,6 +205,14 @@ extern const chm_conv_kernels chm_wide_conv_avx2, chm_wide_conv_avx512;
 extern const chm_depthwise_kernels chm_wide_depthwise_avx2, chm_wide_depthwise_avx512;
 #endif
 
+#if CHM_ARM128
+/* This serves tiles of at least 8 channels on NEON, and 4 on Helium. */
+void chm_finish_arm128(const chm_block *block);
+
+extern const chm_conv_kernels chm_conv_neon, chm_conv_neondot, chm_conv_helium;
+extern const chm_depthwise_kernels chm_depthwise_arm128;
+#endif
+
 static inline const chm_conv_kernels *chm_conv_kernels_for(chm_backend backend)
 {
 #if CHM_X86
@@ -212,6 +222,14 @@ static inline const chm_conv_kernels *chm_conv_kernels_for(chm_backend backend)
         return &chm_conv_avxvnni;
     if (backend == CHM_AVX2)
         return &chm_conv_avx2;
+#elif CHM_ARM64
+    if (backend == CHM_NEON_DOT)
+        return &chm_conv_neondot;
+    if (backend == CHM_NEON)
+        return &chm_conv_neon;
+#elif CHM_ARM_MVE
+    if (backend == CHM_HELIUM)
+        return &chm_conv_helium;
 #endif
 #if CHM_ARM_DSP
     if (backend >= CHM_DSP)
@@ -230,6 +248,9 @@ static inline const chm_depthwise_kernels *chm_depthwise_kernels_for(chm_backend
         return &chm_depthwise_avxvnni;
     if (backend == CHM_AVX2)
         return &chm_depthwise_avx2;
+#elif CHM_ARM128
+    if (chm_is_arm128(backend))
+        return &chm_depthwise_arm128;
 #endif
 #if CHM_ARM_DSP
     if (backend >= CHM_DSP)

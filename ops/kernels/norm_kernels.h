@@ -40,6 +40,7 @@ typedef struct chm_norm_kernels {
 extern const chm_norm_kernels chm_norm_portable;
 extern const chm_norm_kernels chm_norm_avx2;
 extern const chm_norm_kernels chm_norm_avx512;
+extern const chm_norm_kernels chm_norm_arm128;
 
 static inline const chm_norm_kernels *chm_norm_kernels_for(chm_backend backend)
 {
@@ -48,6 +49,9 @@ static inline const chm_norm_kernels *chm_norm_kernels_for(chm_backend backend)
         return &chm_norm_avx512;
     if (backend == CHM_AVX2 || backend == CHM_AVX_VNNI)
         return &chm_norm_avx2;
+#elif CHM_ARM128
+    if (chm_is_arm128(backend))
+        return &chm_norm_arm128;
 #endif
     (void)backend;
     return &chm_norm_portable;

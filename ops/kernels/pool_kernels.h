@@ -36,6 +36,7 @@ typedef struct chm_pool_kernels {
 extern const chm_pool_kernels chm_pool_portable;
 extern const chm_pool_kernels chm_pool_avx2;
 extern const chm_pool_kernels chm_pool_avx512;
+extern const chm_pool_kernels chm_pool_arm128;
 
 static inline const chm_pool_kernels *chm_pool_kernels_for(chm_backend backend)
 {
@@ -44,6 +45,9 @@ static inline const chm_pool_kernels *chm_pool_kernels_for(chm_backend backend)
         return &chm_pool_avx512;
     if (backend != CHM_PORTABLE)
         return &chm_pool_avx2;
+#elif CHM_ARM128
+    if (chm_is_arm128(backend))
+        return &chm_pool_arm128;
 #endif
     (void)backend;
     return &chm_pool_portable;

@@ -30,6 +30,7 @@ typedef struct chm_recurrent_kernels {
 extern const chm_recurrent_kernels chm_recurrent_portable;
 extern const chm_recurrent_kernels chm_recurrent_avx2;
 extern const chm_recurrent_kernels chm_recurrent_avx512;
+extern const chm_recurrent_kernels chm_recurrent_arm128;
 
 static inline const chm_recurrent_kernels *chm_recurrent_kernels_for(chm_backend backend)
 {
@@ -38,6 +39,9 @@ static inline const chm_recurrent_kernels *chm_recurrent_kernels_for(chm_backend
         return &chm_recurrent_avx512;
     if (backend != CHM_PORTABLE)
         return &chm_recurrent_avx2;
+#elif CHM_ARM128
+    if (chm_is_arm128(backend))
+        return &chm_recurrent_arm128;
 #endif
     (void)backend;
     return &chm_recurrent_portable;

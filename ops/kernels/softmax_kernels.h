@@ -15,6 +15,7 @@ typedef struct chm_softmax_kernels {
 extern const chm_softmax_kernels chm_softmax_portable;
 extern const chm_softmax_kernels chm_softmax_avx2;
 extern const chm_softmax_kernels chm_softmax_avx512;
+extern const chm_softmax_kernels chm_softmax_arm128;
 
 static inline const chm_softmax_kernels *chm_softmax_kernels_for(chm_backend backend)
 {
@@ -23,6 +24,9 @@ static inline const chm_softmax_kernels *chm_softmax_kernels_for(chm_backend bac
         return &chm_softmax_avx512;
     if (backend == CHM_AVX2 || backend == CHM_AVX_VNNI)
         return &chm_softmax_avx2;
+#elif CHM_ARM128
+    if (chm_is_arm128(backend))
+        return &chm_softmax_arm128;
 #endif
     (void)backend;
     return &chm_softmax_portable;

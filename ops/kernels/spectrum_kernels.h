@@ -50,6 +50,7 @@ static inline int32_t chm_spectrum_sample(const void *x, uint32_t type, size_t i
 extern const chm_spectrum_kernels chm_spectrum_portable;
 extern const chm_spectrum_kernels chm_spectrum_avx2;
 extern const chm_spectrum_kernels chm_spectrum_avx512;
+extern const chm_spectrum_kernels chm_spectrum_arm128;
 
 /* The best kernels that are no wider than `group`. */
 static inline const chm_spectrum_kernels *chm_spectrum_kernels_for(chm_backend backend,
@@ -60,6 +61,9 @@ static inline const chm_spectrum_kernels *chm_spectrum_kernels_for(chm_backend b
         return &chm_spectrum_avx512;
     if (backend != CHM_PORTABLE && group >= chm_spectrum_avx2.width)
         return &chm_spectrum_avx2;
+#elif CHM_ARM128
+    if (chm_is_arm128(backend) && group >= chm_spectrum_arm128.width)
+        return &chm_spectrum_arm128;
 #endif
     (void)backend;
     (void)group;

@@ -14,6 +14,7 @@ typedef struct chm_table_kernels {
 extern const chm_table_kernels chm_table_portable;
 extern const chm_table_kernels chm_table_avx2;
 extern const chm_table_kernels chm_table_avx512;
+extern const chm_table_kernels chm_table_arm128;
 
 static inline const chm_table_kernels *chm_table_kernels_for(chm_backend backend)
 {
@@ -22,6 +23,9 @@ static inline const chm_table_kernels *chm_table_kernels_for(chm_backend backend
         return &chm_table_avx512;
     if (backend != CHM_PORTABLE)
         return &chm_table_avx2;
+#elif CHM_ARM128
+    if (chm_is_arm128(backend))
+        return &chm_table_arm128;
 #endif
     (void)backend;
     return &chm_table_portable;

@@ -16,6 +16,7 @@ typedef struct chm_words_kernels {
 extern const chm_words_kernels chm_words_portable;
 extern const chm_words_kernels chm_words_avx2;
 extern const chm_words_kernels chm_words_avx512;
+extern const chm_words_kernels chm_words_arm128;
 
 static inline const chm_words_kernels *chm_words_kernels_for(chm_backend backend)
 {
@@ -24,6 +25,9 @@ static inline const chm_words_kernels *chm_words_kernels_for(chm_backend backend
         return &chm_words_avx512;
     if (backend != CHM_PORTABLE)
         return &chm_words_avx2;
+#elif CHM_ARM128
+    if (chm_is_arm128(backend))
+        return &chm_words_arm128;
 #endif
     (void)backend;
     return &chm_words_portable;

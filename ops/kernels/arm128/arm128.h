@@ -1,0 +1,63 @@
+/* For kernels written once for Arm's two 128-bit instruction sets. NEON and Helium give most
+ * intrinsics the same name and meaning; neon.h and helium.h each define the rest:
+ *
+ *   chm_run, CHM_RUN   as many words as it pays to convert at once, in CHM_QUADS vectors
+ *   chm_v_load         a run of signed elements of `size` bytes
+ *   chm_v_load_some    the same for the first `count`, and zeros after them
+ *   chm_v_store        the low `size` bytes of each word of a run
+ *   chm_v_store_some   the same for the first `count`
+ *   chm_v_widen        eight bytes as halfwords
+ *   chm_v_gather       four signed elements by index
+ *   chm_v_scatter      the low byte of four words, `stride` apart
+ *   chm_v_look_up      four of a table's 16 words
+ *   chm_v_high         chm_high_product, and chm_v_high_unsigned
+ *   chm_v_settle       chm_settle of a product, for shifts of 0 to 63
+ *   chm_v_add_pairs    a sum, plus the products of two neighbouring halfwords
+ *
+ * Include it only where CHM_ARM128 is 1. */
+#ifndef CHM_ARM128_H
+#define CHM_ARM128_H
+
+#include "ops/op.h"
+
+#if CHM_ARM64
+#include "ops/kernels/neon/neon.h"
+#else
+#include "ops/kernels/helium/helium.h"
+#endif
+
+/* These wrap. A compiler may take the signed intrinsics never to overflow. */
+CHM_INLINE int32x4_t chm_v_add(int32x4_t a, int32x4_t b)
+{
+    return (int32x4_t)((uint32x4_t)a + (uint32x4_t)b);
+}
+
+CHM_INLINE int32x4_t chm_v_subtract(int32x4_t a, int32x4_t b)
+{
+    return (int32x4_t)((uint32x4_t)a - (uint32x4_t)b);
+}
+
+CHM_INLINE int32x4_t chm_v_multiply(int32x4_t a, int32x4_t b)
+{
+    return (int32x4_t)((uint32x4_t)a * (uint32x4_t)b);
+}
+
+CHM_INLINE int32x4_t chm_v_bound(int32x4_t x, int32x4_t low, int32x4_t high)
+{
+    return vminq_s32(vmaxq_s32(x, low), high);
+}
+
+/* Saturates words to signed elements of `size` bytes, which is 1 or 2. */
+CHM_INLINE int32x4_t chm_v_saturate(int32x4_t x, size_t size)
+{
+    int32_t most = size == 1 ? INT8_MAX : INT16_MAX;
+    return chm_v_bound(x, vdupq_n_s32(-most - 1), vdupq_n_s32(most));
+}
+
+/* Counts for the shift instructions, which go right when negative. */
+CHM_INLINE int32x4_t chm_v_rightward(uint32_t shift)
+{
+    return vdupq_n_s32(-(int32_t)shift);
+}
+
+#endif

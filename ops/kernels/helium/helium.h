@@ -1,0 +1,108 @@
+/* Helium's side of ops/kernels/arm128/arm128.h, which describes these. */
+#ifndef CHM_HELIUM_H
+#define CHM_HELIUM_H
+
+#include "ops/op.h"
+
+#include <arm_mve.h>
+
+enum {
+    CHM_QUADS = 1,
+    CHM_RUN = 4 * CHM_QUADS
+};
+
+typedef struct chm_run {
+    int32x4_t quad[CHM_QUADS];
+} chm_run;
+
+CHM_INLINE int16x8_t chm_v_widen(const int8_t *from)
+{
+    return vldrbq_s16(from);
+}
+
+CHM_INLINE chm_run chm_v_load(const void *from, size_t size)
+{
+    return (chm_run){{size == 1   ? vldrbq_s32(from)
+                      : size == 2 ? vldrhq_s32(from)
+                                  : vldrwq_s32(from)}};
+}
+
+CHM_INLINE chm_run chm_v_load_some(const void *from, size_t size, size_t count)
+{
+    if (count == CHM_RUN)
+        return chm_v_load(from, size);
+    mve_pred16_t some = vctp32q(count);
+    return (chm_run){{size == 1   ? vldrbq_z_s32(from, some)
+                      : size == 2 ? vldrhq_z_s32(from, some)
+                                  : vldrwq_z_s32(from, some)}};
+}
+
+CHM_INLINE void chm_v_store(void *to, size_t size, chm_run x)
+{
+    if (size == 1)
+        vstrbq_s32(to, x.quad[0]);
+    else if (size == 2)
+        vstrhq_s32(to, x.quad[0]);
+    else
+        vstrwq_s32(to, x.quad[0]);
+}
+
+CHM_INLINE void chm_v_store_some(void *to, size_t size, chm_run x, size_t count)
+{
+    if (count == CHM_RUN)
+        chm_v_store(to, size, x);
+    else if (size == 1)
+        vstrbq_p_s32(to, x.quad[0], vctp32q(count));
+    else if (size == 2)
+        vstrhq_p_s32(to, x.quad[0], vctp32q(count));
+    else
+        vstrwq_p_s32(to, x.quad[0], vctp32q(count));
+}
+
+CHM_INLINE int32x4_t chm_v_gather(const void *from, size_t size, uint32x4_t index)
+{
+    return size == 1   ? vldrbq_gather_offset_s32(from, index)
+           : size == 2 ? vldrhq_gather_shifted_offset_s32(from, index)
+                       : vldrwq_gather_shifted_offset_s32(from, index);
+}
+
+CHM_INLINE void chm_v_scatter(int8_t *to, size_t stride, int32x4_t x)
+{
+    const uint32x4_t lanes = {0, 1, 2, 3};
+    vstrbq_scatter_offset_s32(to, lanes * stride, x);
+}
+
+CHM_INLINE int32x4_t chm_v_look_up(const int32_t *table, uint32x4_t index)
+{
+    return chm_v_gather(table, 4, index);
+}
+
+CHM_INLINE int32x4_t chm_v_high(int32x4_t a, int32x4_t b)
+{
+    return vmulhq_s32(a, b);
+}
+
+CHM_INLINE uint32x4_t chm_v_high_unsigned(uint32x4_t a, uint32x4_t b)
+{
+    return vmulhq_u32(a, b);
+}
+
+/* There are no 64-bit lanes, so the product is in two words. A shift of 32 or more clears a word,
+ * and a halving sum's top bit is the carry. */
+CHM_INLINE int32x4_t chm_v_settle(int32x4_t x, int32x4_t multiplier, int32x4_t shift)
+{
+    uint32x4_t one = vdupq_n_u32(1), low = (uint32x4_t)x * (uint32x4_t)multiplier;
+    uint32x4_t half = vshlq_u32(one, shift - 1), carry = vhaddq_u32(low, half) >> 31;
+    int32x4_t high =
+        (int32x4_t)((uint32x4_t)vmulhq_s32(x, multiplier) + vshlq_u32(one, shift - 33) + carry);
+    int32x4_t word = (int32x4_t)vshlq_u32(low + half, -shift) | vshlq_s32(high, 32 - shift);
+    mve_pred16_t fits = vcmpeqq_s32(vshlq_s32(high, -shift), word >> 31);
+    return vpselq_s32(word, (high >> 31) ^ INT32_MAX, fits);
+}
+
+CHM_INLINE uint32x4_t chm_v_add_pairs(uint32x4_t sums, int16x8_t a, int16x8_t b)
+{
+    return sums + (uint32x4_t)vmullbq_int_s16(a, b) + (uint32x4_t)vmulltq_int_s16(a, b);
+}
+
+#endif

@@ -1,0 +1,67 @@
+/* The inner loop of Helium's matrix products: three rows by four columns.
+ *
+ * A dot product adds into an even scalar register, and there are only seven, so the tile takes two
+ * passes of three rows by two columns. The second runs backwards, so that no pointer needs
+ * rewinding. Loads alternate with products so that the two can overlap. */
+#ifndef CHM_HELIUM_TILE_H
+#define CHM_HELIUM_TILE_H
+
+#include "ops/kernels/arm128/arm128.h"
+
+enum {
+    CHM_HELIUM_ROWS = 3,
+    CHM_HELIUM_COLUMNS = 4,
+    CHM_HELIUM_STEP = 16 /* bytes of a row or column */
+};
+
+typedef struct chm_helium_tile {
+    int32x4_t row[CHM_HELIUM_ROWS];
+} chm_helium_tile;
+
+/* clang-format off */
+#define CHM_HELIUM_PASS(type, high_lane, low_lane, row_step, first_column, second_column) \
+    "vmov r0, r2, %q[start][" high_lane "], %q[start][" low_lane "]\n"                    \
+    "vmov r4, r6, %q[start][" high_lane "], %q[start][" low_lane "]\n"                    \
+    "vmov r8, r10, %q[start][" high_lane "], %q[start][" low_lane "]\n"                   \
+    "dls lr, %[steps]\n"                                                                  \
+    "1: vldrb.8 q0, [%[columns]" first_column "\n"                                        \
+    "vldrb.8 q2, [%[a]" row_step "\n"                                                     \
+    "vmladava." type " r0, q0, q2\n"                                                      \
+    "vldrb.8 q1, [%[columns]" second_column "\n"                                          \
+    "vmladava." type " r2, q1, q2\n"                                                      \
+    "vldrb.8 q2, [%[b]" row_step "\n"                                                     \
+    "vmladava." type " r4, q0, q2\n"                                                      \
+    "vmladava." type " r6, q1, q2\n"                                                      \
+    "vldrb.8 q2, [%[c]" row_step "\n"                                                     \
+    "vmladava." type " r8, q0, q2\n"                                                      \
+    "vmladava." type " r10, q1, q2\n"                                                     \
+    "le lr, 1b\n"                                                                         \
+    "vmov %q[first][" high_lane "], %q[first][" low_lane "], r0, r2\n"                    \
+    "vmov %q[second][" high_lane "], %q[second][" low_lane "], r4, r6\n"                  \
+    "vmov %q[third][" high_lane "], %q[third][" low_lane "], r8, r10\n"
+
+/* Defines a function that adds `start` to the products of rows a, b and c with columns that lie as
+ * [steps][4][16 bytes]. There is at least one step. gcc cannot find enough registers unless some
+ * are named. */
+#define CHM_HELIUM_PRODUCT(name, type)                                                            \
+    CHM_INLINE chm_helium_tile name(int32x4_t start, const void *a, const void *b, const void *c, \
+                                    const void *columns, size_t steps)                            \
+    {                                                                                             \
+        register const void *r1 __asm__("r1") = a, *r3 __asm__("r3") = b;                         \
+        register const void *r5 __asm__("r5") = c, *r12 __asm__("r12") = columns;                 \
+        chm_helium_tile t;                                                                        \
+        __asm__(CHM_HELIUM_PASS(type, "2", "0", "], #16", "], #64", ", #-32]")                    \
+                "add %[columns], #16\n"                                                           \
+                CHM_HELIUM_PASS(type, "3", "1", ", #-16]!", ", #-64]!", ", #32]")                 \
+                : [first] "=&w"(t.row[0]), [second] "=&w"(t.row[1]), [third] "=&w"(t.row[2]),     \
+                  [a] "+&r"(r1), [b] "+&r"(r3), [c] "+&r"(r5), [columns] "+&r"(r12)               \
+                : [start] "w"(start), [steps] "r"(steps)                                          \
+                : "r0", "r2", "r4", "r6", "r8", "r10", "lr", "q0", "q1", "q2", "memory");         \
+        return t;                                                                                 \
+    }
+
+CHM_HELIUM_PRODUCT(chm_helium_product_s8, "s8")
+CHM_HELIUM_PRODUCT(chm_helium_product_s16, "s16")
+/* clang-format on */
+
+#endif

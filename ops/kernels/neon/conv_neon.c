@@ -1,0 +1,129 @@
+/* Products without the dot product instructions: 16-bit products, added in pairs to 32-bit sums. */
+#include "ops/kernels/conv_kernels.h"
+
+#if CHM_ARM64
+#include "ops/kernels/neon/conv_tile.h"
+
+enum {
+    PIXELS = 2,
+    FEWEST_TO_PAIR = 8 /* pixels that repay a look through the weights */
+};
+
+/* Each vector has two partial sums for each of two channels. */
+typedef int32x4_t partial_sums[2 * CHM_NEON_VECTORS];
+
+/* These are volatile assembly because gcc would compute all products first, and spill the sums. */
+CHM_INLINE void add_one(int32x4_t *sums, int8x16_t x, int8x16_t w)
+{
+    int16x8_t low, high;
+    __asm__ volatile(
+        "smull %[low].8h, %[x].8b, %[w].8b\n"
+        "smull2 %[high].8h, %[x].16b, %[w].16b\n"
+        "sadalp %[first].4s, %[low].8h\n"
+        "sadalp %[second].4s, %[high].8h"
+        : [first] "+w"(sums[0]), [second] "+w"(sums[1]), [low] "=&w"(low), [high] "=&w"(high)
+        : [x] "w"(x), [w] "w"(w));
+}
+
+CHM_INLINE void add_two(int32x4_t *sums, int8x16_t x, int8x16_t w, int8x16_t next_x,
+                        int8x16_t next_w)
+{
+    int16x8_t low, high;
+    __asm__ volatile(
+        "smull %[low].8h, %[x].8b, %[w].8b\n"
+        "smull2 %[high].8h, %[x].16b, %[w].16b\n"
+        "smlal %[low].8h, %[next_x].8b, %[next_w].8b\n"
+        "smlal2 %[high].8h, %[next_x].16b, %[next_w].16b\n"
+        "sadalp %[first].4s, %[low].8h\n"
+        "sadalp %[second].4s, %[high].8h"
+        : [first] "+w"(sums[0]), [second] "+w"(sums[1]), [low] "=&w"(low), [high] "=&w"(high)
+        : [x] "w"(x), [w] "w"(w), [next_x] "w"(next_x), [next_w] "w"(next_w));
+}
+
+/* One quad of each window, or two whose products are added while they have 16 bits. */
+CHM_INLINE void add_quads(partial_sums *sums, const uint8_t *const *x, size_t k, const int8_t *w,
+                          size_t pixels, bool two)
+{
+    int8x16_t quads[PIXELS][2];
+#pragma GCC unroll 2
+    for (size_t i = 0; i < pixels; i++) {
+        quads[i][0] = chm_neon_spread_quad(x[i] + k);
+        quads[i][1] = chm_neon_spread_quad(x[i] + k + 4 * two);
+    }
+#pragma GCC unroll 4
+    for (size_t v = 0; v < CHM_NEON_VECTORS; v++) {
+        int8x16_t first = vld1q_s8(w + 16 * v);
+        int8x16_t second = vld1q_s8(w + 16 * v + CHM_NEON_TILE_BYTES * two);
+#pragma GCC unroll 2
+        for (size_t i = 0; i < pixels; i++) {
+            if (two)
+                add_two(&sums[i][2 * v], quads[i][0], first, quads[i][1], second);
+            else
+                add_one(&sums[i][2 * v], quads[i][0], first);
+        }
+    }
+}
+
+CHM_INLINE void multiply_tile(const chm_block *block, size_t pixel, size_t channel, size_t pixels,
+                              bool paired)
+{
+    const uint8_t *x[PIXELS] = {chm_window_of(block, pixel),
+                                chm_window_of(block, pixel + pixels - 1)};
+    const int8_t *w = (const int8_t *)block->weights + channel * block->depth;
+    chm_window_rows window = chm_rows_of(block);
+    partial_sums sums[PIXELS] = {0};
+    for (size_t row = 0; row < window.count; row++) {
+        size_t k = row * window.pitch, end = k + window.bytes;
+        for (; paired && k + 8 <= end; k += 8, w += 2 * CHM_NEON_TILE_BYTES)
+            add_quads(sums, x, k, w, pixels, true);
+        for (; k < end; k += 4, w += CHM_NEON_TILE_BYTES)
+            add_quads(sums, x, k, w, pixels, false);
+    }
+#pragma GCC unroll 2
+    for (size_t i = 0; i < pixels; i++) {
+        int32x4_t whole[CHM_NEON_VECTORS];
+#pragma GCC unroll 4
+        for (size_t v = 0; v < CHM_NEON_VECTORS; v++)
+            whole[v] = chm_v_add(vpaddq_s32(sums[i][2 * v], sums[i][2 * v + 1]),
+                                 vld1q_s32(block->bias + channel + 4 * v));
+        chm_neon_keep(block->sums + (pixel + i) * block->pitch + channel, whole,
+                      block->keep_larger);
+    }
+}
+
+/* Two products overflow 16 bits only if all four factors are -128. */
+static bool quads_can_pair(const int8_t *w, size_t depth)
+{
+    int8x16_t least = vdupq_n_s8(0);
+    for (size_t k = 4; k < depth; k += 4, w += CHM_NEON_TILE_BYTES) {
+        int8x16_t larger[CHM_NEON_VECTORS];
+#pragma GCC unroll 4
+        for (size_t v = 0; v < CHM_NEON_VECTORS; v++)
+            larger[v] = vmaxq_s8(vld1q_s8(w + 16 * v), vld1q_s8(w + CHM_NEON_TILE_BYTES + 16 * v));
+        least = vminq_s8(least,
+                         vminq_s8(vminq_s8(larger[0], larger[1]), vminq_s8(larger[2], larger[3])));
+    }
+    return vminvq_s8(least) > INT8_MIN;
+}
+
+static void multiply(const chm_block *block)
+{
+    for (size_t channel = 0; channel < block->pitch; channel += CHM_NEON_CHANNELS) {
+        const int8_t *w = (const int8_t *)block->weights + channel * block->depth;
+        bool paired = block->pixels >= FEWEST_TO_PAIR && quads_can_pair(w, block->depth);
+        size_t pixel = 0;
+        for (; pixel + PIXELS <= block->pixels; pixel += PIXELS)
+            multiply_tile(block, pixel, channel, PIXELS, paired);
+        if (pixel < block->pixels)
+            multiply_tile(block, pixel, channel, 1, paired);
+    }
+}
+
+const chm_conv_kernels chm_conv_neon = {
+    .tiling = CHM_TILING_ARM64,
+    .reads_bands = true,
+    .copy = chm_copy_runs_portable,
+    .multiply = multiply,
+    .finish = chm_finish_arm128,
+};
+#endif

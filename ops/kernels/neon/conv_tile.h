@@ -1,0 +1,27 @@
+/* What the products of both AArch64 back ends share. Tiles are 16 channels by 4 weights. */
+#ifndef CHM_NEON_CONV_TILE_H
+#define CHM_NEON_CONV_TILE_H
+
+#include "ops/kernels/arm128/arm128.h"
+#include "ops/kernels/conv_kernels.h"
+
+enum {
+    CHM_NEON_CHANNELS = 16,
+    CHM_NEON_VECTORS = 4,    /* that hold them */
+    CHM_NEON_TILE_BYTES = 64 /* of weights */
+};
+
+/* Four bytes from any address, in every lane. */
+CHM_INLINE int8x16_t chm_neon_spread_quad(const uint8_t *from)
+{
+    return (int8x16_t)vdupq_n_s32(chm_load_quad(from));
+}
+
+CHM_INLINE void chm_neon_keep(int32_t *at, const int32x4_t *sums, bool keep_larger)
+{
+#pragma GCC unroll 4
+    for (size_t v = 0; v < CHM_NEON_VECTORS; v++)
+        vst1q_s32(at + 4 * v, keep_larger ? vmaxq_s32(sums[v], vld1q_s32(at + 4 * v)) : sums[v]);
+}
+
+#endif

@@ -1,0 +1,130 @@
+/* NEON's side of ops/kernels/arm128/arm128.h, which describes these. */
+#ifndef CHM_NEON_H
+#define CHM_NEON_H
+
+#include "ops/op.h"
+
+#include <arm_neon.h>
+
+enum {
+    CHM_QUADS = 2,
+    CHM_RUN = 4 * CHM_QUADS
+};
+
+typedef struct chm_run {
+    int32x4_t quad[CHM_QUADS];
+} chm_run;
+
+CHM_INLINE int16x8_t chm_v_widen(const int8_t *from)
+{
+    return vmovl_s8(vld1_s8(from));
+}
+
+CHM_INLINE chm_run chm_v_load(const void *from, size_t size)
+{
+    if (size == 4)
+        return (chm_run){{vld1q_s32(from), vld1q_s32((const int32_t *)from + 4)}};
+    int16x8_t x = size == 2 ? vld1q_s16(from) : chm_v_widen(from);
+    return (chm_run){{vmovl_s16(vget_low_s16(x)), vmovl_high_s16(x)}};
+}
+
+CHM_INLINE void chm_v_store(void *to, size_t size, chm_run x)
+{
+    int16x8_t halves = vuzp1q_s16((int16x8_t)x.quad[0], (int16x8_t)x.quad[1]);
+    if (size == 1) {
+        vst1_s8(to, vmovn_s16(halves));
+    } else if (size == 2) {
+        vst1q_s16(to, halves);
+    } else {
+        vst1q_s32(to, x.quad[0]);
+        vst1q_s32((int32_t *)to + 4, x.quad[1]);
+    }
+}
+
+/* Under 32 bytes, without a call. */
+CHM_INLINE void chm_neon_copy_few(void *to, const void *from, size_t bytes)
+{
+    size_t at = 0;
+#pragma GCC unroll 5
+    for (size_t piece = 16; piece; piece /= 2) {
+        if (bytes & piece) {
+            chm_memcpy((uint8_t *)to + at, (const uint8_t *)from + at, piece);
+            at += piece;
+        }
+    }
+}
+
+CHM_INLINE chm_run chm_v_load_some(const void *from, size_t size, size_t count)
+{
+    if (count == CHM_RUN)
+        return chm_v_load(from, size);
+    int32_t whole[CHM_RUN] = {0};
+    chm_neon_copy_few(whole, from, count * size);
+    return chm_v_load(whole, size);
+}
+
+CHM_INLINE void chm_v_store_some(void *to, size_t size, chm_run x, size_t count)
+{
+    int32_t whole[CHM_RUN];
+    if (count == CHM_RUN) {
+        chm_v_store(to, size, x);
+    } else {
+        chm_v_store(whole, size, x);
+        chm_neon_copy_few(to, whole, count * size);
+    }
+}
+
+CHM_INLINE int32x4_t chm_v_gather(const void *from, size_t size, uint32x4_t index)
+{
+    uint32_t type = size == 1 ? CHIMERA_INT8 : size == 2 ? CHIMERA_INT16 : CHIMERA_INT32;
+    return (int32x4_t){chm_get(from, type, index[0]), chm_get(from, type, index[1]),
+                       chm_get(from, type, index[2]), chm_get(from, type, index[3])};
+}
+
+CHM_INLINE void chm_v_scatter(int8_t *to, size_t stride, int32x4_t x)
+{
+    vst1q_lane_s8(to, (int8x16_t)x, 0);
+    vst1q_lane_s8(to + stride, (int8x16_t)x, 4);
+    vst1q_lane_s8(to + 2 * stride, (int8x16_t)x, 8);
+    vst1q_lane_s8(to + 3 * stride, (int8x16_t)x, 12);
+}
+
+CHM_INLINE int32x4_t chm_v_look_up(const int32_t *table, uint32x4_t index)
+{
+    uint32x4_t bytes = vmlaq_n_u32(vdupq_n_u32(0x03020100), index, 0x04040404);
+    return (int32x4_t)vqtbl4q_u8(vld1q_u8_x4((const uint8_t *)table), (uint8x16_t)bytes);
+}
+
+CHM_INLINE int32x4_t chm_v_high(int32x4_t a, int32x4_t b)
+{
+    return vuzp2q_s32((int32x4_t)vmull_s32(vget_low_s32(a), vget_low_s32(b)),
+                      (int32x4_t)vmull_high_s32(a, b));
+}
+
+CHM_INLINE uint32x4_t chm_v_high_unsigned(uint32x4_t a, uint32x4_t b)
+{
+    return vuzp2q_u32((uint32x4_t)vmull_u32(vget_low_u32(a), vget_low_u32(b)),
+                      (uint32x4_t)vmull_high_u32(a, b));
+}
+
+CHM_INLINE int32x2_t chm_neon_settle_two(int32x2_t x, int32x2_t multiplier, int32x2_t shift)
+{
+    int64x2_t count = vmovl_s32(shift);
+    uint64x2_t half = vshrq_n_u64(vshlq_u64(vdupq_n_u64(1), count), 1);
+    return vqmovn_s64(vshlq_s64(vmlal_s32((int64x2_t)half, x, multiplier), vnegq_s64(count)));
+}
+
+CHM_INLINE int32x4_t chm_v_settle(int32x4_t x, int32x4_t multiplier, int32x4_t shift)
+{
+    return vcombine_s32(
+        chm_neon_settle_two(vget_low_s32(x), vget_low_s32(multiplier), vget_low_s32(shift)),
+        chm_neon_settle_two(vget_high_s32(x), vget_high_s32(multiplier), vget_high_s32(shift)));
+}
+
+CHM_INLINE uint32x4_t chm_v_add_pairs(uint32x4_t sums, int16x8_t a, int16x8_t b)
+{
+    return sums + (uint32x4_t)vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)),
+                                         vmull_high_s16(a, b));
+}
+
+#endif
