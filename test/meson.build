@@ -33,6 +33,16 @@ test('kernels', check_kernels, timeout: 600)
 
 executable('faults', 'faults.c', build_by_default: false, dependencies: criterion)
 
+# Built from the few sources that it needs, to spare ThreadSanitizer the whole compiler.
+executable('shared_blob', 'shared_blob.c', base_sources,
+  files('../lib/cli/pool.c', '../lib/compiler/ir/format.c', '../lib/compiler/runner.c'),
+  c_args: host_args,
+  include_directories: includes,
+  link_with: runtime,
+  dependencies: [libm, dependency('threads')],
+  build_by_default: false,
+)
+
 operator_page = executable('operator_page', 'operator_page.c', dependencies: host_dep)
 test('operator page', operator_page, args: files('../docs/operators.md'))
 
@@ -57,7 +67,7 @@ support = static_library('support', support_sources,
 )
 
 # One program for each folder.
-foreach folder : ['io', 'onnx', 'tflite', 'compiler', 'ops', 'runtime', 'cost', 'cli', 'models']
+foreach folder : ['io', 'onnx', 'tflite', 'compiler', 'ops', 'runtime', 'cost', 'cli', 'models', 'fuzz', 'compatibility']
   sources = []
   subdir(folder)
   if sources.length() > 0

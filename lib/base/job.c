@@ -1,5 +1,7 @@
 #include "lib/base/job.h"
 
+#include "lib/base/limits.h"
+
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -15,6 +17,7 @@ enum {
 typedef struct block {
     struct block *next;
     struct block *previous;
+    chm_job *root;
     size_t bytes;
     void (*cleanup)(void *);
     void *argument;
@@ -27,6 +30,8 @@ struct chm_job {
     chm_job *root;
     jmp_buf *handler;
     char *error;
+    uint64_t used; /* bytes, of all the jobs under a root */
+    uint64_t budget;
 };
 
 static block *block_of(void *memory)
@@ -49,6 +54,7 @@ static void empty(void *argument)
         if (current->cleanup)
             current->cleanup(current->argument);
         next = current->next;
+        job->root->used -= current->bytes;
         free(current);
     }
 }
@@ -56,9 +62,16 @@ static void empty(void *argument)
 chm_job *chm_job_new(void)
 {
     chm_job *job = calloc(1, sizeof *job);
-    if (job)
+    if (job) {
         start(job, job);
+        job->budget = (uint64_t)CHM_MAX_MEMORY_MIB << 20;
+    }
     return job;
+}
+
+void chm_job_budget(chm_job *job, size_t bytes)
+{
+    job->root->budget = bytes;
 }
 
 chm_job *chm_job_child(chm_job *parent)
@@ -89,7 +102,9 @@ static block *new_block(chm_job *job, size_t bytes)
     if (posix_memalign(&memory, ALIGNMENT, ALIGNMENT + bytes) != 0)
         return NULL;
     block *fresh = memset(memory, 0, ALIGNMENT + bytes);
-    *fresh = (block){.next = job->ring.next, .previous = &job->ring, .bytes = bytes};
+    *fresh =
+        (block){.next = job->ring.next, .previous = &job->ring, .root = job->root, .bytes = bytes};
+    job->root->used += bytes;
     fresh->next->previous = job->ring.next = fresh;
     return fresh;
 }
@@ -153,6 +168,10 @@ void chm_fail(chm_job *job, const char *format, ...)
 
 void *chm_alloc(chm_job *job, size_t count, size_t size)
 {
+    const chm_job *root = job->root;
+    if ((double)count * (double)size + (double)root->used > (double)root->budget)
+        chm_fail(job, "the work needs more memory than the limit of %u MiB",
+                 (unsigned)(root->budget >> 20));
     block *fresh = NULL;
     if (size == 0 || count <= PTRDIFF_MAX / 2 / size)
         fresh = new_block(job, count * size);
@@ -174,6 +193,7 @@ void chm_release(void *memory)
     block *old = block_of(memory);
     old->previous->next = old->next;
     old->next->previous = old->previous;
+    old->root->used -= old->bytes;
     free(old);
 }
 

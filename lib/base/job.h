@@ -19,6 +19,9 @@ typedef struct chm_job chm_job;
 /* NULL when out of memory. */
 chm_job *chm_job_new(void);
 
+/* Lowers the most memory that a job and its children may hold at once. */
+void chm_job_budget(chm_job *job, size_t bytes);
+
 /* A job for short-lived memory. Its failures are its parent's, and it dies with its parent. */
 CHM_NEVER_NULL chm_job *chm_job_child(chm_job *parent);
 

@@ -4,6 +4,7 @@
 
 enum {
     CHM_MAX_MODEL_BYTES = 512 << 20,
+    CHM_MAX_MEMORY_MIB = 8192,
     CHM_MAX_NODES = 100000,
     CHM_MAX_PORTS = 4096,
     CHM_MAX_RANK = 8,

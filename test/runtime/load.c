@@ -128,8 +128,8 @@ Test(load, refuses_a_node_that_writes_an_input_or_the_blob)
     const chm_node_record *node = &chm_nodes(f->blob)[0];
     chm_tensor_record *written = (chm_tensor_record *)chm_operand(f->blob, node, 0);
     written->offset = 0;
-    for (uint8_t space = CHM_IN_BLOB; space <= CHM_IN_PORT; space++) {
-        written->space = space;
+    for (int space = CHM_IN_BLOB; space <= CHM_IN_PORT; space++) {
+        written->space = (uint8_t)space;
         reseal(f);
         cr_assert_eq(load(f), space == CHM_IN_ARENA ? CHIMERA_OK : CHIMERA_MALFORMED);
     }

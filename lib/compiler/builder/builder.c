@@ -172,6 +172,7 @@ static chm_graph *graph_with_outputs(chimera_builder *builder, const char *const
 {
     chm_graph whole = *builder->graph;
     whole.job = builder->call;
+    whole.outputs = NULL;
     for (; outputs && *outputs; outputs++)
         chm_add_output(&whole, *outputs, chm_named_tensor(builder, *outputs));
     chm_graph *graph = chm_graph_copy(builder->call, &whole);

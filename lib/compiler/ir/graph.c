@@ -8,6 +8,10 @@ chm_graph *chm_graph_new(chm_job *job)
     chm_graph *graph = chm_alloc(job, 1, sizeof *graph);
     graph->job = job;
     graph->scope = "node";
+    /* Never NULL, so that loops may add a count of 0 to them. */
+    graph->inputs = chm_alloc(job, 0, sizeof(chm_port));
+    graph->outputs = chm_alloc(job, 0, sizeof(chm_port));
+    graph->states = chm_alloc(job, 0, sizeof(chm_state));
     return graph;
 }
 

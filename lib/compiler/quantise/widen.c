@@ -78,7 +78,7 @@ static void find_remedies(search *s, double aim)
 {
     const double most_probes = 400, probe_macs = 2e9, fx32_cost = 4;
     size_t layers = s->layers.count;
-    size_t group = (size_t)ceil((double)layers / fmin(most_probes, fmax(8, 4e5 / (double)layers)));
+    size_t group = (size_t)ceil((double)layers / fmin(most_probes, fmax(8, 6e4 / (double)layers)));
     size_t samples =
         (size_t)fmin(fmin(64, (double)s->trials.count), fmax(2, probe_macs / (s->total_macs + 1)));
     samples = samples < s->trials.count ? samples : s->trials.count;

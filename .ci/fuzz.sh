@@ -1,0 +1,2 @@
+#!/usr/bin/env bash
+exec ./dev fuzz --runs 5000

@@ -1,0 +1,8 @@
+sources = files('released_blobs.c')
+
+api_version_1 = executable('api_version_1', 'api_version_1.c',
+  include_directories: public_includes,
+  link_with: [compiler, runtime],
+  dependencies: libm,
+)
+test('api version 1', api_version_1, args: files('../fuzz/corpus/onnx/spectrum.onnx'))
