@@ -11,7 +11,7 @@
  *
  *     clamp(rescale(sum, multipliers[c] / 2^shifts[c]) + output_zero, low, high)
  *
- * by chm_rescale or, with `tflite`, chm_rescale_tflite. Multipliers are not negative. An int8
+ * by chm_rescale or, with `tflite`, chm_rescale_tflite. Multipliers must not be negative. An int8
  * output may then go through ADD, as its operand a, and after that through TABLE.
  *
  * A filter's weights are in the order [row][column][channel], with zeros up to `row_depth` in each

@@ -1,8 +1,9 @@
 /* The hot loops of CONV, DEPTHWISE and WIDE_CONV.
  *
  * The drivers work in blocks of pixels by channels. `copy` gathers each pixel's window into a
- * patch in scratch, `multiply` or `slide` makes a block of 32-bit sums on the stack, and `finish`
- * requantises them. A table serves one tiling; for any other the portable table takes over. */
+ * patch in scratch, or a padded band of the image onto the stack; `multiply` or `slide` makes a
+ * block of 32-bit sums on the stack; and `finish` requantises them. A table serves one tiling; for
+ * any other the portable table takes over. */
 #ifndef CHM_CONV_KERNELS_H
 #define CHM_CONV_KERNELS_H
 

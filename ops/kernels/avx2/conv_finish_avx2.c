@@ -28,28 +28,25 @@ CHM_AVX2_CODE CHM_INLINE factors small_factors(const chm_block *block, size_t ch
     __m256i multiplier = chm_avx2_load(block->multipliers + channel);
     __m256i shift = _mm256_sub_epi32(load_shifts(block, channel), _mm256_set1_epi32(32));
     __m256i first_rounding = _mm256_set1_epi64x(block->params->tflite ? 1 << 30 : 0);
-    factors f = {.multiplier = {multiplier, parity(multiplier, 1)},
-                 .shift = _mm256_shuffle_epi32(shift, 0xD8)};
+    factors f = {.multiplier = {multiplier, parity(multiplier, 1)}, .shift = shift};
     for (int odd = 0; odd < 2; odd++)
         f.half[odd] =
             _mm256_sllv_epi64(_mm256_set1_epi64x(1LL << 31), parity(shift, odd)) | first_rounding;
     return f;
 }
 
-/* Gives each four channels in the order 0, 2, 1, 3. TFLite's second rounding takes ties away from
- * zero, which is 2^31 less for a negative product. */
+/* TFLite's second rounding takes ties away from zero, which is 2^31 less for a negative product. */
 CHM_AVX2_CODE CHM_INLINE __m256i rescale_small(const int32_t *at, const factors *f, bool ties_away)
 {
     __m256i sums = _mm256_load_si256((const __m256i *)at);
-    __m256 rounded[2];
+    __m256i rounded[2];
     for (int odd = 0; odd < 2; odd++) {
         __m256i product = _mm256_mul_epi32(odd ? parity(sums, 1) : sums, f->multiplier[odd]);
         if (ties_away)
             product = _mm256_sub_epi64(product, parity(product, 1) & _mm256_set1_epi64x(1LL << 31));
-        rounded[odd] = _mm256_castsi256_ps(_mm256_add_epi64(product, f->half[odd]));
+        rounded[odd] = _mm256_add_epi64(product, f->half[odd]);
     }
-    __m256i highs = _mm256_castps_si256(_mm256_shuffle_ps(rounded[0], rounded[1], 0xDD));
-    return _mm256_srav_epi32(highs, f->shift);
+    return _mm256_srav_epi32(chm_avx2_high_words(rounded[0], rounded[1]), f->shift);
 }
 
 CHM_AVX2_CODE CHM_INLINE void store_bytes(void *to, __m128i bytes, size_t count)
@@ -75,8 +72,6 @@ CHM_AVX2_CODE CHM_INLINE void finish_bytes(const chm_block *block, size_t channe
 {
     const chm_conv_params *p = block->params;
     const __m256i quads = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
-    const __m256i order = _mm256_broadcastsi128_si256(
-        _mm_setr_epi8(0, 2, 1, 3, 4, 6, 5, 7, 8, 10, 9, 11, 12, 14, 13, 15));
     __m256i zero = _mm256_set1_epi16((short)p->output_zero);
     __m256i low = _mm256_set1_epi8((char)p->low), high = _mm256_set1_epi8((char)p->high);
     factors f[2] = {small_factors(block, channel), small_factors(block, channel + 8)};
@@ -94,7 +89,7 @@ CHM_AVX2_CODE CHM_INLINE void finish_bytes(const chm_block *block, size_t channe
         }
         __m256i bytes = _mm256_packs_epi16(words[0], words[1]);
         bytes = _mm256_min_epi8(_mm256_max_epi8(bytes, low), high);
-        bytes = _mm256_permutevar8x32_epi32(_mm256_shuffle_epi8(bytes, order), quads);
+        bytes = _mm256_permutevar8x32_epi32(bytes, quads);
         store_bytes(out + pair[0] * output_pitch, _mm256_castsi256_si128(bytes), count);
         store_bytes(out + pair[1] * output_pitch, _mm256_extracti128_si256(bytes, 1), count);
     }

@@ -39,8 +39,7 @@ CHM_AVX512_CODE CHM_INLINE factors small_factors(const chm_block *block, size_t 
 CHM_AVX512_CODE CHM_INLINE __m512i rescale_small(const __m512i *at, const factors *f,
                                                  bool ties_away)
 {
-    /* This shuffle is part of its load, and does no arithmetic. */
-    __m512i sums[2] = {*at, _mm512_castps_si512(_mm512_movehdup_ps(_mm512_load_ps(at)))};
+    __m512i sums[2] = {*at, _mm512_shuffle_epi32(*at, _MM_PERM_DDBB)};
     const __m512i highs =
         _mm512_setr_epi32(1, 17, 3, 19, 5, 21, 7, 23, 9, 25, 11, 27, 13, 29, 15, 31);
     __m512i rounded[2];
