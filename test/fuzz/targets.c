@@ -18,30 +18,38 @@ static void fuzz_audio(chm_job *job, void *argument)
     chm_audio_finish(audio);
 }
 
+typedef struct parsed {
+    chm_array array;
+    chm_array_source source;
+    size_t size;
+} parsed;
+
 /* Cuts the array into samples for an input whose shape depends on the file's size. */
-static void read_samples(chm_job *job, const chm_array *array, chm_array_source source, size_t size)
+static void read_samples(chm_job *job, void *argument)
 {
-    chm_array_values(job, array);
-    chm_slot input = {.name = "x", .shape = CHM_SHAPE(1 + size % 3, 1 + size / 3 % 4)};
+    const parsed *file = argument;
+    chm_array_values(job, &file->array);
+    chm_slot input = {.name = "x", .shape = CHM_SHAPE(1 + file->size % 3, 1 + file->size / 3 % 4)};
     input.count = chm_span(&input.shape, 0, input.shape.rank);
-    chm_layout layout = chm_find_layout(job, array, source, &input, size / 12 % 3);
+    chm_layout layout =
+        chm_find_layout(job, &file->array, file->source, &input, file->size / 12 % 3);
     double *values = chm_alloc(job, input.count, sizeof *values);
     for (size_t i = 0; i < layout.samples; i++)
-        chm_read_sample(array, &layout, i, values);
+        chm_read_sample(&file->array, &layout, i, values);
 }
 
 static void fuzz_npy(chm_job *job, void *argument)
 {
     const chm_bytes *bytes = argument;
     chm_array array = chm_parse_npy(job, bytes->data, bytes->size);
-    read_samples(job, &array, CHM_FROM_NPY, bytes->size);
+    chm_try(job, read_samples, &(parsed){array, CHM_FROM_NPY, bytes->size});
 }
 
 static void fuzz_csv(chm_job *job, void *argument)
 {
     const chm_bytes *bytes = argument;
     chm_array array = chm_parse_table(job, bytes->data, bytes->size, bytes->size % 2).array;
-    read_samples(job, &array, CHM_FROM_TABLE, bytes->size);
+    chm_try(job, read_samples, &(parsed){array, CHM_FROM_TABLE, bytes->size});
 }
 
 static void fuzz_ranges(chm_job *job, void *argument)
