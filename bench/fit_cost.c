@@ -11,7 +11,7 @@ enum {
     PROFILES = 2,
     CONSTANTS = 5,
     FIGURES = CONSTANTS + 1, /* a category for each constant, then the total */
-    TOTAL_WEIGHT = 25        /* an error of 10% in a total counts like 61% in a category */
+    TOTAL_WEIGHT = 100       /* an error of 5% in a total counts like 63% in a category */
 };
 
 typedef struct profile {

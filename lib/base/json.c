@@ -119,3 +119,9 @@ void chm_json_count(chm_json *json, const char *key, uint64_t count)
     start_member(json, key);
     fprintf(json->stream, "%" PRIu64, count);
 }
+
+void chm_json_truth(chm_json *json, const char *key, bool truth)
+{
+    start_member(json, key);
+    fputs(truth ? "true" : "false", json->stream);
+}

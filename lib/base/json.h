@@ -30,5 +30,6 @@ void chm_json_number(chm_json *json, const char *key, double value);
 /* As many digits as it takes to read back the same double. */
 void chm_json_exact(chm_json *json, const char *key, double value);
 void chm_json_count(chm_json *json, const char *key, uint64_t count);
+void chm_json_truth(chm_json *json, const char *key, bool truth);
 
 #endif

@@ -138,21 +138,29 @@ double chm_flag_number(chm_cli *cli, const char *name)
     return number;
 }
 
-size_t chm_flag_bytes(chm_cli *cli, const char *name)
+double chm_read_size(const char *text)
 {
     static const char *const units[][3] = {
         {"", "B", "bytes"}, {"k", "kB", "KiB"}, {"M", "MB", "MiB"}, {"G", "GB", "GiB"}};
+    char *unit;
+    double number = strtod(text, &unit);
+    unit += *unit == ' ';
+    for (int power = 0; power < (int)(sizeof units / sizeof *units); power++)
+        for (size_t i = 0; i < sizeof *units / sizeof **units; i++)
+            if (strcasecmp(unit, units[power][i]) == 0)
+                return ldexp(number, 10 * power);
+    return 0;
+}
+
+size_t chm_flag_bytes(chm_cli *cli, const char *name)
+{
     const char *text = chm_flag_text(cli, name);
     if (!text)
         return 0;
-    char *unit;
-    double bytes = strtod(text, &unit);
-    unit += *unit == ' ';
-    for (size_t power = 0; power < sizeof units / sizeof *units; power++, bytes *= 1024)
-        for (size_t i = 0; i < sizeof *units / sizeof **units; i++)
-            if (strcasecmp(unit, units[power][i]) == 0 && bytes >= 1 && bytes < (double)SIZE_MAX)
-                return (size_t)bytes;
-    refuse_value(cli, name, "a positive size, such as 18000, 256kB or 1.5MB");
+    double bytes = chm_read_size(text);
+    if (!(bytes >= 1 && bytes < (double)SIZE_MAX))
+        refuse_value(cli, name, "a positive size, such as 18000, 256kB or 1.5MB");
+    return (size_t)bytes;
 }
 
 int chm_flag_choice(chm_cli *cli, const char *name)

@@ -1,6 +1,7 @@
 #include "lib/cli/columns.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -58,6 +59,11 @@ void chm_print_columns(chm_job *job, const char *alignment, const chm_texts *row
     }
     for (size_t i = 0; i < rows->count; i++)
         print_row(rows->items[i], alignment, widths);
+}
+
+const char *chm_bar(chm_job *job, double share, size_t width)
+{
+    return memset(chm_alloc(job, width + 1, 1), '#', (size_t)ceil(fmin(share, 1) * (double)width));
 }
 
 const char *chm_grouped(chm_job *job, uint64_t count)

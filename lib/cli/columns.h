@@ -7,6 +7,9 @@
 /* `rows` have a tab between cells. `alignment` has an 'l' or 'r' for each column. */
 void chm_print_columns(chm_job *job, const char *alignment, const chm_texts *rows);
 
+/* A share, from 0 to 1, of `width` marks. */
+const char *chm_bar(chm_job *job, double share, size_t width);
+
 /* Such as "1,234,567". */
 const char *chm_grouped(chm_job *job, uint64_t count);
 

@@ -1,5 +1,6 @@
 #include "lib/cli/model.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "lib/cli/columns.h"
@@ -126,6 +127,15 @@ chm_model *chm_model_load(chm_cli *cli, const chm_graph_file *file)
     chm_about_file(job, file->path, start_runner, model);
     model->signature = chm_signature_of_blob(job, model->blob);
     return model;
+}
+
+uint64_t chm_recorded_count(const chm_header *blob, const char *key)
+{
+    const chm_entry_record *entries = chm_at(blob, blob->metadata.offset);
+    for (uint32_t i = 0; i < blob->metadata.count; i++)
+        if (strcmp(chm_text_at(blob, entries[i].key), key) == 0)
+            return strtoull(chm_text_at(blob, entries[i].value), NULL, 10);
+    return 0;
 }
 
 const char *chm_node_op_name(const chm_header *blob, const chm_node_record *node)

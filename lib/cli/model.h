@@ -31,6 +31,9 @@ const chm_header *chm_verified_blob(chm_job *job, const chm_graph_file *file);
 /* Follows --backend and --threads. */
 chm_model *chm_model_load(chm_cli *cli, const chm_graph_file *file);
 
+/* The number in a verified blob's metadata under `key`, or 0. */
+uint64_t chm_recorded_count(const chm_header *blob, const char *key);
+
 /* The built-in op's name, or the custom op's. */
 const char *chm_node_op_name(const chm_header *blob, const chm_node_record *node);
 

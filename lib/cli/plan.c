@@ -1,7 +1,8 @@
 #include "lib/cli/plan.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+#include "lib/cli/model.h"
 
 uint32_t chm_whole_index(const chm_header *blob, uint32_t tensor)
 {
@@ -79,22 +80,13 @@ static void count_live_bytes(chm_job *job, const chm_header *blob, chm_plan_view
     }
 }
 
-static uint32_t recorded_peak(const chm_header *blob)
-{
-    const chm_entry_record *entries = chm_at(blob, blob->metadata.offset);
-    unsigned long peak = 0;
-    for (uint32_t i = 0; i < blob->metadata.count; i++)
-        if (strcmp(chm_text_at(blob, entries[i].key), "peak_node") == 0)
-            peak = strtoul(chm_text_at(blob, entries[i].value), NULL, 10);
-    return peak < blob->nodes.count ? (uint32_t)peak : 0;
-}
-
 chm_plan_view chm_view_plan(chm_job *job, const chm_header *blob)
 {
     chm_plan_view plan = {.live_bytes = chm_alloc(job, blob->nodes.count, sizeof(uint64_t))};
     find_blocks(job, blob, &plan);
     count_live_bytes(job, blob, &plan);
-    plan.peak = recorded_peak(blob);
+    uint64_t peak = chm_recorded_count(blob, "peak_node");
+    plan.peak = peak < blob->nodes.count ? (uint32_t)peak : 0;
     return plan;
 }
 

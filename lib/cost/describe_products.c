@@ -141,7 +141,7 @@ void chm_describe_tflite_lstm(const chm_call *call, chm_demand *d)
 void chm_describe_spectrum(const chm_call *call, chm_demand *d)
 {
     const chm_spectrum_params *p = call->params;
-    uint64_t passes = p->transformed ? 0 : chm_excess(chm_bit_length(p->points), 1);
+    uint64_t passes = p->transformed ? 0 : chm_bit_length(chm_spectrum_block(p)) - 1;
     uint64_t butterflies = p->points / 2 * passes + 2 * (uint64_t)p->pairs;
     d->rows = chm_times(p->clips, p->frames);
     d->dots[0] =

@@ -10,7 +10,7 @@
 static const struct {
     const char *name;
     size_t offset;
-} fields[] = {
+} fields[CHM_HARDWARE_FIELDS] = {
     FIELD(array_rows),
     FIELD(array_columns),
     FIELD(cores),
@@ -25,11 +25,15 @@ static const struct {
 };
 
 enum {
-    FIELDS = sizeof fields / sizeof *fields,
     SMALLEST_SIDE = 8
 };
 
-static uint64_t figure(const chimera_hardware *hardware, size_t field)
+const char *chm_field_name(size_t field)
+{
+    return fields[field].name;
+}
+
+uint64_t chm_field_value(const chimera_hardware *hardware, size_t field)
 {
     uint64_t value;
     chm_memcpy(&value, (const char *)hardware + fields[field].offset, sizeof value);
@@ -38,8 +42,9 @@ static uint64_t figure(const chimera_hardware *hardware, size_t field)
 
 const char *chm_bad_figure(const chimera_hardware *hardware)
 {
-    for (size_t i = 0; i < FIELDS; i++)
-        if (figure(hardware, i) == 0 || figure(hardware, i) > CHIMERA_HARDWARE_MAX)
+    for (size_t i = 0; i < CHM_HARDWARE_FIELDS; i++)
+        if (chm_field_value(hardware, i) == 0 ||
+            chm_field_value(hardware, i) > CHIMERA_HARDWARE_MAX)
             return fields[i].name;
     return NULL;
 }
@@ -83,8 +88,8 @@ static bool is_smallest_with(const chimera_hardware *hardware, uint64_t macs, ui
     chimera_hardware published = square_array(SMALLEST_SIDE);
     published.macs_per_pe = macs;
     published.clock_hz = clock_hz;
-    for (size_t i = 0; i < FIELDS; i++)
-        if (figure(hardware, i) != figure(&published, i))
+    for (size_t i = 0; i < CHM_HARDWARE_FIELDS; i++)
+        if (chm_field_value(hardware, i) != chm_field_value(&published, i))
             return false;
     return true;
 }

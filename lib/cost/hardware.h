@@ -6,6 +6,13 @@
 
 #include <stdbool.h>
 
+enum {
+    CHM_HARDWARE_FIELDS = 11 /* after `size` */
+};
+
+const char *chm_field_name(size_t field);
+uint64_t chm_field_value(const chimera_hardware *hardware, size_t field);
+
 /* The name of a field that is out of range, or NULL. */
 const char *chm_bad_figure(const chimera_hardware *hardware);
 

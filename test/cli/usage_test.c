@@ -7,7 +7,8 @@
 Test(usage, help_and_version_go_to_stdout)
 {
     cr_expect_str_eq(output_of("--version"), "chimera " CHIMERA_VERSION "\n");
-    static const char *const commands[] = {"compile", "run", "validate", "inspect", "bench"};
+    static const char *const commands[] = {"compile", "run",   "validate",
+                                           "inspect", "bench", "cost"};
     const char *overview = output_of("--help");
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
         expect_within(overview, commands[i]);

@@ -6,6 +6,7 @@
 
 extern const chm_command chm_bench_command;
 extern const chm_command chm_compile_command;
+extern const chm_command chm_cost_command;
 extern const chm_command chm_inspect_command;
 extern const chm_command chm_run_command;
 extern const chm_command chm_validate_command;

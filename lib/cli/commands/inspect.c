@@ -1,5 +1,4 @@
 #include <stdio.h>
-#include <string.h>
 
 #include "lib/base/json.h"
 #include "lib/cli/columns.h"
@@ -12,13 +11,6 @@
 enum {
     BAR_WIDTH = 20
 };
-
-static const char *bar_of(chm_job *job, uint64_t part, uint64_t whole)
-{
-    uint64_t length = whole ? (part * BAR_WIDTH + whole - 1) / whole : 0;
-    length = length < BAR_WIDTH ? length : BAR_WIDTH;
-    return memset(chm_alloc(job, BAR_WIDTH + 1, 1), '#', length);
-}
 
 static const char *place_of(chm_job *job, const chm_header *blob, const chm_tensor_record *tensor)
 {
@@ -42,7 +34,7 @@ static const char *node_row(chm_job *job, const chm_header *blob, const chm_plan
                     chm_node_op_name(blob, node), macs ? chm_grouped(job, macs) : "-", output,
                     node->scratch.count ? chm_grouped(job, node->scratch.count) : "-",
                     chm_grouped(job, plan->live_bytes[index]),
-                    bar_of(job, plan->live_bytes[index], blob->arena_bytes),
+                    chm_bar(job, (double)plan->live_bytes[index] / blob->arena_bytes, BAR_WIDTH),
                     chm_shortened(job, chm_text_at(blob, node->name)),
                     index == plan->peak ? "  <- peak" : "");
 }
@@ -133,6 +125,7 @@ static void print_json(chm_job *job, const chm_header *blob)
     chm_json_count(&json, "blob_bytes", blob->blob_bytes);
     chm_json_count(&json, "macs", chm_value64(blob->source_macs));
     chm_json_count(&json, "executed_macs", chm_executed_macs(blob));
+    chm_json_count(&json, "convolution_macs", chm_recorded_count(blob, "convolution_macs"));
     chm_json_count(&json, "peak_node", plan.peak);
     put_slots(&json, "inputs", signature.inputs, signature.input_count);
     put_slots(&json, "outputs", signature.outputs, signature.output_count);
