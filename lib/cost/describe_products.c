@@ -137,7 +137,7 @@ void chm_describe_tflite_lstm(const chm_call *call, chm_demand *d)
         d->weight_bytes += d->touched[i];
 }
 
-/* A row is a frame. The transform runs on the ALU and the filterbank on the MACs. */
+/* A row is a frame. The ALU transforms it a block at a time, and the MACs filter it. */
 void chm_describe_spectrum(const chm_call *call, chm_demand *d)
 {
     const chm_spectrum_params *p = call->params;
@@ -152,9 +152,9 @@ void chm_describe_spectrum(const chm_call *call, chm_demand *d)
     d->cell_bytes = p->filters * chm_element_bytes(call, CHM_SPECTRUM_Y);
     for (uint32_t i = CHM_SPECTRUM_WINDOW; i < CHM_SPECTRUM_OPERANDS; i++)
         d->weight_bytes += d->touched[i];
-    d->grains = p->points;
+    d->grains = chm_spectrum_block(p);
     d->grain_bytes = sizeof(chm_complex);
-    d->carried_bytes = d->grains * d->grain_bytes;
+    d->carried_bytes = p->points * d->grain_bytes;
     d->carries = passes;
 }
 

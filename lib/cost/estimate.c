@@ -9,7 +9,7 @@
 #include "ops/custom.h"
 
 /* bench/fit_cost.sh prints this. */
-const chm_calibration chm_fitted = {458, 1984, 603, 269, 228};
+const chm_calibration chm_fitted = {476, 1884, 484, 351, 229};
 
 typedef struct estimator {
     const chm_header *blob;

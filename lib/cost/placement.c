@@ -123,15 +123,15 @@ static void add_traffic(const chm_placement *p, uint32_t node, uint32_t operand,
     uint64_t spilled = chm_count_scaled(touched, life->spilled, chm_max(life->placed, 1));
     bool outside = lives_outside(p->blob, tensor);
     if (tensor->space == CHM_IN_BLOB)
-        traffic->constants += touched;
+        traffic->awaited.loaded += touched;
+    else if (written && outside)
+        traffic->streamed.stored += touched;
     else if (written)
-        traffic->stored += outside ? touched : spilled;
+        traffic->awaited.stored += spilled;
     else if (!outside || life->first_node != node)
-        traffic->loaded += spilled;
-    else if (!life->placed)
-        traffic->loaded += touched;
-    else if (first_mention(p->blob, node, operand))
-        traffic->loaded += life->placed;
+        traffic->awaited.loaded += spilled;
+    else if (first_mention(p->blob, node, operand) || !life->placed)
+        traffic->streamed.loaded += life->placed ? life->placed : touched;
 }
 
 chm_visit chm_visit_node(chm_placement *p, uint32_t node, const chm_demand *demand,

@@ -62,28 +62,26 @@ static uint64_t ocm_bytes(const chm_demand *d, const tiling *t)
                          chm_count_product(carries, 2 * d->carried_bytes));
 }
 
-static uint64_t transfer_cycles(uint64_t bytes, uint64_t bytes_per_second,
-                                const chimera_hardware *h, uint32_t external)
+/* Loads and stores run side by side. */
+static uint64_t transfer_cycles(chm_flow flow, const chimera_hardware *h, uint32_t external)
 {
-    uint64_t busy = chm_greater(chm_count_scaled(bytes, h->clock_hz, bytes_per_second),
-                                chm_count_scaled(bytes, 8, h->axi_bits));
-    return chm_count_scaled(busy, external, PERCENT);
+    uint64_t reading = chm_count_scaled(flow.loaded, h->clock_hz, h->read_bytes_per_second);
+    uint64_t writing = chm_count_scaled(flow.stored, h->clock_hz, h->write_bytes_per_second);
+    uint64_t port = chm_count_scaled(chm_greater(flow.loaded, flow.stored), 8, h->axi_bits);
+    return chm_count_scaled(chm_greater(chm_greater(reading, writing), port), external, PERCENT);
 }
 
-/* The op starts once its constants have come. Loads and stores then run beside the array's work. */
+/* `cost` holds the array's work so far. */
 static void add_transfers(chimera_cost *cost, const chm_traffic *traffic, const tiling *t,
                           const chimera_hardware *h, uint32_t external)
 {
-    uint64_t again = chm_count_product(chm_excess(t->tiles, 1), traffic->spilled_weights);
-    uint64_t streamed = chm_count_sum(traffic->loaded, again);
-    uint64_t beside =
-        chm_greater(transfer_cycles(streamed, h->read_bytes_per_second, h, external),
-                    transfer_cycles(traffic->stored, h->write_bytes_per_second, h, external));
-    cost->data_external =
-        chm_count_sum(transfer_cycles(traffic->constants, h->read_bytes_per_second, h, external),
-                      chm_excess(beside, cost->total));
-    cost->loaded_bytes = chm_count_sum(traffic->constants, streamed);
-    cost->stored_bytes = traffic->stored;
+    chm_flow awaited = traffic->awaited;
+    awaited.loaded = chm_count_sum(
+        awaited.loaded, chm_count_product(chm_excess(t->tiles, 1), traffic->spilled_weights));
+    uint64_t unhidden = chm_excess(transfer_cycles(traffic->streamed, h, external), cost->total);
+    cost->data_external = chm_count_sum(transfer_cycles(awaited, h, external), unhidden);
+    cost->loaded_bytes = chm_count_sum(awaited.loaded, traffic->streamed.loaded);
+    cost->stored_bytes = awaited.stored + traffic->streamed.stored;
 }
 
 void chm_add_up(chimera_cost *c)

@@ -14,12 +14,16 @@ typedef struct chm_calibration {
     uint32_t external;    /* the same for external memory; at least 100 */
 } chm_calibration;
 
+typedef struct chm_flow {
+    uint64_t loaded;
+    uint64_t stored;
+} chm_flow;
+
 /* Bytes between external memory and the OCM, for one op. */
 typedef struct chm_traffic {
-    uint64_t constants;       /* the op waits for these */
-    uint64_t spilled_weights; /* loaded again for each tile after the first */
-    uint64_t loaded;          /* of tensors */
-    uint64_t stored;
+    chm_flow awaited;         /* constants, and spills, which have no room to wait in */
+    chm_flow streamed;        /* inputs, outputs and state, which move while the array works */
+    uint64_t spilled_weights; /* awaited again for each tile after the first */
 } chm_traffic;
 
 /* The bytes of LRM below which the op cannot be tiled. */

@@ -97,6 +97,7 @@ Test(by_hand, spilled_weights_are_loaded_for_each_tile)
     chimera_cost cost = cost_on(dense_blob(6, 16, 8), h);
     cr_expect_eq(cost.spilled_bytes, 50);
     cr_expect_eq(cost.loaded_bytes, 200 + 96 + 50);
+    cr_expect_eq(cost.data_external, 63 * 2); /* 250 bytes */
     cr_expect_eq(cost.ocm_bytes, 150);
     cr_expect_eq(cost.ocm_needed_bytes, 200);
 }
@@ -149,6 +150,8 @@ Test(by_hand, the_tensors_that_die_last_spill)
     cr_expect_eq(cost.spilled_bytes, 200);            /* a and c */
     cr_expect_eq(cost.stored_bytes, 300);             /* those and y */
     cr_expect_eq(cost.loaded_bytes, 100 + 200 + 100); /* x, a twice, and c */
+    /* The nodes store a, load a, store c, and load both. */
+    cr_expect_eq(cost.data_external, 100 + 50 + 100 + 100);
     h.ocm_bytes = 250;
     cr_expect_eq(cost_on(skip_connection(), h).spilled_bytes, 50);
 }

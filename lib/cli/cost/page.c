@@ -97,11 +97,9 @@ static void put_categories(chm_job *job, FILE *page, const chm_study *study)
 
 static void put_charts(chm_job *job, FILE *page, const chm_study *study)
 {
-    fprintf(
-        page,
-        "<div class=\"pair\">\n<section><h2>On-chip memory over time</h2><p>In use%s; %s.</p>\n",
-        study->base.cost.spilled_bytes ? ", with spills on top" : "",
-        chm_spill_text(job, &study->base.cost));
+    fprintf(page, "<div class=\"pair\">\n<section><h2>On-chip memory over time</h2><p>%s%s.</p>\n",
+            chm_spill_text(job, &study->base.cost),
+            study->base.cost.spilled_bytes ? "; spills are in red" : "");
     chm_draw_memory(job, page, study);
     fputs("</section>\n<section><h2>Roofline</h2><p>Dots are ops that use the MACs, sized by their "
           "cycles; the ring is the whole run.</p>\n",

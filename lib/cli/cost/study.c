@@ -119,9 +119,9 @@ const char *chm_macs_text(chm_job *job, const chm_study *study)
 const char *chm_spill_text(chm_job *job, const chimera_cost *cost)
 {
     return chm_text(job, "%s; the smallest OCM that avoids spills is %s bytes",
-                    cost->spilled_bytes
-                        ? chm_text(job, "%s spill", chm_size_text(job, (double)cost->spilled_bytes))
-                        : "nothing spills",
+                    cost->spilled_bytes ? chm_text(job, "%s spilled",
+                                                   chm_size_text(job, (double)cost->spilled_bytes))
+                                        : "nothing spills",
                     chm_grouped(job, cost->ocm_needed_bytes));
 }
 
