@@ -19,6 +19,7 @@ static inline int32_t chm_add_pair(const chm_add_rule *rule, uint32_t half)
 }
 
 extern const chm_add_kernels chm_add_portable;
+extern const chm_add_kernels chm_add_dsp;
 extern const chm_add_kernels chm_add_avx2;
 extern const chm_add_kernels chm_add_avx512;
 extern const chm_add_kernels chm_add_arm128;
@@ -33,6 +34,10 @@ static inline const chm_add_kernels *chm_add_kernels_for(chm_backend backend)
 #elif CHM_ARM128
     if (chm_is_arm128(backend))
         return &chm_add_arm128;
+#endif
+#if CHM_ARM_DSP
+    if (backend >= CHM_DSP)
+        return &chm_add_dsp;
 #endif
     (void)backend;
     return &chm_add_portable;

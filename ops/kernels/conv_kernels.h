@@ -184,6 +184,7 @@ CHM_INLINE bool chm_next_quad(size_t *k, size_t *row_end, chm_window_rows *windo
 void chm_copy_runs_portable(const chm_runs *runs);
 void chm_finish_portable(const chm_block *block);
 void chm_finish_dsp(const chm_block *block);
+void chm_finish_channel(const chm_block *block, uint32_t channel); /* in portable C */
 
 extern const chm_conv_kernels chm_conv_portable;
 extern const chm_conv_kernels chm_conv_dsp;

@@ -38,6 +38,7 @@ typedef struct chm_norm_kernels {
 } chm_norm_kernels;
 
 extern const chm_norm_kernels chm_norm_portable;
+extern const chm_norm_kernels chm_norm_dsp;
 extern const chm_norm_kernels chm_norm_avx2;
 extern const chm_norm_kernels chm_norm_avx512;
 extern const chm_norm_kernels chm_norm_arm128;
@@ -52,6 +53,10 @@ static inline const chm_norm_kernels *chm_norm_kernels_for(chm_backend backend)
 #elif CHM_ARM128
     if (chm_is_arm128(backend))
         return &chm_norm_arm128;
+#endif
+#if CHM_ARM_DSP
+    if (backend >= CHM_DSP)
+        return &chm_norm_dsp;
 #endif
     (void)backend;
     return &chm_norm_portable;

@@ -34,6 +34,7 @@ typedef struct chm_pool_kernels {
 } chm_pool_kernels;
 
 extern const chm_pool_kernels chm_pool_portable;
+extern const chm_pool_kernels chm_pool_dsp;
 extern const chm_pool_kernels chm_pool_avx2;
 extern const chm_pool_kernels chm_pool_avx512;
 extern const chm_pool_kernels chm_pool_arm128;
@@ -48,6 +49,10 @@ static inline const chm_pool_kernels *chm_pool_kernels_for(chm_backend backend)
 #elif CHM_ARM128
     if (chm_is_arm128(backend))
         return &chm_pool_arm128;
+#endif
+#if CHM_ARM_DSP
+    if (backend >= CHM_DSP)
+        return &chm_pool_dsp;
 #endif
     (void)backend;
     return &chm_pool_portable;

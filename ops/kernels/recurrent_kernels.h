@@ -27,7 +27,11 @@ typedef struct chm_recurrent_kernels {
     void (*gate)(int32_t *values, const int32_t *x, uint32_t bits, uint32_t rows);
 } chm_recurrent_kernels;
 
+void chm_tanh_portable(int32_t *y, const int32_t *x, uint32_t bits, uint32_t rows);
+void chm_gate_portable(int32_t *values, const int32_t *x, uint32_t bits, uint32_t rows);
+
 extern const chm_recurrent_kernels chm_recurrent_portable;
+extern const chm_recurrent_kernels chm_recurrent_dsp;
 extern const chm_recurrent_kernels chm_recurrent_avx2;
 extern const chm_recurrent_kernels chm_recurrent_avx512;
 extern const chm_recurrent_kernels chm_recurrent_arm128;
@@ -42,6 +46,10 @@ static inline const chm_recurrent_kernels *chm_recurrent_kernels_for(chm_backend
 #elif CHM_ARM128
     if (chm_is_arm128(backend))
         return &chm_recurrent_arm128;
+#endif
+#if CHM_ARM_DSP
+    if (backend >= CHM_DSP)
+        return &chm_recurrent_dsp;
 #endif
     (void)backend;
     return &chm_recurrent_portable;

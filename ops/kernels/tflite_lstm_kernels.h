@@ -29,7 +29,11 @@ typedef struct chm_tflite_lstm_kernels {
     void (*tanh)(int16_t *values, uint32_t bits);
 } chm_tflite_lstm_kernels;
 
+void chm_tflite_logistic_portable(int16_t *values, uint32_t count);
+void chm_tflite_tanh_portable(int16_t *values, uint32_t bits);
+
 extern const chm_tflite_lstm_kernels chm_tflite_lstm_portable;
+extern const chm_tflite_lstm_kernels chm_tflite_lstm_dsp;
 extern const chm_tflite_lstm_kernels chm_tflite_lstm_avx2;
 
 static inline const chm_tflite_lstm_kernels *chm_tflite_lstm_kernels_for(chm_backend backend)
@@ -38,6 +42,10 @@ static inline const chm_tflite_lstm_kernels *chm_tflite_lstm_kernels_for(chm_bac
 #if CHM_X86
     if (backend != CHM_PORTABLE)
         return &chm_tflite_lstm_avx2;
+#endif
+#if CHM_ARM_DSP
+    if (backend >= CHM_DSP)
+        return &chm_tflite_lstm_dsp;
 #endif
     return &chm_tflite_lstm_portable;
 }

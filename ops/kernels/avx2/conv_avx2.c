@@ -16,9 +16,9 @@ CHM_AVX2_CODE CHM_INLINE void copy_piece(uint8_t *to, const uint8_t *from, size_
         _mm_storeu_si128((__m128i *)to, v ^ _mm_set1_epi64x((long long)flip));
     } else {
         uint64_t v = 0;
-        chm_memcpy(&v, from, bytes);
+        chm_memcpy(&v, from, chm_min(bytes, sizeof v));
         v ^= flip;
-        chm_memcpy(to, &v, bytes);
+        chm_memcpy(to, &v, chm_min(bytes, sizeof v));
     }
 }
 

@@ -49,8 +49,7 @@ CHM_INLINE void scale_channel(int8_t *output, size_t output_pitch, const int32_t
         *output = scaled(*sums, s, by);
 }
 
-/* False, with the block half done, at a factor that these rules cannot take. */
-CHM_INLINE bool scale_channels(const chm_block *block, bool tflite)
+CHM_INLINE void scale_channels(const chm_block *block, bool tflite)
 {
     const size_t pitch = block->pitch, output_pitch = block->output_pitch;
     const uint32_t twice_zero_and_one = 2 * (uint32_t)block->params->output_zero + 1;
@@ -58,8 +57,10 @@ CHM_INLINE bool scale_channels(const chm_block *block, bool tflite)
     for (size_t channel = 0; channel < block->channels; channel++, last++) {
         int32_t multiplier = block->multipliers[channel];
         uint32_t shift = (uint32_t)block->shifts[channel] - LEAST_SHIFT;
-        if (shift > MOST_SHIFT - LEAST_SHIFT)
-            return false;
+        if (shift > MOST_SHIFT - LEAST_SHIFT) {
+            chm_finish_channel(block, channel);
+            continue;
+        }
         shift += tflite;
         scaling s = {(int32_t)((uint32_t)multiplier << tflite),
                      (int32_t)(twice_zero_and_one << shift), shift + 1};
@@ -72,7 +73,6 @@ CHM_INLINE bool scale_channels(const chm_block *block, bool tflite)
         else
             scale_channel(output, output_pitch, sums, last, pitch, s, TFLITE);
     }
-    return true;
 }
 
 static void clamp_rows(const chm_block *block)
@@ -92,10 +92,15 @@ static void clamp_rows(const chm_block *block)
 void chm_finish_dsp(const chm_block *block)
 {
     const chm_conv_params *p = block->params;
-    if (block->output_size != 1 ||
-        !(p->tflite ? scale_channels(block, true) : scale_channels(block, false)))
+    if (block->output_size != 1) {
         chm_finish_portable(block);
-    else if (p->low != INT8_MIN || p->high != INT8_MAX)
+        return;
+    }
+    if (p->tflite)
+        scale_channels(block, true);
+    else
+        scale_channels(block, false);
+    if (p->low != INT8_MIN || p->high != INT8_MAX)
         clamp_rows(block);
 }
 #endif

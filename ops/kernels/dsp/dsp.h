@@ -37,13 +37,22 @@ CHM_INLINE int32_t chm_dsp_odd(int32_t bytes)
     return halves;
 }
 
-/* Four bytes, each between the same bytes of `low` and `high`, all signed. */
+/* These three work on four signed bytes. */
+CHM_INLINE int32_t chm_dsp_larger_bytes(int32_t a, int32_t b)
+{
+    __asm__("ssub8 %0, %1, %2\n sel %0, %1, %2" : "=&r"(a) : "r"(a), "r"(b) : "cc");
+    return a;
+}
+
+CHM_INLINE int32_t chm_dsp_smaller_bytes(int32_t a, int32_t b)
+{
+    __asm__("ssub8 %0, %1, %2\n sel %0, %2, %1" : "=&r"(a) : "r"(a), "r"(b) : "cc");
+    return a;
+}
+
 CHM_INLINE int32_t chm_dsp_clamp_bytes(int32_t bytes, int32_t low, int32_t high)
 {
-    __ssub8(bytes, low);
-    bytes = (int32_t)__sel((uint32_t)bytes, (uint32_t)low);
-    __ssub8(bytes, high);
-    return (int32_t)__sel((uint32_t)high, (uint32_t)bytes);
+    return chm_dsp_smaller_bytes(chm_dsp_larger_bytes(bytes, low), high);
 }
 
 CHM_INLINE int32_t chm_dsp_repeat_byte(int32_t byte)

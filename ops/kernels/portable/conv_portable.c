@@ -24,15 +24,18 @@ static void multiply_generic(const chm_block *block, uint32_t pixel, uint32_t ch
     const int8_t *a = (const int8_t *)block->input + pixel * depth, *b = a + partner * depth;
     const int8_t *w = (const int8_t *)block->weights + channel * depth;
     uint32_t first[4], second[4];
+#pragma GCC unroll 4
     for (int c = 0; c < 4; c++)
         first[c] = second[c] = (uint32_t)block->bias[channel + c];
     for (const int8_t *end = a + depth; a < end; a++, b++, w += 4) {
+#pragma GCC unroll 4
         for (int c = 0; c < 4; c++) {
             first[c] += (uint32_t)(*a * w[c]);
             second[c] += (uint32_t)(*b * w[c]);
         }
     }
     int32_t *sums = block->sums + pixel * block->pitch + channel;
+#pragma GCC unroll 4
     for (int c = 0; c < 4; c++) {
         keep(block, &sums[c], first[c]);
         keep(block, &sums[partner * block->pitch + c], second[c]);
@@ -112,14 +115,18 @@ static void finish_any(const chm_block *block, uint32_t channel)
     }
 }
 
+void chm_finish_channel(const chm_block *block, uint32_t channel)
+{
+    if (block->output_size == 1 && block->shifts[channel] & 32)
+        finish_bytes(block, channel);
+    else
+        finish_any(block, channel);
+}
+
 void chm_finish_portable(const chm_block *block)
 {
-    for (uint32_t channel = 0; channel < block->channels; channel++) {
-        if (block->output_size == 1 && block->shifts[channel] & 32)
-            finish_bytes(block, channel);
-        else
-            finish_any(block, channel);
-    }
+    for (uint32_t channel = 0; channel < block->channels; channel++)
+        chm_finish_channel(block, channel);
 }
 
 const chm_conv_kernels chm_conv_portable = {

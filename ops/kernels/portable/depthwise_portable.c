@@ -5,9 +5,11 @@ CHM_INLINE void add_tap(const chm_conv_params *p, uint32_t *sums, const int8_t *
                         uint32_t count, size_t depth, int32_t offset)
 {
     if (x)
+#pragma GCC unroll 4
         for (uint32_t c = 0; c < count; c++)
             sums[c] += (uint32_t)((x[c] + offset) * w[c * depth]);
     else
+#pragma GCC unroll 4
         for (uint32_t c = 0; c < count; c++)
             sums[c] += (uint32_t)((p->input_zero + offset) * w[c * depth]);
 }
@@ -20,6 +22,7 @@ CHM_INLINE void sum_window(const chm_block *block, const chm_tiling *tiling, uin
     const int8_t *input = (const int8_t *)block->input + channel;
     const int8_t *w = (const int8_t *)block->weights + (size_t)channel * block->depth;
     uint32_t sums[CHM_LARGEST_TILE], within = tiling->depth - 1;
+#pragma GCC unroll 4
     for (uint32_t c = 0; c < count; c++)
         sums[c] = (uint32_t)block->bias[channel + c];
     for (uint32_t column = 0, x = left; column < p->size[1]; column++, x += p->dilation[1]) {
@@ -31,6 +34,7 @@ CHM_INLINE void sum_window(const chm_block *block, const chm_tiling *tiling, uin
         }
         w += (size_t)chm_whole_tiles(p->size[0], tiling->depth) * tiling->channels;
     }
+#pragma GCC unroll 4
     for (uint32_t c = 0; c < count; c++)
         out[c] = (int32_t)sums[c];
 }

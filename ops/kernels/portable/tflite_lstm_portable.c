@@ -53,7 +53,7 @@ static int32_t two_over_one_plus(int32_t x)
     return estimate;
 }
 
-static void logistic(int16_t *values, uint32_t count)
+void chm_tflite_logistic_portable(int16_t *values, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
         const int32_t x = values[i];
@@ -62,7 +62,7 @@ static void logistic(int16_t *values, uint32_t count)
     }
 }
 
-static void hyperbolic_tangent(int16_t *values, uint32_t bits)
+void chm_tflite_tanh_portable(int16_t *values, uint32_t bits)
 {
     for (uint32_t i = 0; i < CHM_TFLITE_LSTM_TILE; i++) {
         const int32_t x = values[i];
@@ -71,4 +71,5 @@ static void hyperbolic_tangent(int16_t *values, uint32_t bits)
     }
 }
 
-const chm_tflite_lstm_kernels chm_tflite_lstm_portable = {accumulate, logistic, hyperbolic_tangent};
+const chm_tflite_lstm_kernels chm_tflite_lstm_portable = {accumulate, chm_tflite_logistic_portable,
+                                                          chm_tflite_tanh_portable};

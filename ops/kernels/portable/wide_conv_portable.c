@@ -33,8 +33,59 @@ CHM_INLINE uint64_t dot(const chm_block *block, size_t x, size_t w, uint32_t inp
     return sum;
 }
 
+static void keep(const chm_block *block, size_t pixel, uint32_t channel, uint64_t sum)
+{
+    int32_t value = narrow(block, sum, channel);
+    int32_t *kept = &block->sums[pixel * block->pitch + channel];
+    if (!block->keep_larger || value > *kept)
+        *kept = value;
+}
+
+/* The four channels of a generic tile, which share each load of the input. */
+CHM_INLINE void four_dots(const chm_block *block, size_t pixel, uint32_t channel,
+                          uint32_t input_size, uint32_t weight_size)
+{
+    const uint8_t *x = (const uint8_t *)block->input + pixel * block->depth * input_size;
+    const uint8_t *w =
+        (const uint8_t *)block->weights + (size_t)channel * block->depth * weight_size;
+    uint64_t sums[4] = {0};
+    for (const uint8_t *end = x + (size_t)block->depth * input_size; x != end; x += input_size) {
+        int32_t value = element(x, input_size, 0);
+#pragma GCC unroll 4
+        for (size_t c = 0; c < 4; c++, w += weight_size) {
+            int32_t weight = element(w, weight_size, 0);
+            sums[c] += (uint64_t)(input_size == 2 ? value * weight : (int64_t)value * weight);
+        }
+    }
+#pragma GCC unroll 4
+    for (uint32_t c = 0; c < 4; c++)
+        if (channel + c < block->channels)
+            keep(block, pixel, channel + c, sums[c]);
+}
+
+static void multiply_generic(const chm_block *block)
+{
+    for (uint32_t channel = 0; channel < block->channels; channel += 4) {
+        for (size_t pixel = 0; pixel < block->pixels; pixel++) {
+            if (block->input_size == 2 && block->weight_size == 1)
+                four_dots(block, pixel, channel, 2, 1);
+            else if (block->input_size == 2)
+                four_dots(block, pixel, channel, 2, 2);
+            else if (block->weight_size == 1)
+                four_dots(block, pixel, channel, 4, 1);
+            else
+                four_dots(block, pixel, channel, 4, 2);
+        }
+    }
+}
+
 static void multiply(const chm_block *block)
 {
+    static const chm_tiling generic = CHM_TILING_GENERIC;
+    if (chm_same_tiling(&block->params->tiling, &generic)) {
+        multiply_generic(block);
+        return;
+    }
     for (uint32_t channel = 0; channel < block->channels; channel++) {
         size_t w = filter_start(block, channel);
         for (size_t pixel = 0; pixel < block->pixels; pixel++) {
@@ -44,10 +95,7 @@ static void multiply(const chm_block *block)
                 sum = block->weight_size == 1 ? dot(block, x, w, 2, 1) : dot(block, x, w, 2, 2);
             else
                 sum = block->weight_size == 1 ? dot(block, x, w, 4, 1) : dot(block, x, w, 4, 2);
-            int32_t value = narrow(block, sum, channel);
-            int32_t *kept = &block->sums[pixel * block->pitch + channel];
-            if (!block->keep_larger || value > *kept)
-                *kept = value;
+            keep(block, pixel, channel, sum);
         }
     }
 }
