@@ -7,11 +7,17 @@ need clang-format clang-tidy shellcheck pkg-config
 need_header criterion/criterion.h:libcriterion-dev
 configure "$BUILD" -Dtests=enabled
 python_tools lint scripts/lint-requirements.txt
+build examples/firmware/waveformer.h
 
-# A source that this build does not compile borrows the flags of its nearest neighbour.
+# tidy ARGUMENT...: checks the files named on standard input.
 tidy() {
-    sources '*.c' | xargs -n 4 -P "$(getconf _NPROCESSORS_ONLN)" clang-tidy -p "$BUILD" --quiet 2>&1 |
+    xargs -I{} -P "$(getconf _NPROCESSORS_ONLN)" clang-tidy --quiet {} "$@" 2>&1 |
         sed -E '/^[0-9]+ warnings? generated/d'
+}
+
+# tidy_for FOLDERS FLAG...: code that is empty or meaningless on this machine.
+tidy_for() {
+    sources '*.c' | grep -E "/($1)/" | tidy -- -std=c11 -ffreestanding -I. -Iinclude "${@:2}"
 }
 
 failed=()
@@ -27,6 +33,11 @@ check 'ruff format' ruff format --quiet --diff
 for folder in $(sources '*.py' | xargs -n 1 dirname | sort -u); do
     check "mypy $folder" mypy --no-error-summary "$folder"
 done
-check clang-tidy tidy
+# A source that this build does not compile borrows the flags of its nearest neighbour.
+check clang-tidy tidy -p "$BUILD" < <(sources '*.c' | grep -Ev '^ports/(cortex-m|riscv)/')
+check 'clang-tidy for Cortex-M' tidy_for 'cortex-m|dsp|helium|arm128' \
+    --target=arm-none-eabi -mcpu=cortex-m55 -mfloat-abi=hard
+check 'clang-tidy for AArch64' tidy_for 'neon|neondot|arm128' --target=aarch64-linux-gnu
+check 'clang-tidy for RISC-V' tidy_for riscv --target=riscv32-unknown-elf
 
 ((${#failed[@]} == 0)) || fail "lint failed: ${failed[*]}"

@@ -29,9 +29,10 @@ uintptr_t board_semihost(uintptr_t operation, const void *argument)
 uint64_t board_instructions(void)
 {
     uint32_t high, low, high_after;
-    do
+    for (;;) {
         __asm__ volatile(WITH_CSRS("csrr %0, minstreth\n csrr %1, minstret\n csrr %2, minstreth")
                          : "=r"(high), "=r"(low), "=r"(high_after));
-    while (high != high_after);
-    return (uint64_t)high << 32 | low;
+        if (high == high_after)
+            return (uint64_t)high << 32 | low;
+    }
 }

@@ -59,12 +59,12 @@ compare_with_cmsis_nn() {
 # linked_bytes MAP PATTERN: the flash taken by the objects whose names match.
 linked_bytes() {
     local size total=0
-    for size in $(awk -v objects="$2" '
+    while read -r size; do
+        total=$((total + size))
+    done < <(awk -v objects="$2" '
         /^Linker script and memory map/ { placed = 1 }
         /^[^ ]/ { in_flash = $1 ~ /^\.(text|rodata|data)$/ }
-        placed && in_flash && /\.o\)$/ && $NF ~ objects { print $(NF - 1) }' "$1"); do
-        total=$((total + size))
-    done
+        placed && in_flash && /\.o\)$/ && $NF ~ objects { print $(NF - 1) }' "$1")
     echo $total
 }
 
@@ -121,12 +121,12 @@ check_bare_metal_model() {
     per_mac=$(awk "BEGIN { printf \"%.3f\", $instructions / $(macs "$model" executed_macs) }")
     per_source_mac=$(awk "BEGIN { printf \"%.3f\", $instructions / $(macs "$model" macs) }")
     row "$model" "$(value backend "$result")" "$(value hash "$result")" "$instructions" "$per_mac" \
-        "$per_source_mac" "$(wc -c <"$programs/$model.chm")" "$code" $memory "$arena" $stack "$slice"
+        "$per_source_mac" "$(wc -c <"$programs/$model.chm")" "$code" $memory "$arena" "$stack" "$slice"
 
     at_most "$model's arena, inputs and outputs" $memory "${most_memory[$model]:-}"
     at_most "$model's arena" "$arena" "${most_arena[$model]:-}"
     if [[ -v cmsis_nn[$target] ]]; then
-        at_most "$model's stack" $stack $most_stack
+        at_most "$model's stack" "$stack" $most_stack
         at_most "$model's longest slice" "$slice" $most_slice_instructions
     fi
     if [[ $target == cortex-m4 ]]; then
@@ -177,7 +177,7 @@ aarch64)
     ;;
 *)
     [[ -v cmsis_nn[$target] ]] && trials=150 || trials=20
-    check_kernels $trials
+    check_kernels "$trials"
     row Model 'Back end' Hash Instructions 'Per MAC' Source Blob Code RAM Arena Stack Slice
     for model in "${models[@]}"; do
         check_bare_metal_model "$model"

@@ -163,7 +163,7 @@ static void finish(const chm_tile *tile, const int32_t *multipliers, void *y, ui
 {
     const chm_attention_params *p = tile->params;
     const uint32_t size = p->heads.value_size, shift = p->output.shift;
-    const int64_t half = (int64_t)(1U << (shift - 1));
+    const uint32_t half = 1U << (shift - 1);
     const int32_t zero = p->output_zero;
     for (size_t i = 0; i < tile->count; i++) {
         const int32_t *sums = tile->scores + i * (size + size % 2);

@@ -1,6 +1,36 @@
 #include "ops/kernels/dsp/product_dsp.h"
 
 #if CHM_ARM_DSP
+/* Assembler macros: half of a quad's products, and a row's pair of sums if they are larger. */
+#define DEFINE_HALF_QUAD                                                                           \
+    ".macro half_quad rotation, advance\n"                                                         \
+    "    ldrd r2, r3, [lr], #\\advance\n"                                                          \
+    "    sxtb16 r2, r2, ror #\\rotation\n"                                                         \
+    "    sxtb16 r3, r3, ror #\\rotation\n"                                                         \
+    "    ldrd r0, r1, [r12], #8\n"                                                                 \
+    "    smlad r4, r0, r2, r4\n"                                                                   \
+    "    smlad r5, r0, r3, r5\n"                                                                   \
+    "    smlad r6, r1, r2, r6\n"                                                                   \
+    "    smlad r7, r1, r3, r7\n"                                                                   \
+    "    ldrd r0, r1, [r12], #8\n"                                                                 \
+    "    smlad r8, r0, r2, r8\n"                                                                   \
+    "    smlad r9, r0, r3, r9\n"                                                                   \
+    "    smlad r10, r1, r2, r10\n"                                                                 \
+    "    smlad r11, r1, r3, r11\n"                                                                 \
+    ".endm\n"
+
+#define DEFINE_KEEP_LARGER                                                                         \
+    ".macro keep_larger first, second\n"                                                           \
+    "    ldrd r2, r3, [r1]\n"                                                                      \
+    "    cmp \\first, r2\n"                                                                        \
+    "    it gt\n"                                                                                  \
+    "    strgt \\first, [r1]\n"                                                                    \
+    "    cmp \\second, r3\n"                                                                       \
+    "    it gt\n"                                                                                  \
+    "    strgt \\second, [r1, #4]\n"                                                               \
+    "    add r1, r12\n"                                                                            \
+    ".endm\n"
+
 /* Eight sums in r4 to r11, the rows at r12, the columns at lr, and two words of each in r0 to r3.
  * That is every register, so the loops' limits are on the stack:
  *
@@ -8,34 +38,7 @@
  *     16 rows   20 end of their whole groups of four quads   24 their end   28 keep_larger */
 CHM_ASSEMBLY void chm_dsp_multiply(__attribute__((unused)) const chm_dsp_product *product)
 {
-    __asm__(".syntax unified\n"
-            ".macro half_quad rotation, advance\n"
-            "    ldrd r2, r3, [lr], #\\advance\n"
-            "    sxtb16 r2, r2, ror #\\rotation\n"
-            "    sxtb16 r3, r3, ror #\\rotation\n"
-            "    ldrd r0, r1, [r12], #8\n"
-            "    smlad r4, r0, r2, r4\n"
-            "    smlad r5, r0, r3, r5\n"
-            "    smlad r6, r1, r2, r6\n"
-            "    smlad r7, r1, r3, r7\n"
-            "    ldrd r0, r1, [r12], #8\n"
-            "    smlad r8, r0, r2, r8\n"
-            "    smlad r9, r0, r3, r9\n"
-            "    smlad r10, r1, r2, r10\n"
-            "    smlad r11, r1, r3, r11\n"
-            ".endm\n"
-            ".macro keep_larger first, second\n"
-            "    ldrd r2, r3, [r1]\n"
-            "    cmp \\first, r2\n"
-            "    it gt\n"
-            "    strgt \\first, [r1]\n"
-            "    cmp \\second, r3\n"
-            "    it gt\n"
-            "    strgt \\second, [r1, #4]\n"
-            "    add r1, r12\n"
-            ".endm\n"
-
-            "    push {r3-r11, lr}\n"
+    __asm__(".syntax unified\n" DEFINE_HALF_QUAD DEFINE_KEEP_LARGER "    push {r3-r11, lr}\n"
             "    ldr r8, [r0]\n"
             "    ldr lr, [r0, #4]\n"
             "    ldrd r4, r5, [r0, #8]\n"
