@@ -13,6 +13,7 @@ typedef struct chm_binary_kernels {
 extern const chm_binary_kernels chm_binary_portable;
 extern const chm_binary_kernels chm_binary_avx2;
 extern const chm_binary_kernels chm_binary_avx512;
+extern const chm_binary_kernels chm_binary_arm128;
 
 static inline const chm_binary_kernels *chm_binary_kernels_for(chm_backend backend)
 {
@@ -21,6 +22,9 @@ static inline const chm_binary_kernels *chm_binary_kernels_for(chm_backend backe
         return &chm_binary_avx512;
     if (backend != CHM_PORTABLE)
         return &chm_binary_avx2;
+#elif CHM_ARM128
+    if (chm_is_arm128(backend))
+        return &chm_binary_arm128;
 #endif
     (void)backend;
     return &chm_binary_portable;

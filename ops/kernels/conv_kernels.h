@@ -120,6 +120,7 @@ typedef struct chm_depthwise_kernels {
 #define CHM_TILING_CORTEX_M55       {4, 16, 0, 1}
 #define CHM_TILING_GENERIC          {4, 1, 0, 1}
 #define CHM_TILING_WIDE             {16, 2, 0, 1}
+#define CHM_TILING_WIDE_CORTEX_M55  {4, 8, 0, 1}
 #define CHM_TILING_SIXTEEN_CHANNELS {16, 1, 0, 1}
 /* clang-format on */
 
@@ -139,6 +140,19 @@ static inline uint32_t chm_whole_tiles(uint32_t count, uint32_t tile)
 static inline bool chm_ties_matter(const chm_conv_params *p)
 {
     return p->tflite && p->low < p->output_zero;
+}
+
+/* WIDE_CONV's step from a 64-bit sum to a 32-bit one. */
+static inline int32_t chm_narrow_sum(const chm_block *block, uint64_t sum, size_t channel)
+{
+    int64_t dropped = chm_round_shift((int64_t)sum, block->drops[channel] & 63);
+    return chm_saturate32(chm_wrap_add64(dropped, block->bias[channel]));
+}
+
+CHM_INLINE void chm_keep_sum(const chm_block *block, int32_t *kept, int32_t sum)
+{
+    if (!block->keep_larger || sum > *kept)
+        *kept = sum;
 }
 
 /* Four bytes, from any address. */
@@ -210,9 +224,11 @@ extern const chm_depthwise_kernels chm_wide_depthwise_avx2, chm_wide_depthwise_a
 #if CHM_ARM128
 /* This serves tiles of at least 8 channels on NEON, and 4 on Helium. */
 void chm_finish_arm128(const chm_block *block);
+void chm_copy_runs_helium(const chm_runs *runs);
 
 extern const chm_conv_kernels chm_conv_neon, chm_conv_neondot, chm_conv_helium;
-extern const chm_depthwise_kernels chm_depthwise_arm128;
+extern const chm_conv_kernels chm_wide_conv_neon, chm_wide_conv_helium;
+extern const chm_depthwise_kernels chm_depthwise_arm128, chm_wide_depthwise_arm128;
 #endif
 
 static inline const chm_conv_kernels *chm_conv_kernels_for(chm_backend backend)
@@ -269,6 +285,12 @@ static inline const chm_conv_kernels *chm_wide_conv_kernels_for(chm_backend back
         return &chm_wide_conv_avx512;
     if (backend == CHM_AVX2 || backend == CHM_AVX_VNNI)
         return &chm_wide_conv_avx2;
+#elif CHM_ARM64
+    if (chm_is_arm128(backend))
+        return &chm_wide_conv_neon;
+#elif CHM_ARM_MVE
+    if (backend == CHM_HELIUM)
+        return &chm_wide_conv_helium;
 #endif
     (void)backend;
     return &chm_wide_conv_portable;
@@ -281,6 +303,9 @@ static inline const chm_depthwise_kernels *chm_wide_depthwise_kernels_for(chm_ba
         return &chm_wide_depthwise_avx512;
     if (backend == CHM_AVX2 || backend == CHM_AVX_VNNI)
         return &chm_wide_depthwise_avx2;
+#elif CHM_ARM128
+    if (chm_is_arm128(backend))
+        return &chm_wide_depthwise_arm128;
 #endif
     (void)backend;
     return &chm_wide_depthwise_portable;

@@ -13,12 +13,16 @@ typedef struct chm_matmul_kernels {
 
 extern const chm_matmul_kernels chm_matmul_portable;
 extern const chm_matmul_kernels chm_matmul_avx2;
+extern const chm_matmul_kernels chm_matmul_arm128;
 
 static inline const chm_matmul_kernels *chm_matmul_kernels_for(chm_backend backend)
 {
 #if CHM_X86
     if (backend != CHM_PORTABLE)
         return &chm_matmul_avx2;
+#elif CHM_ARM128
+    if (chm_is_arm128(backend))
+        return &chm_matmul_arm128;
 #endif
     (void)backend;
     return &chm_matmul_portable;

@@ -11,7 +11,10 @@
  *   chm_v_scatter      the low byte of four words, `stride` apart
  *   chm_v_look_up      four of a table's 16 words
  *   chm_v_high         chm_high_product, and chm_v_high_unsigned
- *   chm_v_settle       chm_settle of a product, for shifts of 0 to 63
+ *   chm_longs          four wrapping 64-bit sums, which chm_v_product starts
+ *   chm_v_add_product  those sums, plus the products of words
+ *   chm_v_store_longs  writes them out
+ *   chm_v_settle       chm_settle of them, for shifts of 0 to 63
  *   chm_v_add_pairs    a sum, plus the products of two neighbouring halfwords
  *
  * Include it only where CHM_ARM128 is 1. */
@@ -58,6 +61,35 @@ CHM_INLINE int32x4_t chm_v_saturate(int32x4_t x, size_t size)
 CHM_INLINE int32x4_t chm_v_rightward(uint32_t shift)
 {
     return vdupq_n_s32(-(int32_t)shift);
+}
+
+/* Eight elements of one or two bytes. */
+CHM_INLINE int16x8_t chm_v_load_halfwords(const int8_t *from, size_t size)
+{
+    return size == 2 ? vld1q_s16((const int16_t *)from) : chm_v_widen(from);
+}
+
+CHM_INLINE int32x4_t chm_v_load_trimmed(const int32_t *from, uint32_t trim)
+{
+    return trim ? vshlq_s32(vld1q_s32(from), chm_v_rightward(trim)) : vld1q_s32(from);
+}
+
+/* The wrapping sum of (a[i] >> trim) * (b[i] >> trim). */
+CHM_INLINE int64_t chm_v_dot(const int32_t *a, const int32_t *b, size_t count, uint32_t trim)
+{
+#if CHM_ARM64
+    chm_longs sums = {0};
+    for (size_t quads = count / 4; quads; quads--, a += 4, b += 4)
+        sums = chm_v_add_product(sums, chm_v_load_trimmed(a, trim), chm_v_load_trimmed(b, trim));
+    int64_t sum = (int64_t)vaddvq_u64((uint64x2_t)sums.first + (uint64x2_t)sums.second);
+#else
+    int64_t sum = 0;
+    for (size_t quads = count / 4; quads; quads--, a += 4, b += 4)
+        sum = vmlaldavaq_s32(sum, chm_v_load_trimmed(a, trim), chm_v_load_trimmed(b, trim));
+#endif
+    for (size_t i = 0; i < count % 4; i++)
+        sum = chm_wrap_add64(sum, (int64_t)(a[i] >> trim) * (b[i] >> trim));
+    return sum;
 }
 
 #endif

@@ -25,7 +25,7 @@ CHM_INLINE int32x4_t rescale(int32x4_t x, int32x4_t multiplier, int32x4_t shift,
         x = vqrdmulhq_s32(x, multiplier);
         return vrshlq_s32(chm_v_add(x, x >> 31), count);
     case ANY_NATIVE:
-        return chm_v_settle(x, multiplier, shift);
+        return chm_v_settle(chm_v_product(x, multiplier), shift);
     default:
         x = vqrdmulhq_s32(vshlq_s32(x, vmaxq_s32(count, zero)), multiplier);
         return vrshlq_s32(chm_v_add(x, (x & count) >> 31), vminq_s32(count, zero));
@@ -47,14 +47,14 @@ CHM_INLINE limits limits_of(const chm_conv_params *p)
 
 /* `count` channels from `channel`, to elements of `size` bytes. */
 CHM_INLINE void finish_run(const chm_block *block, limits bounds, size_t channel, size_t count,
-                           size_t size, rule how)
+                           size_t pixels, size_t size, rule how)
 {
     chm_run multipliers = chm_v_load(block->multipliers + channel, 4);
     chm_run shifts = chm_v_load(block->shifts + channel, 1);
     const int32_t *sums = block->sums + channel;
     int8_t *output = (int8_t *)block->output + channel * size;
     size_t pitch = block->pitch, output_pitch = block->output_pitch * size;
-    for (size_t pixel = 0, pixels = block->pixels; pixel < pixels; pixel++) {
+    for (size_t pixel = 0; pixel < pixels; pixel++) {
         chm_run x = chm_v_load(sums + pixel * pitch, 4);
         for (int q = 0; q < CHM_QUADS; q++) {
             x.quad[q] = rescale(x.quad[q], multipliers.quad[q], shifts.quad[q] & 63, how);
@@ -67,8 +67,12 @@ CHM_INLINE void finish_run(const chm_block *block, limits bounds, size_t channel
 CHM_INLINE void finish_bytes(const chm_block *restrict block, size_t channels, rule how)
 {
     limits bounds = limits_of(block->params);
-    for (size_t channel = 0; channel < channels; channel += CHM_RUN)
-        finish_run(block, bounds, channel, CHM_RUN, 1, how);
+    if (block->pixels == 1)
+        for (size_t channel = 0; channel < channels; channel += CHM_RUN)
+            finish_run(block, bounds, channel, CHM_RUN, 1, 1, how);
+    else
+        for (size_t channel = 0; channel < channels; channel += CHM_RUN)
+            finish_run(block, bounds, channel, CHM_RUN, block->pixels, 1, how);
 }
 
 static void finish_any(const chm_block *block, size_t channel)
@@ -76,9 +80,9 @@ static void finish_any(const chm_block *block, size_t channel)
     size_t count = chm_min(block->channels - channel, CHM_RUN);
     limits bounds = limits_of(block->params);
     if (block->params->tflite)
-        finish_run(block, bounds, channel, count, block->output_size, ANY_TFLITE);
+        finish_run(block, bounds, channel, count, block->pixels, block->output_size, ANY_TFLITE);
     else
-        finish_run(block, bounds, channel, count, block->output_size, ANY_NATIVE);
+        finish_run(block, bounds, channel, count, block->pixels, block->output_size, ANY_NATIVE);
 }
 
 /* Whether the first `channels`, a multiple of four, all shift by 32 or more. */

@@ -3,18 +3,13 @@
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
-CHM_INLINE int16x8_t load_eight(const int8_t *x, size_t size)
-{
-    return size == 2 ? vld1q_s16((const int16_t *)x) : chm_v_widen(x);
-}
-
 #if CHM_ARM64
 CHM_INLINE chm_norm_moments measure_eights(const int8_t *x, size_t size, size_t eights)
 {
     int32x4_t sums = vdupq_n_s32(0);
     uint64x2_t squares = vdupq_n_u64(0);
     for (; eights; eights--, x += 8 * size) {
-        int16x8_t v = load_eight(x, size);
+        int16x8_t v = chm_v_load_halfwords(x, size);
         int32x4_t low = vmull_s16(vget_low_s16(v), vget_low_s16(v));
         squares = vpadalq_u32(squares, (uint32x4_t)vmlal_high_s16(low, v, v));
         sums = vpadalq_s16(sums, v);
@@ -27,7 +22,7 @@ CHM_INLINE chm_norm_moments measure_eights(const int8_t *x, size_t size, size_t 
     int32_t sum = 0;
     int64_t squares = 0;
     for (; eights; eights--, x += 8 * size) {
-        int16x8_t v = load_eight(x, size);
+        int16x8_t v = chm_v_load_halfwords(x, size);
         squares = vmlaldavaq_s16(squares, v, v);
         sum = vaddvaq_s16(sum, v);
     }

@@ -37,33 +37,9 @@ static uint64_t exponentials(int32_t *row, uint32_t length, int32_t top, chm_fac
     return sum + chm_softmax_portable.exponentials(row, length % 4, top, octaves);
 }
 
-#if CHM_ARM64
-static int64_t dot_quads(const int32_t *a, const int32_t *b, uint32_t quads)
-{
-    int64x2_t low = vdupq_n_s64(0), high = low;
-    for (; quads; quads--, a += 4, b += 4) {
-        int32x4_t x = vld1q_s32(a), y = vld1q_s32(b);
-        low = vmlal_s32(low, vget_low_s32(x), vget_low_s32(y));
-        high = vmlal_high_s32(high, x, y);
-    }
-    return (int64_t)vaddvq_u64((uint64x2_t)low + (uint64x2_t)high);
-}
-#else
-static int64_t dot_quads(const int32_t *a, const int32_t *b, uint32_t quads)
-{
-    int64_t sum = 0;
-    for (; quads; quads--, a += 4, b += 4)
-        sum = vmlaldavaq_s32(sum, vld1q_s32(a), vld1q_s32(b));
-    return sum;
-}
-#endif
-
 static int64_t dot(const int32_t *a, const int32_t *b, uint32_t count)
 {
-    int64_t sum = dot_quads(a, b, count / 4);
-    for (uint32_t i = count - count % 4; i < count; i++)
-        sum = chm_wrap_add64(sum, (int64_t)a[i] * b[i]);
-    return sum;
+    return chm_v_dot(a, b, count, 0);
 }
 
 const chm_softmax_kernels chm_softmax_arm128 = {exponentials, dot};

@@ -65,9 +65,8 @@ HELPER void transpose(vector rows[WIDTH])
 
 HELPER lanes power_of(lanes z)
 {
-    int32x2_t re = vget_low_s32(z.re), im = vget_low_s32(z.im);
-    vector first = (vector)vmlal_s32(vmull_s32(re, re), im, im);
-    vector second = (vector)vmlal_high_s32(vmull_high_s32(z.re, z.re), z.im, z.im);
+    chm_longs power = chm_v_add_product(chm_v_product(z.re, z.re), z.im, z.im);
+    vector first = (vector)power.first, second = (vector)power.second;
     return (lanes){vuzp1q_s32(first, second), vuzp2q_s32(first, second)};
 }
 #else
@@ -80,20 +79,20 @@ HELPER vector load_samples(const void *x, uint32_t type, size_t first)
 /* Only loads and stores move words between lanes. */
 HELPER void transpose(vector rows[WIDTH])
 {
+    const uint32x4_t column = {0, WIDTH, 2 * WIDTH, 3 * WIDTH};
     int32_t words[WIDTH * WIDTH];
+#pragma GCC unroll 4
     for (size_t i = 0; i < WIDTH; i++)
         vst1q_s32(words + WIDTH * i, rows[i]);
-    int32x4x4_t columns = vld4q_s32(words);
+#pragma GCC unroll 4
     for (size_t i = 0; i < WIDTH; i++)
-        rows[i] = columns.val[i];
+        rows[i] = chm_v_gather(words + i, 4, column);
 }
 
-/* A halving sum's top bit is the carry. */
 HELPER lanes power_of(lanes z)
 {
-    vector re = chm_v_multiply(z.re, z.re), im = chm_v_multiply(z.im, z.im);
-    vector carry = (vector)(vhaddq_u32((uint32x4_t)re, (uint32x4_t)im) >> 31);
-    return (lanes){add(re, im), add(add(chm_v_high(z.re, z.re), chm_v_high(z.im, z.im)), carry)};
+    chm_longs power = chm_v_add_product(chm_v_product(z.re, z.re), z.im, z.im);
+    return (lanes){(vector)power.low, (vector)power.high};
 }
 #endif
 

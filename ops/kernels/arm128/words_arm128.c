@@ -44,7 +44,7 @@ CHM_INLINE void narrow_run(int8_t *out, size_t size, const int32_t *words, size_
     chm_run x = chm_v_load_some(words, 4, count);
     for (int q = 0; q < CHM_QUADS; q++) {
         int32x4_t y = high ? vrshlq_s32(chm_v_high(x.quad[q], multiplier), vdupq_n_s32(32 - shift))
-                           : chm_v_settle(x.quad[q], multiplier, vdupq_n_s32(shift));
+                           : chm_v_settle(chm_v_product(x.quad[q], multiplier), vdupq_n_s32(shift));
         y = chm_v_bound(y, vdupq_n_s32(rule->low), vdupq_n_s32(rule->high));
         x.quad[q] = chm_v_add(y, vdupq_n_s32(rule->zero));
     }

@@ -4,7 +4,7 @@
 #if CHM_ARM_MVE
 #include "ops/kernels/helium/tile.h"
 
-static void copy(const chm_runs *given)
+void chm_copy_runs_helium(const chm_runs *given)
 {
     const chm_runs runs = *given;
     for (size_t row = 0; row < runs.rows; row++) {
@@ -98,7 +98,7 @@ static void multiply(const chm_block *block)
 
 const chm_conv_kernels chm_conv_helium = {
     .tiling = CHM_TILING_CORTEX_M55,
-    .copy = copy,
+    .copy = chm_copy_runs_helium,
     .multiply = multiply,
     .finish = chm_finish_arm128,
 };

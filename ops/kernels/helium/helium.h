@@ -87,15 +87,43 @@ CHM_INLINE uint32x4_t chm_v_high_unsigned(uint32x4_t a, uint32x4_t b)
     return vmulhq_u32(a, b);
 }
 
-/* There are no 64-bit lanes, so the product is in two words. A shift of 32 or more clears a word,
- * and a halving sum's top bit is the carry. */
-CHM_INLINE int32x4_t chm_v_settle(int32x4_t x, int32x4_t multiplier, int32x4_t shift)
+/* Helium cannot add 64-bit lanes, so the low and the high words are apart. */
+typedef struct chm_longs {
+    uint32x4_t low;
+    uint32x4_t high;
+} chm_longs;
+
+/* A halving sum's top bit is the carry. */
+CHM_INLINE chm_longs chm_helium_add_longs(chm_longs a, chm_longs b)
 {
-    uint32x4_t one = vdupq_n_u32(1), low = (uint32x4_t)x * (uint32x4_t)multiplier;
-    uint32x4_t half = vshlq_u32(one, shift - 1), carry = vhaddq_u32(low, half) >> 31;
-    int32x4_t high =
-        (int32x4_t)((uint32x4_t)vmulhq_s32(x, multiplier) + vshlq_u32(one, shift - 33) + carry);
-    int32x4_t word = (int32x4_t)vshlq_u32(low + half, -shift) | vshlq_s32(high, 32 - shift);
+    return (chm_longs){a.low + b.low, a.high + b.high + (vhaddq_u32(a.low, b.low) >> 31)};
+}
+
+CHM_INLINE chm_longs chm_v_product(int32x4_t a, int32x4_t b)
+{
+    return (chm_longs){(uint32x4_t)a * (uint32x4_t)b, (uint32x4_t)vmulhq_s32(a, b)};
+}
+
+CHM_INLINE chm_longs chm_v_add_product(chm_longs sums, int32x4_t a, int32x4_t b)
+{
+    return chm_helium_add_longs(sums, chm_v_product(a, b));
+}
+
+CHM_INLINE void chm_v_store_longs(int64_t *to, chm_longs x)
+{
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++)
+        to[i] = (int64_t)((uint64_t)x.high[i] << 32 | x.low[i]);
+}
+
+/* A shift of 32 or more either way clears a word, so one formula serves every count. */
+CHM_INLINE int32x4_t chm_v_settle(chm_longs x, int32x4_t shift)
+{
+    uint32x4_t one = vdupq_n_u32(1);
+    chm_longs half = {vshlq_u32(one, shift - 1), vshlq_u32(one, shift - 33)};
+    x = chm_helium_add_longs(x, half);
+    int32x4_t high = (int32x4_t)x.high;
+    int32x4_t word = (int32x4_t)vshlq_u32(x.low, -shift) | vshlq_s32(high, 32 - shift);
     mve_pred16_t fits = vcmpeqq_s32(vshlq_s32(high, -shift), word >> 31);
     return vpselq_s32(word, (high >> 31) ^ INT32_MAX, fits);
 }

@@ -1,8 +1,8 @@
 /* The inner loop of Helium's matrix products: three rows by four columns.
  *
  * A dot product adds into an even scalar register, and there are only seven, so the tile takes two
- * passes of three rows by two columns. The second runs backwards, so that no pointer needs
- * rewinding. Loads alternate with products so that the two can overlap. */
+ * passes of three rows by two columns. The second runs backwards, which puts the rows' pointers
+ * back. Loads alternate with products so that the two can overlap. */
 #ifndef CHM_HELIUM_TILE_H
 #define CHM_HELIUM_TILE_H
 
@@ -54,8 +54,8 @@ typedef struct chm_helium_tile {
                 "add %[columns], #16\n"                                                           \
                 CHM_HELIUM_PASS(type, "3", "1", ", #-16]!", ", #-64]!", ", #32]")                 \
                 : [first] "=&w"(t.row[0]), [second] "=&w"(t.row[1]), [third] "=&w"(t.row[2]),     \
-                  [a] "+&r"(r1), [b] "+&r"(r3), [c] "+&r"(r5), [columns] "+&r"(r12)               \
-                : [start] "w"(start), [steps] "r"(steps)                                          \
+                  [columns] "+&r"(r12)                                                            \
+                : [start] "w"(start), [steps] "r"(steps), [a] "r"(r1), [b] "r"(r3), [c] "r"(r5)   \
                 : "r0", "r2", "r4", "r6", "r8", "r10", "lr", "q0", "q1", "q2", "memory");         \
         return t;                                                                                 \
     }

@@ -107,18 +107,38 @@ CHM_INLINE uint32x4_t chm_v_high_unsigned(uint32x4_t a, uint32x4_t b)
                       (uint32x4_t)vmull_high_u32(a, b));
 }
 
-CHM_INLINE int32x2_t chm_neon_settle_two(int32x2_t x, int32x2_t multiplier, int32x2_t shift)
+typedef struct chm_longs {
+    int64x2_t first;
+    int64x2_t second;
+} chm_longs;
+
+CHM_INLINE chm_longs chm_v_product(int32x4_t a, int32x4_t b)
 {
-    int64x2_t count = vmovl_s32(shift);
-    uint64x2_t half = vshrq_n_u64(vshlq_u64(vdupq_n_u64(1), count), 1);
-    return vqmovn_s64(vshlq_s64(vmlal_s32((int64x2_t)half, x, multiplier), vnegq_s64(count)));
+    return (chm_longs){vmull_s32(vget_low_s32(a), vget_low_s32(b)), vmull_high_s32(a, b)};
 }
 
-CHM_INLINE int32x4_t chm_v_settle(int32x4_t x, int32x4_t multiplier, int32x4_t shift)
+CHM_INLINE chm_longs chm_v_add_product(chm_longs sums, int32x4_t a, int32x4_t b)
 {
-    return vcombine_s32(
-        chm_neon_settle_two(vget_low_s32(x), vget_low_s32(multiplier), vget_low_s32(shift)),
-        chm_neon_settle_two(vget_high_s32(x), vget_high_s32(multiplier), vget_high_s32(shift)));
+    return (chm_longs){vmlal_s32(sums.first, vget_low_s32(a), vget_low_s32(b)),
+                       vmlal_high_s32(sums.second, a, b)};
+}
+
+CHM_INLINE void chm_v_store_longs(int64_t *to, chm_longs x)
+{
+    vst1q_s64(to, x.first);
+    vst1q_s64(to + 2, x.second);
+}
+
+CHM_INLINE int32x2_t chm_neon_settle_two(int64x2_t x, int64x2_t shift)
+{
+    uint64x2_t half = vshlq_u64(vdupq_n_u64(1), shift) >> 1;
+    return vqmovn_s64(vshlq_s64((int64x2_t)((uint64x2_t)x + half), -shift));
+}
+
+CHM_INLINE int32x4_t chm_v_settle(chm_longs x, int32x4_t shift)
+{
+    return vcombine_s32(chm_neon_settle_two(x.first, vmovl_s32(vget_low_s32(shift))),
+                        chm_neon_settle_two(x.second, vmovl_high_s32(shift)));
 }
 
 CHM_INLINE uint32x4_t chm_v_add_pairs(uint32x4_t sums, int16x8_t a, int16x8_t b)

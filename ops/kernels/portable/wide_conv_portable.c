@@ -7,12 +7,6 @@ CHM_INLINE int32_t element(const void *data, uint32_t size, size_t index)
                        : ((const int32_t *)data)[index];
 }
 
-static int32_t narrow(const chm_block *block, uint64_t sum, uint32_t channel)
-{
-    int64_t dropped = chm_round_shift((int64_t)sum, block->drops[channel] & 63);
-    return chm_saturate32(chm_wrap_add64(dropped, block->bias[channel]));
-}
-
 /* The index of a filter's first weight. */
 static size_t filter_start(const chm_block *block, uint32_t channel)
 {
@@ -35,7 +29,7 @@ CHM_INLINE uint64_t dot(const chm_block *block, size_t x, size_t w, uint32_t inp
 
 static void keep(const chm_block *block, size_t pixel, uint32_t channel, uint64_t sum)
 {
-    int32_t value = narrow(block, sum, channel);
+    int32_t value = chm_narrow_sum(block, sum, channel);
     int32_t *kept = &block->sums[pixel * block->pitch + channel];
     if (!block->keep_larger || value > *kept)
         *kept = value;
@@ -129,7 +123,7 @@ static void slide(const chm_block *block)
         for (uint32_t column = 0; column < block->columns; column++, sums += block->pitch) {
             uint32_t left = (uint32_t)block->left + column * p->stride[1];
             for (uint32_t c = 0; c < block->channels; c++)
-                sums[c] = narrow(block, sum_window(block, top, left, c), c);
+                sums[c] = chm_narrow_sum(block, sum_window(block, top, left, c), c);
         }
     }
 }
