@@ -1,6 +1,9 @@
 /* Small cases, worked from the formulas of docs/cost-model.md with round constants. */
 #include "chimera/builder.h"
 #include "lib/compiler/ir/ir.h"
+#include "ops/codes.h"
+#include "ops/heads.h"
+#include "ops/recurrent.h"
 #include "test/cost/estimates.h"
 
 /* An instruction takes 2 cycles, a byte in the array 1, and a dot product 1 more than its terms.
@@ -118,6 +121,39 @@ Test(by_hand, a_convolution)
     x = chm_convolve(graph, x, random_constant(graph, CHM_SHAPE(4, 3, 3, 2), 1), NULL, &conv);
     expect_cycles(cost_on(int8_blob(graph, x), four_pes()), 4 * 6 * 2, 18 + 4, 4 * (5 + 1), 20 * 3,
                   108 / 4 * 2);
+}
+
+static chimera_cost cost_of_call(uint32_t op, const chm_call *call)
+{
+    chm_demand demand;
+    chimera_hardware h = four_pes();
+    cr_assert(chm_demand_of(op, call, &demand));
+    return chm_time_op(&demand, &(chm_traffic){0}, &h, &round_constants);
+}
+
+/* 2 heads of 4 queries are 2 tiles. A query prepares 16 elements, weighs 4 keys and rescales 8
+ * values. q, k and v are thirds of one tensor, and the second tile needs a head's 64 bytes again.
+ */
+Test(by_hand, attention)
+{
+    chm_heads heads = {.batch = 1, .heads = 2, .queries = 4, .keys = 4, .size = 8, .value_size = 8};
+    chm_call call = {.params = &heads,
+                     .bytes = {64, 192, 192, 192},
+                     .types = {CHIMERA_INT8, CHIMERA_INT8, CHIMERA_INT8, CHIMERA_INT8}};
+    expect_cycles(cost_of_call(CHM_OP_ATTENTION, &call), 2 * (16 * 2 + 4 * 24 + 8 * 6) * 2,
+                  2 * (8 + 8), 2 * (4 * (16 / 4 + 1) + 8 * (4 / 4 + 1)), (4 * 64 + 64) / 8 * 3, 0);
+}
+
+/* A PE has 2 of the 8 units in each of 3 steps. Unpadded, weights and scales are 256 + 128 bytes.
+ */
+Test(by_hand, an_lstm)
+{
+    chm_recurrent_params p = {CHM_CELL_LSTM, .time = 3, .batch = 1, .units = 8, .planes = 1};
+    chm_call call = {.params = &p,
+                     .bytes = {24, 0, 0, 384, 512, 256},
+                     .types = {CHIMERA_INT8, 0, 0, CHIMERA_FX32, CHIMERA_INT8, CHIMERA_INT32}};
+    expect_cycles(cost_of_call(CHM_OP_RECURRENT, &call), 6 * (4 * 6 + 4 * 24 + 42) * 2,
+                  3 * 16 + 6 * (16 + 1), 6 * 4 * (16 / 4 + 1), (24 + 384 + 3 * 384) / 8 * 3, 0);
 }
 
 /* y = a + c, where x gives a, a gives b and b gives c. Each has 100 bytes. */
