@@ -64,6 +64,10 @@ bool chm_suits_bands(const chm_conv_params *p);
 void chm_run_bands(const chm_call *call, const chm_conv_kernels *kernels, uint32_t pixel,
                    uint32_t end);
 
+/* Where CHM_ROOMY_STACK: computes a whole dense layer of one pixel, with no scratch. It returns
+ * false for any other layer, or if the kernels have no `multiply_vector`. */
+bool chm_run_vector(const chm_call *call, const chm_conv_kernels *kernels);
+
 /* Convolution as a product of patches and filters. Patch elements take `patch_size` bytes. */
 bool chm_check_product(const chm_call *call, chm_work *work, uint32_t patch_size);
 

@@ -93,6 +93,8 @@ void chm_run_product(const chm_call *call, const chm_product_plan *plan, uint32_
     uint32_t each = p->step_filters,
              steps = each < p->filters ? chm_divide_up(p->filters, each) : 1;
 #if CHM_ROOMY_STACK
+    if (end - first == steps && chm_run_vector(call, plan->kernels))
+        return;
     if (plan->kernels->reads_bands && first % steps == 0 && end % steps == 0 &&
         chm_suits_bands(p)) {
         chm_run_bands(call, plan->kernels, first / steps * p->lane_pixels,

@@ -29,6 +29,7 @@ enum {
 
 enum {
     CHM_LARGEST_TILE = 16,
+    CHM_VECTOR_DEPTH = 8192,
     CHM_BLOCK_SUMS = CHM_BLOCK_CHANNELS * CHM_BLOCK_PIXELS,
     /* The limit instead for a product's single pixel, where setting up small blocks would show. */
     CHM_LONE_CHANNELS = CHM_ROOMY_STACK ? CHM_BLOCK_CHANNELS : CHM_BLOCK_SUMS
@@ -103,6 +104,9 @@ typedef struct chm_conv_kernels {
     /* NULL, or a shortcut that takes the largest sums over all pieces and all of the pool's
      * positions at once. It returns false for a block that it does not serve. */
     bool (*multiply_pooled)(const chm_block *block);
+    /* NULL, or `multiply` for one pixel of a dense layer, read in place and so not flipped. The
+     * depth is at most CHM_VECTOR_DEPTH, and the pitch may be up to CHM_BLOCK_SUMS. */
+    chm_block_kernel *multiply_vector;
     chm_block_kernel *finish;
 } chm_conv_kernels;
 
@@ -212,6 +216,7 @@ extern const chm_depthwise_kernels chm_wide_depthwise_portable;
 void chm_copy_runs_avx2(const chm_runs *runs);
 void chm_copy_runs_avx512(const chm_runs *runs);
 bool chm_multiply_pooled_avx2(const chm_block *block);
+void chm_multiply_vector_avx2(const chm_block *block);
 void chm_finish_avx2(const chm_block *block);
 void chm_finish_avx512(const chm_block *block);
 

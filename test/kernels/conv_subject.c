@@ -100,6 +100,15 @@ static void draw_pooled_geometry(trial *t, chm_conv_params *p)
     p->lane_pixels = up_to(t, 12);
 }
 
+/* Likewise a dense layer of one pixel. Some have more filters than a block has sums. */
+static void draw_vector_geometry(trial *t, chm_conv_params *p)
+{
+    bool wide = CHM_ROOMY_STACK && draw_one_in(t, 4);
+    uint32_t channels = 4 * up_to(t, wide ? 4 : 40),
+             filters = up_to(t, wide ? 2 * CHM_BLOCK_SUMS : 150);
+    typical_geometry(p, &(family){false, 0, 1, 1, channels, filters, 1});
+}
+
 static void draw_weights(trial *t, const chm_conv_params *p, chimera_type type, uint32_t filters)
 {
     uint32_t depth = chm_filter_depth(p), tile = p->tiling.channels * p->tiling.depth;
@@ -172,6 +181,8 @@ static void draw_layer(trial *t, bool typical, const family *f)
         typical_geometry(p, f);
     else if (!f->depthwise && !f->input && draw_one_in(t, 10))
         draw_pooled_geometry(t, p);
+    else if (!f->depthwise && !f->input && draw_one_in(t, 10))
+        draw_vector_geometry(t, p);
     else
         draw_geometry(t, p, f->depthwise);
     if (f->depthwise)

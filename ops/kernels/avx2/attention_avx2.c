@@ -10,9 +10,6 @@ enum {
     HALF = CHM_TILE / 2
 };
 
-/* As chm_avx2_sums, in 16 bits. */
-typedef uint16_t short_sums __attribute__((vector_size(32)));
-
 CHM_AVX2_CODE CHM_INLINE __m256i broadcast_word(const void *from)
 {
     int32_t word;
@@ -285,13 +282,13 @@ CHM_AVX2_CODE static void pack_values(const chm_tile *tile, const int8_t *v)
 CHM_AVX2_CODE CHM_INLINE void mix_light(const uint32_t *list, const uint8_t *weights,
                                         const int8_t *values, int32_t *to)
 {
-    short_sums sums[8];
+    chm_avx2_short_sums sums[8];
     for (size_t i = 0; i < 8; i++)
-        sums[i] = (short_sums){0};
+        sums[i] = (chm_avx2_short_sums){0};
     for (size_t quad = 0; quad < list[0]; quad++) {
         __m256i p = chm_avx2_load(weights + quad * 4 * HALF);
         for (size_t i = 0; i < 8; i++)
-            sums[i] += (short_sums)_mm256_maddubs_epi16(
+            sums[i] += (chm_avx2_short_sums)_mm256_maddubs_epi16(
                 p, broadcast_word(values + list[1 + quad] + 4 * i));
     }
     for (size_t i = 0; i < 8; i++)

@@ -11,6 +11,7 @@
 
 /* For sums that a loop carries. As __m256i, gcc keeps each in two registers and runs out. */
 typedef uint32_t chm_avx2_sums __attribute__((vector_size(32)));
+typedef uint16_t chm_avx2_short_sums __attribute__((vector_size(32)));
 
 CHM_AVX2_CODE CHM_INLINE __m256i chm_avx2_load(const void *from)
 {

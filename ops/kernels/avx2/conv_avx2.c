@@ -188,6 +188,7 @@ const chm_conv_kernels chm_conv_avx2 = {
     .copy = chm_copy_runs_avx2,
     .multiply = multiply,
     .multiply_pooled = chm_multiply_pooled_avx2,
+    .multiply_vector = chm_multiply_vector_avx2,
     .finish = chm_finish_avx2,
 };
 #endif

@@ -49,6 +49,14 @@ CHM_AVX2_CODE CHM_INLINE __m256i rescale_small(const int32_t *at, const factors 
     return _mm256_srav_epi32(chm_avx2_high_words(rounded[0], rounded[1]), f->shift);
 }
 
+CHM_AVX2_CODE CHM_INLINE __m256i rescale_words(const int32_t *at, const factors f[2],
+                                               size_t vectors, bool ties_away)
+{
+    __m256i first = rescale_small(at, &f[0], ties_away);
+    return _mm256_packs_epi32(first,
+                              vectors == 2 ? rescale_small(at + 8, &f[1], ties_away) : first);
+}
+
 CHM_AVX2_CODE CHM_INLINE void store_bytes(void *to, __m128i bytes, size_t count)
 {
     uint8_t *out = to;
@@ -79,19 +87,18 @@ CHM_AVX2_CODE CHM_INLINE void finish_bytes(const chm_block *block, size_t channe
     const int32_t *sums = block->sums + channel;
     int8_t *out = (int8_t *)block->output + channel;
     for (size_t pixel = 0; pixel < pixels; pixel += 2) {
-        size_t pair[2] = {pixel, pixel + 1 < pixels ? pixel + 1 : pixel};
-        __m256i words[2];
-        for (int i = 0; i < 2; i++) {
-            const int32_t *at = sums + pair[i] * pitch;
-            __m256i first = rescale_small(at, &f[0], ties_away);
-            __m256i second = vectors == 2 ? rescale_small(at + 8, &f[1], ties_away) : first;
-            words[i] = _mm256_adds_epi16(_mm256_packs_epi32(first, second), zero);
-        }
-        __m256i bytes = _mm256_packs_epi16(words[0], words[1]);
+        bool both = pixel + 1 < pixels;
+        __m256i words = rescale_words(sums + pixel * pitch, f, vectors, ties_away);
+        __m256i next =
+            both ? rescale_words(sums + (pixel + 1) * pitch, f, vectors, ties_away) : words;
+        __m256i bytes =
+            _mm256_packs_epi16(_mm256_adds_epi16(words, zero), _mm256_adds_epi16(next, zero));
         bytes = _mm256_min_epi8(_mm256_max_epi8(bytes, low), high);
         bytes = _mm256_permutevar8x32_epi32(bytes, quads);
-        store_bytes(out + pair[0] * output_pitch, _mm256_castsi256_si128(bytes), count);
-        store_bytes(out + pair[1] * output_pitch, _mm256_extracti128_si256(bytes, 1), count);
+        store_bytes(out + pixel * output_pitch, _mm256_castsi256_si128(bytes), count);
+        if (both)
+            store_bytes(out + (pixel + 1) * output_pitch, _mm256_extracti128_si256(bytes, 1),
+                        count);
     }
 }
 

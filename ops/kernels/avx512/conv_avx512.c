@@ -121,12 +121,38 @@ CHM_AVX512_CODE static void multiply(const chm_block *block)
         multiply_rows(block, 8, 1);
 }
 
+CHM_AVX512_CODE CHM_INLINE chm_avx512_sums add_quad(chm_avx512_sums sums, const int8_t *x,
+                                                    const int8_t *w)
+{
+    __m512i quad = _mm512_set1_epi32(chm_load_quad(x)) ^ _mm512_set1_epi8(INT8_MIN);
+    return (chm_avx512_sums)_mm512_dpbusd_epi32((__m512i)sums, quad, _mm512_loadu_si512(w));
+}
+
+/* The cache sets the pace, and does best with the weights in one stream. */
+CHM_AVX512_CODE static void multiply_vector(const chm_block *block)
+{
+    size_t depth = block->depth;
+    const int8_t *x = block->input, *w = block->weights;
+    for (size_t channel = 0; channel < block->pitch; channel += 16, w += 16 * depth) {
+        chm_avx512_sums sums[4] = {(chm_avx512_sums)_mm512_loadu_si512(block->bias + channel)};
+        size_t k = 0;
+        for (; k + 16 <= depth; k += 16)
+            for (size_t i = 0; i < 4; i++)
+                sums[i] = add_quad(sums[i], x + k + 4 * i, w + 16 * k + 64 * i);
+        for (; k < depth; k += 4)
+            sums[0] = add_quad(sums[0], x + k, w + 16 * k);
+        _mm512_storeu_si512(block->sums + channel,
+                            (__m512i)(sums[0] + sums[1] + sums[2] + sums[3]));
+    }
+}
+
 const chm_conv_kernels chm_conv_avx512 = {
     .tiling = CHM_TILING_X86,
     .flip = 0x80,
     .reads_bands = true,
     .copy = chm_copy_runs_avx512,
     .multiply = multiply,
+    .multiply_vector = multiply_vector,
     .finish = chm_finish_avx512,
 };
 #endif

@@ -65,12 +65,41 @@ CHM_AVX_VNNI_CODE static void multiply(const chm_block *block)
         multiply_columns(block, channel, 1);
 }
 
+CHM_AVX_VNNI_CODE CHM_INLINE void add_quad(chm_avx2_sums sums[2], const int8_t *x, const int8_t *w)
+{
+    __m256i quad = _mm256_set1_epi32(chm_load_quad(x)) ^ _mm256_set1_epi8(INT8_MIN);
+    for (size_t v = 0; v < 2; v++)
+        sums[v] = (chm_avx2_sums)_mm256_dpbusd_avx_epi32((__m256i)sums[v], quad,
+                                                         chm_avx2_load(w + 32 * v));
+}
+
+CHM_AVX_VNNI_CODE static void multiply_vector(const chm_block *block)
+{
+    size_t depth = block->depth;
+    const int8_t *x = block->input, *w = block->weights;
+    for (size_t channel = 0; channel < block->pitch; channel += 16, w += 16 * depth) {
+        chm_avx2_sums sums[4][2] = {0};
+        size_t k = 0;
+        for (; k + 16 <= depth; k += 16)
+            for (size_t i = 0; i < 4; i++)
+                add_quad(sums[i], x + k + 4 * i, w + 16 * k + 64 * i);
+        for (; k < depth; k += 4)
+            add_quad(sums[0], x + k, w + 16 * k);
+        for (size_t v = 0; v < 2; v++) {
+            __m256i bias = chm_avx2_load(block->bias + channel + 8 * v);
+            __m256i sum = (__m256i)(sums[0][v] + sums[1][v] + sums[2][v] + sums[3][v]);
+            chm_avx2_store(block->sums + channel + 8 * v, _mm256_add_epi32(sum, bias));
+        }
+    }
+}
+
 const chm_conv_kernels chm_conv_avxvnni = {
     .tiling = CHM_TILING_X86,
     .flip = 0x80,
     .reads_bands = true,
     .copy = chm_copy_runs_avx2,
     .multiply = multiply,
+    .multiply_vector = multiply_vector,
     .finish = chm_finish_avx2,
 };
 #endif
