@@ -28,10 +28,12 @@ uint32_t chm_checksum(const void *data, size_t bytes)
 
 void chm_describe_call(const chm_header *blob, const chm_node_record *node, chm_call *call)
 {
-    *call = (chm_call){
-        .params = chm_at(blob, node->params.offset),
-        .params_bytes = node->params.count,
-    };
+    /* In two parts, because on x86 gcc clears the whole with a slow string instruction. */
+    chm_memset(call, 0, offsetof(chm_call, data));
+    chm_memset(call->data, 0, sizeof call->data);
+    call->scratch = NULL;
+    call->params = chm_at(blob, node->params.offset);
+    call->params_bytes = node->params.count;
     for (uint32_t i = 0; i < node->operands.count; i++) {
         const chm_tensor_record *tensor = chm_operand(blob, node, i);
         call->bytes[i] = tensor->bytes;

@@ -47,14 +47,14 @@ typedef struct running {
 } running;
 
 /* Even, contiguous shares keep a thread on the same rows, and so in its own cache, from node to
- * node. */
+ * node. Spare lanes go to the last shares, since the last lane is often short. */
 static void run_share(void *argument, uint32_t share)
 {
     const running *now = argument;
     const chm_header *blob = now->model->blob;
-    uint32_t each = now->lanes / now->shares, spare = now->lanes % now->shares;
-    uint32_t first = now->first + share * each + chm_min(share, spare);
-    uint32_t end = first + each + (share < spare);
+    uint32_t each = now->lanes / now->shares, lean = now->shares - now->lanes % now->shares;
+    uint32_t first = now->first + share * (each + 1) - chm_min(share, lean);
+    uint32_t end = first + each + (share >= lean);
     chm_call call = now->call;
     if (share > 0 && now->node->scratch.count)
         call.scratch = (uint8_t *)now->model + chm_scratch_aligned(blob->arena_bytes) +

@@ -105,7 +105,9 @@ static uint32_t product_lane(const tuning *t, const chm_conv_params *p, uint32_t
     if (lanes == 1 || lanes > 8 || p->filters < 64)
         return most;
     /* A few lanes should split evenly between threads. */
-    return chm_divide_up(chm_divide_up(pixels, lanes + lanes % 2), unit) * unit;
+    uint32_t lane = chm_divide_up(chm_divide_up(pixels, lanes + lanes % 2), unit) * unit;
+    bool uneven = chm_divide_up(pixels, lane) % 2 && lane % (2 * t->fewest_pixels) == 0;
+    return t->bands && uneven ? lane / 2 : lane;
 }
 
 /* Rows of whole tiles can be read in place, which is worth a few more multiplications. */
