@@ -4,20 +4,20 @@
 #if CHM_ARM_MVE
 #include "ops/kernels/helium/tile.h"
 
-void chm_copy_runs_helium(const chm_runs *given)
+void chm_copy_runs_helium(const chm_runs *runs)
 {
-    const chm_runs runs = *given;
-    for (size_t row = 0; row < runs.rows; row++) {
-        for (size_t pixel = 0; pixel < runs.pixels; pixel++) {
-            uint8_t *to = runs.to + row * runs.to_row + pixel * runs.to_pixel;
-            const uint8_t *from = runs.from + row * runs.from_row + pixel * runs.from_pixel;
+    const chm_runs r = *runs;
+    for (size_t row = 0; row < r.rows; row++) {
+        for (size_t pixel = 0; pixel < r.pixels; pixel++) {
+            uint8_t *to = r.to + row * r.to_row + pixel * r.to_pixel;
+            const uint8_t *from = r.from + row * r.from_row + pixel * r.from_pixel;
             __asm__ volatile("wlstp.8 lr, %[bytes], 2f\n"
                              "1: vldrb.8 q0, [%[from]], #16\n"
                              "vstrb.8 q0, [%[to]], #16\n"
                              "letp lr, 1b\n"
                              "2:"
                              : [to] "+&r"(to), [from] "+&r"(from)
-                             : [bytes] "r"(runs.bytes)
+                             : [bytes] "r"(r.bytes)
                              : "lr", "q0", "memory");
         }
     }
@@ -28,26 +28,26 @@ void chm_copy_runs_helium(const chm_runs *given)
     "vldrb.8 q1, [%[w]], #64\n"                                                                    \
     "vmladava.s8 r0, q0, q1\n"                                                                     \
     "vldrb.8 q2, [%[w], #-48]\n"                                                                   \
-    "vmladava.s8 r4, q0, q2\n"                                                                     \
+    "vmladava.s8 r8, q0, q2\n"                                                                     \
     "vldrb.8 q1, [%[w], #-32]\n"                                                                   \
     "vmladava.s8 r2, q0, q1\n"                                                                     \
     "vldrb.8 q2, [%[w], #-16]\n"                                                                   \
-    "vmladava.s8 r6, q0, q2\n"
+    "vmladava.s8 r10, q0, q2\n"
 
 /* One pixel by four channels, four steps at a time and then the rest. */
 CHM_INLINE int32x4_t lone_product(int32x4_t sums, const int8_t *x, const int8_t *w, size_t steps)
 {
     __asm__("vmov r0, r2, %q[sums][2], %q[sums][0]\n"
-            "vmov r4, r6, %q[sums][3], %q[sums][1]\n"
+            "vmov r8, r10, %q[sums][3], %q[sums][1]\n"
             "wls lr, %[fours], 2f\n"
             "1:" LONE_STEP LONE_STEP LONE_STEP LONE_STEP "le lr, 1b\n"
             "2: wls lr, %[rest], 4f\n"
             "3:" LONE_STEP "le lr, 3b\n"
             "4: vmov %q[sums][2], %q[sums][0], r0, r2\n"
-            "vmov %q[sums][3], %q[sums][1], r4, r6"
+            "vmov %q[sums][3], %q[sums][1], r8, r10"
             : [sums] "+w"(sums), [x] "+&r"(x), [w] "+&r"(w)
             : [fours] "r"(steps / 4), [rest] "r"(steps % 4)
-            : "r0", "r2", "r4", "r6", "lr", "q0", "q1", "q2", "memory");
+            : "r0", "r2", "r8", "r10", "lr", "q0", "q1", "q2", "memory");
     return sums;
 }
 
@@ -57,9 +57,10 @@ CHM_INLINE void keep(int32_t *at, int32x4_t sums, bool keep_larger)
 }
 
 /* All channels of one pixel, or of CHM_HELIUM_ROWS. */
-CHM_INLINE void multiply_pixels(const chm_block *block, size_t pixel, bool lone, bool keep_larger)
+CHM_INLINE void multiply_pixels(const chm_block *block, size_t pixel, size_t pitch, bool lone,
+                                bool keep_larger)
 {
-    size_t depth = block->depth, pitch = block->pitch, steps = depth / CHM_HELIUM_STEP;
+    size_t depth = block->depth, steps = depth / CHM_HELIUM_STEP;
     const int8_t *x = (const int8_t *)block->input + pixel * depth, *w = block->weights;
     const int32_t *bias = block->bias, *end = bias + pitch;
     int32_t *sums = block->sums + pixel * pitch;
@@ -73,7 +74,7 @@ CHM_INLINE void multiply_pixels(const chm_block *block, size_t pixel, bool lone,
             keep(sums + pitch, tile.row[1], keep_larger);
             keep(sums + 2 * pitch, tile.row[2], keep_larger);
         }
-        w += CHM_HELIUM_COLUMNS * depth;
+        w += steps * CHM_HELIUM_COLUMNS * CHM_HELIUM_STEP;
         sums += CHM_HELIUM_COLUMNS;
         bias += CHM_HELIUM_COLUMNS;
     } while (bias != end);
@@ -82,10 +83,14 @@ CHM_INLINE void multiply_pixels(const chm_block *block, size_t pixel, bool lone,
 CHM_INLINE void multiply_block(const chm_block *block, bool keep_larger)
 {
     size_t pixel = 0;
-    for (; pixel + CHM_HELIUM_ROWS <= block->pixels; pixel += CHM_HELIUM_ROWS)
-        multiply_pixels(block, pixel, false, keep_larger);
+    for (; pixel + CHM_HELIUM_ROWS <= block->pixels; pixel += CHM_HELIUM_ROWS) {
+        if (block->pitch == CHM_BLOCK_CHANNELS) /* which frees two registers */
+            multiply_pixels(block, pixel, CHM_BLOCK_CHANNELS, false, keep_larger);
+        else
+            multiply_pixels(block, pixel, block->pitch, false, keep_larger);
+    }
     for (; pixel < block->pixels; pixel++)
-        multiply_pixels(block, pixel, true, keep_larger);
+        multiply_pixels(block, pixel, block->pitch, true, keep_larger);
 }
 
 static void multiply(const chm_block *block)

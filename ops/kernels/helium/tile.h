@@ -1,8 +1,8 @@
 /* The inner loop of Helium's matrix products: three rows by four columns.
  *
  * A dot product adds into an even scalar register, and there are only seven, so the tile takes two
- * passes of three rows by two columns. The second runs backwards, which puts the rows' pointers
- * back. Loads alternate with products so that the two can overlap. */
+ * passes of three rows by two columns. The second runs backwards, which puts the pointers back.
+ * Loads alternate with products so that the two can overlap. */
 #ifndef CHM_HELIUM_TILE_H
 #define CHM_HELIUM_TILE_H
 
@@ -41,7 +41,7 @@ typedef struct chm_helium_tile {
     "vmov %q[third][" high_lane "], %q[third][" low_lane "], r8, r10\n"
 
 /* Defines a function that adds `start` to the products of rows a, b and c with columns that lie as
- * [steps][4][16 bytes]. There is at least one step. gcc cannot find enough registers unless some
+ * [steps][4][16 bytes]. There is at least one step. gcc cannot find enough registers unless they
  * are named. */
 #define CHM_HELIUM_PRODUCT(name, type)                                                            \
     CHM_INLINE chm_helium_tile name(int32x4_t start, const void *a, const void *b, const void *c, \
@@ -49,13 +49,15 @@ typedef struct chm_helium_tile {
     {                                                                                             \
         register const void *r1 __asm__("r1") = a, *r3 __asm__("r3") = b;                         \
         register const void *r5 __asm__("r5") = c, *r12 __asm__("r12") = columns;                 \
+        register size_t r11 __asm__("r11") = steps;                                               \
         chm_helium_tile t;                                                                        \
         __asm__(CHM_HELIUM_PASS(type, "2", "0", "], #16", "], #64", ", #-32]")                    \
                 "add %[columns], #16\n"                                                           \
                 CHM_HELIUM_PASS(type, "3", "1", ", #-16]!", ", #-64]!", ", #32]")                 \
-                : [first] "=&w"(t.row[0]), [second] "=&w"(t.row[1]), [third] "=&w"(t.row[2]),     \
-                  [columns] "+&r"(r12)                                                            \
-                : [start] "w"(start), [steps] "r"(steps), [a] "r"(r1), [b] "r"(r3), [c] "r"(r5)   \
+                "sub %[columns], #16"                                                             \
+                : [first] "=&w"(t.row[0]), [second] "=&w"(t.row[1]), [third] "=&w"(t.row[2])      \
+                : [start] "w"(start), [steps] "r"(r11), [a] "r"(r1), [b] "r"(r3), [c] "r"(r5),    \
+                  [columns] "r"(r12)                                                              \
                 : "r0", "r2", "r4", "r6", "r8", "r10", "lr", "q0", "q1", "q2", "memory");         \
         return t;                                                                                 \
     }

@@ -19,10 +19,13 @@ CHM_INLINE void add_pair(key_scores *sums, const int16_t *key, size_t depth, con
     for (size_t j = 0; j < KEYS; j++) {
         int16x4_t pair = vcreate_s16((uint32_t)chm_load_quad(key + j * depth));
 #pragma GCC unroll 4
-        for (size_t v = 0; v < vectors; v++) {
-            sums[j][v] = vmlal_lane_s16(sums[j][v], vld1_s16(queries + 4 * v), pair, 0);
-            sums[j][v] = vmlal_lane_s16(sums[j][v], vld1_s16(queries + CHM_TILE + 4 * v), pair, 1);
-        }
+        for (size_t v = 0; v < vectors; v++)
+            sums[j][v] =
+                chm_neon_pinned(vmlal_lane_s16(sums[j][v], vld1_s16(queries + 4 * v), pair, 0));
+#pragma GCC unroll 4
+        for (size_t v = 0; v < vectors; v++)
+            sums[j][v] = chm_neon_pinned(
+                vmlal_lane_s16(sums[j][v], vld1_s16(queries + CHM_TILE + 4 * v), pair, 1));
     }
 }
 

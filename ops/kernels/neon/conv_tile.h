@@ -17,6 +17,13 @@ CHM_INLINE int8x16_t chm_neon_spread_quad(const uint8_t *from)
     return (int8x16_t)vdupq_n_s32(chm_load_quad(from));
 }
 
+/* Keeps a sum in one register and its steps in order, where gcc would copy it to and fro. */
+CHM_INLINE int32x4_t chm_neon_pinned(int32x4_t sum)
+{
+    __asm__ volatile("" : "+w"(sum));
+    return sum;
+}
+
 CHM_INLINE void chm_neon_keep(int32_t *at, const int32x4_t *sums, bool keep_larger)
 {
 #pragma GCC unroll 4

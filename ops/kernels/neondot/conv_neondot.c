@@ -1,10 +1,18 @@
 /* Products by SDOT. One load takes four quads of a window, and each is then used by lane. */
+#include "ops/backend.h"
+
+/* gcc inlines a helper only into a function for the same architecture, so it switches the file. */
+#if CHM_ARM64 && defined(__clang__)
+#define DOT_CODE __attribute__((target("dotprod")))
+#elif CHM_ARM64
+#define DOT_CODE
+#pragma GCC target("arch=armv8.2-a+dotprod")
+#endif
+
 #include "ops/kernels/conv_kernels.h"
 
 #if CHM_ARM64
 #include "ops/kernels/neon/conv_tile.h"
-
-#define DOT_CODE __attribute__((target("arch=armv8.2-a+dotprod")))
 
 enum {
     PIXELS = 6 /* 24 registers of sums, 6 of input and 2 of weights */
