@@ -34,7 +34,10 @@ base_sources = files(
   'base/job.c',
   'base/json.c',
   'base/names.c',
-  'base/text.c',
+  'base/numbers.c',
+  'base/path.c',
+  'base/texts.c',
+  'base/unicode.c',
 )
 
 subdir('io')

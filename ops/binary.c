@@ -19,7 +19,7 @@ static void run(const chm_call *call, uint32_t first, uint32_t end)
     int32_t stages[2][CHM_STAGE];
     uint32_t stop = chm_chunk_start(end, chm_walk_count(&p->walk), CHM_CHUNK);
     for (uint32_t at = first * CHM_CHUNK; at < stop;) {
-        chm_block block = chm_walk_block(&p->walk, at, chm_min(stop, at + CHM_STAGE));
+        chm_rectangle block = chm_walk_block(&p->walk, at, chm_min(stop, at + CHM_STAGE));
         uint32_t count = block.columns * block.rows;
         const int32_t *a = chm_load_block(call, &p->walk, 0, &block, p->widenings[0], stages[0]);
         const int32_t *b = chm_load_block(call, &p->walk, 1, &block, p->widenings[1], stages[1]);

@@ -21,7 +21,7 @@ static void load_row(const chm_call *call, uint32_t side, uint32_t first, int32_
 }
 
 const int32_t *chm_load_block(const chm_call *call, const chm_walk *walk, uint32_t side,
-                              const chm_block *block, chm_widening widening, int32_t *stage)
+                              const chm_rectangle *block, chm_widening widening, int32_t *stage)
 {
     int32_t stride = walk->axes[0].strides[side];
     uint32_t row_stride = (uint32_t)walk->axes[1].strides[side];

@@ -7,6 +7,6 @@
 
 /* A block of operand 1 + `side`, as words: where they are, or else in `stage`. */
 const int32_t *chm_load_block(const chm_call *call, const chm_walk *walk, uint32_t side,
-                              const chm_block *block, chm_widening widening, int32_t *stage);
+                              const chm_rectangle *block, chm_widening widening, int32_t *stage);
 
 #endif

@@ -96,7 +96,7 @@ static void run(const chm_call *call, uint32_t first, uint32_t end)
     uint32_t size = chm_type_size(call->types[0]);
     uint32_t stop = chm_chunk_start(end, chm_walk_count(walk), CHUNK);
     for (uint32_t at = first * CHUNK; at < stop;) {
-        chm_block block = chm_walk_block(walk, at, stop);
+        chm_rectangle block = chm_walk_block(walk, at, stop);
         chm_axis inner = walk->axes[0], outer = walk->axes[1];
         inner.length = block.columns;
         outer.length = block.rows;

@@ -172,11 +172,11 @@ static void finish(const batch *b, int32_t *restrict results, const uint64_t *en
         b->kernels->finish_logs(results, energies, sets, p);
         return;
     }
-    uint64_t bias = chm_joined(p->bias), floor = chm_joined(p->floor);
+    uint64_t bias = chm_joined_words(p->bias), floor = chm_joined_words(p->floor);
     for (size_t i = 0; i < b->count; i++) {
         uint64_t energy = energies[i] + bias > floor ? energies[i] + bias : floor;
         int64_t product = (int64_t)curve_of(energy, sets, p) * p->multiplier;
-        results[i] = chm_saturate32(chm_wrap_add64(product, (int64_t)chm_joined(p->offset)) >>
+        results[i] = chm_saturate32(chm_wrap_add64(product, (int64_t)chm_joined_words(p->offset)) >>
                                     (p->shift & 63));
     }
 }

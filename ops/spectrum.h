@@ -122,7 +122,7 @@ static inline uint32_t chm_spectrum_block(const chm_spectrum_params *p)
     return block;
 }
 
-static inline uint64_t chm_joined(const uint32_t *words)
+static inline uint64_t chm_joined_words(const uint32_t *words)
 {
     return (uint64_t)words[1] << 32 | words[0];
 }

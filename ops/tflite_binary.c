@@ -27,7 +27,7 @@ static void run(const chm_call *call, uint32_t first, uint32_t end)
     const uint32_t stop = chm_chunk_start(end, chm_walk_count(&p->walk), CHUNK);
     int32_t stages[2][CHM_STAGE];
     for (uint32_t at = first * CHUNK, count; at < stop; at += count) {
-        const chm_block block = chm_walk_block(&p->walk, at, chm_min(stop, at + CHM_STAGE));
+        const chm_rectangle block = chm_walk_block(&p->walk, at, chm_min(stop, at + CHM_STAGE));
         const int32_t *words[2];
         for (uint32_t side = 0; side < 2; side++)
             words[side] =

@@ -31,10 +31,10 @@ uint32_t chm_walk_count(const chm_walk *walk)
     return count;
 }
 
-chm_block chm_walk_block(const chm_walk *walk, uint32_t position, uint32_t end)
+chm_rectangle chm_walk_block(const chm_walk *walk, uint32_t position, uint32_t end)
 {
     uint32_t width = walk->axes[0].length, left = end - position;
-    chm_block block = {width, 1, {walk->starts[0], walk->starts[1]}};
+    chm_rectangle block = {width, 1, {walk->starts[0], walk->starts[1]}};
     for (uint32_t i = 0; i < walk->rank; i++) {
         const chm_axis *axis = &walk->axes[i];
         uint32_t index = position % axis->length;

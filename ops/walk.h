@@ -22,11 +22,11 @@ typedef struct chm_walk {
 } chm_walk;
 
 /* Consecutive positions that form a rectangle: columns along axis 0 and rows along axis 1. */
-typedef struct chm_block {
+typedef struct chm_rectangle {
     uint32_t columns;
     uint32_t rows;
     uint32_t corners[2];
-} chm_block;
+} chm_rectangle;
 
 /* Whether the walk has positions and stays inside operands `operand` and `operand + 1`. */
 bool chm_walk_fits(const chm_walk *walk, const chm_call *call, uint32_t operand);
@@ -34,6 +34,6 @@ bool chm_walk_fits(const chm_walk *walk, const chm_call *call, uint32_t operand)
 uint32_t chm_walk_count(const chm_walk *walk);
 
 /* The largest block from `position` that ends by `end`. */
-chm_block chm_walk_block(const chm_walk *walk, uint32_t position, uint32_t end);
+chm_rectangle chm_walk_block(const chm_walk *walk, uint32_t position, uint32_t end);
 
 #endif

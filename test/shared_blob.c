@@ -26,8 +26,8 @@ static void load_and_run(chm_job *job, void *argument)
     stream *s = argument;
     chimera_options options = {.size = sizeof options,
                                .threads = s->threads,
-                               .parallel_for = chm_pool_run,
-                               .parallel_context = chm_pool_new(job, s->threads)};
+                               .parallel_for = chm_thread_pool_run,
+                               .parallel_context = chm_thread_pool_new(job, s->threads)};
     chm_runner *runner = chm_runner_new(job, s->blob, s->blob_size, &options);
     for (size_t k = 0; k < runner->input_count; k++)
         for (size_t i = 0; i < runner->ports[k].size; i++)

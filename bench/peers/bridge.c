@@ -51,8 +51,8 @@ static void load(chm_job *job, void *argument)
     bridge *graph = argument;
     chimera_options options = {.size = sizeof options, .threads = graph->threads};
     if (graph->threads > 1) {
-        options.parallel_for = chm_pool_run;
-        options.parallel_context = chm_pool_new(job, graph->threads);
+        options.parallel_for = chm_thread_pool_run;
+        options.parallel_context = chm_thread_pool_new(job, graph->threads);
     }
     chm_bytes blob = chm_read_file(job, graph->path, UINT32_MAX);
     size_t size;

@@ -117,6 +117,17 @@ void chm_shed_pages(const chm_file *file)
     (void)file;
 }
 
+void chm_about_file(chm_job *job, const char *path, void (*work)(chm_job *, void *), void *argument)
+{
+    if (chm_try(job, work, argument))
+        return;
+    const char *message = chm_job_error(job);
+    size_t length = strlen(path);
+    if (strncmp(message, path, length) == 0 && message[length] == ':')
+        chm_fail(job, "%s", message);
+    chm_fail(job, "%s: %s", path, message);
+}
+
 typedef struct parsing {
     chm_bytes file;
     void (*parse)(chm_job *, chm_bytes, void *);
@@ -133,6 +144,5 @@ void chm_parse_file(chm_job *job, const char *path, size_t limit,
                     void (*parse)(chm_job *, chm_bytes, void *), void *result)
 {
     parsing call = {chm_read_file(job, path, limit), parse, result};
-    if (!chm_try(job, call_parser, &call))
-        chm_fail(job, "%s: %s", path, chm_job_error(job));
+    chm_about_file(job, path, call_parser, &call);
 }

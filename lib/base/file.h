@@ -27,6 +27,10 @@ chm_file chm_open_file(chm_job *job, const char *path, size_t limit);
 /* Gives back the memory of the parts that have been read. They stay readable. */
 void chm_shed_pages(const chm_file *file);
 
+/* Runs `work`; the message of a failure then starts with `path`. */
+void chm_about_file(chm_job *job, const char *path, void (*work)(chm_job *, void *),
+                    void *argument);
+
 /* Reads a file and hands it to `parse`, whose failures then start with the path. */
 void chm_parse_file(chm_job *job, const char *path, size_t limit,
                     void (*parse)(chm_job *, chm_bytes, void *), void *result);

@@ -169,12 +169,8 @@ int chm_flag_choice(chm_cli *cli, const char *name)
     if (!text)
         return -1;
     const char *choices = find_flag(cli, name, strlen(name), true)->value;
-    int index = 0;
-    for (const char *at = choices; *at; at += *at == '|', index++) {
-        size_t length = strcspn(at, "|");
-        if (strlen(text) == length && strncmp(at, text, length) == 0)
-            return index;
-        at += length;
-    }
-    refuse_value(cli, name, choices);
+    int index = chm_word_index(text, choices);
+    if (index < 0)
+        refuse_value(cli, name, choices);
+    return index;
 }

@@ -8,7 +8,6 @@
 enum {
     GAP = 2,
     MAX_NAME_BYTES = 56,
-    MAX_JOINED = 12,
     MAX_WIDTH = 80 /* a longer cell pushes its own row aside, and not the whole table */
 };
 
@@ -92,16 +91,6 @@ const char *chm_bytes_text(chm_job *job, uint64_t bytes)
     if (bytes < 1 << 20)
         return chm_text(job, "%s (%.1f KiB)", exact, (double)bytes / (1 << 10));
     return chm_text(job, "%s (%.2f MiB)", exact, (double)bytes / (1 << 20));
-}
-
-const char *chm_joined(chm_job *job, chm_texts names)
-{
-    const char *text = names.count ? names.items[0] : "none";
-    for (size_t i = 1; i < names.count && i < MAX_JOINED; i++)
-        text = chm_text(job, "%s, %s", text, names.items[i]);
-    if (names.count > MAX_JOINED)
-        text = chm_text(job, "%s and %zu more", text, names.count - MAX_JOINED);
-    return text;
 }
 
 const char *chm_shortened(chm_job *job, const char *name)

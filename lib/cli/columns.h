@@ -19,9 +19,6 @@ const char *chm_bytes_text(chm_job *job, uint64_t bytes);
 /* Such as "1 sample" or "2 samples". */
 const char *chm_counted(chm_job *job, uint64_t count, const char *noun);
 
-/* Such as "a, b, c"; a long list ends like "and 20 more". */
-const char *chm_joined(chm_job *job, chm_texts names);
-
 /* A long name loses its middle, so that a row of a table fits a line. */
 const char *chm_shortened(chm_job *job, const char *name);
 

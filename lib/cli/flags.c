@@ -2,10 +2,6 @@
 
 #include <string.h>
 
-enum {
-    MAX_SAMPLE_RATE = 768000
-};
-
 const chm_flag chm_source_flags[] = {
     {"--shape", "NAME=1x3x8x8", "fix an input's open dimensions", true},
     {"--set", "NAME=VALUE", "make an input a constant", true},
@@ -66,7 +62,7 @@ chm_source_options chm_source_options_of(chm_cli *cli)
     options.sets = assignments(cli, &chm_source_flags[1]);
     options.states = assignments(cli, &chm_source_flags[2]);
     options.outputs = chm_flag_texts(cli, "--output");
-    options.audio_rate = (uint32_t)chm_flag_count(cli, "--audio", MAX_SAMPLE_RATE);
+    options.audio_rate = (uint32_t)chm_flag_count(cli, "--audio", CHM_MAX_AUDIO_RATE);
     if (chm_flag_choice(cli, "--frontend") >= 0)
         options.frontend = chm_flag_text(cli, "--frontend");
     return options;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/base/file.h"
 #include "lib/cli/columns.h"
 #include "lib/cli/locate.h"
 #include "lib/cli/pool.h"
@@ -25,10 +26,9 @@ chm_graph_file chm_graph_file_read(const chm_cli *cli, const char *name)
 bool chm_is_source_model(const chm_graph_file *file)
 {
     const chm_bytes *bytes = &file->bytes;
-    if (bytes->size >= 4 && memcmp(bytes->data, "CHMB", 4) == 0)
+    if (chm_is_blob(bytes->data, bytes->size))
         return false;
-    bool tflite = bytes->size >= 8 && memcmp(bytes->data + 4, "TFL3", 4) == 0;
-    return tflite || chm_has_extension(file->path, "onnx tflite");
+    return chm_is_tflite(bytes->data, bytes->size) || chm_has_extension(file->path, "onnx tflite");
 }
 
 static const char *remedy_for(chm_job *job, const chm_graph_file *file, chimera_status status,
@@ -102,8 +102,8 @@ static chimera_options options_of(chm_cli *cli)
     size_t threads = chm_flag_count(cli, "--threads", MAX_THREADS);
     options.threads = threads ? threads : 1;
     if (threads > 1) {
-        options.parallel_for = chm_pool_run;
-        options.parallel_context = chm_pool_new(cli->job, threads);
+        options.parallel_for = chm_thread_pool_run;
+        options.parallel_context = chm_thread_pool_new(cli->job, threads);
     }
     return options;
 }

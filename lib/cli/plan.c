@@ -10,7 +10,7 @@ uint32_t chm_whole_index(const chm_header *blob, uint32_t tensor)
     return whole < blob->tensors.count ? whole : tensor;
 }
 
-static void add_block(chm_job *job, chm_plan_view *plan, chm_block block)
+static void add_block(chm_job *job, chm_plan_view *plan, chm_arena_block block)
 {
     plan->blocks = chm_grow(job, plan->blocks, plan->count, sizeof *plan->blocks);
     plan->blocks[plan->count] = block;
@@ -21,7 +21,7 @@ static void find_blocks(chm_job *job, const chm_header *blob, chm_plan_view *pla
 {
     uint64_t start = chm_instance_bytes(blob->ports.count);
     bool *seen = chm_alloc(job, blob->tensors.count, sizeof *seen);
-    add_block(job, plan, (chm_block){"(state)", start, blob->state.count, 0, UINT32_MAX});
+    add_block(job, plan, (chm_arena_block){"(state)", start, blob->state.count, 0, UINT32_MAX});
     for (uint32_t i = 0; i < blob->nodes.count; i++) {
         const chm_node_record *node = &chm_nodes(blob)[i];
         const uint32_t *operands = chm_at(blob, node->operands.offset);
@@ -33,28 +33,28 @@ static void find_blocks(chm_job *job, const chm_header *blob, chm_plan_view *pla
             seen[whole] = true;
             const char *name = chm_text_at(blob, tensor->name);
             add_block(job, plan,
-                      (chm_block){*name ? name : "(temporary)", start + tensor->offset,
-                                  tensor->bytes, i, tensor->last_node});
+                      (chm_arena_block){*name ? name : "(temporary)", start + tensor->offset,
+                                        tensor->bytes, i, tensor->last_node});
         }
-        add_block(
-            job, plan,
-            (chm_block){"(scratch)", start + node->scratch.offset, node->scratch.count, i, i});
+        add_block(job, plan,
+                  (chm_arena_block){"(scratch)", start + node->scratch.offset, node->scratch.count,
+                                    i, i});
     }
 }
 
 static int by_offset(const void *a, const void *b)
 {
-    const chm_block *first = a, *second = b;
+    const chm_arena_block *first = a, *second = b;
     if (first->offset != second->offset)
         return first->offset < second->offset ? -1 : 1;
     return (first->first_node > second->first_node) - (first->first_node < second->first_node);
 }
 
 /* Of blocks in the order of their offsets. An output may overlap its input. */
-static uint64_t covered_bytes(const chm_block *blocks, size_t count)
+static uint64_t covered_bytes(const chm_arena_block *blocks, size_t count)
 {
     uint64_t bytes = 0, end = 0;
-    for (const chm_block *block = blocks; block < blocks + count; block++) {
+    for (const chm_arena_block *block = blocks; block < blocks + count; block++) {
         uint64_t block_end = block->offset + block->bytes;
         if (block_end <= end)
             continue;
@@ -66,7 +66,7 @@ static uint64_t covered_bytes(const chm_block *blocks, size_t count)
 
 static void count_live_bytes(chm_job *job, const chm_header *blob, chm_plan_view *plan)
 {
-    chm_block *live = chm_alloc(job, plan->count, sizeof *live);
+    chm_arena_block *live = chm_alloc(job, plan->count, sizeof *live);
     size_t count = 0, next = 0;
     for (uint32_t node = 0; node < blob->nodes.count; node++) {
         size_t kept = 0;
@@ -90,10 +90,10 @@ chm_plan_view chm_view_plan(chm_job *job, const chm_header *blob)
     return plan;
 }
 
-const chm_block *chm_blocks_at(chm_job *job, const chm_plan_view *plan, uint32_t node,
-                               size_t *count)
+const chm_arena_block *chm_blocks_at(chm_job *job, const chm_plan_view *plan, uint32_t node,
+                                     size_t *count)
 {
-    chm_block *blocks = chm_alloc(job, plan->count, sizeof *blocks);
+    chm_arena_block *blocks = chm_alloc(job, plan->count, sizeof *blocks);
     *count = 0;
     for (size_t i = 0; i < plan->count; i++)
         if (plan->blocks[i].first_node <= node && node <= plan->blocks[i].last_node)

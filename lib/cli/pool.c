@@ -26,11 +26,11 @@ typedef struct worker {
     uint32_t index;
     chimera_task *task;
     void *argument;
-    chm_pool *pool;
+    chm_thread_pool *pool;
     pthread_t thread;
 } worker;
 
-struct chm_pool {
+struct chm_thread_pool {
     worker *workers;
     size_t started;
     pthread_mutex_t lock;
@@ -93,7 +93,7 @@ static void *work(void *argument)
     return NULL;
 }
 
-static void post(chm_pool *pool, size_t count, mail message)
+static void post(chm_thread_pool *pool, size_t count, mail message)
 {
     bool sleepers = false;
     for (size_t i = 0; i < count; i++) {
@@ -107,9 +107,9 @@ static void post(chm_pool *pool, size_t count, mail message)
     }
 }
 
-void chm_pool_run(void *context, chimera_task *task, void *argument, uint32_t count)
+void chm_thread_pool_run(void *context, chimera_task *task, void *argument, uint32_t count)
 {
-    chm_pool *pool = context;
+    chm_thread_pool *pool = context;
     if (count == 0)
         return;
     size_t helpers = count - 1;
@@ -129,7 +129,7 @@ void chm_pool_run(void *context, chimera_task *task, void *argument, uint32_t co
 
 static void stop(void *argument)
 {
-    chm_pool *pool = argument;
+    chm_thread_pool *pool = argument;
     post(pool, pool->started, QUIT);
     for (size_t i = 0; i < pool->started; i++)
         pthread_join(pool->workers[i].thread, NULL);
@@ -137,9 +137,9 @@ static void stop(void *argument)
     pthread_mutex_destroy(&pool->lock);
 }
 
-chm_pool *chm_pool_new(chm_job *job, size_t threads)
+chm_thread_pool *chm_thread_pool_new(chm_job *job, size_t threads)
 {
-    chm_pool *pool = chm_alloc(job, 1, sizeof *pool);
+    chm_thread_pool *pool = chm_alloc(job, 1, sizeof *pool);
     pool->workers = chm_alloc(job, threads - 1, sizeof *pool->workers);
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->wake, NULL);

@@ -5,12 +5,12 @@
 #include "chimera.h"
 #include "lib/base/job.h"
 
-typedef struct chm_pool chm_pool;
+typedef struct chm_thread_pool chm_thread_pool;
 
 /* `threads` counts the caller's. The others end when the job is freed. */
-chm_pool *chm_pool_new(chm_job *job, size_t threads);
+chm_thread_pool *chm_thread_pool_new(chm_job *job, size_t threads);
 
 /* A chimera_parallel_for whose context is a pool. One thread at a time may call it. */
-void chm_pool_run(void *context, chimera_task *task, void *argument, uint32_t count);
+void chm_thread_pool_run(void *context, chimera_task *task, void *argument, uint32_t count);
 
 #endif

@@ -1,7 +1,6 @@
 #include "lib/cli/report.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -57,15 +56,4 @@ void chm_warn(chm_cli *cli, const char *file, const char *message)
 {
     start_message(cli);
     fprintf(stderr, "%s: warning: %s: %s\n", cli->program, file, message);
-}
-
-void chm_about_file(chm_job *job, const char *path, void (*work)(chm_job *, void *), void *argument)
-{
-    if (chm_try(job, work, argument))
-        return;
-    const char *message = chm_job_error(job);
-    size_t length = strlen(path);
-    if (strncmp(message, path, length) == 0 && message[length] == ':')
-        chm_fail(job, "%s", message);
-    chm_fail(job, "%s: %s", path, message);
 }

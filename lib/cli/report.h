@@ -12,10 +12,6 @@ void chm_warn(chm_cli *cli, const char *file, const char *message);
 void chm_show_progress(void *cli, const char *stage, size_t done, size_t total);
 void chm_clear_progress(chm_cli *cli);
 
-/* Runs `work`; the message of a failure then starts with `path`. */
-void chm_about_file(chm_job *job, const char *path, void (*work)(chm_job *, void *),
-                    void *argument);
-
 /* Of a clock that never goes back. */
 double chm_seconds(void);
 

@@ -64,14 +64,8 @@ static chm_slot slot_of_port(const chm_port *port)
     chm_slot slot = {.name = port->name,
                      .shape = tensor->shape,
                      .count = chm_count(tensor),
+                     .format = chm_source_format(port),
                      .sample_rate = port->sample_rate};
-    if (port->sample_rate)
-        slot.format = (chm_format){CHIMERA_INT16, 0x1p-15, 0};
-    else if (port->quantised && tensor->grid)
-        slot.format =
-            (chm_format){tensor->grid->type, tensor->grid->scales[0], tensor->grid->zeros[0]};
-    else if (tensor->integer)
-        slot.format = (chm_format){CHIMERA_INT32, 1, 0};
     slot.element = element_of(slot.format, port->source_type);
     return slot;
 }

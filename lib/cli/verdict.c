@@ -1,5 +1,7 @@
 #include "lib/cli/verdict.h"
 
+#include "lib/base/numbers.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -54,12 +56,7 @@ void chm_relabel(chm_job *job, chm_signature *signature, chm_texts labels)
 
 size_t chm_class_of(const double *scores, size_t count)
 {
-    if (count == 1)
-        return scores[0] >= 0.5;
-    size_t best = 0;
-    for (size_t i = 1; i < count; i++)
-        best = scores[i] > scores[best] ? i : best;
-    return best;
+    return count == 1 ? scores[0] >= 0.5 : chm_index_of_largest(scores, count);
 }
 
 const char *chm_class_name(chm_job *job, const chm_signature *signature, size_t index)

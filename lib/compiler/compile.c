@@ -50,7 +50,7 @@ chm_compiled chm_compile(const chm_graph *source, const chm_compile_options *opt
     if (options->shapes_only)
         chm_invent_ranges(graph);
     chm_infer_ranges(graph);
-    chm_layers layers = chm_choose_widths(graph, options->precision);
+    chm_node_list layers = chm_choose_widths(graph, options->precision);
     if (options->precision == CHM_PRECISION_AUTO && options->calibration.count && layers.count)
         chm_widen_to_aim(graph, layers, options, &result.notes);
     chm_assign_formats(graph);

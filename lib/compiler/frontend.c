@@ -1,5 +1,6 @@
 #include "lib/compiler/frontend.h"
 
+#include "lib/base/numbers.h"
 #include "lib/compiler/ir/make.h"
 #include "lib/compiler/ir/spectrum.h"
 
@@ -57,7 +58,7 @@ static chm_tensor *log_energies(chm_graph *graph, chm_tensor *waveform, const ch
     }
     double *window = chm_alloc(graph->job, (size_t)sizes->length, sizeof *window);
     for (int64_t i = 0; i < sizes->window; i++)
-        window[i] = 0.54 - 0.46 * cos(2 * acos(-1) * (double)i / (double)sizes->window);
+        window[i] = 0.54 - 0.46 * cos(2 * CHM_PI * (double)i / (double)sizes->window);
     return chm_spectrum_of(graph, waveform, chm_constant(graph, CHM_SHAPE(sizes->length), window),
                            &spectrum, waveform->shape.dims[1] / sizes->hop + 1);
 }
@@ -71,7 +72,7 @@ static chm_tensor *cepstra(chm_graph *graph, chm_tensor *logs, int64_t filters)
         for (int64_t j = 0; j < filters; j++)
             matrix[m * columns + j] =
                 sqrt(2 / (double)filters) *
-                cos(acos(-1) * (double)(m * (2 * j + 1)) / (double)(2 * filters));
+                cos(CHM_PI * (double)(m * (2 * j + 1)) / (double)(2 * filters));
     return chm_dense(graph, logs, chm_constant(graph, CHM_SHAPE(filters, columns), matrix), NULL);
 }
 

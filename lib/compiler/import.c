@@ -1,17 +1,11 @@
 #include "lib/compiler/import.h"
 
 #include "lib/base/file.h"
-#include "lib/base/names.h"
+#include "lib/base/path.h"
 #include "lib/compiler/frontend.h"
 #include "lib/compiler/ir/build.h"
 
 #include <string.h>
-
-void chm_append_text(chm_job *job, chm_texts *texts, const char *text)
-{
-    texts->items = chm_grow(job, texts->items, texts->count, sizeof text);
-    texts->items[texts->count++] = text;
-}
 
 static size_t port_named(const chm_port *ports, size_t count, const char *name, size_t length)
 {
@@ -24,13 +18,10 @@ static size_t port_named(const chm_port *ports, size_t count, const char *name, 
 
 static const char *port_names(chm_job *job, const chm_port *ports, size_t count)
 {
-    enum {
-        SHOWN = 32
-    };
-    const char *names = count ? "" : "none";
-    for (size_t i = 0; i < count && i < SHOWN; i++)
-        names = chm_text(job, "%s%s%s", names, i ? ", " : "", ports[i].name);
-    return count > SHOWN ? chm_text(job, "%s, ...", names) : names;
+    chm_texts names = {0};
+    for (size_t i = 0; i < count; i++)
+        chm_append_text(job, &names, ports[i].name);
+    return chm_joined(job, names);
 }
 
 /* The output stays an output, so that a graph has the same outputs with and without the option. */
@@ -91,7 +82,12 @@ static void make_audio(chm_graph *graph, uint32_t rate)
     port->sample_rate = rate;
 }
 
-static bool is_tflite(const void *bytes, size_t size)
+bool chm_is_blob(const void *bytes, size_t size)
+{
+    return size >= 4 && memcmp(bytes, "CHMB", 4) == 0;
+}
+
+bool chm_is_tflite(const void *bytes, size_t size)
 {
     return size >= 8 && memcmp((const char *)bytes + 4, "TFL3", 4) == 0;
 }
@@ -99,12 +95,13 @@ static bool is_tflite(const void *bytes, size_t size)
 chm_graph *chm_import(chm_job *job, const void *bytes, size_t size, const char *folder,
                       const chm_source_options *options)
 {
-    if (size >= 4 && memcmp(bytes, "CHMB", 4) == 0)
+    if (chm_is_blob(bytes, size))
         chm_fail(job, "this is a compiled graph; give the ONNX or TFLite model that it came from");
     chm_source_options widened = *options;
     widened.outputs = outputs_to_import(job, options);
-    chm_graph *graph = is_tflite(bytes, size) ? chm_import_tflite(job, bytes, size, &widened)
-                                              : chm_import_onnx(job, bytes, size, folder, &widened);
+    chm_graph *graph = chm_is_tflite(bytes, size)
+                           ? chm_import_tflite(job, bytes, size, &widened)
+                           : chm_import_onnx(job, bytes, size, folder, &widened);
     graph->cursor = NULL;
     for (size_t i = 0; i < options->states.count; i++)
         tie_state(graph, options->states.items[i]);
@@ -120,70 +117,20 @@ chm_graph *chm_import(chm_job *job, const void *bytes, size_t size, const char *
 
 typedef struct import_task {
     const char *path;
-    chm_bytes file;
     const chm_source_options *options;
     chm_graph *graph;
 } import_task;
 
-static void import_bytes(chm_job *job, void *argument)
+static void import_bytes(chm_job *job, chm_bytes file, void *argument)
 {
     import_task *task = argument;
-    const char *slash = strrchr(task->path, '/');
-    const char *folder =
-        slash ? chm_text(job, "%.*s", (int)(slash - task->path) + (slash == task->path), task->path)
-              : ".";
-    task->graph = chm_import(job, task->file.data, task->file.size, folder, task->options);
+    task->graph =
+        chm_import(job, file.data, file.size, chm_folder_of(job, task->path), task->options);
 }
 
 chm_graph *chm_import_file(chm_job *job, const char *path, const chm_source_options *options)
 {
-    import_task task = {path, chm_read_file(job, path, CHM_MAX_MODEL_BYTES), options, NULL};
-    if (!chm_try(job, import_bytes, &task))
-        chm_fail(job, "%s: %s", path, chm_job_error(job));
+    import_task task = {path, options, NULL};
+    chm_parse_file(job, path, CHM_MAX_MODEL_BYTES, import_bytes, &task);
     return task.graph;
-}
-
-static void claim_name(chm_graph *graph, chm_names *taken, chm_tensor *tensor)
-{
-    while (chm_names_get(taken, tensor->name))
-        tensor->name = chm_text(graph->job, "%s~%zu", tensor->name, tensor->id);
-    chm_names_put(graph->job, taken, tensor->name, tensor);
-}
-
-/* Callers bind by name, so two ports cannot share one. */
-static void check_ports(chm_graph *graph, chm_names *taken, chm_port *ports, size_t count)
-{
-    for (chm_port *port = ports; port < ports + count; port++) {
-        if (chm_count(port->tensor) == 0)
-            chm_fail(graph->job, "%s has no elements: its shape is %s", port->name,
-                     chm_shape_text(graph->job, &port->tensor->shape));
-        while (chm_names_get(taken, port->name))
-            port->name = chm_text(graph->job, "%s~%zu", port->name, (size_t)(port - ports));
-        chm_names_put(graph->job, taken, port->name, port);
-    }
-}
-
-void chm_finish_graph(chm_graph *graph)
-{
-    if (graph->output_count == 0)
-        chm_fail(graph->job, "the graph has no outputs");
-    if (graph->input_count + graph->output_count > CHM_MAX_PORTS)
-        chm_fail(graph->job, "the graph has %zu inputs and outputs; the limit is %d",
-                 graph->input_count + graph->output_count, CHM_MAX_PORTS);
-    chm_names ports = {0}, tensors = {0};
-    check_ports(graph, &ports, graph->inputs, graph->input_count);
-    check_ports(graph, &ports, graph->outputs, graph->output_count);
-    chm_relink(graph);
-    for (size_t i = 0; i < graph->input_count; i++)
-        claim_name(graph, &tensors, graph->inputs[i].tensor);
-    for (size_t i = 0; i < graph->state_count; i++)
-        claim_name(graph, &tensors, graph->states[i].value);
-    graph->source_macs = graph->convolution_macs = 0;
-    for (chm_node *node = graph->first; node; node = node->next) {
-        node->source_macs = chm_node_macs(node);
-        graph->source_macs += node->source_macs;
-        graph->convolution_macs += node->kind == CHM_CONV ? node->source_macs : 0;
-        for (size_t i = 0; i < node->output_count; i++)
-            claim_name(graph, &tensors, node->outputs[i]);
-    }
 }

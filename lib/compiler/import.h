@@ -2,15 +2,8 @@
 #ifndef CHM_IMPORT_H
 #define CHM_IMPORT_H
 
+#include "lib/base/texts.h"
 #include "lib/compiler/ir/ir.h"
-
-typedef struct chm_texts {
-    const char **items;
-    size_t count;
-} chm_texts;
-
-/* For a list that starts empty. The text is not copied. */
-void chm_append_text(chm_job *job, chm_texts *texts, const char *text);
 
 /* The command line's source options, with their values as typed. */
 typedef struct chm_source_options {
@@ -22,14 +15,15 @@ typedef struct chm_source_options {
     const char *frontend;
 } chm_source_options;
 
+/* By their first bytes. ONNX has no such mark. */
+bool chm_is_blob(const void *bytes, size_t size);
+bool chm_is_tflite(const void *bytes, size_t size);
+
 /* Reads an ONNX or TFLite model, told apart by content, and applies all the options. External
  * weights are looked for in `folder`; NULL forbids them. */
 chm_graph *chm_import(chm_job *job, const void *bytes, size_t size, const char *folder,
                       const chm_source_options *options);
 chm_graph *chm_import_file(chm_job *job, const char *path, const chm_source_options *options);
-
-/* Counts source MACs, drops dead nodes and makes names unique. Ends every way of making a graph. */
-void chm_finish_graph(chm_graph *graph);
 
 /* ---- For importers, which apply `shapes`, `sets` and `outputs` themselves ---- */
 

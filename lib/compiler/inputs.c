@@ -153,20 +153,17 @@ chm_tensor *chm_declare_input(chm_graph *graph, const chm_declared_input *input,
 static void check_names(chm_job *job, const chm_declared_input *inputs, size_t count,
                         const char *flag, const chm_texts *options)
 {
-    enum {
-        SHOWN = 32
-    };
     for (size_t k = 0; k < options->count; k++) {
         size_t i = 0;
         while (i < count && !value_for(options->items[k], inputs[i].name))
             i++;
         if (i < count)
             continue;
-        const char *names = "";
-        for (i = 0; i < count && i < SHOWN; i++)
-            names = chm_text(job, "%s%s%s", names, i ? ", " : "", inputs[i].name);
+        chm_texts names = {0};
+        for (i = 0; i < count; i++)
+            chm_append_text(job, &names, inputs[i].name);
         chm_fail(job, "%s %s: write NAME=VALUE with one of the model's inputs: %s", flag,
-                 options->items[k], names);
+                 options->items[k], chm_joined(job, names));
     }
 }
 

@@ -8,7 +8,7 @@
 
 #include "lib/base/json.h"
 #include "lib/base/names.h"
-#include "lib/base/text.h"
+#include "lib/base/unicode.h"
 
 typedef struct parser {
     chm_job *job;
@@ -135,8 +135,7 @@ static chm_range parse_range(parser *text, const char *name)
     chm_range all = {INFINITY, -INFINITY};
     do {
         expect(text, '[');
-        chm_range one = parse_pair(text, name);
-        all = (chm_range){fmin(all.low, one.low), fmax(all.high, one.high)};
+        all = chm_hull(all, parse_pair(text, name));
     } while (accept(text, ','));
     expect(text, ']');
     return all;

@@ -1,5 +1,7 @@
 #include "lib/io/array.h"
 
+#include "lib/base/numbers.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -18,43 +20,6 @@ bool chm_host_is_big_endian(void)
 {
     const uint16_t one = 1;
     return *(const uint8_t *)&one == 0;
-}
-
-static double from_half(uint64_t bits)
-{
-    int exponent = (int)(bits >> 10 & 31);
-    double fraction = (double)(bits & 1023);
-    double magnitude = exponent == 0    ? ldexp(fraction, -24)
-                       : exponent != 31 ? ldexp(1024 + fraction, exponent - 25)
-                       : fraction == 0  ? INFINITY
-                                        : NAN;
-    return bits >> 15 ? -magnitude : magnitude;
-}
-
-static uint64_t to_half(double value)
-{
-    uint64_t sign = signbit(value) ? 0x8000 : 0;
-    double magnitude = fabs(value);
-    if (!(magnitude < 65520))
-        return sign | (isnan(value) ? 0x7E00 : 0x7C00);
-    int exponent = magnitude < 0x1p-14 ? -14 : ilogb(magnitude);
-    /* The leading bit of the significand adds the last 1 to the biased exponent. */
-    uint64_t significand = (uint64_t)nearbyint(ldexp(magnitude, 10 - exponent));
-    return sign | (((uint64_t)(exponent + 14) << 10) + significand);
-}
-
-static double from_float_bits(uint64_t bits, size_t size)
-{
-    if (size == 2)
-        return from_half(bits);
-    if (size == 4) {
-        float single;
-        memcpy(&single, &(uint32_t){(uint32_t)bits}, sizeof single);
-        return single;
-    }
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
 }
 
 /* The file does not say which of several layouts it has; like NumPy, assume this machine's. */
@@ -79,7 +44,7 @@ static double element_at(const chm_array *array, size_t position)
     for (size_t i = 0; i < size; i++)
         bits = bits << 8 | bytes[array->big_endian ? i : size - 1 - i];
     if (array->element.kind == 'f')
-        return from_float_bits(bits, size);
+        return chm_float_from_bits(bits, size);
     if (array->element.kind == 'b')
         return bits != 0;
     return negative ? -(double)(0 - bits) : (double)bits;
@@ -120,20 +85,6 @@ chm_array chm_parse_raw_int32(chm_job *job, const void *bytes, size_t size)
         .data = bytes, .element = {'i', 4}, .rank = 1, .shape = {size / 4}, .count = size / 4};
 }
 
-static uint64_t to_float_bits(double value, size_t size)
-{
-    if (size == 2)
-        return to_half(value);
-    if (size == 4) {
-        uint32_t single;
-        memcpy(&single, &(float){(float)value}, sizeof single);
-        return single;
-    }
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
 static uint64_t to_whole_bits(double value, chm_element element)
 {
     int magnitude_bits = 8 * (int)element.size - (element.kind == 'i');
@@ -150,7 +101,7 @@ static uint64_t to_whole_bits(double value, chm_element element)
 void chm_store_elements(chm_element element, const double *values, size_t count, uint8_t *bytes)
 {
     for (size_t i = 0; i < count; i++) {
-        uint64_t bits = element.kind == 'f'   ? to_float_bits(values[i], element.size)
+        uint64_t bits = element.kind == 'f'   ? chm_float_to_bits(values[i], element.size)
                         : element.kind == 'b' ? values[i] != 0
                                               : to_whole_bits(values[i], element);
         for (size_t byte = 0; byte < element.size; byte++)

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "lib/base/text.h"
+#include "lib/base/unicode.h"
 
 static bool is_space(char c)
 {

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 bool chm_exists(const char *path)
@@ -24,32 +23,6 @@ bool chm_same_file(const char *a, const char *b)
     struct stat first, second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-const char *chm_folder_of(chm_job *job, const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    if (!slash)
-        return ".";
-    return slash == path ? "/" : chm_text(job, "%.*s", (int)(slash - path), path);
-}
-
-const char *chm_base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-bool chm_has_extension(const char *path, const char *extensions)
-{
-    const char *dot = strrchr(chm_base_name(path), '.');
-    for (const char *at = extensions; dot && *at; at += *at == ' ') {
-        size_t length = strcspn(at, " ");
-        if (strlen(dot + 1) == length && strncasecmp(dot + 1, at, length) == 0)
-            return true;
-        at += length;
-    }
-    return false;
 }
 
 static void close_folder(void *folder)

@@ -1,5 +1,7 @@
 #include "lib/io/npy.h"
 
+#include "lib/base/numbers.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -159,9 +161,7 @@ chm_array chm_parse_npy(chm_job *job, const void *bytes, size_t size)
     if (version < 1 || version > 3)
         chm_fail(job, "it has .npy version %d, not 1 to 3; save it again with numpy.save", version);
     size_t text_at = version == 1 ? VERSION_1_TEXT_AT : LENGTH_AT + 4;
-    size_t length = 0;
-    for (size_t i = text_at; i-- > LENGTH_AT;)
-        length = length << 8 | file[i];
+    size_t length = (size_t)chm_little_endian(file + LENGTH_AT, text_at - LENGTH_AT);
     if (length > size - text_at)
         damaged(job);
     const char *text = (const char *)file + text_at;

@@ -12,10 +12,10 @@ static void count_call(void *calls, uint32_t index)
 Test(pool, runs_each_index_once_whether_workers_spin_or_sleep)
 {
     chm_job *job = chm_job_child(test_job());
-    chm_pool *pool = chm_pool_new(job, 4);
+    chm_thread_pool *pool = chm_thread_pool_new(job, 4);
     unsigned calls[4] = {0};
     for (uint32_t round = 0; round < 20000; round++) {
-        chm_pool_run(pool, count_call, calls, 1 + round % 4);
+        chm_thread_pool_run(pool, count_call, calls, 1 + round % 4);
         if (round % 5000 == 0)
             nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
     }

@@ -47,14 +47,14 @@ Test(validate, follows_a_quantised_recurrent_model_through_a_stream)
 
 Test(validate, equal_error_rates_worked_by_hand)
 {
-    cr_expect_eq(chm_equal_error_rate((chm_trial[]){{2, true}, {1, false}}, 2), 0);
-    cr_expect_eq(chm_equal_error_rate((chm_trial[]){{1, true}, {2, false}}, 2), 1);
-    cr_expect_eq(chm_equal_error_rate((chm_trial[]){{1, true}, {1, false}}, 2), 0.5);
+    cr_expect_eq(chm_equal_error_rate((chm_detection[]){{2, true}, {1, false}}, 2), 0);
+    cr_expect_eq(chm_equal_error_rate((chm_detection[]){{1, true}, {2, false}}, 2), 1);
+    cr_expect_eq(chm_equal_error_rate((chm_detection[]){{1, true}, {1, false}}, 2), 0.5);
     /* A threshold between 3 and 5 misses one of four and passes one of four. */
-    chm_trial mixed[] = {{0, false}, {1, false}, {2, true}, {3, false},
-                         {5, true},  {6, false}, {7, true}, {8, true}};
+    chm_detection mixed[] = {{0, false}, {1, false}, {2, true}, {3, false},
+                             {5, true},  {6, false}, {7, true}, {8, true}};
     cr_expect_eq(chm_equal_error_rate(mixed, 8), 0.25);
-    cr_expect(isnan(chm_equal_error_rate((chm_trial[]){{1, true}}, 1)));
+    cr_expect(isnan(chm_equal_error_rate((chm_detection[]){{1, true}}, 1)));
 }
 
 static chm_truth *truth_in(const char *text)

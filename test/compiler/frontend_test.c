@@ -1,3 +1,4 @@
+#include "lib/base/numbers.h"
 #include "lib/compiler/frontend.h"
 #include "test/support/support.h"
 
@@ -13,15 +14,14 @@ enum {
 /* The coefficients of frame t, straight from their definition. */
 static void cepstrum(const double *x, int t, double *c)
 {
-    const double pi = acos(-1);
     double energies[20] = {0}, total = 0;
     for (int k = 0; k < 256; k++) {
         double re = 0, im = 0;
         for (int p = 0, n = 160 * t - 160; p < 320; p++, n++) {
             double e = n < 0 || n >= SAMPLES ? 0 : x[n] - (n ? 0.97 * x[n - 1] : 0);
-            e *= 0.54 - 0.46 * cos(2 * pi * p / 320);
-            re += e * cos(2 * pi * k * p / 1024);
-            im += e * sin(2 * pi * k * p / 1024);
+            e *= 0.54 - 0.46 * cos(2 * CHM_PI * p / 320);
+            re += e * cos(2 * CHM_PI * k * p / 1024);
+            im += e * sin(2 * CHM_PI * k * p / 1024);
         }
         total += (re * re + im * im) / 1024;
         for (int j = 0; j < 20; j++)
@@ -30,7 +30,7 @@ static void cepstrum(const double *x, int t, double *c)
     c[0] = log10(total + 0x1p-23);
     for (int m = 1; m < 20; m++)
         for (int j = 0; j < 20; j++)
-            c[m] += sqrt(0.1) * log10(energies[j] + 0x1p-23) * cos(pi * m * (2 * j + 1) / 40);
+            c[m] += sqrt(0.1) * log10(energies[j] + 0x1p-23) * cos(CHM_PI * m * (2 * j + 1) / 40);
 }
 
 static double *features_of(const double *x)

@@ -27,7 +27,7 @@ static chm_tensor *larger_half(chm_graph *g, chm_tensor *x, int axis)
 
 static chm_tensor *batch_norm(chm_graph *g, chm_tensor *x, double least_gain)
 {
-    int64_t channels = x->shape.dims[x->shape.rank - 1];
+    int64_t channels = chm_last_dim(x);
     double *gains = random_values((size_t)channels, 0.5, 2);
     gains[0] = least_gain;
     x = chm_combine(g, CHM_MUL, x, chm_constant(g, CHM_SHAPE(channels), gains));

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static bool may_share(const chm_block *a, const chm_block *b)
+static bool may_share(const chm_allocation *a, const chm_allocation *b)
 {
     return a->last < b->first || a->offset + a->bytes <= b->offset ||
            (a->leader == b && a->offset + a->lag <= b->offset);
@@ -15,19 +15,20 @@ Test(plan, live_blocks_never_collide)
         COUNT = 40
     };
     for (int round = 0; round < 30; round++) {
-        chm_block blocks[COUNT];
+        chm_allocation blocks[COUNT];
         const double *draws = random_values(3 * (size_t)COUNT, 0, 1);
         for (size_t i = 0; i < COUNT; i++, draws += 3) {
-            blocks[i] = (chm_block){(int64_t)(1 + 999 * draws[0]), i, i + (size_t)(6 * draws[1]),
-                                    .lag = (int64_t)(400 * draws[2]) - 50};
+            blocks[i] =
+                (chm_allocation){(int64_t)(1 + 999 * draws[0]), i, i + (size_t)(6 * draws[1]),
+                                 .lag = (int64_t)(400 * draws[2]) - 50};
             if (i > 0 && blocks[i - 1].last == i)
                 blocks[i].leader = &blocks[i - 1];
         }
         int64_t bytes = chm_pack(test_job(), blocks, COUNT, 16, 0);
         size_t faults = 0;
-        for (const chm_block *a = blocks; a < blocks + COUNT; a++) {
+        for (const chm_allocation *a = blocks; a < blocks + COUNT; a++) {
             faults += a->offset < 0 || a->offset % 16 || a->offset + a->bytes > bytes;
-            for (const chm_block *b = blocks; b < a; b++)
+            for (const chm_allocation *b = blocks; b < a; b++)
                 faults += !may_share(a, b) && !may_share(b, a);
         }
         cr_assert_eq(faults, 0);
@@ -36,7 +37,7 @@ Test(plan, live_blocks_never_collide)
 
 Test(plan, a_trailing_chain_needs_one_block_and_the_lags)
 {
-    chm_block blocks[3] = {
+    chm_allocation blocks[3] = {
         {1600, 0, 1, NULL, 0, 0}, {1600, 1, 2, &blocks[0], 32, 0}, {1600, 2, 3, &blocks[1], 48, 0}};
     cr_assert_eq(chm_pack(test_job(), blocks, 3, 16, 0), 1600 + 32 + 48);
 }

@@ -6,7 +6,7 @@
 static chm_tensor *layer(chm_graph *graph, const char *name, chm_tensor *x, int64_t outputs)
 {
     graph->scope = name;
-    chm_shape shape = CHM_SHAPE(outputs, x->shape.dims[x->shape.rank - 1]);
+    chm_shape shape = CHM_SHAPE(outputs, chm_last_dim(x));
     chm_tensor *y = chm_dense(graph, x, random_constant(graph, shape, 0.3), NULL);
     y->name = name;
     return y;

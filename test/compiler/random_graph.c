@@ -266,7 +266,7 @@ static chm_tensor *conv(maker *m, chm_tensor *x)
 
 static chm_tensor *dense_to(maker *m, chm_tensor *x, int64_t outputs)
 {
-    chm_tensor *w = weights(m, CHM_SHAPE(outputs, x->shape.dims[x->shape.rank - 1]));
+    chm_tensor *w = weights(m, CHM_SHAPE(outputs, chm_last_dim(x)));
     return chm_dense(m->graph, x, w, maybe_bias(m, outputs));
 }
 

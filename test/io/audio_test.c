@@ -1,3 +1,4 @@
+#include "lib/base/numbers.h"
 #include "test/io/listen.h"
 
 #include <criterion/criterion.h>
@@ -5,8 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const double pi = 3.14159265358979323846;
 
 TestSuite(audio, .init = listen_start, .fini = listen_end);
 
@@ -24,13 +23,14 @@ static double tone_error(uint32_t from, uint32_t to, double hertz, double gain)
     uint32_t count = from / 5;
     double *tone = chm_alloc(listen_job, count, sizeof *tone);
     for (size_t i = 0; i < count; i++)
-        tone[i] = 30000 * sin(2 * pi * hertz * (double)i / from);
+        tone[i] = 30000 * sin(2 * CHM_PI * hertz * (double)i / from);
     test_sound sound = listen_to(pcm_file((chm_audio_format){from, 1}, tone, count), to);
     cr_assert_eq(sound.count, to / 5);
     size_t edge = sound.count / 8;
     double squares = 0;
     for (size_t i = edge; i < sound.count - edge; i++)
-        squares += pow(sound.samples[i] - gain * 30000 * sin(2 * pi * hertz * (double)i / to), 2);
+        squares +=
+            pow(sound.samples[i] - gain * 30000 * sin(2 * CHM_PI * hertz * (double)i / to), 2);
     return sqrt(squares / (double)(sound.count - 2 * edge));
 }
 

@@ -1,5 +1,6 @@
 /* The challenge's official weights on its clips, by each way in, against ONNX Runtime's logits. */
 #include "lib/base/file.h"
+#include "lib/base/numbers.h"
 #include "lib/io/audio.h"
 #include "ops/codes.h"
 #include "test/support/support.h"
@@ -187,7 +188,7 @@ static double interpolated(const double *clip, double time)
     };
     double sum = 0;
     for (long n = lround(time) - REACH; n <= lround(time) + REACH; n++) {
-        double angle = acos(-1) * (time - (double)n);
+        double angle = CHM_PI * (time - (double)n);
         if (n >= 0 && n < SAMPLES)
             sum += clip[n] * (angle != 0 ? sin(angle) / angle : 1) *
                    (1 + cos(angle / (REACH + 1))) / 2;

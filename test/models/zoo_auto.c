@@ -1,4 +1,5 @@
 /* Other people's float and quantised ONNX and TFLite models, compiled with no advice. */
+#include "lib/base/numbers.h"
 #include "lib/io/npy.h"
 #include "test/support/support.h"
 
@@ -51,14 +52,6 @@ static outcome calibrated(const char *model, const char *file)
     return compile_and_run(model, file, (chm_source_options){0}, "calib", "input");
 }
 
-static size_t best_class(const double *scores, size_t count)
-{
-    size_t best = 0;
-    for (size_t i = 1; i < count; i++)
-        best = scores[i] > scores[best] ? i : best;
-    return best;
-}
-
 static void expect_classes(outcome o, const char *file, size_t allowed)
 {
     chm_array array = chm_read_npy(test_job(), zoo_file(o.model, file));
@@ -66,7 +59,8 @@ static void expect_classes(outcome o, const char *file, size_t allowed)
     size_t classes = o.got.per_sample, differing = 0;
     cr_assert_eq(array.count, o.got.count);
     for (size_t at = 0; at < o.got.count; at += classes)
-        differing += best_class(wanted + at, classes) != best_class(o.got.values + at, classes);
+        differing += chm_index_of_largest(wanted + at, classes) !=
+                     chm_index_of_largest(o.got.values + at, classes);
     cr_assert_leq(differing, chm_max(allowed, o.samples / 50), "%s: %zu of %zu differ", o.model,
                   differing, o.samples);
 }

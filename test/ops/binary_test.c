@@ -80,8 +80,9 @@ Test(binary, whole_numbers_are_exact)
     for (chm_operator binary = CHM_ADD; binary <= CHM_LESS; binary++) {
         if (binary == CHM_POW)
             continue;
-        outcome o = combine(binary, (chm_format[]){WHOLE, WHOLE, WHOLE}, CHM_SHAPE(40, 1),
-                            CHM_SHAPE(1, 40));
+        outcome o =
+            combine(binary, (chm_format[]){CHM_WHOLE_NUMBERS, CHM_WHOLE_NUMBERS, CHM_WHOLE_NUMBERS},
+                    CHM_SHAPE(40, 1), CHM_SHAPE(1, 40));
         cr_expect_eq(steps_off(&o, 0), 0, "operator %d", binary);
     }
 }
@@ -100,7 +101,7 @@ Test(binary, constants_of_any_size_leave_the_other_operand_intact)
 {
     const double constants[][3] = {
         {0, 0, 0}, {0, -3e38, 0}, {0, -INFINITY, 0}, {1e-12, 0, 3e-12}, {0.3, 0.1, 0.2}};
-    const chm_format formats[] = {some_formats[1], chm_fx32(28), WHOLE};
+    const chm_format formats[] = {some_formats[1], chm_fx32(28), CHM_WHOLE_NUMBERS};
     const chm_operator operators[] = {CHM_ADD, CHM_MAX, CHM_LESS};
     for (int i = 0; i < 5; i++) {
         for (int k = 0; k < 9; k++) {
@@ -137,7 +138,7 @@ Test(binary, powers)
 
     test = forced_graph();
     a = forced_input(&test, CHM_SHAPE(6), chm_fx32(27), (double[]){-2, -2, -2, 0, 0, 3});
-    b = forced_input(&test, CHM_SHAPE(6), WHOLE, (double[]){3, 2, -1, 0, 2, 4});
+    b = forced_input(&test, CHM_SHAPE(6), CHM_WHOLE_NUMBERS, (double[]){3, 2, -1, 0, 2, 4});
     o = run_forced(&test, chm_combine(test.graph, CHM_POW, a, b), chm_fx32(20));
     cr_assert_leq(largest_error((double[]){-8, 4, -0.5, 1, 0, 81}, o.actual, 6), 1e-3);
 }

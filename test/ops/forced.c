@@ -38,7 +38,7 @@ chm_tensor *forced_input(forced *test, chm_shape shape, chm_format format, const
         values = all_magnitudes(count, format);
     test->inputs[index] = chm_alloc(test_job(), count, sizeof(double));
     for (size_t i = 0; i < count; i++)
-        test->inputs[index][i] = (chm_encode(format, values[i]) - format.zero) * format.scale;
+        test->inputs[index][i] = chm_decode(format, chm_encode(format, values[i]));
     return input;
 }
 

@@ -11,8 +11,6 @@ enum {
 };
 extern const chm_format some_formats[SOME_FORMATS];
 
-#define WHOLE ((chm_format){CHIMERA_INT32, 1, 0})
-
 /* A graph and the values of its inputs. */
 typedef struct forced {
     chm_graph *graph;

@@ -124,8 +124,8 @@ Test(movement, computed_indices_wrap_once_and_clamp)
 {
     forced test = forced_graph();
     chm_tensor *x = forced_input(&test, CHM_SHAPE(3), chm_fx32(20), (double[]){10, 20, 30});
-    chm_tensor *indices =
-        forced_input(&test, CHM_SHAPE(6), WHOLE, (double[]){1, -1, -3, 3, INT32_MAX, INT32_MIN});
+    chm_tensor *indices = forced_input(&test, CHM_SHAPE(6), CHM_WHOLE_NUMBERS,
+                                       (double[]){1, -1, -3, 3, INT32_MAX, INT32_MIN});
     outcome o = run_forced(&test, chm_gather(test.graph, x, indices, 0), chm_fx32(20));
     cr_assert_eq(largest_error((double[]){20, 30, 10, 30, 30, 10}, o.actual, 6), 0);
 }

@@ -33,7 +33,7 @@ Test(reduce, indices_of_the_first_or_last_extreme)
     for (int i = 0; i < 4; i++) {
         for (int k = 0; k < 8; k++) {
             outcome o = reduce(k & 1 ? CHM_ARGMAX : CHM_ARGMIN, line_shapes[i],
-                               some_formats[k & 2 ? 1 : 3], WHOLE, k & 4);
+                               some_formats[k & 2 ? 1 : 3], CHM_WHOLE_NUMBERS, k & 4);
             cr_expect_eq(steps_off(&o, 0), 0, "shape %d, case %d", i, k);
         }
     }
@@ -43,10 +43,11 @@ Test(reduce, whole_numbers_are_exact)
 {
     for (chm_reduction reduction = CHM_SUM; reduction <= CHM_SMALLEST; reduction++) {
         forced test = forced_graph();
-        chm_tensor *x = forced_input(&test, CHM_SHAPE(50, 7), WHOLE, random_values(350, -1e8, 1e8));
+        chm_tensor *x =
+            forced_input(&test, CHM_SHAPE(50, 7), CHM_WHOLE_NUMBERS, random_values(350, -1e8, 1e8));
         chm_tensor *y = chm_reduced(test.graph, x, reduction, 2, false);
         y->integer = true;
-        outcome o = run_forced(&test, y, WHOLE);
+        outcome o = run_forced(&test, y, CHM_WHOLE_NUMBERS);
         cr_expect_eq(steps_off(&o, 0), 0, "reduction %d", reduction);
     }
 }

@@ -108,7 +108,7 @@ Test(unary, rounding_is_exact_however_many_steps)
                                   chm_fx32(30), chm_fx32(31), some_formats[2]};
     for (int i = 0; i < 4; i++) {
         for (int k = 0; k < 6; k++) {
-            outcome o = apply((chm_unary){roundings[i], 0, 0}, formats[k], WHOLE, 3000);
+            outcome o = apply((chm_unary){roundings[i], 0, 0}, formats[k], CHM_WHOLE_NUMBERS, 3000);
             cr_expect_eq(steps_off(&o, 0), 0, "rounding %d, format %d", i, k);
         }
     }
@@ -148,7 +148,8 @@ Test(unary, sines_of_many_periods)
 Test(unary, whole_numbers_are_fitted_over_their_range)
 {
     forced test = forced_graph();
-    chm_tensor *x = forced_input(&test, CHM_SHAPE(500), WHOLE, random_values(500, -100, 100));
+    chm_tensor *x =
+        forced_input(&test, CHM_SHAPE(500), CHM_WHOLE_NUMBERS, random_values(500, -100, 100));
     x->has_range = true;
     x->range = (chm_range){-100, 100};
     outcome o =

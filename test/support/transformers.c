@@ -4,7 +4,7 @@
 
 static chm_tensor *linear(chm_graph *graph, chm_tensor *x, int64_t outputs, double gain)
 {
-    int64_t inputs = x->shape.dims[x->shape.rank - 1];
+    int64_t inputs = chm_last_dim(x);
     chm_tensor *weights = random_constant(graph, CHM_SHAPE(outputs, inputs), gain / sqrt(inputs));
     return chm_dense(graph, x, weights, random_constant(graph, CHM_SHAPE(outputs), 0.2));
 }

@@ -48,6 +48,6 @@ double *buffer_values(chm_job *job, chm_buffer *buffer)
     chm_format format = buffer->format;
     double *values = chm_alloc(job, buffer->count, sizeof *values);
     for (size_t i = 0; i < buffer->count; i++)
-        values[i] = (chm_get(data, format.type, i) - format.zero) * format.scale;
+        values[i] = chm_decode(format, chm_get(data, format.type, i));
     return values;
 }

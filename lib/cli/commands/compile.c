@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "lib/base/file.h"
 #include "lib/cli/columns.h"
 #include "lib/cli/commands/commands.h"
 #include "lib/cli/flags.h"

@@ -1,3 +1,4 @@
+#include "lib/base/file.h"
 #include "lib/cli/commands/commands.h"
 #include "lib/cli/cost/study.h"
 #include "lib/cli/flags.h"

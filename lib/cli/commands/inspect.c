@@ -49,7 +49,7 @@ static void print_peak(chm_job *job, const chm_header *blob, const chm_plan_view
     chm_append_text(job, &rows, "Offset\tBytes\tContents");
     chm_append_text(job, &rows, chm_text(job, "0\t%s\t(instance)", chm_grouped(job, start)));
     size_t count;
-    const chm_block *blocks = chm_blocks_at(job, plan, plan->peak, &count);
+    const chm_arena_block *blocks = chm_blocks_at(job, plan, plan->peak, &count);
     for (size_t i = 0; i < count; i++)
         chm_append_text(job, &rows,
                         chm_text(job, "%s\t%s\t%s", chm_grouped(job, blocks[i].offset),

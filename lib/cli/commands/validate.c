@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "lib/base/file.h"
 #include "lib/cli/commands/commands.h"
 #include "lib/cli/flags.h"
 #include "lib/cli/report.h"
@@ -18,7 +19,7 @@ typedef struct validation {
     chm_layers *layers;
     chm_truth *truth;
     double **outputs; /* the blob's */
-    chm_trial *trials[CHM_SIDES];
+    chm_detection *trials[CHM_SIDES];
     size_t trial_count;
     chm_findings findings;
 } validation;
@@ -91,10 +92,10 @@ static void compare_classes(validation *check, chm_sample_finding *row)
         findings->right[side] += (long)row->classes[side] == row->truth;
         if (!is_trial)
             continue;
-        chm_trial **trials = &check->trials[side];
+        chm_detection **trials = &check->trials[side];
         *trials = chm_grow(check->job, *trials, check->trial_count, sizeof **trials);
         (*trials)[check->trial_count] =
-            (chm_trial){count == 1 ? scores[0] : scores[1] - scores[0], row->truth == 1};
+            (chm_detection){count == 1 ? scores[0] : scores[1] - scores[0], row->truth == 1};
     }
     check->trial_count += is_trial;
     findings->with_truth += row->truth >= 0;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "lib/base/file.h"
 #include "lib/cli/columns.h"
 #include "lib/cli/input/clip.h"
 #include "lib/cli/input/layout.h"

@@ -141,7 +141,7 @@ static void compare(const probe *own, const double *values, size_t count)
     chm_format format = chm_format_of_record(own->record);
     chm_deviation deviation = own->layer->deviation;
     for (size_t i = 0; i < count; i++) {
-        double real = ((double)chm_get(own->stored, format.type, i) - format.zero) * format.scale;
+        double real = chm_decode(format, chm_get(own->stored, format.type, i));
         /* No format holds the infinities of a mask. */
         chm_deviation_add(&deviation, isfinite(values[i]) ? values[i] : 0,
                           isfinite(values[i]) ? real : 0);

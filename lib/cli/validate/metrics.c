@@ -24,11 +24,11 @@ double chm_deviation_snr(const chm_deviation *deviation)
 
 static int by_score(const void *a, const void *b)
 {
-    double first = ((const chm_trial *)a)->score, second = ((const chm_trial *)b)->score;
+    double first = ((const chm_detection *)a)->score, second = ((const chm_detection *)b)->score;
     return (first > second) - (first < second);
 }
 
-double chm_equal_error_rate(chm_trial *trials, size_t count)
+double chm_equal_error_rate(chm_detection *trials, size_t count)
 {
     size_t positives = 0;
     for (size_t i = 0; i < count; i++)

@@ -20,13 +20,13 @@ double chm_mean_squared_error(const chm_deviation *deviation);
 /* In dB; infinite if there is no error at all. */
 double chm_deviation_snr(const chm_deviation *deviation);
 
-typedef struct chm_trial {
+typedef struct chm_detection {
     double score;
     bool positive;
-} chm_trial;
+} chm_detection;
 
 /* The rate at which misses equal false alarms as a threshold sweeps the scores, interpolated
  * between thresholds. NaN unless both kinds of trial occur. Sorts the trials. */
-double chm_equal_error_rate(chm_trial *trials, size_t count);
+double chm_equal_error_rate(chm_detection *trials, size_t count);
 
 #endif

@@ -236,14 +236,10 @@ typedef struct compilation {
 /* The place of `word` among `choices`; NULL picks the first. */
 static int choice(chm_job *job, const char *word, const char *choices)
 {
-    const char *at = choices;
-    for (int place = 0; *at; place++) {
-        size_t length = strcspn(at, " ");
-        if (!word || (strlen(word) == length && memcmp(word, at, length) == 0))
-            return place;
-        at += length + (at[length] == ' ');
-    }
-    chm_fail(job, "'%s' is not one of: %s", word, choices);
+    int place = word ? chm_word_index(word, choices) : 0;
+    if (place < 0)
+        chm_fail(job, "'%s' is not one of: %s", word, choices);
+    return place;
 }
 
 static void compile(chimera_builder *builder, const void *argument)

@@ -17,18 +17,18 @@ typedef struct interval {
 } interval;
 
 typedef struct rivals {
-    chm_block **blocks;
+    chm_allocation **blocks;
     size_t count;
 } rivals;
 
 typedef struct packing {
-    chm_block *blocks;
+    chm_allocation *blocks;
     size_t count;
     int64_t alignment;
     rivals *rivals; /* of each block: those alive at the same time */
     size_t rivalries;
     interval *barred;
-    chm_block **best;
+    chm_allocation **best;
     int64_t best_bytes;
 } packing;
 
@@ -36,7 +36,7 @@ typedef struct packing {
 
 static int by_birth(const void *a, const void *b)
 {
-    const chm_block *x = *(chm_block *const *)a, *y = *(chm_block *const *)b;
+    const chm_allocation *x = *(chm_allocation *const *)a, *y = *(chm_allocation *const *)b;
     return x->first != y->first ? COMPARE(x->first, y->first) : COMPARE(x, y);
 }
 
@@ -47,7 +47,7 @@ static int by_birth_reversed(const void *a, const void *b)
 
 static int by_size(const void *a, const void *b)
 {
-    const chm_block *x = *(chm_block *const *)a, *y = *(chm_block *const *)b;
+    const chm_allocation *x = *(chm_allocation *const *)a, *y = *(chm_allocation *const *)b;
     return x->bytes != y->bytes ? COMPARE(y->bytes, x->bytes) : by_birth(b, a);
 }
 
@@ -56,7 +56,7 @@ static int by_low(const void *a, const void *b)
     return COMPARE(((const interval *)a)->low, ((const interval *)b)->low);
 }
 
-static void add_rival(chm_job *job, packing *p, const chm_block *block, chm_block *rival)
+static void add_rival(chm_job *job, packing *p, const chm_allocation *block, chm_allocation *rival)
 {
     rivals *list = &p->rivals[block - p->blocks];
     list->blocks = chm_grow(job, list->blocks, list->count, sizeof rival);
@@ -64,7 +64,7 @@ static void add_rival(chm_job *job, packing *p, const chm_block *block, chm_bloc
     p->rivalries++;
 }
 
-static bool find_rivals(chm_job *job, packing *p, chm_block **order)
+static bool find_rivals(chm_job *job, packing *p, chm_allocation **order)
 {
     qsort(order, p->count, sizeof *order, by_birth);
     for (size_t i = 0; i < p->count && p->rivalries < MAX_RIVALRIES; i++) {
@@ -82,7 +82,7 @@ static int64_t aligned(const packing *p, int64_t offset)
 }
 
 /* The offsets between which `block` may not start, given where `rival` is. */
-static interval barred_by(const chm_block *block, const chm_block *rival)
+static interval barred_by(const chm_allocation *block, const chm_allocation *rival)
 {
     interval barred = {rival->offset - block->bytes, rival->offset + rival->bytes};
     if (block->leader == rival && block->lag < block->bytes)
@@ -92,7 +92,7 @@ static interval barred_by(const chm_block *block, const chm_block *rival)
     return barred;
 }
 
-static int64_t lowest_offset(packing *p, const chm_block *block)
+static int64_t lowest_offset(packing *p, const chm_allocation *block)
 {
     const rivals *list = &p->rivals[block - p->blocks];
     size_t count = 0;
@@ -109,7 +109,7 @@ static int64_t lowest_offset(packing *p, const chm_block *block)
 
 /* Places the blocks in this order, keeps the order unless it is worse than the best, and returns
  * the position in it of the block that ends highest. */
-static size_t try_order(packing *p, chm_block *const *order)
+static size_t try_order(packing *p, chm_allocation *const *order)
 {
     int64_t top = 0;
     size_t highest = 0;
@@ -135,15 +135,15 @@ static size_t draw(uint32_t *state, size_t choices)
     return (size_t)((uint64_t)*state * choices >> 32);
 }
 
-static void promote(chm_block **order, size_t from, size_t to)
+static void promote(chm_allocation **order, size_t from, size_t to)
 {
-    chm_block *block = order[from];
+    chm_allocation *block = order[from];
     memmove(order + to + 1, order + to, (from - to) * sizeof *order);
     order[to] = block;
 }
 
 /* Gives the block on top an earlier turn, a few times over, and starts again from the best. */
-static void improve(packing *p, chm_block **order, int64_t bound)
+static void improve(packing *p, chm_allocation **order, int64_t bound)
 {
     uint32_t state = 1;
     size_t tries = SEARCH_EFFORT / (p->rivalries + p->count);
@@ -166,7 +166,8 @@ static int64_t stack_up(const packing *p)
     return top;
 }
 
-int64_t chm_pack(chm_job *job, chm_block *blocks, size_t count, int64_t alignment, int64_t bound)
+int64_t chm_pack(chm_job *job, chm_allocation *blocks, size_t count, int64_t alignment,
+                 int64_t bound)
 {
     static int (*const orders[])(const void *, const void *) = {by_birth, by_birth_reversed,
                                                                 by_size};
@@ -175,7 +176,7 @@ int64_t chm_pack(chm_job *job, chm_block *blocks, size_t count, int64_t alignmen
     p.rivals = chm_alloc(work, count, sizeof *p.rivals);
     p.barred = chm_alloc(work, count, sizeof *p.barred);
     p.best = chm_alloc(work, count, sizeof *p.best);
-    chm_block **order = chm_alloc(work, count, sizeof *order);
+    chm_allocation **order = chm_alloc(work, count, sizeof *order);
     for (size_t i = 0; i < count; i++)
         order[i] = &blocks[i];
     /* With thousands of blocks alive at once, there is little to share and no time to look. */

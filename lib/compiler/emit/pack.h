@@ -6,18 +6,19 @@
 
 #include <stdint.h>
 
-typedef struct chm_block {
+typedef struct chm_allocation {
     int64_t bytes;
     size_t first; /* steps, inclusive */
     size_t last;
     /* This block may overlap `leader` if it starts at least `lag` bytes below it. */
-    const struct chm_block *leader;
+    const struct chm_allocation *leader;
     int64_t lag;
     int64_t offset; /* the result */
-} chm_block;
+} chm_allocation;
 
 /* Sets each block's offset to a multiple of `alignment`, and returns the bytes used. The search
  * stops early on reaching `bound`. */
-int64_t chm_pack(chm_job *job, chm_block *blocks, size_t count, int64_t alignment, int64_t bound);
+int64_t chm_pack(chm_job *job, chm_allocation *blocks, size_t count, int64_t alignment,
+                 int64_t bound);
 
 #endif

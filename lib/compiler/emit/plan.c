@@ -7,12 +7,12 @@ typedef struct planner {
     chm_job *job;
     chm_program *program;
     int64_t alignment;
-    chm_block *blocks;
+    chm_allocation *blocks;
     size_t block_count;
-    size_t *last_use;     /* by buffer index, for buffers with storage */
-    chm_block **block_of; /* likewise */
-    chm_block **scratch;  /* by step */
-    chm_block **trailer;  /* by step: its output's block, if that may trail its input's */
+    size_t *last_use;          /* by buffer index, for buffers with storage */
+    chm_allocation **block_of; /* likewise */
+    chm_allocation **scratch;  /* by step */
+    chm_allocation **trailer;  /* by step: its output's block, if that may trail its input's */
 } planner;
 
 static bool has_threads(const chm_program *program)
@@ -54,7 +54,7 @@ static bool dies_here(const planner *p, size_t s, size_t i, unsigned mask)
 }
 
 /* The block of an input that the step's output can simply overwrite. */
-static chm_block *inherited_block(const planner *p, size_t s)
+static chm_allocation *inherited_block(const planner *p, size_t s)
 {
     const chm_step *step = p->program->steps[s];
     size_t bytes = chm_buffer_bytes(step->operands[0]), offset;
@@ -70,9 +70,9 @@ static chm_block *inherited_block(const planner *p, size_t s)
     return NULL;
 }
 
-static chm_block *new_block(planner *p, size_t bytes, size_t s)
+static chm_allocation *new_block(planner *p, size_t bytes, size_t s)
 {
-    p->blocks[p->block_count] = (chm_block){.bytes = (int64_t)bytes, .first = s, .last = s};
+    p->blocks[p->block_count] = (chm_allocation){.bytes = (int64_t)bytes, .first = s, .last = s};
     return &p->blocks[p->block_count++];
 }
 
@@ -84,7 +84,7 @@ static void add_blocks(planner *p, size_t s)
         const chm_buffer *whole = storage_of(step->operands[i], &offset);
         if (!whole || p->block_of[whole->index])
             continue;
-        chm_block *block = i == 0 ? inherited_block(p, s) : NULL;
+        chm_allocation *block = i == 0 ? inherited_block(p, s) : NULL;
         if (!block) {
             block = new_block(p, chm_buffer_bytes(whole), s);
             if (i == 0 && step->trail && dies_here(p, s, 1, 1U << 1))
@@ -131,7 +131,7 @@ static uint32_t least_band(const planner *p, const chm_step *step)
     return chm_min(step->work.lanes, 2 * chm_divide_up(step->work.lanes, 2 * BANDS));
 }
 
-static chm_block *input_block(const planner *p, const chm_step *step)
+static chm_allocation *input_block(const planner *p, const chm_step *step)
 {
     size_t offset;
     return p->block_of[chm_whole(step->operands[1], &offset)->index];
@@ -140,7 +140,7 @@ static chm_block *input_block(const planner *p, const chm_step *step)
 static int64_t *live_bytes(const planner *p)
 {
     int64_t *live = chm_alloc(p->job, p->program->step_count + 1, sizeof *live);
-    for (const chm_block *block = p->blocks; block < p->blocks + p->block_count; block++) {
+    for (const chm_allocation *block = p->blocks; block < p->blocks + p->block_count; block++) {
         live[block->first] += block->bytes;
         live[block->last + 1] -= block->bytes;
     }
@@ -155,7 +155,7 @@ static int64_t find_peak(planner *p, const int64_t *live)
     int64_t peak = -1;
     for (size_t s = 0; s < p->program->step_count; s++) {
         const chm_step *step = p->program->steps[s];
-        chm_block *output = p->trailer[s];
+        chm_allocation *output = p->trailer[s];
         int64_t overlap = 0;
         if (output) {
             output->lag = lag_for(step, least_band(p, step));
@@ -198,7 +198,7 @@ static int64_t pack(planner *p, bool thorough)
 static uint32_t widest_band(const planner *p, size_t s)
 {
     const chm_step *step = p->program->steps[s];
-    const chm_block *output = p->trailer[s], *input = output ? output->leader : NULL;
+    const chm_allocation *output = p->trailer[s], *input = output ? output->leader : NULL;
     if (!input || output->offset + output->bytes <= input->offset ||
         input->offset + input->bytes <= output->offset)
         return step->work.lanes;
@@ -229,11 +229,12 @@ void chm_plan(chm_program *program, bool thorough)
         .job = job,
         .program = program,
         .alignment = has_threads(program) ? 64 : 16,
-        .blocks = chm_alloc(job, program->buffer_count + program->step_count, sizeof(chm_block)),
+        .blocks =
+            chm_alloc(job, program->buffer_count + program->step_count, sizeof(chm_allocation)),
         .last_use = chm_alloc(job, program->buffer_count, sizeof(size_t)),
-        .block_of = chm_alloc(job, program->buffer_count, sizeof(chm_block *)),
-        .scratch = chm_alloc(job, program->step_count, sizeof(chm_block *)),
-        .trailer = chm_alloc(job, program->step_count, sizeof(chm_block *)),
+        .block_of = chm_alloc(job, program->buffer_count, sizeof(chm_allocation *)),
+        .scratch = chm_alloc(job, program->step_count, sizeof(chm_allocation *)),
+        .trailer = chm_alloc(job, program->step_count, sizeof(chm_allocation *)),
     };
     find_last_uses(&p);
     for (size_t s = 0; s < program->step_count; s++)

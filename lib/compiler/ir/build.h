@@ -11,6 +11,9 @@
 
 chm_tensor *chm_strided(chm_graph *graph, chm_tensor *x, const chm_view *view, chm_shape shape);
 chm_tensor *chm_reshape(chm_graph *graph, chm_tensor *x, chm_shape shape);
+
+/* Drops axis i if bit i of `axes` is set; if none is, drops every axis of length 1. */
+chm_tensor *chm_squeezed(chm_graph *graph, chm_tensor *x, unsigned axes);
 /* Output axis i is input axis order[i]. */
 chm_tensor *chm_transpose(chm_graph *graph, chm_tensor *x, const int *order);
 chm_tensor *chm_move_axis(chm_graph *graph, chm_tensor *x, int from, int to);
@@ -18,6 +21,9 @@ chm_tensor *chm_move_axis(chm_graph *graph, chm_tensor *x, int from, int to);
 chm_tensor *chm_slice(chm_graph *graph, chm_tensor *x, int axis, int64_t start, int64_t count,
                       int64_t step);
 chm_tensor *chm_broadcast(chm_graph *graph, chm_tensor *x, chm_shape shape);
+
+/* Repeats the whole of an axis. */
+chm_tensor *chm_tiled(chm_graph *graph, chm_tensor *x, int axis, int64_t times);
 /* Empty parts are left out. The result has a grid only if all parts have the same. */
 chm_tensor *chm_concat(chm_graph *graph, chm_tensor *const *parts, size_t count, int axis);
 /* Constant indices must be in range; if evenly spaced, they give a view. */
@@ -52,6 +58,12 @@ chm_tensor *chm_normalise(chm_graph *graph, chm_tensor *x, chm_tensor *gain, chm
                           chm_norm norm);
 
 /* ---- Layers ---- */
+
+/* From a window's first tap to its last. */
+int64_t chm_window_extent(const chm_window *window, int axis);
+
+/* The padding, before and after together, that gives ceil(length / stride) positions. */
+int64_t chm_same_padding(const chm_window *window, int axis, int64_t length);
 
 chm_tensor *chm_pooled(chm_graph *graph, chm_tensor *x, const chm_pool *pool);
 chm_tensor *chm_convolve(chm_graph *graph, chm_tensor *x, chm_tensor *weights, chm_tensor *bias,

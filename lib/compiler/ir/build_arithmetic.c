@@ -165,13 +165,12 @@ chm_tensor *chm_softmax_along(chm_graph *graph, chm_tensor *x, int axis, chm_sof
 /* A constant that varies along x's last axis alone, as a vector; otherwise NULL. */
 static chm_tensor *channel_constant(chm_graph *graph, const chm_tensor *x, chm_tensor *operand)
 {
-    const int64_t channels = x->shape.dims[x->shape.rank - 1];
+    const int64_t channels = chm_last_dim(x);
     if (!operand || !operand->data || operand->shape.rank > x->shape.rank)
         return NULL;
     if (chm_count(operand) == 1)
         return chm_broadcast(graph, chm_reshape(graph, operand, CHM_SHAPE(1)), CHM_SHAPE(channels));
-    if ((int64_t)chm_count(operand) != channels ||
-        operand->shape.dims[operand->shape.rank - 1] != channels)
+    if ((int64_t)chm_count(operand) != channels || chm_last_dim(operand) != channels)
         return NULL;
     return chm_in_shape(graph, operand, CHM_SHAPE(channels));
 }
@@ -195,9 +194,8 @@ chm_tensor *chm_normalise(chm_graph *graph, chm_tensor *x, chm_tensor *gain, chm
 static chm_tensor *picked(chm_graph *graph, chm_tensor *x, int axis, const double *index,
                           size_t count)
 {
-    chm_tensor *indices = chm_constant(graph, CHM_SHAPE((int64_t)count), index);
-    indices->integer = true;
-    return chm_gather(graph, x, indices, axis);
+    return chm_gather(graph, x, chm_integer_constant(graph, CHM_SHAPE((int64_t)count), index),
+                      axis);
 }
 
 static chm_tensor *weighted(chm_graph *graph, chm_tensor *x, int axis, const double *weights)

@@ -62,6 +62,15 @@ chm_tensor *chm_in_shape(chm_graph *graph, chm_tensor *x, chm_shape shape)
     return chm_same_shape(&x->shape, &shape) ? x : chm_reshape(graph, x, shape);
 }
 
+chm_tensor *chm_squeezed(chm_graph *graph, chm_tensor *x, unsigned axes)
+{
+    chm_shape shape = {0};
+    for (int i = 0; i < x->shape.rank; i++)
+        if (axes ? !(axes >> i & 1) : x->shape.dims[i] != 1)
+            shape.dims[shape.rank++] = x->shape.dims[i];
+    return chm_reshape(graph, x, shape);
+}
+
 chm_tensor *chm_transpose(chm_graph *graph, chm_tensor *x, const int *order)
 {
     const chm_view whole = whole_view(&x->shape);
@@ -118,6 +127,17 @@ chm_tensor *chm_broadcast(chm_graph *graph, chm_tensor *x, chm_shape shape)
                      chm_shape_text(graph->job, &shape));
         view.strides[i + added] = x->shape.dims[i] == 1 ? 0 : whole.strides[i];
     }
+    return chm_strided(graph, x, &view, shape);
+}
+
+chm_tensor *chm_tiled(chm_graph *graph, chm_tensor *x, int axis, int64_t times)
+{
+    chm_need_axis(graph->job, x, axis);
+    const int64_t outer = (int64_t)chm_span(&x->shape, 0, axis);
+    const int64_t inner = (int64_t)chm_span(&x->shape, axis, x->shape.rank);
+    const chm_view view = {CHM_SHAPE(outer, times, inner), {inner, 0, 1}, 0};
+    chm_shape shape = x->shape;
+    shape.dims[axis] *= times;
     return chm_strided(graph, x, &view, shape);
 }
 
@@ -221,9 +241,7 @@ static chm_tensor *pad_by_gather(chm_graph *graph, chm_tensor *x, int axis, int6
     double *index = chm_folded_values(graph, (size_t)length);
     for (int64_t i = 0; i < length; i++)
         index[i] = (double)source_index(i - before, x->shape.dims[axis], mode);
-    chm_tensor *indices = chm_constant(graph, CHM_SHAPE(length), index);
-    indices->integer = true;
-    return chm_gather(graph, x, indices, axis);
+    return chm_gather(graph, x, chm_integer_constant(graph, CHM_SHAPE(length), index), axis);
 }
 
 static chm_tensor *pad_with_value(chm_graph *graph, chm_tensor *x, const chm_pad *pad,

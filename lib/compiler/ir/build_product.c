@@ -24,7 +24,7 @@ chm_tensor *chm_dense(chm_graph *graph, chm_tensor *x, chm_tensor *weights, chm_
     chm_need_axis(job, x, 0);
     chm_need_rank(job, weights, 2, "a dense layer's weights");
     const int64_t units = weights->shape.dims[0];
-    if (weights->shape.dims[1] != x->shape.dims[x->shape.rank - 1])
+    if (weights->shape.dims[1] != chm_last_dim(x))
         chm_fail(job, "weights of shape %s do not fit an input of shape %s",
                  chm_shape_text(job, &weights->shape), chm_shape_text(job, &x->shape));
     if (bias && (int64_t)chm_count(bias) != units)

@@ -4,9 +4,16 @@
 #include <inttypes.h>
 #include <string.h>
 
-static int64_t extent_of(const chm_window *window, int axis)
+int64_t chm_window_extent(const chm_window *window, int axis)
 {
     return (window->size[axis] - 1) * window->dilation[axis] + 1;
+}
+
+int64_t chm_same_padding(const chm_window *window, int axis, int64_t length)
+{
+    const int64_t stride = window->stride[axis];
+    const int64_t covered = (length - 1) / stride * stride + chm_window_extent(window, axis);
+    return covered > length ? covered - length : 0;
 }
 
 static void check_window(chm_job *job, const chm_window *window, int64_t least_padding)
@@ -15,7 +22,7 @@ static void check_window(chm_job *job, const chm_window *window, int64_t least_p
         chm_need_size(job, window->size[i], 1, "a window's size");
         chm_need_size(job, window->stride[i], 1, "a stride");
         chm_need_size(job, window->dilation[i], 1, "a dilation");
-        chm_need_size(job, extent_of(window, i), 1, "a dilated window's size");
+        chm_need_size(job, chm_window_extent(window, i), 1, "a dilated window's size");
         chm_need_size(job, window->before[i], least_padding, "padding");
         chm_need_size(job, window->after[i], least_padding, "padding");
     }
@@ -28,10 +35,11 @@ static chm_shape windowed_shape(chm_job *job, const chm_tensor *x, const chm_win
     chm_shape shape = x->shape;
     for (int i = 0; i < 2; i++) {
         padded.dims[i + 1] += window->before[i] + window->after[i];
-        if (extent_of(window, i) > padded.dims[i + 1])
+        if (chm_window_extent(window, i) > padded.dims[i + 1])
             chm_fail(job, "a window of %" PRId64 " does not fit a padded input of %" PRId64,
-                     extent_of(window, i), padded.dims[i + 1]);
-        shape.dims[i + 1] = (padded.dims[i + 1] - extent_of(window, i)) / window->stride[i] + 1;
+                     chm_window_extent(window, i), padded.dims[i + 1]);
+        shape.dims[i + 1] =
+            (padded.dims[i + 1] - chm_window_extent(window, i)) / window->stride[i] + 1;
     }
     chm_need_valid_shape(job, &padded);
     return shape;
@@ -44,7 +52,7 @@ chm_tensor *chm_pooled(chm_graph *graph, chm_tensor *x, const chm_pool *pool)
     const chm_shape shape = windowed_shape(graph->job, x, window);
     for (int i = 0; i < 2; i++) {
         int64_t last_start = (shape.dims[i + 1] - 1) * window->stride[i] - window->before[i];
-        if (window->before[i] >= extent_of(window, i) || last_start >= x->shape.dims[i + 1])
+        if (window->before[i] >= chm_window_extent(window, i) || last_start >= x->shape.dims[i + 1])
             chm_fail(graph->job, "a pooling window holds nothing but padding");
         if (pool->uncounted[i] < 0 || pool->uncounted[i] > window->after[i])
             chm_fail(graph->job, "a pool leaves out more padding than it has");
@@ -102,7 +110,7 @@ static int64_t source_tap(const chm_window *source, const chm_window *phased, in
 {
     int64_t back = (phased->size[axis] - 1 - tap) * phased->dilation[axis];
     int64_t offset = back * source->stride[axis] + phase;
-    bool present = offset % source->dilation[axis] == 0 && offset < extent_of(source, axis);
+    bool present = offset % source->dilation[axis] == 0 && offset < chm_window_extent(source, axis);
     return present ? offset / source->dilation[axis] : -1;
 }
 
@@ -170,14 +178,14 @@ static void plan_axis(chm_job *job, const chm_window *source, int axis, int64_t 
                       chm_window *phased, chm_pad *crop)
 {
     const int64_t stride = source->stride[axis];
-    const int64_t extent = extent_of(source, axis);
+    const int64_t extent = chm_window_extent(source, axis);
     const int64_t start = source->before[axis];
     const int64_t end = (length - 1) * stride + extent - source->after[axis];
     chm_need_size(job, end - start, 1, "the size of a transposed convolution's output");
     phased->size[axis] = stride == 1 ? source->size[axis] : (extent + stride - 1) / stride;
     phased->dilation[axis] = stride == 1 ? source->dilation[axis] : 1;
     phased->stride[axis] = 1;
-    const int64_t reach = extent_of(phased, axis) - 1;
+    const int64_t reach = chm_window_extent(phased, axis) - 1;
     const int64_t before = reach - floor_divide(start, stride);
     const int64_t after = floor_divide(end - 1, stride) + 1 - length;
     phased->before[axis] = before > 0 ? before : 0;

@@ -112,13 +112,17 @@ bool chm_same_format(chm_format a, chm_format b)
 chm_range chm_format_range(chm_format format)
 {
     chm_range stored = chm_type_range(format.type);
-    return (chm_range){(stored.low - format.zero) * format.scale,
-                       (stored.high - format.zero) * format.scale};
+    return (chm_range){chm_decode(format, stored.low), chm_decode(format, stored.high)};
 }
 
 double chm_magnitude(chm_range range)
 {
     return fmax(fabs(range.low), fabs(range.high));
+}
+
+chm_range chm_hull(chm_range a, chm_range b)
+{
+    return (chm_range){fmin(a.low, b.low), fmax(a.high, b.high)};
 }
 
 chm_range chm_range_of(const double *values, size_t count)
@@ -138,4 +142,14 @@ int32_t chm_encode(chm_format format, double value)
     chm_range stored = chm_type_range(format.type);
     chm_range steps = {stored.low - format.zero, stored.high - format.zero};
     return (int32_t)(nearest(within(value / format.scale, steps)) + format.zero);
+}
+
+chm_format chm_source_format(const chm_port *port)
+{
+    const chm_grid *grid = port->tensor->grid;
+    if (port->sample_rate)
+        return (chm_format){CHIMERA_INT16, 0x1p-15, 0};
+    if (port->quantised && grid)
+        return (chm_format){grid->type, grid->scales[0], grid->zeros[0]};
+    return port->tensor->integer ? CHM_WHOLE_NUMBERS : (chm_format){0};
 }

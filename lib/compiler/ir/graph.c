@@ -15,21 +15,6 @@ chm_graph *chm_graph_new(chm_job *job)
     return graph;
 }
 
-static void check_shape(chm_job *job, const chm_shape *shape)
-{
-    if (shape->rank < 0 || shape->rank > CHM_MAX_RANK)
-        chm_fail(job, "a tensor has %d axes; the limit is %d", shape->rank, CHM_MAX_RANK);
-    double count = 1;
-    for (int axis = 0; axis < shape->rank; axis++) {
-        if (shape->dims[axis] < 0)
-            chm_fail(job, "the shape %s has a negative dimension", chm_shape_text(job, shape));
-        count *= shape->dims[axis] ? (double)shape->dims[axis] : 1;
-    }
-    if (count > CHM_MAX_TENSOR_ELEMENTS)
-        chm_fail(job, "a tensor of shape %s is too large; the limit is %d elements",
-                 chm_shape_text(job, shape), CHM_MAX_TENSOR_ELEMENTS);
-}
-
 static chm_tensor *add_tensor(chm_graph *graph, chm_tensor contents)
 {
     contents.id = graph->tensor_count;
@@ -40,7 +25,7 @@ static chm_tensor *add_tensor(chm_graph *graph, chm_tensor contents)
 
 chm_tensor *chm_tensor_new(chm_graph *graph, chm_shape shape)
 {
-    check_shape(graph->job, &shape);
+    chm_need_valid_shape(graph->job, &shape);
     const char *name = chm_text(graph->job, "%.200s~%zu", graph->scope, graph->tensor_count);
     return add_tensor(graph, (chm_tensor){.name = name, .shape = shape});
 }
@@ -49,6 +34,13 @@ chm_tensor *chm_constant(chm_graph *graph, chm_shape shape, const double *data)
 {
     chm_tensor *tensor = chm_tensor_new(graph, shape);
     tensor->data = data;
+    return tensor;
+}
+
+chm_tensor *chm_integer_constant(chm_graph *graph, chm_shape shape, const double *data)
+{
+    chm_tensor *tensor = chm_constant(graph, shape, data);
+    tensor->integer = true;
     return tensor;
 }
 
@@ -101,7 +93,7 @@ chm_node *chm_node_new(chm_graph *graph, chm_kind kind, chm_tensor *const *input
     node->name = graph->scope;
     node->inputs = chm_duplicate(graph->job, inputs, count, sizeof(chm_tensor *));
     node->input_count = count;
-    node->clamp = (chm_range){-INFINITY, INFINITY};
+    node->clamp = CHM_NO_CLAMP;
     link_node(graph, node);
     return node;
 }

@@ -11,6 +11,8 @@
 #include "lib/base/limits.h"
 #include "lib/compiler/ir/kinds.h"
 
+#include <math.h>
+
 typedef struct chm_tensor chm_tensor;
 typedef struct chm_node chm_node;
 
@@ -33,10 +35,14 @@ typedef struct chm_format {
     int32_t zero;
 } chm_format;
 
+#define CHM_WHOLE_NUMBERS ((chm_format){CHIMERA_INT32, 1, 0})
+
 typedef struct chm_range {
     double low;
     double high;
 } chm_range;
+
+#define CHM_NO_CLAMP ((chm_range){-INFINITY, INFINITY})
 
 struct chm_tensor {
     const char *name; /* the source's, else made up; unique after import */
@@ -116,7 +122,7 @@ typedef struct chm_graph {
     size_t state_count;
     uint64_t source_macs;
     uint64_t convolution_macs; /* the share of them that is in convolutions */
-    uint64_t folded; /* elements of constants that builders have computed */
+    uint64_t folded;           /* elements of constants that builders have computed */
 
     /* Where builders put new nodes (before `cursor`, or at the end), and what they call them. */
     chm_node *cursor;
@@ -131,10 +137,24 @@ typedef struct chm_graph {
 /* The product of dims[first] to dims[end - 1]. */
 size_t chm_span(const chm_shape *shape, int first, int end);
 size_t chm_count(const chm_tensor *tensor);
+
+/* 1 for rank 0. */
+int64_t chm_last_dim(const chm_tensor *tensor);
+
 bool chm_same_shape(const chm_shape *a, const chm_shape *b);
 void chm_dense_strides(const chm_shape *shape, int64_t *strides);
+
+/* The same, but 0 along axes of length 1. */
+void chm_broadcast_strides(const chm_shape *shape, int64_t *strides);
+
+/* Where an index of CHM_GATHER points along an axis that is not empty. */
+size_t chm_gathered_position(double index, size_t length);
 /* Such as "1x3x8"; "scalar" for rank 0. */
 const char *chm_shape_text(chm_job *job, const chm_shape *shape);
+
+/* Fails unless the shape is within the limits even with its dimensions of 0 left out, so that no
+ * product of its dimensions overflows. */
+void chm_need_valid_shape(chm_job *job, const chm_shape *shape);
 
 /* ---- Grids and formats ---- */
 
@@ -156,8 +176,19 @@ chm_range chm_format_range(chm_format format);
 /* Of the finite values; [0, 0] if there are none. */
 chm_range chm_range_of(const double *values, size_t count);
 double chm_magnitude(chm_range range);
+
+/* The smallest range that holds both. */
+chm_range chm_hull(chm_range a, chm_range b);
 /* The nearest stored value, saturated. */
 int32_t chm_encode(chm_format format, double value);
+
+static inline double chm_decode(chm_format format, double stored)
+{
+    return (stored - format.zero) * format.scale;
+}
+
+/* The format that the source model fixes for a port; its type is 0 for one of floats. */
+chm_format chm_source_format(const chm_port *port);
 
 /* ---- Graphs ---- */
 
@@ -171,6 +202,7 @@ chm_tensor *chm_tensor_new(chm_graph *graph, chm_shape shape);
 
 /* Keeps `data`, which must live as long as the graph. */
 chm_tensor *chm_constant(chm_graph *graph, chm_shape shape, const double *data);
+chm_tensor *chm_integer_constant(chm_graph *graph, chm_shape shape, const double *data);
 chm_tensor *chm_scalar(chm_graph *graph, double value);
 
 /* The port returned is valid until the next is added. */
@@ -182,10 +214,16 @@ void chm_add_state(chm_graph *graph, chm_state state);
 chm_node *chm_node_new(chm_graph *graph, chm_kind kind, chm_tensor *const *inputs, size_t count);
 chm_tensor *chm_node_output(chm_graph *graph, chm_node *node, chm_shape shape);
 
-/* The multiply-accumulates of a node as it stands. */
-uint64_t chm_node_macs(const chm_node *node);
+/* Counts source MACs, drops dead nodes and makes names unique. Ends every way of making a graph. */
+void chm_finish_graph(chm_graph *graph);
 
 /* ---- Rewriting. A pass builds new nodes at the cursor and hands them the old outputs. ---- */
+
+/* Has builders put their nodes just before `node`, under its name. */
+void chm_build_before(chm_graph *graph, chm_node *node);
+
+/* Gives `heir` the range of `tensor`, or none if that has none. */
+void chm_copy_range(chm_tensor *heir, const chm_tensor *tensor);
 
 /* Drops nodes whose results nobody needs, and recomputes `readers` and `exported`. */
 void chm_relink(chm_graph *graph);
@@ -200,6 +238,27 @@ void chm_take_over(chm_graph *graph, chm_node *node, chm_tensor *tensor);
 /* Points the output ports, states and `readers` of `old` at `fresh`, which inherits them. Nodes
  * made since the last chm_relink are not among the readers. */
 void chm_replace(chm_graph *graph, chm_tensor *old, chm_tensor *fresh);
+
+/* ---- What passes ask about tensors and nodes ---- */
+
+/* A constant with one element, of any rank. */
+bool chm_is_scalar(const chm_tensor *tensor);
+
+/* Neither on a grid nor integer. */
+bool chm_is_unrounded(const chm_tensor *tensor);
+
+/* NULL if the views lead to a constant, input or state. */
+const chm_node *chm_producer_past_views(const chm_tensor *tensor);
+
+bool chm_is_unary(const chm_node *node, chm_function function);
+bool chm_is_binary(const chm_node *node, chm_operator binary);
+
+/* A node, without its clamp, as a function of one tensor, `*x`: a unary node, or a binary one whose
+ * other operand is a scalar or the same tensor. */
+bool chm_as_function(const chm_node *node, chm_tensor **x, chm_unary *function);
+
+/* The multiply-accumulates of a node as it stands. */
+uint64_t chm_node_macs(const chm_node *node);
 
 bool chm_clamps(const chm_node *node);
 

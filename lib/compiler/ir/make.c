@@ -1,5 +1,6 @@
 #include "lib/compiler/ir/make.h"
 
+#include "lib/base/numbers.h"
 #include "lib/compiler/reference/reference.h"
 
 #include <inttypes.h>
@@ -10,22 +11,6 @@ enum {
     FOLDING_BUDGET = 2 * CHM_MAX_TENSOR_ELEMENTS,
     STEPS_PER_ELEMENT = 16
 };
-
-void chm_need_valid_shape(chm_job *job, const chm_shape *shape)
-{
-    if (shape->rank < 0 || shape->rank > CHM_MAX_RANK)
-        chm_fail(job, "a tensor would have %d axes; the limit is %d", shape->rank, CHM_MAX_RANK);
-    int64_t count = 1;
-    for (int i = 0; i < shape->rank; i++) {
-        int64_t length = shape->dims[i];
-        if (length < 0)
-            chm_fail(job, "a dimension would be %" PRId64, length);
-        if (length > CHM_MAX_TENSOR_ELEMENTS / count)
-            chm_fail(job, "a tensor of shape %s is past the limit of %d elements",
-                     chm_shape_text(job, shape), CHM_MAX_TENSOR_ELEMENTS);
-        count *= length ? length : 1;
-    }
-}
 
 void chm_need_axis(chm_job *job, const chm_tensor *x, int axis)
 {
@@ -96,11 +81,11 @@ static double *folded(chm_graph *graph, chm_node node, chm_tensor *const *inputs
     const double **values = chm_alloc(graph->job, node.input_count, sizeof *values);
     for (size_t i = 0; i < node.input_count; i++)
         values[i] = i < replaced ? stand_in : inputs[i] ? inputs[i]->data : NULL;
-    node.name = graph->scope ? graph->scope : "constant";
+    node.name = graph->scope;
     node.inputs = (chm_tensor **)inputs;
     node.outputs[0] = result;
     node.output_count = 1;
-    node.clamp = (chm_range){-INFINITY, INFINITY};
+    node.clamp = CHM_NO_CLAMP;
     double *data = evaluated(graph, &node, values);
     chm_release(values);
     return data;
@@ -130,15 +115,6 @@ chm_tensor *chm_make(chm_graph *graph, chm_kind kind, chm_tensor *const *inputs,
     return result;
 }
 
-static size_t common_divisor(size_t a, size_t b)
-{
-    for (size_t rest = a % b; rest > 0; rest = a % b) {
-        a = b;
-        b = rest;
-    }
-    return b > 1 ? b : 1;
-}
-
 static bool repeats_after(const double *channel, size_t count, size_t period, size_t step)
 {
     for (size_t i = period; i < count; i += step)
@@ -156,7 +132,7 @@ static const chm_grid *grid_of_channels(chm_job *job, const chm_grid *old, const
     size_t inner = count;
     for (size_t i = 1; i < count && inner > 1; i++)
         if (channel[i] != channel[i - 1])
-            inner = common_divisor(i, inner);
+            inner = chm_common_divisor(i, inner);
     size_t channels = 1;
     for (size_t period = inner; period < count; period += inner, channels++)
         if (count % period == 0 && repeats_after(channel, count, period, inner))

@@ -24,9 +24,7 @@ chm_tensor *chm_in_rank(chm_graph *graph, chm_tensor *x, int rank);
 /* The shape that two broadcast to, as in NumPy. */
 chm_shape chm_joint_shape(chm_job *job, const chm_shape *a, const chm_shape *b);
 
-/* Checks that fail with the reason. A valid shape is within the limits even if its dimensions of 0
- * are left out, so no product of its dimensions overflows. */
-void chm_need_valid_shape(chm_job *job, const chm_shape *shape);
+/* Checks that fail with the reason. */
 void chm_need_axis(chm_job *job, const chm_tensor *x, int axis);
 void chm_need_rank(chm_job *job, const chm_tensor *x, int rank, const char *what);
 void chm_need_constant(chm_job *job, const chm_tensor *x, const char *what);

@@ -4,6 +4,7 @@ compiler_sources += files(
   'build_product.c',
   'build_window.c',
   'make.c',
+  'finish.c',
   'format.c',
   'graph.c',
   'rewrite.c',

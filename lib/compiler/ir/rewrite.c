@@ -1,6 +1,18 @@
 /* Keeping a graph's links right while passes change it. */
 #include "lib/compiler/ir/ir.h"
 
+void chm_build_before(chm_graph *graph, chm_node *node)
+{
+    graph->cursor = node;
+    graph->scope = node->name;
+}
+
+void chm_copy_range(chm_tensor *heir, const chm_tensor *tensor)
+{
+    heir->has_range = tensor->has_range;
+    heir->range = tensor->range;
+}
+
 static void add_reader(chm_graph *graph, chm_tensor *tensor, chm_node *node)
 {
     if (tensor->reader_count && tensor->readers[tensor->reader_count - 1] == node)

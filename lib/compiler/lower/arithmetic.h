@@ -3,7 +3,6 @@
 #define CHM_LOWER_ARITHMETIC_H
 
 #include "lib/compiler/lower/words.h"
-#include "ops/add.h"
 
 /* An operand: real = (stored - zero) * scale in `format`, whose scale may be any number. */
 typedef struct chm_term {
@@ -26,11 +25,6 @@ chm_walk chm_broadcast_walk(const chm_term *terms);
 void chm_lower_terms(chm_program *program, chm_buffer *to, chm_range clamp, chm_operator binary,
                      chm_term a, chm_term b);
 
-/* The rule for to = clamp(a + b). False unless all are int8 and the rule is within 1/16 of a step
- * of the exact sum. */
-bool chm_add_rule_for(chm_format to, chm_range clamp, chm_format a, chm_format b,
-                      chm_add_rule *rule);
-
 /* A real function of one real number. */
 typedef struct chm_curve {
     double (*value)(const void *context, double x);
@@ -39,9 +33,6 @@ typedef struct chm_curve {
 
 /* What a unary, chain or table node, or a binary one with a one-element constant, computes. */
 chm_curve chm_curve_of(const chm_node *node);
-
-/* The 256 entries of TABLE for an 8-bit `from`, as elements of `to`. NaN counts as 0. */
-void *chm_tabulate(chm_job *job, chm_curve curve, chm_format to, chm_format from);
 
 /* to = curve(from), by table or by polynomials. An int32 input is clamped to +-`reach`. */
 void chm_lower_curve(chm_program *program, chm_buffer *to, chm_buffer *from, chm_curve curve,

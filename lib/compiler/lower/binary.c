@@ -139,7 +139,7 @@ static bool is_curve(const chm_node *node)
 {
     for (int side = 0; side < 2; side++) {
         const chm_tensor *x = node->inputs[side], *other = node->inputs[1 - side];
-        if (!x->data && other->data && chm_count(other) == 1)
+        if (!x->data && chm_is_scalar(other))
             return node->as.binary == CHM_POW || (x->format.type == CHIMERA_INT8 &&
                                                   node->outputs[0]->format.type == CHIMERA_INT8);
     }

@@ -15,13 +15,6 @@ enum {
     COARSE_MOST_JUMP = 8
 };
 
-static double table_value(const chm_node *node, double x)
-{
-    const chm_grid *grid = node->inputs[0]->grid;
-    double index = nearbyint(x / grid->scales[0]) + grid->zeros[0] - chm_type_range(grid->type).low;
-    return node->inputs[1]->data[(int)fmin(fmax(index, 0), 255)];
-}
-
 static double unclamped_value(const chm_node *node, double x)
 {
     switch (node->kind) {
@@ -30,7 +23,7 @@ static double unclamped_value(const chm_node *node, double x)
     case CHM_CHAIN:
         return chm_chain_value(&node->as.chain, x);
     case CHM_TABLE:
-        return table_value(node, x);
+        return chm_table_value(node->inputs[0]->grid, node->inputs[1]->data, x);
     default:
         return node->inputs[0]->data
                    ? chm_binary_value(node->as.binary, node->inputs[0]->data[0], x)
@@ -53,11 +46,12 @@ chm_curve chm_curve_of(const chm_node *node)
 
 static int32_t entry_at(chm_curve curve, chm_format to, chm_format from, double stored)
 {
-    double y = curve.value(curve.context, (stored - from.zero) * from.scale);
+    double y = curve.value(curve.context, chm_decode(from, stored));
     return chm_encode(to, isnan(y) ? 0 : y);
 }
 
-void *chm_tabulate(chm_job *job, chm_curve curve, chm_format to, chm_format from)
+/* The 256 entries of TABLE for an 8-bit `from`, as elements of `to`. NaN counts as 0. */
+static void *tabulated(chm_job *job, chm_curve curve, chm_format to, chm_format from)
 {
     void *entries = chm_alloc(job, 256, chm_type_size(to.type));
     for (int i = 0; i < 256; i++)
@@ -139,7 +133,7 @@ void chm_lower_curve(chm_program *program, chm_buffer *to, chm_buffer *from, chm
                      double reach)
 {
     if (chm_type_size(from->format.type) == 1) {
-        void *entries = chm_tabulate(program->job, curve, to->format, from->format);
+        void *entries = tabulated(program->job, curve, to->format, from->format);
         add_table(program, to, from, chm_stored(program, to->format.type, entries, 256),
                   (chm_table_index){0});
     } else if (!lower_coarse_table(program, to, from, curve)) {

@@ -97,7 +97,7 @@ static double finest_scale(chm_job *job, const chm_node *node, size_t filter, si
 static void round_filters(chm_job *job, chm_filters *f, const chm_node *node, double input_scale)
 {
     const chm_tensor *weights = node->inputs[1];
-    size_t channels = (size_t)weights->shape.dims[weights->shape.rank - 1];
+    size_t channels = (size_t)chm_last_dim(weights);
     size_t outputs = f->count / (node->kind == CHM_CONV && node->as.conv.halves ? 2 : 1);
     int limit = f->type == CHIMERA_INT8 ? INT8_MAX : INT16_MAX;
     double *errors = chm_alloc(job, f->depth, sizeof *errors);

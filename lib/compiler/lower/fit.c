@@ -2,6 +2,8 @@
  * at Chebyshev nodes, and is judged by the op's own integer arithmetic. */
 #include "lib/compiler/lower/fit.h"
 
+#include "lib/base/numbers.h"
+
 #include <stdlib.h>
 
 enum {
@@ -16,8 +18,6 @@ enum {
     /* Values stop short of the largest word, so that a piece can reach them without wrapping. */
     LARGEST_VALUE = INT32_MAX - 1024
 };
-
-static const double PI = 3.14159265358979323846;
 
 typedef struct piece {
     int32_t rows[ROWS];
@@ -81,7 +81,7 @@ static void place_probes(fitter *f)
 /* The point at `turn`, from 0 to 1, of a half circle over the interval. */
 static int64_t on_arc(int64_t first, int64_t width, double turn)
 {
-    return first + llround((double)width * (1 - cos(PI * turn)) / 2);
+    return first + llround((double)width * (1 - cos(CHM_PI * turn)) / 2);
 }
 
 /* Turns values at `t` into coefficients, lowest power first, by way of Newton's form. */

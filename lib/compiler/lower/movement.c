@@ -188,14 +188,12 @@ static void gather_by_copies(chm_program *program, chm_buffer *out, chm_buffer *
     }
 }
 
-static int32_t *resolved_indices(chm_job *job, const chm_tensor *indices, double length)
+static int32_t *resolved_indices(chm_job *job, const chm_tensor *indices, size_t length)
 {
     size_t count = chm_count(indices);
     int32_t *resolved = chm_alloc(job, count, sizeof *resolved);
-    for (size_t i = 0; i < count; i++) {
-        double index = indices->data[i] < 0 ? indices->data[i] + length : indices->data[i];
-        resolved[i] = (int32_t)fmin(fmax(index, 0), length - 1);
-    }
+    for (size_t i = 0; i < count; i++)
+        resolved[i] = (int32_t)chm_gathered_position(indices->data[i], length);
     return resolved;
 }
 

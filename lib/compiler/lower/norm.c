@@ -14,10 +14,9 @@ typedef struct affine {
 
 static affine affine_of(chm_job *job, const chm_node *node, chm_format y)
 {
-    const chm_shape *shape = &node->outputs[0]->shape;
     const chm_tensor *gain = node->inputs[1];
     const chm_tensor *bias = node->inputs[2];
-    affine a = {.channels = (size_t)shape->dims[shape->rank - 1]};
+    affine a = {.channels = (size_t)chm_last_dim(node->outputs[0])};
     a.gains = chm_alloc(job, a.channels, sizeof *a.gains);
     a.biases = chm_alloc(job, a.channels, sizeof *a.biases);
     for (size_t i = 0; i < a.channels; i++) {

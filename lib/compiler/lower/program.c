@@ -61,7 +61,7 @@ static chm_format constant_format(const chm_tensor *tensor)
     if (grid && grid->channels == 1 && chm_type_size(grid->type) == 1)
         return chm_grid_format(grid);
     double magnitude = chm_magnitude(chm_range_of(tensor->data, chm_count(tensor)));
-    return tensor->integer ? (chm_format){CHIMERA_INT32, 1, 0} : chm_fx32_for(magnitude);
+    return tensor->integer ? CHM_WHOLE_NUMBERS : chm_fx32_for(magnitude);
 }
 
 chm_buffer *chm_buffer_of(chm_program *program, const chm_tensor *tensor)

@@ -6,13 +6,12 @@
 
 void chm_lower_softmax(chm_program *program, const chm_node *node)
 {
-    const chm_shape *shape = &node->outputs[0]->shape;
     chm_softmax softmax = node->as.softmax;
     if (!(softmax.scale >= 0))
         chm_fail(program->job, "its scale is negative; negate its input instead");
     chm_buffer *x = chm_buffer_of(program, node->inputs[0]);
     chm_buffer *y = chm_buffer_of(program, node->outputs[0]);
-    size_t length = (size_t)shape->dims[shape->rank - 1];
+    size_t length = (size_t)chm_last_dim(node->outputs[0]);
     double step = x->format.scale * softmax.scale;
     chm_softmax_params params = {
         .rows = (uint32_t)(y->count / length),

@@ -2,6 +2,7 @@
  * its filters read, and the largest scale at which no input can overflow. */
 #include "ops/spectrum.h"
 
+#include "lib/base/numbers.h"
 #include "lib/compiler/ir/spectrum.h"
 #include "lib/compiler/lower/lower.h"
 #include "lib/compiler/lower/words.h"
@@ -86,7 +87,7 @@ static chm_buffer *stored_window(planning *plan, chm_format input)
 /* e^(-2 pi i k / n) */
 static chm_complex twiddle(size_t k, size_t n)
 {
-    double angle = -2 * acos(-1) * (double)(k % n) / (double)n;
+    double angle = -2 * CHM_PI * (double)(k % n) / (double)n;
     return (chm_complex){chm_encode(chm_fx32(31), cos(angle)),
                          chm_encode(chm_fx32(31), sin(angle))};
 }

@@ -1,5 +1,6 @@
 /* Chooses the multipliers and shifts of ADD and BINARY. */
 #include "lib/compiler/lower/arithmetic.h"
+#include "ops/add.h"
 #include "ops/binary.h"
 
 enum {
@@ -21,8 +22,10 @@ chm_term chm_scalar_term(chm_program *program, chm_format format, double value)
     return (chm_term){chm_stored_value(program, format, value), format, CHM_SHAPE(1)};
 }
 
-bool chm_add_rule_for(chm_format to, chm_range clamp, chm_format a, chm_format b,
-                      chm_add_rule *rule)
+/* The rule for to = clamp(a + b). False unless all are int8 and the rule is within 1/16 of a step
+ * of the exact sum. */
+static bool find_add_rule(chm_format to, chm_range clamp, chm_format a, chm_format b,
+                          chm_add_rule *rule)
 {
     if (to.type != CHIMERA_INT8 || a.type != CHIMERA_INT8 || b.type != CHIMERA_INT8)
         return false;
@@ -45,7 +48,7 @@ static bool lower_add(chm_program *program, chm_buffer *to, chm_range clamp, con
 {
     chm_add_params params = {.count = (uint32_t)to->count};
     if (terms[0].buffer->count != to->count || terms[1].buffer->count != to->count ||
-        !chm_add_rule_for(to->format, clamp, terms[0].format, terms[1].format, &params.rule))
+        !find_add_rule(to->format, clamp, terms[0].format, terms[1].format, &params.rule))
         return false;
     chm_buffer *operands[] = {to, terms[0].buffer, terms[1].buffer};
     chm_add_step(program, CHM_OP_ADD, &params, sizeof params, operands, 3)->in_place = 3U << 1;
@@ -152,13 +155,10 @@ chm_walk chm_broadcast_walk(const chm_term *terms)
     chm_shape shape = terms[0].shape;
     int64_t strides[2][CHM_MAX_RANK];
     for (int i = 0; i < 2; i++) {
-        chm_dense_strides(&terms[i].shape, strides[i]);
-        for (int axis = 0; axis < shape.rank; axis++) {
-            if (terms[i].shape.dims[axis] == 1)
-                strides[i][axis] = 0;
-            else
+        chm_broadcast_strides(&terms[i].shape, strides[i]);
+        for (int axis = 0; axis < shape.rank; axis++)
+            if (terms[i].shape.dims[axis] != 1)
                 shape.dims[axis] = terms[i].shape.dims[axis];
-        }
     }
     return chm_walk_over(&shape, (const int64_t *[]){strides[0], strides[1]}, (int64_t[]){0, 0});
 }

@@ -3,6 +3,7 @@
 #define CHM_LOWER_TFLITE_H
 
 #include "lib/compiler/lower/arithmetic.h"
+#include "ops/add.h"
 
 /* The format of a tensor's grid, or whole numbers if it has none. */
 chm_format chm_exact_format(const chm_tensor *tensor);

@@ -1,4 +1,5 @@
 /* Unary nodes: those that plain arithmetic does exactly, and the rest as curves. */
+#include "lib/base/numbers.h"
 #include "lib/compiler/lower/arithmetic.h"
 #include "lib/compiler/lower/lower.h"
 
@@ -96,7 +97,7 @@ static bool lower_exactly(chm_program *program, chm_buffer *to, chm_buffer *x, c
 /* Polynomials cannot follow many periods, so whole turns are taken off first. */
 static bool lower_periodic(chm_program *program, const chm_node *node, chm_buffer *x)
 {
-    const double turn = 6.283185307179586;
+    const double turn = 2 * CHM_PI;
     chm_function function = node->as.unary.function;
     if ((function != CHM_SIN && function != CHM_COS) || chm_format_reach(x->format) < 4 * turn)
         return false;

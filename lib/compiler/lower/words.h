@@ -6,11 +6,6 @@
 #include "ops/walk.h"
 #include "ops/words.h"
 
-#include <math.h>
-
-#define CHM_NO_CLAMP ((chm_range){-INFINITY, INFINITY})
-#define CHM_WHOLE_NUMBERS ((chm_format){CHIMERA_INT32, 1, 0})
-
 /* The finest scale for words that are to be narrowed to `format`: its own if it has 32 bits. */
 double chm_word_scale(chm_format format);
 

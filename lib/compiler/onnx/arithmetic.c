@@ -31,7 +31,7 @@ static chm_tensor *import_mean(chm_onnx_call *c)
 static chm_tensor *import_pow(chm_onnx_call *c)
 {
     chm_tensor *x = chm_onnx_input(c, 0), *exponent = chm_onnx_input(c, 1);
-    if (exponent->data && chm_count(exponent) == 1 && exponent->shape.rank <= x->shape.rank)
+    if (chm_is_scalar(exponent) && exponent->shape.rank <= x->shape.rank)
         return chm_onnx_power(c, x, exponent->data[0]);
     return chm_combine(c->graph, CHM_POW, x, exponent);
 }
@@ -68,7 +68,7 @@ static chm_tensor *import_xor(chm_onnx_call *c)
  * infinity that masks attention. */
 static bool absorbs(const chm_tensor *x)
 {
-    return x->data && chm_count(x) == 1 && fabs(x->data[0]) >= 1e30;
+    return chm_is_scalar(x) && fabs(x->data[0]) >= 1e30;
 }
 
 chm_tensor *chm_onnx_where(const chm_onnx_call *c, chm_tensor *condition, chm_tensor *yes,

@@ -215,13 +215,6 @@ chm_tensor *chm_onnx_clip(const chm_onnx_call *c, chm_tensor *x, double low, dou
     return chm_apply(c->graph, x, (chm_unary){CHM_CLIP, low, high});
 }
 
-chm_tensor *chm_onnx_indices(const chm_onnx_call *c, chm_shape shape, const double *values)
-{
-    chm_tensor *indices = chm_constant(c->graph, shape, values);
-    indices->integer = true;
-    return indices;
-}
-
 chm_tensor *chm_onnx_single(const chm_onnx_call *c, const chm_tensor *constant)
 {
     const size_t count = chm_count(constant);

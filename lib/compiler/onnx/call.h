@@ -133,7 +133,7 @@ chm_tensor *chm_onnx_apply(const chm_onnx_call *c, chm_function function, chm_te
 chm_tensor *chm_onnx_affine(const chm_onnx_call *c, chm_tensor *x, double scale, double offset);
 chm_tensor *chm_onnx_power(const chm_onnx_call *c, chm_tensor *x, double exponent);
 chm_tensor *chm_onnx_clip(const chm_onnx_call *c, chm_tensor *x, double low, double high);
-chm_tensor *chm_onnx_indices(const chm_onnx_call *c, chm_shape shape, const double *values);
+
 /* A constant, rounded to float32. */
 chm_tensor *chm_onnx_single(const chm_onnx_call *c, const chm_tensor *constant);
 /* A vector, shaped to broadcast along `axis` of a tensor of this rank. */

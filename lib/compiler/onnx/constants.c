@@ -52,7 +52,7 @@ static chm_tensor *import_shape(chm_onnx_call *c)
     for (int64_t i = start; i < end; i++)
         dims[i - start] = (double)shape->dims[i];
     c->results[0].type = CHM_ONNX_INT64;
-    return chm_onnx_indices(c, CHM_SHAPE(end > start ? end - start : 0), dims);
+    return chm_integer_constant(c->graph, CHM_SHAPE(end > start ? end - start : 0), dims);
 }
 
 static chm_tensor *import_size(chm_onnx_call *c)

@@ -64,7 +64,7 @@ static chm_onnx_scope nested(const chm_onnx_visit *v, const char *name)
 
 static bool is_known(const chm_onnx_value *value)
 {
-    return value->tensor && value->tensor->data && chm_count(value->tensor) == 1;
+    return value->tensor && chm_is_scalar(value->tensor);
 }
 
 static double known(chm_job *job, const chm_onnx_value *value, const char *what)

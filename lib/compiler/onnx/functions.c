@@ -134,7 +134,7 @@ static chm_tensor *import_is_nan(chm_onnx_call *c)
     for (size_t i = 0, count = x->data ? chm_count(x) : 0; i < count; i++)
         flags[i] = isnan(x->data[i]) != 0;
     c->results[0].type = CHM_ONNX_BOOL;
-    return chm_onnx_indices(c, x->shape, flags);
+    return chm_integer_constant(c->graph, x->shape, flags);
 }
 
 /* Keeps the low bits, as a cast between integer types does. */

@@ -79,23 +79,12 @@ static void declare_inputs(chm_onnx_scope *scope, const chm_source_options *opti
         chm_onnx_define(scope, inputs[i].name, declared_value(graph, &list[i], options));
 }
 
-static const char *listed(chm_job *job, chm_texts names)
-{
-    enum {
-        MOST = 20
-    };
-    const char *text = "";
-    for (size_t i = 0; i < names.count && i <= MOST; i++)
-        text = chm_text(job, "%s%s%s", text, i ? ", " : "", i < MOST ? names.items[i] : "...");
-    return text;
-}
-
 static void add_output(const chm_onnx_scope *scope, const char *name)
 {
     chm_graph *graph = scope->importer->graph;
     if (!chm_names_get(&scope->values, name))
         chm_fail(graph->job, "the model has no tensor '%s'; its outputs are: %s", name,
-                 listed(graph->job, scope->body->outputs));
+                 chm_joined(graph->job, scope->body->outputs));
     const chm_onnx_value value = chm_onnx_look_up(scope, name);
     if (!value.tensor)
         chm_fail(graph->job, "output '%s' has no value", name);
@@ -133,6 +122,5 @@ chm_graph *chm_import_onnx(chm_job *job, const void *bytes, size_t size, const c
     chm_report_refusals(job, &importer.refusals);
     for (size_t i = 0; i < wanted.count; i++)
         add_output(&scope, wanted.items[i]);
-    importer.graph->scope = NULL;
     return importer.graph;
 }

@@ -20,7 +20,7 @@ static chm_tensor *import_slice(chm_onnx_call *c)
     chm_onnx_need_count(c, ends, starts.count, "ends");
     chm_onnx_need_count(c, axes, axes.values ? starts.count : 0, "axes");
     chm_onnx_need_count(c, steps, steps.values ? starts.count : 0, "steps");
-    chm_onnx_axes(c, axes, x->shape.rank);
+    chm_onnx_axes(c, axes, x->shape.rank); /* refuses an axis that is named twice */
     for (size_t i = 0; i < starts.count; i++) {
         const int axis = chm_onnx_axis(c, axes.values ? axes.values[i] : (double)i, x->shape.rank);
         const int64_t step = steps.values ? chm_onnx_whole(steps.values[i]) : 1;
@@ -88,7 +88,8 @@ static chm_tensor *import_gather_elements(chm_onnx_call *c)
             places[i] += (double)(position(c, index, x->shape.dims[a]) * strides[a]);
         }
     }
-    return chm_gather(c->graph, flattened(c, x), chm_onnx_indices(c, indices->shape, places), 0);
+    return chm_gather(c->graph, flattened(c, x),
+                      chm_integer_constant(c->graph, indices->shape, places), 0);
 }
 
 /* The index tuples of GatherND and ScatterND. Each names one block of x. */
@@ -135,7 +136,8 @@ static chm_tensor *import_gather_nd(chm_onnx_call *c)
     const tuples t = read_tuples(c, x, chm_onnx_int(c, "batch_dims", 0));
     chm_shape shape = t.indices->shape;
     shape.rank--;
-    return chm_gather(c->graph, as_blocks(c, x, t.depth), chm_onnx_indices(c, shape, t.blocks), 0);
+    return chm_gather(c->graph, as_blocks(c, x, t.depth),
+                      chm_integer_constant(c->graph, shape, t.blocks), 0);
 }
 
 /* Whether the tuples list, in order, all of a box; if so, its corner and shape. */
@@ -198,7 +200,7 @@ static chm_tensor *import_scatter_nd(chm_onnx_call *c)
         sources[i] = (double)i;
     for (size_t i = 0; i < t.count; i++)
         sources[(size_t)t.blocks[i]] = (double)(blocks + i);
-    chm_tensor *indices = chm_onnx_indices(c, CHM_SHAPE((int64_t)blocks), sources);
+    chm_tensor *indices = chm_integer_constant(c->graph, CHM_SHAPE((int64_t)blocks), sources);
     return chm_in_shape(c->graph, chm_gather(c->graph, both, indices, 0), x->shape);
 }
 
@@ -206,15 +208,15 @@ static chm_tensor *import_trilu(chm_onnx_call *c)
 {
     chm_tensor *x = chm_onnx_input(c, 0);
     chm_need_axis(c->job, x, 1);
-    const int64_t rows = x->shape.dims[x->shape.rank - 2],
-                  columns = x->shape.dims[x->shape.rank - 1];
+    const int64_t rows = x->shape.dims[x->shape.rank - 2], columns = chm_last_dim(x);
     const int64_t k = chm_onnx_whole(chm_onnx_number(c, "k", 1, 0));
     const bool upper = chm_onnx_int(c, "upper", 1);
     double *kept = chm_folded_values(c->graph, (size_t)(rows * columns));
     for (int64_t i = 0; i < rows; i++)
         for (int64_t j = 0; j < columns; j++)
             kept[i * columns + j] = upper ? j - i >= k : j - i <= k;
-    return chm_combine(c->graph, CHM_MASK, x, chm_onnx_indices(c, CHM_SHAPE(rows, columns), kept));
+    return chm_combine(c->graph, CHM_MASK, x,
+                       chm_integer_constant(c->graph, CHM_SHAPE(rows, columns), kept));
 }
 
 const chm_onnx_operator chm_onnx_indexing[] = {

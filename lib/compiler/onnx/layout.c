@@ -52,12 +52,8 @@ static chm_tensor *import_flatten(chm_onnx_call *c)
 static chm_tensor *import_squeeze(chm_onnx_call *c)
 {
     chm_tensor *x = chm_onnx_data(c, 0);
-    const unsigned axes = chm_onnx_axes(c, chm_onnx_numbers(c, "axes", 1), x->shape.rank);
-    chm_shape shape = {0};
-    for (int i = 0; i < x->shape.rank; i++)
-        if (axes ? !(axes >> i & 1) : x->shape.dims[i] != 1)
-            shape.dims[shape.rank++] = x->shape.dims[i];
-    return chm_reshape(c->graph, x, shape);
+    return chm_squeezed(c->graph, x,
+                        chm_onnx_axes(c, chm_onnx_numbers(c, "axes", 1), x->shape.rank));
 }
 
 static chm_tensor *import_unsqueeze(chm_onnx_call *c)
@@ -97,15 +93,10 @@ static chm_tensor *import_tile(chm_onnx_call *c)
     chm_tensor *x = chm_onnx_data(c, 0);
     const chm_onnx_list repeats = chm_onnx_numbers(c, "repeats", 1);
     chm_onnx_need_count(c, repeats, (size_t)x->shape.rank, "repeats");
-    for (size_t i = 0; i < repeats.count; i++) {
+    for (int i = 0; i < x->shape.rank; i++) {
         const int64_t times = chm_onnx_whole(repeats.values[i]);
-        const int64_t inner = (int64_t)chm_span(&x->shape, (int)i, x->shape.rank);
-        const chm_view view = {
-            CHM_SHAPE((int64_t)chm_span(&x->shape, 0, (int)i), times, inner), {inner, 0, 1}, 0};
-        chm_shape shape = x->shape;
-        shape.dims[i] *= times;
         if (times != 1)
-            x = chm_strided(c->graph, x, &view, shape);
+            x = chm_tiled(c->graph, x, i, times);
     }
     return x;
 }

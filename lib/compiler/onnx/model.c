@@ -39,12 +39,6 @@ static const char *find_name(parser *p, chm_bytes message, uint64_t number)
     return text_of(p, field);
 }
 
-static void append(parser *p, chm_texts *texts, const char *text)
-{
-    texts->items = chm_grow(p->job, texts->items, texts->count, sizeof *texts->items);
-    texts->items[texts->count++] = text;
-}
-
 static chm_onnx_stored parse_stored(parser *p, chm_bytes message)
 {
     enum {
@@ -96,7 +90,7 @@ static void parse_attribute(parser *p, chm_bytes message, chm_onnx_attributes *l
     parse_numbers(p, message, &attribute);
     for (chm_field field; chm_next_field(p->job, &message, &field);) {
         if (field.number == STRING || field.number == STRINGS) {
-            append(p, &attribute.texts, text_of(p, field));
+            chm_append_text(p->job, &attribute.texts, text_of(p, field));
         } else if (field.number == TENSOR) {
             const chm_onnx_stored stored = parse_stored(p, field.bytes);
             attribute.tensor = chm_duplicate(p->job, &stored, 1, sizeof stored);
@@ -138,7 +132,8 @@ static void parse_node(parser *p, chm_bytes message, chm_onnx_graph *graph)
                         find_text(p, message, OVERLOAD));
     for (chm_field field; chm_next_field(p->job, &message, &field);) {
         if (field.number == INPUT || field.number == OUTPUT)
-            append(p, field.number == INPUT ? &node.inputs : &node.outputs, text_of(p, field));
+            chm_append_text(p->job, field.number == INPUT ? &node.inputs : &node.outputs,
+                            text_of(p, field));
         else if (field.number == ATTRIBUTE)
             parse_attribute(p, field.bytes, &node.attributes);
     }
@@ -175,9 +170,9 @@ static chm_onnx_graph *parse_graph(parser *p, chm_bytes message)
         } else if (field.number == INPUT) {
             g->input_types = chm_grow(p->job, g->input_types, g->inputs.count, sizeof(chm_bytes));
             g->input_types[g->inputs.count] = chm_find_field(p->job, field.bytes, INFO_TYPE).bytes;
-            append(p, &g->inputs, find_name(p, field.bytes, INFO_NAME));
+            chm_append_text(p->job, &g->inputs, find_name(p, field.bytes, INFO_NAME));
         } else if (field.number == OUTPUT) {
-            append(p, &g->outputs, find_name(p, field.bytes, INFO_NAME));
+            chm_append_text(p->job, &g->outputs, find_name(p, field.bytes, INFO_NAME));
         } else if (field.number == SPARSE_INITIALISER) {
             chm_fail(p->job, "sparse initialisers are not supported; store them dense");
         }
@@ -205,7 +200,8 @@ static void parse_function(parser *p, chm_bytes message, chm_names *functions)
     chm_names_put(p->job, functions, name, body);
     for (chm_field field; chm_next_field(p->job, &message, &field);) {
         if (field.number == INPUT || field.number == OUTPUT)
-            append(p, field.number == INPUT ? &body->inputs : &body->outputs, text_of(p, field));
+            chm_append_text(p->job, field.number == INPUT ? &body->inputs : &body->outputs,
+                            text_of(p, field));
         else if (field.number == NODE)
             parse_node(p, field.bytes, body);
         else if (field.number == DEFAULT)

@@ -14,8 +14,6 @@ enum {
     CHM_ONNX_INT32 = 6,
     CHM_ONNX_INT64 = 7,
     CHM_ONNX_BOOL = 9,
-    CHM_ONNX_FLOAT16 = 10,
-    CHM_ONNX_DOUBLE = 11,
     CHM_ONNX_BFLOAT16 = 16
 };
 

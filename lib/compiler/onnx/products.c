@@ -22,7 +22,7 @@ chm_tensor *chm_onnx_gemm(const chm_onnx_call *c, chm_tensor *a, chm_tensor *b, 
     const double alpha = chm_onnx_float(c, "alpha", 1);
     const int64_t units = b->shape.dims[0];
     const bool bias_fits = bias && bias->shape.rank > 0 && (int64_t)chm_count(bias) == units &&
-                           bias->shape.dims[bias->shape.rank - 1] == units;
+                           chm_last_dim(bias) == units;
     if (alpha == 1 && bias_fits)
         return chm_dense(graph, a, b, bias);
     chm_tensor *y = chm_onnx_affine(c, chm_dense(graph, a, b, NULL), alpha, 0);

@@ -1,5 +1,7 @@
 #include "lib/compiler/onnx/protobuf.h"
 
+#include "lib/base/numbers.h"
+
 static _Noreturn void damaged(chm_job *job, const char *cause)
 {
     chm_fail(job, "the ONNX model is cut short or damaged (%s); export or copy it again", cause);
@@ -13,14 +15,6 @@ static chm_bytes take(chm_job *job, chm_bytes *from, uint64_t size)
     from->data += size;
     from->size -= size;
     return taken;
-}
-
-uint64_t chm_little_endian(const uint8_t *bytes, size_t size)
-{
-    uint64_t bits = 0;
-    for (size_t i = 0; i < size; i++)
-        bits |= (uint64_t)bytes[i] << 8 * i;
-    return bits;
 }
 
 static uint64_t take_number(chm_job *job, chm_bytes *from, chm_wire wire)
@@ -73,20 +67,12 @@ char *chm_field_text(chm_job *job, chm_field field)
     return text;
 }
 
-double chm_wire_number(chm_wire wire, uint64_t bits)
+/* A varint is an int64, and the others are floats. */
+static double number_value(chm_wire wire, uint64_t bits)
 {
-    const union {
-        uint32_t bits;
-        float value;
-    } narrow = {(uint32_t)bits};
-    const union {
-        uint64_t bits;
-        int64_t whole;
-        double value;
-    } wide = {bits};
-    return wire == CHM_WIRE_32   ? narrow.value
-           : wire == CHM_WIRE_64 ? wide.value
-                                 : (double)wide.whole;
+    if (wire == CHM_WIRE_VARINT)
+        return (double)(int64_t)bits;
+    return chm_float_from_bits(bits, wire == CHM_WIRE_32 ? 4 : 8);
 }
 
 /* Only counts if `values` is NULL. */
@@ -102,7 +88,7 @@ static size_t scan_numbers(chm_job *job, chm_bytes message, uint64_t number, chm
         for (bool single = field.wire == element; single || field.bytes.size; single = false) {
             const uint64_t bits = single ? field.bits : take_number(job, &field.bytes, element);
             if (values)
-                values[count] = chm_wire_number(element, bits);
+                values[count] = number_value(element, bits);
             count++;
         }
     }

@@ -27,13 +27,9 @@ chm_field chm_find_field(chm_job *job, chm_bytes message, uint64_t number);
 /* A copy that ends in a 0, with control characters replaced so that it can be printed. */
 char *chm_field_text(chm_job *job, chm_field field);
 
-/* A varint as an int64, 32 bits as a float, or 64 bits as a double. */
-double chm_wire_number(chm_wire wire, uint64_t bits);
-
-/* The elements of a repeated field, packed or not. Fails if there are more than `limit`. */
+/* The elements of a repeated field, packed or not: varints as int64, 32 bits as a float, or 64 bits
+ * as a double. Fails if there are more than `limit`. */
 double *chm_repeated_numbers(chm_job *job, chm_bytes message, uint64_t number, chm_wire element,
                              size_t limit, size_t *count);
-
-uint64_t chm_little_endian(const uint8_t *bytes, size_t size);
 
 #endif

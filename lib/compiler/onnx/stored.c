@@ -1,4 +1,5 @@
 /* Element types, and the values of a TensorProto. */
+#include "lib/base/numbers.h"
 #include "lib/compiler/ir/make.h"
 #include "lib/compiler/onnx/model.h"
 
@@ -47,16 +48,6 @@ chm_range chm_onnx_type_range(const chm_onnx_type *type)
     return (chm_range){low, low + ldexp(1, type->bits) - 1};
 }
 
-static double half_value(uint64_t bits)
-{
-    const int exponent = (int)(bits >> 10 & 31);
-    const double fraction = (double)(bits & 1023);
-    const double size = exponent == 31  ? (fraction != 0 ? NAN : INFINITY)
-                        : exponent == 0 ? ldexp(fraction, -24)
-                                        : ldexp(fraction + 1024, exponent - 25);
-    return bits & 0x8000 ? -size : size;
-}
-
 static double element_value(const chm_onnx_type *type, uint64_t bits)
 {
     const uint64_t sign = (uint64_t)1 << (type->bits - 1);
@@ -64,10 +55,9 @@ static double element_value(const chm_onnx_type *type, uint64_t bits)
         return bits & sign ? -(double)(~bits & (sign - 1)) - 1 : (double)bits;
     if (type->kind != 'f')
         return type->kind == 'b' ? bits != 0 : (double)bits;
-    if (type == &types[CHM_ONNX_FLOAT16])
-        return half_value(bits);
-    return type->bits == 64 ? chm_wire_number(CHM_WIRE_64, bits)
-                            : chm_wire_number(CHM_WIRE_32, bits << (32 - type->bits));
+    if (type == &types[CHM_ONNX_BFLOAT16])
+        return chm_bfloat_from_bits(bits);
+    return chm_float_from_bits(bits, (size_t)type->bits / 8);
 }
 
 static size_t stored_bytes(const chm_onnx_type *type, size_t count)

@@ -192,7 +192,7 @@ void chm_onnx_walk(chm_onnx_scope *scope, chm_texts wanted)
             mark_reads(scope, &needed, &body->nodes[i]);
     }
     for (size_t i = 0; i < body->node_count; i++) {
-        chm_onnx_spend(scope, 0);
+        chm_onnx_spend(scope, 0); /* overspending inside a node only refuses that node */
         if (is_needed(&needed, &body->nodes[i]))
             visit_node(scope, &body->nodes[i], &needed);
     }

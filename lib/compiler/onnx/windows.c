@@ -44,11 +44,6 @@ static bool pads_same(const chm_onnx_call *c)
     return chm_onnx_is(c, "auto_pad", "SAME_UPPER") || chm_onnx_is(c, "auto_pad", "SAME_LOWER");
 }
 
-static int64_t extent(const chm_window *window, int axis)
-{
-    return (window->size[axis] - 1) * window->dilation[axis] + 1;
-}
-
 /* The window with its explicit padding. */
 static chm_window read_window(const chm_onnx_call *c, int axes, int64_t height, int64_t width)
 {
@@ -75,11 +70,9 @@ static void share_padding(chm_window *window, int axis, int64_t total, bool odd_
 
 static void pad_to_same(const chm_onnx_call *c, const chm_tensor *x, chm_window *window)
 {
-    for (int i = 0; i < 2 && pads_same(c); i++) {
-        const int64_t length = x->shape.dims[1 + i], stride = window->stride[i];
-        const int64_t total = (length - 1) / stride * stride + extent(window, i) - length;
-        share_padding(window, i, total > 0 ? total : 0, chm_onnx_is(c, "auto_pad", "SAME_UPPER"));
-    }
+    for (int i = 0; i < 2 && pads_same(c); i++)
+        share_padding(window, i, chm_same_padding(window, i, x->shape.dims[1 + i]),
+                      chm_onnx_is(c, "auto_pad", "SAME_UPPER"));
 }
 
 chm_tensor *chm_onnx_convolve(const chm_onnx_call *c, chm_tensor *x, chm_tensor *weights,
@@ -128,7 +121,7 @@ static chm_tensor *import_conv_transpose(chm_onnx_call *c)
     const bool shaped = read_pair(c, "output_shape", axes, 1, wanted);
     for (int i = 0; i < 2; i++) {
         const int64_t length = x->shape.dims[1 + i], stride = conv.window.stride[i];
-        const int64_t full = (length - 1) * stride + extent(&conv.window, i) + extra[i];
+        const int64_t full = (length - 1) * stride + chm_window_extent(&conv.window, i) + extra[i];
         const int64_t excess = full - (shaped ? wanted[i] : length * stride);
         /* An output longer than the full result grows at its end. */
         if (shaped || pads_same(c))
@@ -145,7 +138,7 @@ static void round_size_up(chm_pool *pool, int axis, int64_t length)
 {
     chm_window *window = &pool->window;
     const int64_t stride = window->stride[axis], reach = length + window->before[axis];
-    const int64_t room = reach + window->after[axis] - extent(window, axis);
+    const int64_t room = reach + window->after[axis] - chm_window_extent(window, axis);
     const int64_t missing = (stride - room % stride) % stride;
     if (room + missing < reach) {
         pool->uncounted[axis] = missing;
@@ -174,7 +167,8 @@ static chm_tensor *import_pool(chm_onnx_call *c)
 chm_tensor *chm_onnx_pool_globally(const chm_onnx_call *c, chm_tensor *x, chm_reduction reduction)
 {
     chm_need_axis(c->job, x, 1);
-    return chm_reduced(c->graph, x, reduction, (1U << x->shape.rank) - 4, false);
+    const unsigned from_axis_2 = (1U << x->shape.rank) - (1U << 2);
+    return chm_reduced(c->graph, x, reduction, from_axis_2, false);
 }
 
 static chm_tensor *import_global_pool(chm_onnx_call *c)

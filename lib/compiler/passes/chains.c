@@ -11,11 +11,6 @@ typedef struct chainer {
     bool *needed;      /* by id: something outside its region reads it */
 } chainer;
 
-static bool is_scalar(const chm_tensor *tensor)
-{
-    return tensor->data && chm_count(tensor) == 1;
-}
-
 /* On its own it is accurate; in a chain it may have more steps or periods than polynomials can
  * follow. */
 static bool repeats_itself(const chm_node *node)
@@ -35,7 +30,7 @@ static void join_region(chainer *c, const chm_node *node)
     size_t depth = 1;
     for (size_t i = 0; i < node->input_count; i++) {
         chm_tensor *input = node->inputs[i];
-        if (is_scalar(input))
+        if (chm_is_scalar(input))
             continue;
         chm_tensor *source = c->root[input->id] ? c->root[input->id] : input;
         if (input->data || input->integer || (root && root != source))
@@ -71,53 +66,14 @@ static void collect(const chainer *c, const chm_tensor *tensor, chm_node **nodes
  * first starts after that. */
 static bool starts_by_rounding(chm_node *const *nodes, size_t count, const chm_tensor *root)
 {
-    if (root->grid || count < 2 || !nodes[0]->outputs[0]->grid || nodes[0]->kind != CHM_UNARY ||
-        nodes[0]->as.unary.function != CHM_IDENTITY)
+    if (root->grid || count < 2 || !nodes[0]->outputs[0]->grid ||
+        !chm_is_unary(nodes[0], CHM_IDENTITY))
         return false;
     for (size_t k = 1; k < count; k++)
         for (size_t i = 0; i < nodes[k]->input_count; i++)
             if (nodes[k]->inputs[i] == root)
                 return false;
     return true;
-}
-
-/* A lone binary node with a scalar, as the unary function that it is. */
-static bool as_unary(const chm_node *node, chm_unary *unary)
-{
-    bool first = is_scalar(node->inputs[0]);
-    if (!first && !is_scalar(node->inputs[1])) {
-        *unary = (chm_unary){CHM_POWER, 2, 0};
-        return node->as.binary == CHM_MUL;
-    }
-    double k = node->inputs[!first]->data[0];
-    switch (node->as.binary) {
-    case CHM_ADD:
-        *unary = (chm_unary){CHM_AFFINE, 1, k};
-        return true;
-    case CHM_SUB:
-        *unary = (chm_unary){CHM_AFFINE, first ? -1 : 1, first ? k : -k};
-        return true;
-    case CHM_MUL:
-        *unary = (chm_unary){CHM_AFFINE, k, 0};
-        return true;
-    case CHM_DIV:
-        *unary = (chm_unary){CHM_AFFINE, 1 / k, 0};
-        return !first && k != 0;
-    case CHM_MAX:
-        *unary = (chm_unary){CHM_CLIP, k, INFINITY};
-        return true;
-    case CHM_MIN:
-        *unary = (chm_unary){CHM_CLIP, -INFINITY, k};
-        return true;
-    case CHM_POW:
-        *unary = (chm_unary){CHM_POWER, k, 0};
-        return !first;
-    case CHM_PRELU:
-        *unary = (chm_unary){CHM_LEAKY, k, 0};
-        return !first;
-    default:
-        return false;
-    }
 }
 
 /* The nodes are copied, as the last of them turns into the chain and others may live on. */
@@ -145,14 +101,15 @@ static void fuse(chainer *c, chm_node *last)
     bool alone = count - first == 1;
     if (alone && last->kind == CHM_UNARY)
         return;
+    chm_tensor *operand;
     chm_unary unary;
-    if (alone && isinf(last->clamp.low) && isinf(last->clamp.high) && as_unary(last, &unary)) {
+    if (alone && !chm_clamps(last) && chm_as_function(last, &operand, &unary)) {
         last->kind = CHM_UNARY;
         last->as.unary = unary;
     } else {
         last->as.chain = chain_of(c->graph->job, nodes + first, count - first, root);
         last->kind = CHM_CHAIN;
-        last->clamp = (chm_range){-INFINITY, INFINITY};
+        last->clamp = CHM_NO_CLAMP;
     }
     last->inputs[0] = root;
     last->input_count = 1;

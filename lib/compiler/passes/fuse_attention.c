@@ -132,8 +132,7 @@ static void rewrite(chm_graph *graph, match *m)
 {
     const chm_attention *a = &m->as;
     chm_tensor *old = m->second->outputs[0];
-    graph->cursor = m->second;
-    graph->scope = m->second->name;
+    chm_build_before(graph, m->second);
     if (!m->inputs[CHM_VALUES])
         m->inputs[CHM_VALUES] = chm_move_axis(graph, m->second->inputs[1], 1, 2);
     chm_node *node = chm_node_new(graph, CHM_ATTENTION, m->inputs, CHM_ATTENTION_OPERANDS);
@@ -143,8 +142,7 @@ static void rewrite(chm_graph *graph, match *m)
     chm_tensor *y =
         chm_node_output(graph, node, CHM_SHAPE(a->batch, a->queries, a->heads, a->value_size));
     y->grid = old->grid;
-    y->has_range = old->has_range;
-    y->range = old->range;
+    chm_copy_range(y, old);
     chm_take_over(graph, chm_move_axis(graph, y, 1, 2)->producer, old);
 }
 

@@ -10,19 +10,13 @@ enum {
 /* Whether a node's result is just its arithmetic, with no clamp or rounding after. */
 static bool is_exact(const chm_node *node)
 {
-    return !node->tflite && !node->outputs[0]->grid && !node->outputs[0]->integer &&
-           isinf(node->clamp.low) && isinf(node->clamp.high);
+    return !node->tflite && chm_is_unrounded(node->outputs[0]) && !chm_clamps(node);
 }
 
 static const chm_node *made_by(const chm_tensor *tensor, chm_kind kind)
 {
     const chm_node *node = tensor->producer;
     return node && node->kind == kind && is_exact(node) ? node : NULL;
-}
-
-static bool is_scalar(const chm_tensor *tensor)
-{
-    return tensor->data && chm_count(tensor) == 1;
 }
 
 /* The tensor of which x is a power, with `*exponent` multiplied by that power. */
@@ -34,13 +28,13 @@ static chm_tensor *base_of(chm_tensor *x, double *exponent)
         if (unary && unary->as.unary.function == CHM_POWER) {
             *exponent *= unary->as.unary.alpha;
             x = unary->inputs[0];
-        } else if (binary && binary->as.binary == CHM_POW && is_scalar(in[1])) {
+        } else if (binary && binary->as.binary == CHM_POW && chm_is_scalar(in[1])) {
             *exponent *= in[1]->data[0];
             x = in[0];
         } else if (binary && binary->as.binary == CHM_MUL && in[0] == in[1]) {
             *exponent *= 2;
             x = in[0];
-        } else if (binary && binary->as.binary == CHM_DIV && is_scalar(in[0]) &&
+        } else if (binary && binary->as.binary == CHM_DIV && chm_is_scalar(in[0]) &&
                    in[0]->data[0] == 1) {
             *exponent *= -1;
             x = in[1];
@@ -77,9 +71,9 @@ static chm_tensor *match(chm_tensor *x, chm_tensor *factor, double exponent, chm
     const chm_node *sum = made_by(base_of(factor, &exponent), CHM_BINARY);
     if (exponent != -0.5 || !sum || sum->as.binary != CHM_ADD)
         return NULL;
-    size_t which = is_scalar(sum->inputs[1]);
+    size_t which = chm_is_scalar(sum->inputs[1]);
     chm_tensor *squares = averaged(sum->inputs[1 - which]);
-    if (!squares || !is_scalar(sum->inputs[which]) || !(sum->inputs[which]->data[0] >= 0))
+    if (!squares || !chm_is_scalar(sum->inputs[which]) || !(sum->inputs[which]->data[0] >= 0))
         return NULL;
     exponent = 1;
     const chm_tensor *squared = base_of(squares, &exponent);
@@ -93,8 +87,7 @@ static chm_tensor *match(chm_tensor *x, chm_tensor *factor, double exponent, chm
 /* Puts a norm in the place of `node`. */
 static void replace(chm_graph *graph, chm_node *node, chm_tensor *const *inputs, chm_norm norm)
 {
-    graph->cursor = node;
-    graph->scope = node->name;
+    chm_build_before(graph, node);
     chm_node *fused = chm_node_new(graph, CHM_NORM, inputs, 3);
     fused->as.norm = norm;
     chm_take_over(graph, fused, node->outputs[0]);
@@ -120,7 +113,7 @@ static chm_tensor *updated(chm_graph *graph, const chm_tensor *old, double absen
 {
     double *data = chm_alloc(graph->job, channels, sizeof *data);
     for (size_t i = 0; i < channels; i++) {
-        double a = old ? old->data[i] : absent, b = constant->data[is_scalar(constant) ? 0 : i];
+        double a = old ? old->data[i] : absent, b = constant->data[chm_is_scalar(constant) ? 0 : i];
         data[i] = binary == CHM_MUL ? a * b : a + b;
     }
     return chm_constant(graph, CHM_SHAPE((int64_t)channels), data);
@@ -151,7 +144,7 @@ void chm_fuse_norms(chm_graph *graph)
 {
     for (chm_node *node = graph->first; node; node = node->next) {
         if (node->kind != CHM_BINARY || node->tflite || node->outputs[0]->integer ||
-            !chm_count(node->outputs[0]) || isfinite(node->clamp.low) || isfinite(node->clamp.high))
+            !chm_count(node->outputs[0]) || chm_clamps(node))
             continue;
         if (!fuse_spelt_out(graph, node))
             fuse_tail(graph, node);

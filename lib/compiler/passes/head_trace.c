@@ -16,19 +16,19 @@ static const double tolerance = 1e-5;
 typedef struct tracer {
     chm_job *job;
     chm_trace_goal goal;
-    chm_terms terms;
+    chm_sums sums;
     int64_t lanes;
     int64_t rows;
     int64_t size;
 } tracer;
 
-static const chm_term *sum_at(const tracer *t, int64_t lane, int64_t row, int64_t d)
+static const chm_addend *sum_at(const tracer *t, int64_t lane, int64_t row, int64_t d)
 {
     int64_t within = t->goal == CHM_TRACE_VALUES ? d * t->rows + row : row * t->size + d;
-    return t->terms.of[lane * t->rows * t->size + within];
+    return t->sums.of[lane * t->rows * t->size + within];
 }
 
-static int64_t lowest_index(const chm_term *sum)
+static int64_t lowest_index(const chm_addend *sum)
 {
     return sum[1].tensor && sum[1].index < sum[0].index ? sum[1].index : sum[0].index;
 }
@@ -50,7 +50,7 @@ static bool find_places(const tracer *t, chm_head_trace *trace)
     bool *taken = chm_alloc(t->job, (size_t)t->size, sizeof *taken);
     trace->places = chm_alloc(t->job, (size_t)t->size, sizeof *trace->places);
     for (int64_t d = 0; d < t->size; d++) {
-        const chm_term *sum = sum_at(t, 0, 0, d);
+        const chm_addend *sum = sum_at(t, 0, 0, d);
         int64_t gap = sum[1].tensor ? abs(sum[0].index - sum[1].index) : 0;
         int64_t place = lowest_index(sum) - trace->starts[0];
         if (place + gap >= t->size)
@@ -71,7 +71,7 @@ static bool read_row(const tracer *t, const chm_head_trace *trace, int64_t lane,
     int64_t start = trace->starts[lane] + row * trace->stride;
     double *turns = trace->turns + 2 * row * t->size;
     for (int64_t d = 0; d < t->size; d++) {
-        const chm_term *sum = sum_at(t, lane, row, d);
+        const chm_addend *sum = sum_at(t, lane, row, d);
         int64_t place = trace->places[d];
         double weights[2] = {0, 0};
         for (int i = 0; i < 2 && sum[i].tensor; i++) {
@@ -138,13 +138,13 @@ static bool fit(const tracer *t, chm_head_trace *trace)
 }
 
 /* Of the tensors that the terms name, the one computed last; NULL if any is a constant. */
-static chm_tensor *latest_tensor(chm_terms terms, const size_t *ranks, bool *alone)
+static chm_tensor *latest_tensor(chm_sums sums, const size_t *ranks, bool *alone)
 {
-    chm_tensor *latest = terms.of[0][0].tensor;
+    chm_tensor *latest = sums.of[0][0].tensor;
     *alone = true;
-    for (size_t i = 0; latest && i < terms.count; i++) {
+    for (size_t i = 0; latest && i < sums.count; i++) {
         for (int j = 0; j < 2; j++) {
-            chm_tensor *tensor = terms.of[i][j].tensor;
+            chm_tensor *tensor = sums.of[i][j].tensor;
             if (!tensor || tensor == latest)
                 continue;
             if (tensor->data)
@@ -172,12 +172,12 @@ chm_head_trace chm_trace_heads(chm_job *job, chm_tensor *operand, chm_trace_goal
 {
     const int64_t *dims = operand->shape.dims;
     bool values = goal == CHM_TRACE_VALUES;
-    tracer t = {job, goal, chm_terms_of(job, operand), dims[0], dims[1 + values], dims[2 - values]};
+    tracer t = {job, goal, chm_sums_of(job, operand), dims[0], dims[1 + values], dims[2 - values]};
     chm_head_trace best = {0};
     const chm_grid *grid = NULL;
     for (int depth = 0; depth < MAX_TRACED_NODES; depth++) {
         bool alone;
-        chm_tensor *latest = latest_tensor(t.terms, ranks, &alone);
+        chm_tensor *latest = latest_tensor(t.sums, ranks, &alone);
         chm_head_trace trace = {.source = latest, .grid = grid};
         if (latest && alone && fit(&t, &trace))
             best = trace;
@@ -190,12 +190,12 @@ chm_head_trace chm_trace_heads(chm_job *job, chm_tensor *operand, chm_trace_goal
             grid = latest->grid;
         }
         /* Factors before and after a rounding do not cancel. */
-        if (values && t.terms.of[0][0].weight != 1)
+        if (values && t.sums.of[0][0].weight != 1)
             break;
-        if (!chm_expand_terms(job, t.terms, node))
+        if (!chm_expand_sums(job, t.sums, node))
             break;
     }
-    chm_release(t.terms.of);
+    chm_release(t.sums.of);
     return best;
 }
 

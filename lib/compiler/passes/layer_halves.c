@@ -49,7 +49,7 @@ static bool find_pairs(chm_job *job, const chm_node *max, const chm_tensor *sour
     size_t count = chm_count(max->outputs[0]);
     if (2 * count != chm_count(source))
         return false;
-    if (max->kind == CHM_BINARY && max->as.binary == CHM_MAX) {
+    if (chm_is_binary(max, CHM_MAX)) {
         for (int i = 0; i < 2; i++)
             if (chm_count(max->inputs[i]) != count ||
                 !(pairs[i] = trace(job, max->inputs[i], source)))
@@ -108,11 +108,9 @@ static void fuse(chm_graph *graph, chm_node *conv, chm_node *max, const chm_view
     graph->scope = conv->name;
     chm_tensor *fused = chm_node_output(graph, conv, shape);
     fused->grid = old->grid;
-    fused->has_range = result->has_range;
-    fused->range = result->range;
+    chm_copy_range(fused, result);
 
-    graph->cursor = max;
-    graph->scope = max->name;
+    chm_build_before(graph, max);
     fused = chm_strided(graph, fused, view, result->shape);
     if (result->grid)
         fused = chm_quantised(graph, fused, result->grid);

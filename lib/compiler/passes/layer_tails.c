@@ -17,7 +17,7 @@ typedef struct line {
 
 static size_t channels_of(const chm_tensor *x)
 {
-    return (size_t)x->shape.dims[x->shape.rank - 1];
+    return (size_t)chm_last_dim(x);
 }
 
 /* The constant that `node` combines with x, if it has one value or one for each channel. */
@@ -34,7 +34,7 @@ static const chm_tensor *channel_constant(const chm_node *node, const chm_tensor
 static line line_of(const chm_node *node, const chm_tensor *x, size_t channel)
 {
     const line none = {NAN, NAN};
-    if (node->kind == CHM_UNARY && node->as.unary.function == CHM_AFFINE)
+    if (chm_is_unary(node, CHM_AFFINE))
         return (line){node->as.unary.alpha, node->as.unary.beta};
     const chm_tensor *constant = node->kind == CHM_BINARY ? channel_constant(node, x) : NULL;
     if (!constant)
@@ -115,8 +115,7 @@ static bool rounds_once(const chm_node *layer, const chm_node *next)
 
 static bool fold_clip(chm_node *layer, const chm_node *next)
 {
-    if (next->kind != CHM_UNARY || next->as.unary.function != CHM_CLIP || next->tflite ||
-        !rounds_once(layer, next))
+    if (!chm_is_unary(next, CHM_CLIP) || next->tflite || !rounds_once(layer, next))
         return false;
     clamp_further(layer, (chm_range){next->as.unary.alpha, next->as.unary.beta});
     return true;
@@ -174,8 +173,7 @@ static void take_result(chm_graph *graph, chm_node *layer, chm_node *next)
 static chm_node *pool_past_rounding(const chm_node *node)
 {
     chm_node *pool = chm_sole_reader(node->outputs[0]);
-    bool rounds = node->kind == CHM_UNARY && node->as.unary.function == CHM_IDENTITY &&
-                  !node->tflite && !chm_clamps(node);
+    bool rounds = chm_is_unary(node, CHM_IDENTITY) && !node->tflite && !chm_clamps(node);
     return rounds && pool && node->outputs[0]->grid &&
                    chm_same_grid(node->outputs[0]->grid, pool->outputs[0]->grid)
                ? pool
@@ -225,8 +223,7 @@ void chm_fuse_channel_scalings(chm_graph *graph)
         if (x->shape.rank != 4 || !narrow || !starts_scaling(node, x))
             continue;
         int64_t channels = x->shape.dims[3];
-        graph->cursor = node;
-        graph->scope = node->name;
+        chm_build_before(graph, node);
         chm_tensor *ones = chm_broadcast(graph, chm_scalar(graph, 1), CHM_SHAPE(channels, 1, 1, 1));
         chm_conv conv = {.window = point, .groups = channels};
         chm_tensor *copy = chm_convolve(graph, x, ones, NULL, &conv);

@@ -17,7 +17,6 @@ compiler_sources += files(
   'simplify.c',
   'transposes.c',
   'spectra.c',
-  'spectral.c',
   'spectral_follow.c',
   'spectral_signal.c',
 )

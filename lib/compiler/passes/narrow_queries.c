@@ -33,8 +33,7 @@ static chm_head_rows moved(chm_head_rows rows, int64_t width, columns kept)
 static void inherit(chm_tensor *heir, const chm_tensor *tensor)
 {
     heir->grid = tensor->grid;
-    heir->has_range = tensor->has_range;
-    heir->range = tensor->range;
+    chm_copy_range(heir, tensor);
 }
 
 static void keep_columns(chm_graph *graph, chm_node *dense, columns kept)
@@ -55,7 +54,7 @@ static void split_projection(chm_graph *graph, chm_node *node)
     if (!dense || dense->kind != CHM_DENSE || chm_sole_reader(packed) != node ||
         node->inputs[CHM_KEYS] != packed || node->inputs[CHM_VALUES] != packed)
         return;
-    int64_t width = packed->shape.dims[packed->shape.rank - 1];
+    int64_t width = chm_last_dim(packed);
     columns q = columns_of(a, a->q, a->queries, a->size, width);
     columns k = columns_of(a, a->k, a->keys, a->size, width);
     columns v = columns_of(a, a->v, a->keys, a->value_size, width);

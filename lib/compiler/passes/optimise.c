@@ -30,11 +30,10 @@ chm_graph *chm_optimised(const chm_graph *graph, const chm_compile_options *opti
 
     chm_sink_transposes(copy);
     chm_fold_layer_padding(copy);
-    if (!options->no_fuse)
+    if (!options->no_fuse) {
         fuse_layers(copy, !options->no_prune);
-
-    if (!options->no_fuse)
         chm_fuse_chains(copy);
+    }
 
     if (!options->no_prune)
         chm_prune(copy);

@@ -39,11 +39,6 @@ static part part_viewed(const chm_node *node)
     return p.length < p.period && p.first + p.length <= p.period ? p : whole;
 }
 
-static int64_t last_dim(const chm_tensor *tensor)
-{
-    return tensor->shape.rank ? tensor->shape.dims[tensor->shape.rank - 1] : 1;
-}
-
 /* The length of the rows that a node computes one from another; 0 if it is not row-wise. */
 static int64_t row_length(const chm_node *node)
 {
@@ -59,7 +54,7 @@ static int64_t row_length(const chm_node *node)
     case CHM_SOFTMAX:
     case CHM_TABLE:
     case CHM_UNARY:
-        return last_dim(node->outputs[0]);
+        return chm_last_dim(node->outputs[0]);
     default:
         return 0;
     }
@@ -84,7 +79,7 @@ static part part_needed(const chm_node *node, size_t input, part p)
         return whole;
     if (node->kind != CHM_DENSE)
         return p;
-    int64_t from = last_dim(node->inputs[0]), to = last_dim(node->outputs[0]);
+    int64_t from = chm_last_dim(node->inputs[0]), to = chm_last_dim(node->outputs[0]);
     return (part){p.period / to * from, p.first / to * from, p.length / to * from};
 }
 
@@ -123,8 +118,7 @@ static chm_tensor *take(chm_graph *graph, chm_tensor *x, part p, chm_shape shape
     int64_t periods = (int64_t)chm_count(x) / p.period;
     chm_view view = {CHM_SHAPE(periods, p.length), {p.period, 1}, p.first};
     chm_tensor *taken = chm_strided(graph, x, &view, shape);
-    taken->has_range = x->has_range;
-    taken->range = x->range;
+    chm_copy_range(taken, x);
     return taken;
 }
 
@@ -132,8 +126,8 @@ static chm_tensor *take(chm_graph *graph, chm_tensor *x, part p, chm_shape shape
 static chm_tensor *take_broadcast(chm_graph *graph, const chm_node *node, chm_tensor *x, part p,
                                   chm_shape shape)
 {
-    if (chm_count(x) == (size_t)last_dim(x))
-        return chm_in_shape(graph, x, CHM_SHAPE(1, last_dim(x)));
+    if (chm_count(x) == (size_t)chm_last_dim(x))
+        return chm_in_shape(graph, x, CHM_SHAPE(1, chm_last_dim(x)));
     return take(graph, chm_broadcast(graph, x, node->outputs[0]->shape), p, shape);
 }
 
@@ -175,8 +169,7 @@ static bool prune_once(chm_graph *graph)
     bool narrowed = false;
     demand *demands = find_demands(graph);
     for (chm_node *node = graph->first; node; node = node->next) {
-        graph->cursor = node;
-        graph->scope = node->name;
+        chm_build_before(graph, node);
         if (demands[node->outputs[0]->id].met) {
             shrink(graph, node, demands);
             narrowed |= node->kind == CHM_ATTENTION;

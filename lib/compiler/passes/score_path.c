@@ -109,7 +109,7 @@ static chm_node *walk(stretch *s, const chm_tensor *x, chm_kind kind)
 {
     for (int i = 0; i < MAX_PATH && x && x->producer && chm_sole_reader(x); i++) {
         chm_node *node = x->producer;
-        if (node->tflite || x->integer || isfinite(node->clamp.low) || isfinite(node->clamp.high) ||
+        if (node->tflite || x->integer || chm_clamps(node) ||
             !(s->scale > 0 && isfinite(s->scale)) || (x->grid && !pass_rounding(s, x->grid)))
             return NULL;
         if (node->kind == kind)
@@ -148,7 +148,6 @@ bool chm_find_score_path(chm_job *job, chm_job *lasting, chm_node *second, chm_s
         (after.grid && after.grid_scale != 1))
         return false;
 
-    const chm_shape *shape = &softmax->inputs[0]->shape;
     stretch before;
     chm_node *first = NULL;
     for (size_t side = 0; side < 2 && !first; side++) {
@@ -156,7 +155,7 @@ bool chm_find_score_path(chm_job *job, chm_job *lasting, chm_node *second, chm_s
         first = walk(&before, softmax->inputs[0], CHM_MATMUL);
     }
     int64_t keys = weights->shape.dims[2];
-    if (!first || !chm_count(first->inputs[0]) || shape->dims[shape->rank - 1] != keys ||
+    if (!first || !chm_count(first->inputs[0]) || chm_last_dim(softmax->inputs[0]) != keys ||
         !chm_same_shape(&first->outputs[0]->shape, &weights->shape) ||
         second->outputs[0]->shape.dims[0] != weights->shape.dims[0] ||
         (before.offsets && (before.masking || !level_rows(&before, (size_t)keys))))

@@ -1,13 +1,6 @@
 #include "lib/compiler/passes/index_map.h"
 #include "lib/compiler/passes/passes.h"
 
-#include <math.h>
-
-static bool is_unclamped(const chm_node *node)
-{
-    return isinf(node->clamp.low) && isinf(node->clamp.high);
-}
-
 static bool keeps_grid(const chm_node *node)
 {
     const chm_grid *grid = node->outputs[0]->grid;
@@ -30,10 +23,8 @@ static void gather_to_view(chm_graph *graph, chm_node *node)
     int64_t length = x->shape.dims[axis];
     int64_t inner = (int64_t)chm_span(&x->shape, axis + 1, x->shape.rank);
     int32_t *indices = chm_alloc(graph->job, count, sizeof *indices);
-    for (size_t i = 0; i < count; i++) {
-        double index = picks->data[i] + (picks->data[i] < 0 ? (double)length : 0);
-        indices[i] = (int32_t)fmin(fmax(index, 0), (double)(length - 1));
-    }
+    for (size_t i = 0; i < count; i++)
+        indices[i] = (int32_t)chm_gathered_position(picks->data[i], (size_t)length);
     chm_view along, view = {.shape = {1, {(int64_t)chm_span(&x->shape, 0, axis)}}};
     if (chm_fit_view(indices, count, &along) && along.shape.rank + 2 <= CHM_MAX_RANK) {
         view.strides[0] = length * inner;
@@ -64,7 +55,7 @@ static bool copies_input(const chm_node *node)
         return chm_view_is_dense(&node->as.view) && node->as.view.offset == 0 &&
                chm_same_shape(&node->inputs[0]->shape, &node->outputs[0]->shape);
     case CHM_UNARY:
-        return node->as.unary.function == CHM_IDENTITY && is_unclamped(node) &&
+        return node->as.unary.function == CHM_IDENTITY && !chm_clamps(node) &&
                node->inputs[0]->integer == node->outputs[0]->integer;
     case CHM_CONCAT:
         return node->input_count == 1;
@@ -100,8 +91,7 @@ static void simplify_moves(chm_graph *graph)
 
 static bool can_take_grid(const chm_tensor *tensor, const chm_node *reader)
 {
-    return tensor->producer && !tensor->grid && !tensor->integer &&
-           chm_sole_reader(tensor) == reader;
+    return tensor->producer && chm_is_unrounded(tensor) && chm_sole_reader(tensor) == reader;
 }
 
 /* Rounding commutes with moving data, so it is done where the values are computed. */

@@ -5,11 +5,6 @@
 static const double absurd = -1e8;
 static const double modest = -1e4;
 
-static bool is_binary(const chm_node *node, chm_operator binary)
-{
-    return node->kind == CHM_BINARY && node->as.binary == binary;
-}
-
 /* Whether a very low value in this input does nothing but take a weight to 0. `elsewhere` marks, by
  * id, the tensors of which that is not so. */
 static bool only_masks(const chm_node *node, size_t input, const bool *elsewhere)
@@ -20,9 +15,9 @@ static bool only_masks(const chm_node *node, size_t input, const bool *elsewhere
         return input == CHM_SCORE_MASK && !node->inputs[input]->data;
     const chm_tensor *y = node->outputs[0];
     return !y->exported && !elsewhere[y->id] &&
-           (node->kind == CHM_VIEW || is_binary(node, CHM_ADD) ||
-            (is_binary(node, CHM_MASK) && input == 0) ||
-            (is_binary(node, CHM_MUL) && node->inputs[input]->data));
+           (node->kind == CHM_VIEW || chm_is_binary(node, CHM_ADD) ||
+            (chm_is_binary(node, CHM_MASK) && input == 0) ||
+            (chm_is_binary(node, CHM_MUL) && node->inputs[input]->data));
 }
 
 static chm_tensor *softened(chm_graph *graph, chm_tensor *constant)

@@ -1,5 +1,6 @@
 /* Replaces each Fourier transform: with spectrum nodes as far as only its power is used, and
  * with a convolution where its phases are, or where no spectrum node has its length. */
+#include "lib/base/numbers.h"
 #include "lib/compiler/ir/make.h"
 #include "lib/compiler/ir/spectrum.h"
 #include "lib/compiler/passes/index_map.h"
@@ -156,8 +157,7 @@ static void fuse_ends(fusion *f, size_t first)
     for (size_t i = first; i < f->end_count; i++) {
         if (places[i] && f->ends[i]) {
             all->has_range &= f->ends[i]->has_range;
-            all->range.low = fmin(all->range.low, f->ends[i]->range.low);
-            all->range.high = fmax(all->range.high, f->ends[i]->range.high);
+            all->range = chm_hull(all->range, f->ends[i]->range);
             all->producer->source_macs += f->ends[i]->producer->source_macs;
             pick_end(f, f->ends[i], all, places[i]);
             f->ends[i] = NULL;
@@ -211,7 +211,7 @@ static void convolve_instead(chm_graph *graph, const chm_node *transform)
     double *basis = chm_folded_values(graph, 2 * bins * length);
     for (size_t bin = 0; bin < bins; bin++) {
         for (size_t i = 0; i < length; i++) {
-            double angle = -2 * acos(-1) * (double)(bin * i % length) / (double)length;
+            double angle = -2 * CHM_PI * (double)(bin * i % length) / (double)length;
             basis[2 * bin * length + i] = window[i] * cos(angle);
             basis[(2 * bin + 1) * length + i] = window[i] * sin(angle);
         }
@@ -242,8 +242,7 @@ void chm_fuse_spectra(chm_graph *graph)
     keep_front_ends_wide(graph, f.scratch);
     for (chm_node *node = graph->first; node; node = node->next) {
         if (node->kind == CHM_STFT) {
-            graph->cursor = node;
-            graph->scope = node->name;
+            chm_build_before(graph, node);
             convolve_instead(graph, node);
         }
     }

@@ -5,12 +5,6 @@
 
 #include "lib/compiler/ir/ir.h"
 
-/* A node as a function of one tensor, `*x`, if it is a unary node or an arithmetic one whose other
- * operand is a single number or the same tensor. */
-bool chm_as_function(const chm_node *node, chm_tensor **x, chm_unary *function);
-
-bool chm_is_unrounded(const chm_tensor *x);
-
 /* ---- Before a transform ---- */
 
 /* The input of a transform as `gain` times `source`, pre-emphasised and padded as in chm_spectrum.

@@ -282,7 +282,7 @@ const chm_spectral *chm_follow_spectrum(chm_job *job, const chm_node *node,
                                         const chm_spectral *const *known)
 {
     chm_spectral *s = node->tflite ? NULL : before_clamp(job, node, known);
-    if (s && (isfinite(node->clamp.low) || isfinite(node->clamp.high)))
+    if (s && chm_clamps(node))
         return applied(job, s, (chm_unary){CHM_CLIP, node->clamp.low, node->clamp.high});
     return s;
 }

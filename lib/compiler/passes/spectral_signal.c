@@ -108,8 +108,7 @@ static bool mix(mixture *m, const chm_tensor *x, int64_t index, double weight)
     if (x->data)
         return x->data[index] == 0;
     const chm_node *node = x->producer;
-    if (!node || !chm_is_unrounded(x) || isfinite(node->clamp.low) || isfinite(node->clamp.high) ||
-        ++m->visits > MAX_VISITS)
+    if (!node || !chm_is_unrounded(x) || chm_clamps(node) || ++m->visits > MAX_VISITS)
         return false;
     switch (node->kind) {
     case CHM_VIEW:

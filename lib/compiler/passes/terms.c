@@ -2,47 +2,40 @@
 
 #include "lib/compiler/passes/index_map.h"
 
-#include <math.h>
-
-chm_terms chm_terms_of(chm_job *job, chm_tensor *tensor)
+chm_sums chm_sums_of(chm_job *job, chm_tensor *tensor)
 {
-    chm_terms terms = {.count = chm_count(tensor)};
-    terms.of = chm_alloc(job, terms.count, sizeof *terms.of);
-    for (size_t i = 0; i < terms.count; i++)
-        terms.of[i][0] = (chm_term){tensor, 1, (int32_t)i};
-    return terms;
+    chm_sums sums = {.count = chm_count(tensor)};
+    sums.of = chm_alloc(job, sums.count, sizeof *sums.of);
+    for (size_t i = 0; i < sums.count; i++)
+        sums.of[i][0] = (chm_addend){tensor, 1, (int32_t)i};
+    return sums;
 }
 
 int32_t *chm_broadcast_indices(chm_job *job, const chm_node *node, size_t input)
 {
-    const chm_shape *shape = &node->inputs[input]->shape;
     chm_view view = {.shape = node->outputs[0]->shape};
-    chm_dense_strides(shape, view.strides);
-    for (int axis = 0; axis < shape->rank; axis++)
-        if (shape->dims[axis] == 1)
-            view.strides[axis] = 0;
+    chm_broadcast_strides(&node->inputs[input]->shape, view.strides);
     return chm_view_indices(job, &view);
 }
 
 /* ---- One node's output in terms of its inputs ---- */
 
-static void write_gather(const chm_node *node, chm_terms out)
+static void write_gather(const chm_node *node, chm_sums out)
 {
     chm_tensor *x = node->inputs[0];
     const chm_tensor *positions = node->inputs[1];
     size_t inner = chm_span(&x->shape, node->as.axis + 1, x->shape.rank);
     size_t taken = chm_count(positions);
-    double length = (double)x->shape.dims[node->as.axis];
+    size_t length = (size_t)x->shape.dims[node->as.axis];
     for (size_t block = 0; block < out.count / inner; block++) {
-        double position = positions->data[block % taken];
-        position = fmax(0, fmin(position < 0 ? position + length : position, length - 1));
-        size_t first = (block / taken * (size_t)length + (size_t)position) * inner;
+        size_t position = chm_gathered_position(positions->data[block % taken], length);
+        size_t first = (block / taken * length + position) * inner;
         for (size_t i = 0; i < inner; i++)
-            out.of[block * inner + i][0] = (chm_term){x, 1, (int32_t)(first + i)};
+            out.of[block * inner + i][0] = (chm_addend){x, 1, (int32_t)(first + i)};
     }
 }
 
-static void write_concat(const chm_node *node, chm_terms out)
+static void write_concat(const chm_node *node, chm_sums out)
 {
     size_t outer = chm_span(&node->outputs[0]->shape, 0, node->as.axis);
     size_t first = 0;
@@ -52,12 +45,12 @@ static void write_concat(const chm_node *node, chm_terms out)
         for (size_t block = 0; block < outer; block++)
             for (size_t i = 0; i < run; i++)
                 out.of[block * (out.count / outer) + first + i][0] =
-                    (chm_term){x, 1, (int32_t)(block * run + i)};
+                    (chm_addend){x, 1, (int32_t)(block * run + i)};
         first += run;
     }
 }
 
-static bool write_binary(chm_job *job, const chm_node *node, chm_terms out)
+static bool write_binary(chm_job *job, const chm_node *node, chm_sums out)
 {
     chm_operator binary = node->as.binary;
     size_t first = binary == CHM_MUL && node->inputs[0]->data;
@@ -69,37 +62,37 @@ static bool write_binary(chm_job *job, const chm_node *node, chm_terms out)
     const int32_t *in_b = chm_broadcast_indices(job, node, 1 - first);
     for (size_t i = 0; i < out.count; i++) {
         double weight = sum ? 1 : binary == CHM_MUL ? b->data[in_b[i]] : 1 / b->data[in_b[i]];
-        out.of[i][0] = (chm_term){a, weight, in_a[i]};
+        out.of[i][0] = (chm_addend){a, weight, in_a[i]};
         if (sum)
-            out.of[i][1] = (chm_term){b, binary == CHM_SUB ? -1 : 1, in_b[i]};
+            out.of[i][1] = (chm_addend){b, binary == CHM_SUB ? -1 : 1, in_b[i]};
     }
     return true;
 }
 
-static bool write_unary(const chm_node *node, chm_terms out)
+static bool write_unary(const chm_node *node, chm_sums out)
 {
     chm_unary unary = node->as.unary;
     if (unary.function == CHM_IDENTITY)
         unary = (chm_unary){CHM_AFFINE, 1, 0};
     for (size_t i = 0; i < out.count; i++)
-        out.of[i][0] = (chm_term){node->inputs[0], unary.alpha, (int32_t)i};
+        out.of[i][0] = (chm_addend){node->inputs[0], unary.alpha, (int32_t)i};
     return unary.function == CHM_AFFINE && unary.beta == 0;
 }
 
-static bool write_node(chm_job *job, const chm_node *node, chm_terms *out)
+static bool write_node(chm_job *job, const chm_node *node, chm_sums *out)
 {
     chm_kind kind = node->kind;
     bool moves =
         kind == CHM_VIEW || kind == CHM_CONCAT || (kind == CHM_GATHER && node->inputs[1]->data);
     if (!(moves || kind == CHM_UNARY || kind == CHM_BINARY) || node->outputs[0]->integer ||
-        isfinite(node->clamp.low) || isfinite(node->clamp.high))
+        chm_clamps(node))
         return false;
     out->count = chm_count(node->outputs[0]);
     out->of = chm_alloc(job, out->count, sizeof *out->of);
     if (kind == CHM_VIEW) {
         const int32_t *indices = chm_view_indices(job, &node->as.view);
         for (size_t i = 0; i < out->count; i++)
-            out->of[i][0] = (chm_term){node->inputs[0], 1, indices[i]};
+            out->of[i][0] = (chm_addend){node->inputs[0], 1, indices[i]};
     } else if (kind == CHM_CONCAT) {
         write_concat(node, *out);
     } else if (kind == CHM_GATHER) {
@@ -110,16 +103,16 @@ static bool write_node(chm_job *job, const chm_node *node, chm_terms *out)
 
 /* ---- Substitution ---- */
 
-static bool substitute(chm_term *sum, const chm_tensor *tensor, chm_terms definition)
+static bool substitute(chm_addend *sum, const chm_tensor *tensor, chm_sums definition)
 {
-    chm_term result[4] = {{0}};
+    chm_addend result[4] = {{0}};
     size_t count = 0;
     for (size_t i = 0; i < 2 && sum[i].tensor; i++) {
         if (sum[i].tensor != tensor) {
             result[count++] = sum[i];
             continue;
         }
-        const chm_term *parts = definition.of[sum[i].index];
+        const chm_addend *parts = definition.of[sum[i].index];
         for (size_t j = 0; j < 2 && parts[j].tensor; j++) {
             result[count] = parts[j];
             result[count++].weight *= sum[i].weight;
@@ -130,13 +123,13 @@ static bool substitute(chm_term *sum, const chm_tensor *tensor, chm_terms defini
     return count <= 2;
 }
 
-bool chm_expand_terms(chm_job *job, chm_terms terms, const chm_node *node)
+bool chm_expand_sums(chm_job *job, chm_sums sums, const chm_node *node)
 {
     chm_job *scratch = chm_job_child(job);
-    chm_terms definition;
+    chm_sums definition;
     bool fits = write_node(scratch, node, &definition);
-    for (size_t i = 0; fits && i < terms.count; i++)
-        fits = substitute(terms.of[i], node->outputs[0], definition);
+    for (size_t i = 0; fits && i < sums.count; i++)
+        fits = substitute(sums.of[i], node->outputs[0], definition);
     chm_job_free(scratch);
     return fits;
 }

@@ -132,8 +132,7 @@ static void change_layout(chm_graph *graph, chm_node *node, const layout *order)
 {
     chm_tensor *old = node->outputs[0];
     int rank = old->shape.rank;
-    graph->cursor = node;
-    graph->scope = node->name;
+    chm_build_before(graph, node);
     for (size_t i = 0; i < data_inputs(node); i++)
         node->inputs[i] = chm_transpose(graph, node->inputs[i], order->axes);
     permute_attributes(node, order, rank);
@@ -146,8 +145,7 @@ static void change_layout(chm_graph *graph, chm_node *node, const layout *order)
     fresh->name = chm_text(graph->job, "%s~t", old->name);
     fresh->grid = old->grid;
     fresh->integer = old->integer;
-    fresh->has_range = old->has_range;
-    fresh->range = old->range;
+    chm_copy_range(fresh, old);
 
     int64_t strides[CHM_MAX_RANK];
     chm_dense_strides(&shape, strides);

@@ -2,8 +2,6 @@
 #include "lib/compiler/reference/reference.h"
 #include "lib/compiler/samples.h"
 
-#include <math.h>
-
 typedef struct seen {
     bool any;
     chm_range range;
@@ -13,8 +11,7 @@ static void observe(void *context, const chm_tensor *tensor, double *values)
 {
     seen *so_far = (seen *)context + tensor->id;
     chm_range range = chm_range_of(values, chm_count(tensor));
-    so_far->range.low = so_far->any ? fmin(so_far->range.low, range.low) : range.low;
-    so_far->range.high = so_far->any ? fmax(so_far->range.high, range.high) : range.high;
+    so_far->range = so_far->any ? chm_hull(so_far->range, range) : range;
     so_far->any = true;
 }
 

@@ -82,9 +82,7 @@ static chm_format int16_format(const chm_tensor *tensor)
 /* Whether values lie within +-1 by their nature, however little of that calibration has seen. */
 static bool is_squashed(const chm_tensor *tensor)
 {
-    const chm_node *node = tensor->producer;
-    while (node && node->kind == CHM_VIEW)
-        node = node->inputs[0]->producer;
+    const chm_node *node = chm_producer_past_views(tensor);
     if (node && node->kind == CHM_CHAIN)
         node = node->as.chain.nodes[node->as.chain.count - 1];
     if (node && node->kind == CHM_UNARY)
@@ -105,7 +103,7 @@ static chm_format format_at(const chm_tensor *tensor, int width)
     if (tensor->grid)
         return chm_grid_format(tensor->grid);
     if (tensor->integer)
-        return (chm_format){CHIMERA_INT32, 1, 0};
+        return CHM_WHOLE_NUMBERS;
     if (width == 8)
         return int8_format(tensor->range, int8_headroom(tensor), any_wants_symmetry(tensor, 2));
     return width == 16 ? int16_format(tensor) : fx32_format(tensor);
@@ -113,7 +111,7 @@ static chm_format format_at(const chm_tensor *tensor, int width)
 
 static bool is_free(const chm_tensor *tensor)
 {
-    return !tensor->grid && !tensor->integer && !tensor->data;
+    return chm_is_unrounded(tensor) && !tensor->data;
 }
 
 /* A node that moves data wants what its own readers do. */
@@ -156,13 +154,10 @@ static chm_tensor *converted(chm_graph *graph, chm_tensor *source, chm_format fo
 static chm_format port_format(const chm_port *port, bool input)
 {
     const chm_tensor *tensor = port->tensor;
+    chm_format fixed = chm_source_format(port);
+    if (fixed.type)
+        return fixed;
     chm_range quantised;
-    if (port->sample_rate)
-        return (chm_format){CHIMERA_INT16, 0x1p-15, 0};
-    if (port->quantised && tensor->grid)
-        return (chm_format){tensor->grid->type, tensor->grid->scales[0], tensor->grid->zeros[0]};
-    if (tensor->integer)
-        return (chm_format){CHIMERA_INT32, 1, 0};
     if (input && chm_quantised_range(tensor, &quantised))
         return chm_fx32_for(chm_magnitude(quantised));
     if (!input && tensor->format.type == CHIMERA_FX32)
@@ -187,8 +182,7 @@ static void format_inputs(chm_graph *graph)
     }
     for (size_t i = 0; i < graph->state_count; i++) {
         const chm_state *state = &graph->states[i];
-        state->value->range.low = fmin(state->value->range.low, state->next->range.low);
-        state->value->range.high = fmax(state->value->range.high, state->next->range.high);
+        state->value->range = chm_hull(state->value->range, state->next->range);
         state->value->format = format_at(state->value, 32);
     }
 }

@@ -6,11 +6,6 @@
 
 #include <math.h>
 
-static chm_range hull(chm_range a, chm_range b)
-{
-    return (chm_range){fmin(a.low, b.low), fmax(a.high, b.high)};
-}
-
 static chm_range around_zero(double magnitude)
 {
     return (chm_range){-magnitude, magnitude};
@@ -84,11 +79,6 @@ static chm_range weighted_range(const chm_node *node)
                        chm_magnitude(range_of(node->inputs[2])));
 }
 
-static double last_dim(const chm_tensor *tensor)
-{
-    return tensor->shape.rank ? (double)tensor->shape.dims[tensor->shape.rank - 1] : 1;
-}
-
 static chm_range reduced_range(const chm_node *node)
 {
     chm_range x = range_of(node->inputs[0]);
@@ -101,15 +91,15 @@ static chm_range reduced_range(const chm_node *node)
 static chm_range softmax_range(const chm_node *node)
 {
     chm_range x = range_of(node->inputs[0]);
-    double spread =
-        (x.high - x.low) * fabs(node->as.softmax.scale) + log(last_dim(node->inputs[0]));
+    double spread = (x.high - x.low) * fabs(node->as.softmax.scale) +
+                    log((double)chm_last_dim(node->inputs[0]));
     return node->as.softmax.log ? (chm_range){-spread, 0} : (chm_range){0, 1};
 }
 
 static chm_range norm_range(const chm_node *node)
 {
     double gain = node->inputs[1] ? chm_magnitude(range_of(node->inputs[1])) : 1;
-    return around_zero(sqrt(last_dim(node->inputs[0])) * gain +
+    return around_zero(sqrt((double)chm_last_dim(node->inputs[0])) * gain +
                        chm_magnitude(range_of(node->inputs[2])));
 }
 
@@ -119,17 +109,17 @@ static chm_range recurrent_range(const chm_node *node, size_t output)
     if (output == 2)
         return around_zero(chm_magnitude(range_of(node->inputs[4])) +
                            (double)node->inputs[0]->shape.dims[0]);
-    return hull(around_zero(1), range_of(node->inputs[3]));
+    return chm_hull(around_zero(1), range_of(node->inputs[3]));
 }
 
 static chm_range moved_range(const chm_node *node)
 {
     chm_range range = range_of(node->inputs[0]);
     for (size_t i = 1; node->kind == CHM_CONCAT && i < node->input_count; i++)
-        range = hull(range, range_of(node->inputs[i]));
+        range = chm_hull(range, range_of(node->inputs[i]));
     if (node->kind == CHM_PAD && isfinite(node->as.pad.value))
-        range = hull(range, (chm_range){node->as.pad.value, node->as.pad.value});
-    return node->kind == CHM_POOL ? hull(range, (chm_range){0, 0}) : range;
+        range = chm_hull(range, (chm_range){node->as.pad.value, node->as.pad.value});
+    return node->kind == CHM_POOL ? chm_hull(range, (chm_range){0, 0}) : range;
 }
 
 static bool output_range(const chm_node *node, size_t output, chm_range *range)
@@ -159,7 +149,8 @@ static bool output_range(const chm_node *node, size_t output, chm_range *range)
         *range = weighted_range(node);
         break;
     case CHM_MATMUL:
-        *range = around_zero(last_dim(node->inputs[0]) * chm_magnitude(range_of(node->inputs[0])) *
+        *range = around_zero((double)chm_last_dim(node->inputs[0]) *
+                             chm_magnitude(range_of(node->inputs[0])) *
                              chm_magnitude(range_of(node->inputs[1])));
         break;
     case CHM_SOFTMAX:
@@ -225,10 +216,10 @@ bool chm_quantised_range(const chm_tensor *tensor, chm_range *range)
     for (size_t r = 0; r < tensor->reader_count; r++) {
         const chm_node *reader = tensor->readers[r];
         const chm_grid *grid = reader->outputs[0]->grid;
-        bool rounds = reader->kind == CHM_UNARY && reader->as.unary.function == CHM_IDENTITY;
+        bool rounds = chm_is_unary(reader, CHM_IDENTITY);
         if (!grid || !(rounds || chm_moves_data(reader)))
             return false;
-        all = hull(all, chm_format_range(chm_grid_format(grid)));
+        all = chm_hull(all, chm_format_range(chm_grid_format(grid)));
     }
     if (tensor->exported || tensor->reader_count == 0)
         return false;

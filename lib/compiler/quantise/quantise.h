@@ -4,13 +4,13 @@
 
 #include "lib/compiler/compile.h"
 
-typedef struct chm_layers {
+typedef struct chm_node_list {
     chm_node **nodes;
     size_t count;
-} chm_layers;
+} chm_node_list;
 
 /* Gives every node its `bits`. Returns those that are at 8 by our choice and could be widened. */
-chm_layers chm_choose_widths(chm_graph *graph, chm_precision precision);
+chm_node_list chm_choose_widths(chm_graph *graph, chm_precision precision);
 
 /* The width in which a node wants its inputs, other than quantised and integer ones. A node
  * that only moves data has no wish of its own. */
@@ -22,7 +22,7 @@ void chm_assign_formats(chm_graph *graph);
 
 /* Widens the fewest `layers` with which the blob reaches the aim on the calibration data, and adds
  * to `notes` which they are and what they cost. */
-void chm_widen_to_aim(chm_graph *graph, chm_layers layers, const chm_compile_options *options,
+void chm_widen_to_aim(chm_graph *graph, chm_node_list layers, const chm_compile_options *options,
                       chm_texts *notes);
 
 #endif

@@ -1,6 +1,7 @@
 #include "lib/compiler/quantise/trial.h"
 
 #include "chimera/builder.h"
+#include "lib/base/numbers.h"
 #include "lib/compiler/emit/emit.h"
 #include "lib/compiler/lower/lower.h"
 #include "lib/compiler/quantise/quantise.h"
@@ -102,22 +103,14 @@ double chm_trial_noise(const chm_trials *trials, const double *wanted, const dou
     return worst;
 }
 
-static size_t largest_of(const double *values, size_t count)
-{
-    size_t largest = 0;
-    for (size_t i = 1; i < count; i++)
-        largest = values[i] > values[largest] ? i : largest;
-    return largest;
-}
-
 size_t chm_trial_mistakes(const chm_trials *trials, const double *got)
 {
     const double near_tie = 0.1;
     size_t each = trials->starts[trials->graph->output_count], mistakes = 0;
     for (size_t at = 0; at < trials->count * each; at += each) {
         const double *wanted = trials->expected + at;
-        mistakes +=
-            wanted[largest_of(wanted, each)] - wanted[largest_of(got + at, each)] > near_tie;
+        double best = wanted[chm_index_of_largest(wanted, each)];
+        mistakes += best - wanted[chm_index_of_largest(got + at, each)] > near_tie;
     }
     return mistakes;
 }

@@ -17,7 +17,7 @@ typedef struct remedy {
 typedef struct search {
     chm_job *job;
     const chm_compile_options *options;
-    chm_layers layers;
+    chm_node_list layers;
     chm_trials trials;
     double total_macs;
     remedy *remedies;
@@ -35,9 +35,7 @@ static const double aim_for_classes = 28;
 
 static bool is_classifier(const chm_graph *graph)
 {
-    const chm_node *last = graph->outputs[0].tensor->producer;
-    while (last && last->kind == CHM_VIEW)
-        last = last->inputs[0]->producer;
+    const chm_node *last = chm_producer_past_views(graph->outputs[0].tensor);
     return graph->output_count == 1 && last && last->kind == CHM_SOFTMAX;
 }
 
@@ -200,7 +198,7 @@ static void report(const search *s, chm_job *job, chm_texts *notes, double befor
     }
 }
 
-void chm_widen_to_aim(chm_graph *graph, chm_layers layers, const chm_compile_options *options,
+void chm_widen_to_aim(chm_graph *graph, chm_node_list layers, const chm_compile_options *options,
                       chm_texts *notes)
 {
     search s = {.job = chm_job_child(graph->job), .options = options, .layers = layers};

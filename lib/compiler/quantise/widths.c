@@ -91,7 +91,7 @@ static void widen_tail(chm_graph *graph, bool *narrowed)
     }
 }
 
-chm_layers chm_choose_widths(chm_graph *graph, chm_precision precision)
+chm_node_list chm_choose_widths(chm_graph *graph, chm_precision precision)
 {
     bool quantised_model = has_quantised_activations(graph);
     for (chm_node *node = graph->first; node; node = node->next) {
@@ -103,7 +103,7 @@ chm_layers chm_choose_widths(chm_graph *graph, chm_precision precision)
     widen_head(graph, chm_alloc(graph->job, graph->tensor_count, sizeof(bool)));
     widen_tail(graph, chm_alloc(graph->job, graph->tensor_count, sizeof(bool)));
 
-    chm_layers layers = {chm_alloc(graph->job, graph->node_count, sizeof(chm_node *)), 0};
+    chm_node_list layers = {chm_alloc(graph->job, graph->node_count, sizeof(chm_node *)), 0};
     for (chm_node *node = graph->first; node; node = node->next) {
         if (node->bits)
             continue;

@@ -16,11 +16,6 @@ typedef struct cell {
     double *sums; /* one for each row of the weights, and room for a further gate */
 } cell;
 
-static double sigmoid(double x)
-{
-    return chm_unary_value((chm_unary){.function = CHM_SIGMOID}, x);
-}
-
 /* Sets the sums of `count` gates from `first` to their weights times `x`. */
 static void project(const cell *s, const double *x, size_t first, size_t count, const double *bias)
 {
@@ -35,9 +30,10 @@ static void step_lstm(const cell *s, const double *gates)
     const double limit = s->kind->cell_clip, *sums = s->sums;
     project(s, s->h, 0, 4, gates);
     for (size_t i = 0; i < n; i++) {
-        double c = sigmoid(sums[2 * n + i]) * s->c[i] + sigmoid(sums[i]) * tanh(sums[3 * n + i]);
+        double c =
+            chm_sigmoid(sums[2 * n + i]) * s->c[i] + chm_sigmoid(sums[i]) * tanh(sums[3 * n + i]);
         s->c[i] = limit > 0 ? fmin(fmax(c, -limit), limit) : c;
-        s->h[i] = sigmoid(sums[n + i]) * tanh(s->c[i]);
+        s->h[i] = chm_sigmoid(sums[n + i]) * tanh(s->c[i]);
     }
 }
 
@@ -48,7 +44,7 @@ static void step_gru(const cell *s, const double *gates)
     double *update = s->sums, *reset = update + n, *product = reset + n, *damped = product + n;
     project(s, s->h, 0, 2, gates);
     for (size_t i = 0; i < 2 * n; i++)
-        s->sums[i] = sigmoid(s->sums[i]);
+        s->sums[i] = chm_sigmoid(s->sums[i]);
     for (size_t i = 0; i < n; i++)
         damped[i] = linear ? s->h[i] : reset[i] * s->h[i];
     project(s, damped, 2, 1, s->bias);

@@ -57,7 +57,7 @@ double chm_unary_value(chm_unary unary, double x)
     case CHM_TANH:
         return tanh(x);
     case CHM_SIGMOID:
-        return 1 / (1 + exp(-x));
+        return chm_sigmoid(x);
     case CHM_SOFTPLUS:
         return fmax(x, 0) + log1p(exp(-fabs(x)));
     case CHM_HARD_SWISH:
@@ -121,10 +121,16 @@ double chm_chain_value(const chm_chain *chain, double x)
         y = link->kind == CHM_UNARY
                 ? chm_unary_value(link->as.unary, a)
                 : chm_binary_value(link->as.binary, a, link_operand(chain, i, 1, results, x));
-        chm_settle(link, link->outputs[0], &y, 1);
+        chm_round_result(link, link->outputs[0], &y, 1);
         results[i] = y;
     }
     return y;
+}
+
+double chm_table_value(const chm_grid *grid, const double *table, double x)
+{
+    double index = nearbyint(x / grid->scales[0]) + grid->zeros[0] - chm_type_range(grid->type).low;
+    return table[index > 255 ? 255 : index > 0 ? (size_t)index : 0];
 }
 
 void chm_evaluate_unary(chm_job *job, const chm_node *node, const double *const *in,
@@ -148,20 +154,8 @@ void chm_evaluate_table(chm_job *job, const chm_node *node, const double *const 
                         double *const *out)
 {
     (void)job;
-    const chm_grid *grid = node->inputs[0]->grid;
-    const double shift = grid->zeros[0] - chm_type_range(grid->type).low;
-    for (size_t i = 0, count = chm_count(node->outputs[0]); i < count; i++) {
-        double index = nearbyint(in[0][i] / grid->scales[0]) + shift;
-        out[0][i] = in[1][index > 255 ? 255 : index > 0 ? (size_t)index : 0];
-    }
-}
-
-static void broadcast_strides(const chm_shape *shape, int64_t *strides)
-{
-    chm_dense_strides(shape, strides);
-    for (int axis = 0; axis < shape->rank; axis++)
-        if (shape->dims[axis] == 1)
-            strides[axis] = 0;
+    for (size_t i = 0, count = chm_count(node->outputs[0]); i < count; i++)
+        out[0][i] = chm_table_value(node->inputs[0]->grid, in[1], in[0][i]);
 }
 
 void chm_evaluate_pairs(const chm_node *node, const double *const *in, double *out,
@@ -169,11 +163,12 @@ void chm_evaluate_pairs(const chm_node *node, const double *const *in, double *o
 {
     const chm_shape *shape = &node->outputs[0]->shape;
     int64_t a_strides[CHM_MAX_RANK], b_strides[CHM_MAX_RANK];
-    broadcast_strides(&node->inputs[0]->shape, a_strides);
-    broadcast_strides(&node->inputs[1]->shape, b_strides);
-    const size_t a_step = chm_row_length(&node->inputs[0]->shape) > 1;
-    const size_t b_step = chm_row_length(&node->inputs[1]->shape) > 1;
-    const size_t length = chm_row_length(shape), rows = chm_count(node->outputs[0]) / length;
+    chm_broadcast_strides(&node->inputs[0]->shape, a_strides);
+    chm_broadcast_strides(&node->inputs[1]->shape, b_strides);
+    const size_t a_step = chm_last_dim(node->inputs[0]) > 1;
+    const size_t b_step = chm_last_dim(node->inputs[1]) > 1;
+    const size_t length = (size_t)chm_last_dim(node->outputs[0]);
+    const size_t rows = chm_count(node->outputs[0]) / length;
     for (size_t row = 0; row < rows; row++) {
         const double *a = in[0] + chm_row_offset(shape, a_strides, row);
         const double *b = in[1] + chm_row_offset(shape, b_strides, row);

@@ -29,10 +29,10 @@ static chm_evaluator *const evaluators[CHM_KINDS] = {
 };
 /* clang-format on */
 
-void chm_settle(const chm_node *node, const chm_tensor *output, double *values, size_t count)
+void chm_round_result(const chm_node *node, const chm_tensor *output, double *values, size_t count)
 {
     const double low = node->clamp.low, high = node->clamp.high;
-    if (low > -INFINITY || high < INFINITY) {
+    if (chm_clamps(node)) {
         for (size_t i = 0; i < count; i++) {
             double raised = values[i] < low ? low : values[i];
             values[i] = raised > high ? high : raised;
@@ -61,5 +61,5 @@ void chm_evaluate(chm_job *job, const chm_node *node, const double *const *input
     evaluators[node->kind](scratch, node, inputs, outputs);
     chm_job_free(scratch);
     for (size_t i = 0; i < node->output_count; i++)
-        chm_settle(node, node->outputs[i], outputs[i], chm_count(node->outputs[i]));
+        chm_round_result(node, node->outputs[i], outputs[i], chm_count(node->outputs[i]));
 }

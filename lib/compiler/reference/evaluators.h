@@ -32,7 +32,7 @@ chm_evaluator chm_evaluate_unary;
 chm_evaluator chm_evaluate_view;
 
 /* Applies a node's clamp, then rounds to its output's grid, or towards zero if that is integer. */
-void chm_settle(const chm_node *node, const chm_tensor *output, double *values, size_t count);
+void chm_round_result(const chm_node *node, const chm_tensor *output, double *values, size_t count);
 
 /* Combines each pair of elements of a node's two inputs, with broadcasting. */
 void chm_evaluate_pairs(const chm_node *node, const double *const *in, double *out,
@@ -44,10 +44,9 @@ int32_t chm_tflite_word(const struct chm_tflite_rule *rule, const chm_tensor *te
 /* The offset of a row (all axes but the last, counted in order) in an array with these strides. */
 int64_t chm_row_offset(const chm_shape *shape, const int64_t *strides, size_t row);
 
-/* 1 for a scalar. */
-static inline size_t chm_row_length(const chm_shape *shape)
+static inline double chm_sigmoid(double x)
 {
-    return shape->rank ? (size_t)shape->dims[shape->rank - 1] : 1;
+    return 1 / (1 + exp(-x));
 }
 
 /* `y` may be `x`. */

@@ -1,4 +1,5 @@
 /* The short-time Fourier transform, and spectra made from it. */
+#include "lib/base/numbers.h"
 #include "lib/compiler/ir/spectrum.h"
 #include "lib/compiler/reference/evaluators.h"
 
@@ -41,7 +42,7 @@ static const phasor *roots_of_unity(chm_job *job, size_t n)
 {
     phasor *turns = chm_alloc(job, n, sizeof *turns);
     for (size_t i = 0; i < n; i++) {
-        const double angle = -2 * acos(-1) * (double)i / (double)n;
+        const double angle = -2 * CHM_PI * (double)i / (double)n;
         turns[i] = (phasor){cos(angle), sin(angle)};
     }
     return turns;

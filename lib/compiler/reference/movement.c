@@ -19,9 +19,10 @@ void chm_evaluate_view(chm_job *job, const chm_node *node, const double *const *
 {
     (void)job;
     const chm_view *view = &node->as.view;
-    const size_t length = chm_row_length(&view->shape);
+    const int last = view->shape.rank - 1;
+    const size_t length = last < 0 ? 1 : (size_t)view->shape.dims[last];
     const size_t rows = chm_count(node->outputs[0]) / length;
-    const int64_t step = view->shape.rank ? view->strides[view->shape.rank - 1] : 0;
+    const int64_t step = last < 0 ? 0 : view->strides[last];
     for (size_t row = 0; row < rows; row++) {
         const double *from =
             in[0] + (view->offset + chm_row_offset(&view->shape, view->strides, row));
@@ -59,17 +60,10 @@ void chm_evaluate_pad(chm_job *job, const chm_node *node, const double *const *i
     chm_dense_strides(&node->outputs[0]->shape, strides);
     for (int axis = 0; axis < shape->rank; axis++)
         corner += node->as.pad.before[axis] * strides[axis];
-    const size_t length = chm_row_length(shape);
+    const size_t length = (size_t)chm_last_dim(node->inputs[0]);
     for (size_t row = 0; row * length < count; row++)
         memcpy(out[0] + corner + chm_row_offset(shape, strides, row), in[0] + row * length,
                length * sizeof(double));
-}
-
-static size_t position(double index, size_t length)
-{
-    if (index < 0)
-        index += (double)length;
-    return index >= (double)length ? length - 1 : index > 0 ? (size_t)index : 0;
 }
 
 void chm_evaluate_gather(chm_job *job, const chm_node *node, const double *const *in,
@@ -84,6 +78,6 @@ void chm_evaluate_gather(chm_job *job, const chm_node *node, const double *const
     for (size_t i = 0; i < outer; i++)
         for (size_t j = 0; j < picks; j++)
             memcpy(out[0] + (i * picks + j) * inner,
-                   in[0] + (i * length + position(in[1][j], length)) * inner,
+                   in[0] + (i * length + chm_gathered_position(in[1][j], length)) * inner,
                    inner * sizeof(double));
 }

@@ -11,6 +11,7 @@ void chm_evaluate(chm_job *job, const chm_node *node, const double *const *input
 double chm_unary_value(chm_unary unary, double x);
 double chm_binary_value(chm_operator binary, double a, double b);
 double chm_chain_value(const chm_chain *chain, double x);
+double chm_table_value(const chm_grid *grid, const double *table, double x);
 
 typedef struct chm_reference chm_reference;
 

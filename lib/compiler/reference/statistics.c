@@ -66,7 +66,7 @@ void chm_evaluate_softmax(chm_job *job, const chm_node *node, const double *cons
                           double *const *out)
 {
     (void)job;
-    const size_t length = chm_row_length(&node->inputs[0]->shape);
+    const size_t length = (size_t)chm_last_dim(node->inputs[0]);
     for (size_t at = 0, count = chm_count(node->outputs[0]); at < count; at += length)
         chm_softmax_line(node->as.softmax, in[0] + at, out[0] + at, length);
 }
@@ -75,7 +75,7 @@ void chm_evaluate_norm(chm_job *job, const chm_node *node, const double *const *
                        double *const *out)
 {
     (void)job;
-    const size_t length = chm_row_length(&node->inputs[0]->shape);
+    const size_t length = (size_t)chm_last_dim(node->inputs[0]);
     const double *gain = in[1], *bias = in[2];
     for (size_t at = 0, count = chm_count(node->outputs[0]); at < count; at += length) {
         const double *x = in[0] + at;

@@ -28,11 +28,6 @@ void chm_evaluate_tflite_binary(chm_job *job, const chm_node *node, const double
     chm_evaluate_pairs(node, in, out[0], combined);
 }
 
-static double sigmoid(double x)
-{
-    return chm_unary_value((chm_unary){.function = CHM_SIGMOID}, x);
-}
-
 /* Gates have the range of Q3.12. */
 static double gate(const double *sums, size_t index)
 {
@@ -45,13 +40,13 @@ static void step_cells(const chm_node *node, const double *sums, double *c, doub
     const chm_grid *grid = node->outputs[0]->grid;
     const double limit = kind->cell_clip > 0 ? kind->cell_clip : INFINITY;
     for (size_t i = 0; i < n; i++) {
-        c[i] = sigmoid(gate(sums, 2 * n + i)) * c[i] +
-               sigmoid(gate(sums, i)) * tanh(gate(sums, 3 * n + i));
+        c[i] = chm_sigmoid(gate(sums, 2 * n + i)) * c[i] +
+               chm_sigmoid(gate(sums, i)) * tanh(gate(sums, 3 * n + i));
         c[i] = fmin(fmax(c[i], -limit), limit);
     }
     chm_snap(node->outputs[1]->grid, c, n);
     for (size_t i = 0; i < n; i++) {
-        const double steps = sigmoid(gate(sums, n + i)) * tanh(c[i]) / kind->hidden_scale;
+        const double steps = chm_sigmoid(gate(sums, n + i)) * tanh(c[i]) / kind->hidden_scale;
         h[i] = (steps + kind->hidden_zero - grid->zeros[0]) * grid->scales[0];
     }
     chm_snap(grid, h, n);

@@ -4,7 +4,6 @@
 
 #include <math.h>
 
-static const chm_range unbounded = {-INFINITY, INFINITY};
 static const chm_unary negation = {CHM_AFFINE, -1, 1};
 
 static chm_tensor *applied(chm_tfl_op *op, chm_unary unary)
@@ -46,7 +45,7 @@ chm_tensor *chm_tfl_arithmetic(chm_tfl_op *op)
         [CHM_PRELU] = CHM_TFLITE_PRELU,
     };
     const chm_operator binary = (chm_operator)op->variant;
-    const chm_range clamp = binary <= CHM_DIV ? chm_tfl_activation(op, 0) : unbounded;
+    const chm_range clamp = binary <= CHM_DIV ? chm_tfl_activation(op, 0) : CHM_NO_CLAMP;
     chm_tensor *a = chm_tfl_data(op, 0);
     chm_tensor *b = chm_tfl_data(op, 1);
     if (op->exact)
@@ -63,7 +62,7 @@ chm_tensor *chm_tfl_squared_difference(chm_tfl_op *op)
     chm_tensor *a = chm_tfl_data(op, 0);
     chm_tensor *b = chm_tfl_data(op, 1);
     if (op->exact)
-        return chm_tfl_exact_binary(op, CHM_TFLITE_SQUARED_DIFFERENCE, a, b, unbounded);
+        return chm_tfl_exact_binary(op, CHM_TFLITE_SQUARED_DIFFERENCE, a, b, CHM_NO_CLAMP);
     return chm_apply(op->graph, chm_combine(op->graph, CHM_SUB, a, b),
                      (chm_unary){CHM_POWER, 2, 0});
 }
@@ -136,7 +135,7 @@ chm_tensor *chm_tfl_quantize(chm_tfl_op *op)
         CHM_TFLITE_MUL, .output = chm_tfl_factor(op->job, x->grid->scales[0] / grid->scales[0])};
     chm_tensor *one = chm_scalar(op->graph, 1);
     one->integer = true;
-    return chm_tfl_ruled(op->graph, &rule, x, one, grid, unbounded);
+    return chm_tfl_ruled(op->graph, &rule, x, one, grid, CHM_NO_CLAMP);
 }
 
 /* Tensors hold real values already. */

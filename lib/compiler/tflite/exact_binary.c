@@ -5,16 +5,11 @@
 
 #include <math.h>
 
-static bool is_single(const chm_tensor *x)
-{
-    return x->data && chm_count(x) == 1;
-}
-
 /* With one operand a single constant, the result is a function of the other. */
 static chm_tensor *as_table(chm_graph *graph, const chm_tflite_rule *rule,
                             chm_tensor *const *operands, const chm_grid *grid, chm_range clamp)
 {
-    const int varying = is_single(operands[0]);
+    const int varying = chm_is_scalar(operands[0]);
     const chm_tensor *fixed = operands[!varying];
     int32_t words[2];
     words[!varying] = chm_tflite_word(rule, fixed, fixed->data[0]);
@@ -33,7 +28,7 @@ chm_tensor *chm_tfl_ruled(chm_graph *graph, const chm_tflite_rule *rule, chm_ten
 {
     const chm_shape shape = chm_joint_shape(graph->job, &a->shape, &b->shape);
     chm_tensor *operands[] = {chm_in_rank(graph, a, shape.rank), chm_in_rank(graph, b, shape.rank)};
-    if (grid && a->grid && b->grid && (is_single(a) || is_single(b)))
+    if (grid && a->grid && b->grid && (chm_is_scalar(a) || chm_is_scalar(b)))
         return as_table(graph, rule, operands, grid, clamp);
     if (chm_span(&shape, 0, shape.rank) == 0)
         chm_fail(graph->job, "an operand is empty");
@@ -52,7 +47,7 @@ chm_tensor *chm_tfl_unscaled(chm_graph *graph, chm_tflite_operation operation, c
 {
     const chm_factor one = chm_factor_of(1);
     const chm_tflite_rule rule = {operation, 0, {one, one}, one};
-    return chm_tfl_ruled(graph, &rule, a, b, NULL, (chm_range){-INFINITY, INFINITY});
+    return chm_tfl_ruled(graph, &rule, a, b, NULL, CHM_NO_CLAMP);
 }
 
 /* Both operands are lifted and brought to twice the larger scale, then combined. */

@@ -80,7 +80,7 @@ static int32_t clipped(const entry *e)
 }
 
 /* This one truncates. */
-static int32_t root(const entry *e)
+static int32_t square_root(const entry *e)
 {
     return whole_steps(truncf(sqrtf(fmaxf(e->in_scale * (float)e->x, 0)) / e->out_scale));
 }
@@ -138,7 +138,7 @@ static int32_t entry_steps(const entry *e)
     case CHM_HARD_SWISH:
         return hard_swish(e);
     case CHM_POWER:
-        return e->unary.alpha < 0 ? inverse_root(e) : root(e);
+        return e->unary.alpha < 0 ? inverse_root(e) : square_root(e);
     default:
         return by_float(e);
     }

@@ -1,5 +1,7 @@
 #include "lib/compiler/tflite/flatbuffer.h"
 
+#include "lib/base/numbers.h"
+
 #include <string.h>
 
 enum {
@@ -22,10 +24,7 @@ static void need_bytes(const chm_flat_file *file, uint64_t at, uint64_t count)
 static uint64_t unsigned_at(const chm_flat_file *file, uint64_t at, size_t width)
 {
     need_bytes(file, at, width);
-    uint64_t value = 0;
-    for (size_t i = 0; i < width; i++)
-        value |= (uint64_t)file->bytes[at + i] << 8 * i;
-    return value;
+    return chm_little_endian(file->bytes + at, width);
 }
 
 static int64_t signed_at(const chm_flat_file *file, uint64_t at, size_t width)
@@ -36,10 +35,7 @@ static int64_t signed_at(const chm_flat_file *file, uint64_t at, size_t width)
 
 static float float_at(const chm_flat_file *file, uint64_t at)
 {
-    const uint32_t bits = (uint32_t)unsigned_at(file, at, sizeof bits);
-    float value = 0;
-    memcpy(&value, &bits, sizeof value);
-    return value;
+    return (float)chm_float_from_bits(unsigned_at(file, at, 4), 4);
 }
 
 /* Where the offset at `at` leads. Tables and vectors both start with four bytes. */

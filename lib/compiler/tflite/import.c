@@ -266,6 +266,5 @@ chm_graph *chm_import_tflite(chm_job *job, const void *bytes, size_t size,
     for (size_t i = 0; i < s.output_count; i++)
         add_output(&subgraph, s.outputs[i]);
     chm_tfl_close_variables(&model);
-    model.graph->scope = NULL;
     return model.graph;
 }

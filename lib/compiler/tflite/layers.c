@@ -12,14 +12,6 @@ enum {
     NO_DILATION = -1
 };
 
-static int64_t same_padding(const chm_window *window, int axis, int64_t length)
-{
-    const int64_t stride = window->stride[axis];
-    const int64_t covered =
-        (length - 1) / stride * stride + (window->size[axis] - 1) * window->dilation[axis] + 1;
-    return covered > length ? covered - length : 0;
-}
-
 /* The window over an image of shape `image`. SAME padding puts its odd cell after. */
 static chm_window window_of(const chm_tfl_op *op, const chm_shape *image, const int64_t *size,
                             int dilations)
@@ -33,7 +25,7 @@ static chm_window window_of(const chm_tfl_op *op, const chm_shape *image, const 
         window.dilation[i] =
             dilations == NO_DILATION ? 1 : chm_tfl_option(op, dilations + 1 - i, 1);
         chm_need_size(op->job, window.stride[i], 1, "a stride");
-        const int64_t total = padding == 0 ? same_padding(&window, i, image->dims[i + 1]) : 0;
+        const int64_t total = padding == 0 ? chm_same_padding(&window, i, image->dims[i + 1]) : 0;
         window.before[i] = total / 2;
         window.after[i] = total - total / 2;
     }
@@ -88,7 +80,7 @@ static chm_tensor *bias_input(const chm_tfl_op *op, size_t input, const chm_tens
     const size_t count = (size_t)weights->shape.dims[0];
     chm_tensor *bias = chm_tfl_has(op, input) ? chm_tfl_input(op, input) : NULL;
     if (op->exact)
-        filter_scale(op, weights, 0);
+        filter_scale(op, weights, 0); /* checks their grid, with or without a bias */
     if (!bias || !chm_tfl_target(op, 0)->grid)
         return bias;
     if (!bias->data || !weights->data || chm_count(bias) != count || !x->grid ||
@@ -114,6 +106,7 @@ static chm_tensor *conv_weights(const chm_tfl_op *op, chm_tensor *weights, const
                                                        : weights;
 }
 
+/* `activation` is the number of that option, which the dilations follow. */
 static chm_tensor *convolved(chm_tfl_op *op, chm_tensor *x, chm_tensor *weights, int activation)
 {
     const int64_t *dims = weights->shape.dims;
@@ -194,7 +187,7 @@ chm_tensor *chm_tfl_batch_matmul(chm_tfl_op *op)
         }
     }
     chm_tensor *product = chm_matmul(op->graph, sides[0], sides[1]);
-    return chm_tfl_finish(op, product, (chm_range){-INFINITY, INFINITY});
+    return chm_tfl_finish(op, product, CHM_NO_CLAMP);
 }
 
 enum {

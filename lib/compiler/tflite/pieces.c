@@ -233,7 +233,7 @@ chm_tensor *chm_tfl_pad(chm_tfl_op *op)
     }
     if (chm_tfl_has(op, 2)) {
         const chm_tensor *value = chm_tfl_relabelled(op, chm_tfl_input(op, 2), grid);
-        if (!value->data || chm_count(value) != 1)
+        if (!chm_is_scalar(value))
             chm_fail(op->job, "its padding value must be one constant");
         pad.value = value->data[0];
     }

@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-static const chm_range unbounded = {-INFINITY, INFINITY};
-
 static chm_shape reduced_shape(const chm_shape *shape, unsigned axes, bool keep)
 {
     chm_shape result = {0};
@@ -38,9 +36,10 @@ static chm_tensor *exact_sum(chm_tfl_op *op, chm_tensor *x, unsigned axes)
         x = chm_transpose(op->graph, x, order);
         axes = moved;
     }
+    /* Refuses scales that are too far apart. The lowering works the factor out again. */
     chm_tfl_factor(op->job, x->grid->scales[0] / chm_tfl_target(op, 0)->grid->scales[0]);
     x = chm_reduced(op->graph, x, (chm_reduction)op->variant, axes, false);
-    return chm_tfl_finish(op, x, unbounded);
+    return chm_tfl_finish(op, x, CHM_NO_CLAMP);
 }
 
 chm_tensor *chm_tfl_reduce(chm_tfl_op *op)
@@ -93,7 +92,7 @@ chm_tensor *chm_tfl_softmax(chm_tfl_op *op)
     if (op->exact && !(softmax.scale > 0))
         chm_fail(op->job, "its beta must be positive");
     x = chm_softmax_along(op->graph, x, x->shape.rank - 1, softmax);
-    return chm_tfl_finish(op, x, unbounded);
+    return chm_tfl_finish(op, x, CHM_NO_CLAMP);
 }
 
 chm_tensor *chm_tfl_l2_normalization(chm_tfl_op *op)
@@ -110,10 +109,10 @@ chm_tensor *chm_tfl_l2_normalization(chm_tfl_op *op)
         const uint32_t lift = x->grid->type == CHIMERA_UINT8 ? 7 : 0;
         const chm_tflite_rule rule = {CHM_TFLITE_OVER_ROOT, lift, .output = {0, 24 + lift}};
         return chm_tfl_ruled(graph, &rule, x, chm_reduced(graph, squares, CHM_SUM, last, false),
-                             chm_tfl_target(op, 0)->grid, unbounded);
+                             chm_tfl_target(op, 0)->grid, CHM_NO_CLAMP);
     }
     /* TFLite bounds the norm below by 1e-6, which this epsilon mimics. */
-    const double length = (double)x->shape.dims[x->shape.rank - 1];
+    const double length = (double)chm_last_dim(x);
     const chm_norm norm = {1e-12 / length, .rms = true};
     return chm_normalise(graph, x, chm_scalar(graph, 1 / sqrt(length)), NULL, norm);
 }

@@ -82,8 +82,7 @@ static chm_tensor *weighted_neighbours(chm_graph *graph, const resizing *r, int 
         shares[i] = (double)(upper ? position % PIXEL : PIXEL - position % PIXEL);
     }
     chm_tensor *weights =
-        chm_constant(graph, axis ? CHM_SHAPE(count, 1) : CHM_SHAPE(count, 1, 1), shares);
-    weights->integer = true;
+        chm_integer_constant(graph, axis ? CHM_SHAPE(count, 1) : CHM_SHAPE(count, 1, 1), shares);
     chm_tensor *picked = chm_resample(graph, r->x, axis + 1, neighbours, (size_t)count);
     return chm_tfl_unscaled(graph, CHM_TFLITE_MUL, picked, weights);
 }
@@ -102,7 +101,7 @@ static chm_tensor *exact_bilinear(chm_tfl_op *op, resizing r)
     const chm_factor two = chm_factor_of(2);
     const chm_tflite_rule rule = {
         CHM_TFLITE_ADD, 0, {two, two}, chm_factor_of(0.5 / PIXEL / PIXEL)};
-    return chm_tfl_ruled(graph, &rule, lower, upper, stored, (chm_range){-INFINITY, INFINITY});
+    return chm_tfl_ruled(graph, &rule, lower, upper, stored, CHM_NO_CLAMP);
 }
 
 chm_tensor *chm_tfl_resize_bilinear(chm_tfl_op *op)

@@ -82,11 +82,7 @@ chm_tensor *chm_tfl_squeeze(chm_tfl_op *op)
     unsigned axes = 0;
     for (int i = 0; i < listed.rank; i++)
         axes |= 1U << chm_tfl_axis(op, listed.dims[i], x->shape.rank);
-    chm_shape shape = {0};
-    for (int i = 0; i < x->shape.rank; i++)
-        if (axes ? !(axes >> i & 1) : x->shape.dims[i] != 1)
-            shape.dims[shape.rank++] = x->shape.dims[i];
-    return chm_reshape(op->graph, x, shape);
+    return chm_squeezed(op->graph, x, axes);
 }
 
 chm_tensor *chm_tfl_with_axis(const chm_tfl_op *op, chm_tensor *x, int axis)
@@ -119,16 +115,9 @@ chm_tensor *chm_tfl_tile(chm_tfl_op *op)
     chm_tensor *x = chm_tfl_input(op, 0);
     int64_t repeats[CHM_MAX_RANK];
     chm_tfl_exactly(op, 1, repeats, (size_t)x->shape.rank);
-    for (int i = 0; i < x->shape.rank; i++) {
-        if (repeats[i] == 1)
-            continue;
-        const int64_t inner = (int64_t)chm_span(&x->shape, i, x->shape.rank);
-        const chm_view view = {
-            CHM_SHAPE((int64_t)chm_span(&x->shape, 0, i), repeats[i], inner), {inner, 0, 1}, 0};
-        chm_shape shape = x->shape;
-        shape.dims[i] *= repeats[i];
-        x = chm_strided(op->graph, x, &view, shape);
-    }
+    for (int i = 0; i < x->shape.rank; i++)
+        if (repeats[i] != 1)
+            x = chm_tiled(op->graph, x, i, repeats[i]);
     return x;
 }
 

@@ -51,7 +51,7 @@ static chm_tensor *exact_output(const chm_tfl_op *op, chm_tensor *memory, chm_te
     chm_tensor *sums =
         unit_sums(op, chm_tfl_unscaled(op->graph, CHM_TFLITE_MUL, memory, weights), rank);
     /* TFLite's int8 kernel leaves the activation to the output's range. */
-    return chm_tfl_ruled(op->graph, &rule, sums, bias, grid, (chm_range){-INFINITY, INFINITY});
+    return chm_tfl_ruled(op->graph, &rule, sums, bias, grid, CHM_NO_CLAMP);
 }
 
 chm_tensor *chm_tfl_svdf(chm_tfl_op *op)

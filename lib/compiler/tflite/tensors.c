@@ -1,5 +1,6 @@
 #include "lib/compiler/tflite/tensors.h"
 
+#include "lib/base/numbers.h"
 #include "lib/compiler/ir/make.h"
 
 #include <inttypes.h>
@@ -165,33 +166,16 @@ static const chm_grid *read_grid(chm_graph *graph, const chm_tfl_tensor *tensor,
 
 /* ---- Constants ---- */
 
-/* A 16-bit float with a sign, an exponent and `fraction_bits`. */
-static double short_float(int64_t bits, int fraction_bits)
-{
-    const int top = (1 << (15 - fraction_bits)) - 1;
-    const int exponent = (int)(bits >> fraction_bits) & top;
-    const double fraction = ldexp((double)(bits & ((1 << fraction_bits) - 1)), -fraction_bits);
-    double magnitude =
-        exponent ? ldexp(1 + fraction, exponent - top / 2) : ldexp(fraction, 1 - top / 2);
-    if (exponent == top)
-        magnitude = fraction != 0 ? NAN : INFINITY;
-    return bits < 0 ? -magnitude : magnitude;
-}
-
 static double element(chm_flat_vector data, chm_tfl_type type, size_t index)
 {
     const int64_t bits = chm_flat_integer_at(data, type == CHM_TFL_INT4 ? index / 2 : index);
-    double value = 0;
     switch (type) {
-    case CHM_TFL_FLOAT32:
-        return chm_flat_float_at(data, index);
     case CHM_TFL_FLOAT16:
-        return short_float(bits, 10);
-    case CHM_TFL_BFLOAT16:
-        return short_float(bits, 7);
+    case CHM_TFL_FLOAT32:
     case CHM_TFL_FLOAT64:
-        memcpy(&value, &bits, sizeof value);
-        return value;
+        return chm_float_from_bits((uint64_t)bits, data.width);
+    case CHM_TFL_BFLOAT16:
+        return chm_bfloat_from_bits((uint64_t)bits);
     case CHM_TFL_UINT8:
         return (uint8_t)bits;
     case CHM_TFL_BOOL:

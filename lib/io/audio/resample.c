@@ -1,5 +1,7 @@
 #include "lib/io/audio/resample.h"
 
+#include "lib/base/numbers.h"
+
 #include <math.h>
 
 /* Lengths are in periods of the lower rate. */
@@ -9,7 +11,6 @@ enum {
     LANES = 4,
 };
 
-static const double pi = 3.14159265358979323846;
 static const double cutoff = 0.95;
 static const double kaiser_beta = 10.2;
 
@@ -25,16 +26,6 @@ struct chm_resampler {
     uint64_t inputs;
     uint64_t outputs;
 };
-
-static uint32_t common_divisor(uint32_t a, uint32_t b)
-{
-    while (b != 0) {
-        uint32_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
 
 static double bessel_i0(double x)
 {
@@ -52,7 +43,7 @@ static double impulse(double periods)
     double reach = periods / HALF_LENGTH;
     if (fabs(reach) >= 1)
         return 0;
-    double angle = pi * cutoff * periods;
+    double angle = CHM_PI * cutoff * periods;
     return (angle == 0 ? 1 : sin(angle) / angle) * bessel_i0(kaiser_beta * sqrt(1 - reach * reach));
 }
 
@@ -71,7 +62,7 @@ static void design(double *filter, size_t taps, double delay, double ratio)
 chm_resampler *chm_resampler_new(chm_job *job, uint32_t from, uint32_t to,
                                  chm_sample_source *source, void *context)
 {
-    uint32_t divisor = common_divisor(from, to);
+    size_t divisor = chm_common_divisor(from, to);
     double ratio = fmin(1, (double)to / from);
     chm_resampler *self = chm_alloc(job, 1, sizeof *self);
     *self = (chm_resampler){

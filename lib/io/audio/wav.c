@@ -1,4 +1,5 @@
 /* RIFF and RF64 WAVE files: integer PCM, IEEE float and G.711. */
+#include "lib/base/numbers.h"
 #include "lib/io/audio/decoder.h"
 
 #include <float.h>
@@ -33,18 +34,10 @@ typedef struct wav {
     size_t width; /* bytes of one sample */
 } wav;
 
-static uint64_t little_endian(const uint8_t *bytes, size_t count)
-{
-    uint64_t value = 0;
-    while (count--)
-        value = value << 8 | bytes[count];
-    return value;
-}
-
 static double pcm_sample(const uint8_t *bytes, size_t width)
 {
     double half = (double)(UINT64_C(1) << (8 * width - 1));
-    double value = (double)little_endian(bytes, width);
+    double value = (double)chm_little_endian(bytes, width);
     if (width == 1)
         return (value - half) / half;
     return (value < half ? value : value - 2 * half) / half;
@@ -52,16 +45,7 @@ static double pcm_sample(const uint8_t *bytes, size_t width)
 
 static double float_sample(const wav *file, const uint8_t *bytes)
 {
-    uint64_t bits = little_endian(bytes, file->width);
-    double value;
-    if (file->width == sizeof value) {
-        memcpy(&value, &bits, sizeof value);
-    } else {
-        uint32_t narrow_bits = (uint32_t)bits;
-        float narrow;
-        memcpy(&narrow, &narrow_bits, sizeof narrow);
-        value = narrow;
-    }
+    double value = chm_float_from_bits(chm_little_endian(bytes, file->width), file->width);
     if (!(fabs(value) <= FLT_MAX))
         chm_fail(file->decoder.job, "a sample is %g, not a usable number; export the file again",
                  value);
@@ -124,16 +108,16 @@ static bool is_readable(uint32_t encoding, uint32_t bits)
 static void read_format(wav *file, chunk format)
 {
     chm_job *job = file->decoder.job;
-    bool extensible = format.size >= 2 && little_endian(format.bytes, 2) == EXTENSIBLE;
+    bool extensible = format.size >= 2 && chm_little_endian(format.bytes, 2) == EXTENSIBLE;
     if (format.size < (extensible ? EXTENSIBLE_FORMAT : BASIC_FORMAT))
         chm_fail(job, "the WAV header is damaged: its format chunk has only %zu bytes",
                  format.size);
     /* An extensible file has the encoding at the start of a GUID. Its valid bits are the high ones
      * of each sample, so their number does not matter. */
-    file->encoding = (uint32_t)little_endian(format.bytes + (extensible ? 24 : 0), 2);
-    uint32_t channels = (uint32_t)little_endian(format.bytes + 2, 2);
-    uint32_t frame_bytes = (uint32_t)little_endian(format.bytes + 12, 2);
-    uint32_t bits = (uint32_t)little_endian(format.bytes + 14, 2);
+    file->encoding = (uint32_t)chm_little_endian(format.bytes + (extensible ? 24 : 0), 2);
+    uint32_t channels = (uint32_t)chm_little_endian(format.bytes + 2, 2);
+    uint32_t frame_bytes = (uint32_t)chm_little_endian(format.bytes + 12, 2);
+    uint32_t bits = (uint32_t)chm_little_endian(format.bytes + 14, 2);
     if (!is_readable(file->encoding, bits))
         chm_fail(job,
                  "WAV encoding %#x with %u bits is not read, only PCM, float, mu-law and "
@@ -146,7 +130,7 @@ static void read_format(wav *file, chunk format)
                  "bytes; " CHM_CONVERT_AUDIO,
                  channels, bits, frame_bytes);
     file->decoder.format.channels = channels;
-    file->decoder.format.rate = (uint32_t)little_endian(format.bytes + 4, 4);
+    file->decoder.format.rate = (uint32_t)chm_little_endian(format.bytes + 4, 4);
 }
 
 /* A program that writes to a pipe cannot know the size, and states about 2 or 4 GiB. */
@@ -182,14 +166,14 @@ static size_t padding(const uint8_t *end, size_t left, uint64_t length)
 
 static void find_chunks(chm_job *job, const uint8_t *bytes, size_t size, chunk *format, chunk *data)
 {
-    uint64_t riff_size = little_endian(bytes + 4, 4);
+    uint64_t riff_size = chm_little_endian(bytes + 4, 4);
     uint64_t long_data_size = UINT32_MAX;
     for (size_t at = FILE_HEADER; !format->bytes || !data->bytes;) {
         if (size - at < CHUNK_HEADER)
             chm_fail(job, "the WAV file is cut short before its %s; copy it again",
                      format->bytes ? "audio" : "format");
         const uint8_t *name = bytes + at;
-        uint64_t length = little_endian(name + 4, 4);
+        uint64_t length = chm_little_endian(name + 4, 4);
         at += CHUNK_HEADER;
         if (has_name(name, "data")) {
             uint64_t stated = length == UINT32_MAX ? long_data_size : length;
@@ -200,7 +184,7 @@ static void find_chunks(chm_job *job, const uint8_t *bytes, size_t size, chunk *
         } else if (has_name(name, "fmt ")) {
             *format = (chunk){bytes + at, (size_t)length};
         } else if (has_name(name, "ds64") && length >= 16) {
-            long_data_size = little_endian(bytes + at + 8, 8);
+            long_data_size = chm_little_endian(bytes + at + 8, 8);
         }
         at += (size_t)length;
         at += padding(bytes + at, size - at, length);

@@ -156,10 +156,11 @@ KERNEL static void finish_logs(int32_t *results, const uint64_t *energies, const
 {
     for (size_t i = 0; i < WIDTH; i += 8) {
         vector x = _mm512_add_epi64(_mm512_loadu_si512(energies + i),
-                                    _mm512_set1_epi64((int64_t)chm_joined(p->bias)));
-        x = log_of(_mm512_max_epu64(x, _mm512_set1_epi64((int64_t)chm_joined(p->floor))), set);
+                                    _mm512_set1_epi64((int64_t)chm_joined_words(p->bias)));
+        x = log_of(_mm512_max_epu64(x, _mm512_set1_epi64((int64_t)chm_joined_words(p->floor))),
+                   set);
         x = _mm512_add_epi64(_mm512_mul_epi32(x, _mm512_set1_epi32(p->multiplier)),
-                             _mm512_set1_epi64((int64_t)chm_joined(p->offset)));
+                             _mm512_set1_epi64((int64_t)chm_joined_words(p->offset)));
         x = _mm512_srav_epi64(x, _mm512_set1_epi64(p->shift & 63));
         _mm256_storeu_si256((void *)(results + i), _mm512_cvtsepi64_epi32(x));
     }

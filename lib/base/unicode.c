@@ -1,4 +1,4 @@
-#include "lib/base/text.h"
+#include "lib/base/unicode.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Text files in the encodings that editors and spreadsheets save. */
-#ifndef CHM_TEXT_H
-#define CHM_TEXT_H
+#ifndef CHM_UNICODE_H
+#define CHM_UNICODE_H
 
 #include "lib/base/file.h"
 
