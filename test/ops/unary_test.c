@@ -1,4 +1,4 @@
-#include "lib/compiler/lower/arithmetic.h"
+#include "lib/compiler/lower/elementwise/arithmetic.h"
 #include "lib/compiler/lower/lower.h"
 #include "ops/function.h"
 #include "test/ops/forced.h"

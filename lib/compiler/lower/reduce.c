@@ -1,6 +1,6 @@
 /* Reductions and pools. */
 #include "ops/reduce.h"
-#include "lib/compiler/lower/arithmetic.h"
+#include "lib/compiler/lower/elementwise/arithmetic.h"
 #include "lib/compiler/lower/lower.h"
 #include "ops/pool.h"
 

@@ -1,8 +1,8 @@
 /* Works out which part of each tensor is wanted, from the outputs back, and then makes row-wise
  * nodes compute only that part. */
 #include "lib/compiler/ir/make.h"
+#include "lib/compiler/passes/attention/narrow_queries.h"
 #include "lib/compiler/passes/index_map.h"
-#include "lib/compiler/passes/narrow_queries.h"
 #include "lib/compiler/passes/passes.h"
 
 /* Of each `period` elements, `length` from `first`. A reshape does not change it. A length of 0

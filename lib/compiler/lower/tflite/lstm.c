@@ -1,7 +1,7 @@
 /* TFLite's int8 LSTM. */
-#include "ops/tflite_lstm.h"
 #include "lib/compiler/lower/lower.h"
-#include "lib/compiler/lower/tflite.h"
+#include "lib/compiler/lower/tflite/exact.h"
+#include "ops/tflite_lstm.h"
 
 /* The stored value of an element of a constant with a scale for each gate. */
 static int32_t stored_value(const chm_tensor *x, size_t index)

@@ -1,5 +1,5 @@
 /* TFLite rounds a sum four times, but so finely that one linear rule can usually match it. */
-#include "lib/compiler/lower/tflite.h"
+#include "lib/compiler/lower/tflite/exact.h"
 #include "ops/tflite_rule.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "lib/compiler/passes/narrow_queries.h"
+#include "lib/compiler/passes/attention/narrow_queries.h"
 
 #include "lib/compiler/ir/build.h"
 

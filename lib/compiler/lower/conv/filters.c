@@ -1,4 +1,4 @@
-#include "lib/compiler/lower/filters.h"
+#include "lib/compiler/lower/conv/filters.h"
 
 #include "ops/conv_driver.h"
 

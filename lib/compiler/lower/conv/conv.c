@@ -1,5 +1,5 @@
 /* Convolutions and dense layers. */
-#include "lib/compiler/lower/conv_tuning.h"
+#include "lib/compiler/lower/conv/tuning.h"
 #include "lib/compiler/lower/lower.h"
 #include "ops/conv_driver.h"
 #include "ops/wide_conv.h"

@@ -1,7 +1,7 @@
 /* Follows the results of a Fourier transform through squares, sums, filters and curves. */
 #include "lib/compiler/ir/spectrum.h"
 #include "lib/compiler/passes/index_map.h"
-#include "lib/compiler/passes/spectral.h"
+#include "lib/compiler/passes/spectra/spectral.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* Nodes that must give the bits of TFLite's reference kernels. */
-#include "lib/compiler/lower/tflite.h"
+#include "lib/compiler/lower/tflite/exact.h"
 
 #include "lib/compiler/lower/lower.h"
 #include "ops/reduce.h"

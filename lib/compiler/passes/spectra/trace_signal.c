@@ -1,5 +1,5 @@
 /* Finds the padding, gain and pre-emphasis in front of a Fourier transform. */
-#include "lib/compiler/passes/spectral.h"
+#include "lib/compiler/passes/spectra/spectral.h"
 
 #include <math.h>
 

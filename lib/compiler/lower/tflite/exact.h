@@ -2,7 +2,7 @@
 #ifndef CHM_LOWER_TFLITE_H
 #define CHM_LOWER_TFLITE_H
 
-#include "lib/compiler/lower/arithmetic.h"
+#include "lib/compiler/lower/elementwise/arithmetic.h"
 #include "ops/add.h"
 
 /* The format of a tensor's grid, or whole numbers if it has none. */

@@ -1,6 +1,6 @@
 /* Any function of one value, as TABLE or FUNCTION. */
-#include "lib/compiler/lower/arithmetic.h"
-#include "lib/compiler/lower/fit.h"
+#include "lib/compiler/lower/elementwise/arithmetic.h"
+#include "lib/compiler/lower/elementwise/fit.h"
 #include "lib/compiler/lower/lower.h"
 #include "lib/compiler/reference/reference.h"
 #include "ops/table.h"

@@ -1,5 +1,5 @@
 /* Binary nodes: the formats that their operands are read in, and powers. */
-#include "lib/compiler/lower/arithmetic.h"
+#include "lib/compiler/lower/elementwise/arithmetic.h"
 #include "lib/compiler/lower/lower.h"
 
 enum {

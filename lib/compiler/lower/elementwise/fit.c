@@ -1,6 +1,6 @@
 /* From left to right, each piece is made as wide as it can be. A candidate interpolates the curve
  * at Chebyshev nodes, and is judged by the op's own integer arithmetic. */
-#include "lib/compiler/lower/fit.h"
+#include "lib/compiler/lower/elementwise/fit.h"
 
 #include "lib/base/numbers.h"
 

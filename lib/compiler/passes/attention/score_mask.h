@@ -2,8 +2,8 @@
 #ifndef CHM_SCORE_MASK_H
 #define CHM_SCORE_MASK_H
 
-#include "lib/compiler/passes/head_trace.h"
-#include "lib/compiler/passes/score_path.h"
+#include "lib/compiler/passes/attention/head_trace.h"
+#include "lib/compiler/passes/attention/score_path.h"
 
 /* The mask's tensor, lanes and stride between queries, as a trace, and in `a` its stride between
  * keys. False if a computed mask is not evenly spaced. */

@@ -1,4 +1,4 @@
-#include "lib/compiler/passes/terms.h"
+#include "lib/compiler/passes/attention/sums.h"
 
 #include "lib/compiler/passes/index_map.h"
 

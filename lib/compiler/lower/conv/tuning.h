@@ -2,7 +2,7 @@
 #ifndef CHM_CONV_TUNING_H
 #define CHM_CONV_TUNING_H
 
-#include "lib/compiler/lower/filters.h"
+#include "lib/compiler/lower/conv/filters.h"
 #include "lib/compiler/lower/program.h"
 
 /* Sets the tiling and the lanes, and may describe the same work in a better shape. `wide` is the

@@ -1,4 +1,4 @@
-#include "lib/compiler/lower/conv_tuning.h"
+#include "lib/compiler/lower/conv/tuning.h"
 
 #include "ops/conv_driver.h"
 

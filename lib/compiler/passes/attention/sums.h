@@ -1,6 +1,6 @@
 /* A tensor written as weighted sums of the elements of earlier tensors. */
-#ifndef CHM_TERMS_H
-#define CHM_TERMS_H
+#ifndef CHM_SUMS_H
+#define CHM_SUMS_H
 
 #include "lib/compiler/ir/ir.h"
 

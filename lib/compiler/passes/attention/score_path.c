@@ -1,7 +1,7 @@
-#include "lib/compiler/passes/score_path.h"
+#include "lib/compiler/passes/attention/score_path.h"
 
+#include "lib/compiler/passes/attention/sums.h"
 #include "lib/compiler/passes/index_map.h"
-#include "lib/compiler/passes/terms.h"
 #include "ops/fixed.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "lib/compiler/ir/build.h"
+#include "lib/compiler/passes/attention/score_mask.h"
 #include "lib/compiler/passes/passes.h"
-#include "lib/compiler/passes/score_mask.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
 #include "lib/compiler/ir/spectrum.h"
 #include "lib/compiler/passes/index_map.h"
 #include "lib/compiler/passes/passes.h"
-#include "lib/compiler/passes/spectral.h"
+#include "lib/compiler/passes/spectra/spectral.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Chooses the multipliers and shifts of ADD and BINARY. */
-#include "lib/compiler/lower/arithmetic.h"
+#include "lib/compiler/lower/elementwise/arithmetic.h"
 #include "ops/add.h"
 #include "ops/binary.h"
 

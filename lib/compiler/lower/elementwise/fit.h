@@ -2,7 +2,7 @@
 #ifndef CHM_FIT_H
 #define CHM_FIT_H
 
-#include "lib/compiler/lower/arithmetic.h"
+#include "lib/compiler/lower/elementwise/arithmetic.h"
 #include "ops/function.h"
 
 typedef struct chm_polynomials {

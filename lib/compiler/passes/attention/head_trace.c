@@ -1,6 +1,6 @@
-#include "lib/compiler/passes/head_trace.h"
+#include "lib/compiler/passes/attention/head_trace.h"
 
-#include "lib/compiler/passes/terms.h"
+#include "lib/compiler/passes/attention/sums.h"
 #include "ops/fixed.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
-#include "lib/compiler/passes/score_mask.h"
+#include "lib/compiler/passes/attention/score_mask.h"
 
+#include "lib/compiler/passes/attention/sums.h"
 #include "lib/compiler/passes/index_map.h"
-#include "lib/compiler/passes/terms.h"
 
 #include <string.h>
 

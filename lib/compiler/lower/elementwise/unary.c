@@ -1,6 +1,6 @@
 /* Unary nodes: those that plain arithmetic does exactly, and the rest as curves. */
 #include "lib/base/numbers.h"
-#include "lib/compiler/lower/arithmetic.h"
+#include "lib/compiler/lower/elementwise/arithmetic.h"
 #include "lib/compiler/lower/lower.h"
 
 /* The whole number nearest to gain * x + offset, with ties upward. The offset is a multiple of
