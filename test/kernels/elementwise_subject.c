@@ -3,7 +3,7 @@
 #include "ops/convert.h"
 #include "ops/function.h"
 #include "ops/table.h"
-#include "test/kernels/general_subject.h"
+#include "test/kernels/draws.h"
 
 static uint32_t draw_count(trial *t, bool typical)
 {

@@ -2,7 +2,7 @@
 #include "ops/matmul.h"
 #include "ops/pool.h"
 #include "ops/reduce.h"
-#include "test/kernels/general_subject.h"
+#include "test/kernels/draws.h"
 
 static void draw_reduce(trial *t, bool typical)
 {

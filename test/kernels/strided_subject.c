@@ -2,7 +2,7 @@
 #include "ops/binary.h"
 #include "ops/copy.h"
 #include "ops/gather.h"
-#include "test/kernels/general_subject.h"
+#include "test/kernels/draws.h"
 
 static uint32_t draw_lengths(trial *t, chm_walk *walk)
 {

@@ -2,7 +2,7 @@
 #include "ops/tflite_binary.h"
 #include "ops/tflite_lstm.h"
 #include "ops/tflite_softmax.h"
-#include "test/kernels/general_subject.h"
+#include "test/kernels/draws.h"
 
 /* Either anything at all, or near 2^(31 - shift). */
 static chm_factor draw_factor(trial *t, bool wild, int32_t shift)

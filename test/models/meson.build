@@ -1,7 +1,7 @@
 sources = files(
-  'asvspoof.c',
-  'waveformer.c',
-  'zoo_auto.c',
-  'onnx_ops.c',
-  'zoo_tflite.c',
+  'asvspoof_test.c',
+  'onnx_ops_test.c',
+  'waveformer_test.c',
+  'zoo_auto_test.c',
+  'zoo_tflite_test.c',
 )

@@ -23,9 +23,8 @@ static size_t read_port(chm_job *job, const char *stem, size_t index, const chm_
 {
     const chm_array array = chm_read_npy(job, chm_text(job, "%s_%zu.npy", stem, index));
     *values = chm_array_values(job, &array);
-    for (size_t i = 0; port->quantised && i < array.count; i++)
-        (*values)[i] =
-            ((*values)[i] - port->tensor->grid->zeros[0]) * port->tensor->grid->scales[0];
+    for (size_t i = 0; i < array.count; i++)
+        (*values)[i] = real_value(port, (*values)[i]);
     cr_assert(array.count > 0 && array.count % chm_count(port->tensor) == 0, "%s: wrong size",
               stem);
     for (int i = 1; i <= port->tensor->shape.rank; i++)

@@ -1,5 +1,6 @@
 #include "test/onnx/writer.h"
 
+#include "lib/base/numbers.h"
 #include "lib/compiler/reference/reference.h"
 
 #include <ctype.h>
@@ -35,17 +36,10 @@ static void put_int(message *m, uint64_t field, int64_t value)
 
 static void put_real(message *m, uint64_t field, double value, size_t size)
 {
-    const union {
-        float value;
-        uint32_t bits;
-    } narrow = {(float)value};
-    const union {
-        double value;
-        uint64_t bits;
-    } wide = {value};
+    const uint64_t bits = chm_float_to_bits(value, size);
     put_varint(m, field << 3 | (size == 4 ? 5 : 1));
     for (size_t i = 0; i < size; i++)
-        put_byte(m, (size == 4 ? narrow.bits : wide.bits) >> 8 * i);
+        put_byte(m, bits >> 8 * i);
 }
 
 static void put_message(message *m, uint64_t field, message inner)
@@ -285,12 +279,10 @@ const char *onnx_failure(const char *text, const chm_source_options *options)
 
 static double *take_values(char ***list, const chm_port *port)
 {
-    const chm_grid *grid = port->tensor->grid;
     double *values = chm_alloc(test_job(), chm_count(port->tensor), sizeof *values);
     for (size_t i = 0; i < chm_count(port->tensor); i++) {
         cr_assert_not_null(**list, "too few values for %s", port->name);
-        values[i] = strtod(*(*list)++, NULL);
-        values[i] = port->quantised ? (values[i] - grid->zeros[0]) * grid->scales[0] : values[i];
+        values[i] = real_value(port, strtod(*(*list)++, NULL));
     }
     return values;
 }

@@ -31,7 +31,4 @@ const char *onnx_failure(const char *text, const chm_source_options *options);
  * spaces; quantised inputs and outputs are given as codes. */
 void expect_outputs(const chm_graph *graph, const char *inputs, const char *outputs);
 
-/* A list of one option. */
-#define ONLY(text) ((chm_texts){(const char *[]){text}, 1})
-
 #endif

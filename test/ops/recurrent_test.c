@@ -34,11 +34,7 @@ static double error_of(layer l, chm_precision precision)
     chm_graph *graph = graph_of(l);
     chm_compile_options options = {.calibration = random_samples(graph, 2, -3, 3),
                                    .precision = precision};
-    chm_compiled compiled = chm_compile(graph, &options);
-    cr_assert_eq(count_ops(&compiled, CHM_OP_RECURRENT), 1);
-    results expected = run_reference(graph, options.calibration, false);
-    results actual = run_everywhere(&compiled, options.calibration, false);
-    return largest_error(expected.values, actual.values, expected.count);
+    return compiled_error(graph, &options, CHM_OP_RECURRENT);
 }
 
 static const layer layers[] = {

@@ -1,7 +1,7 @@
 sources = files(
-  'describe.c',
+  'describe_test.c',
   'fixture.c',
-  'load.c',
-  'run.c',
-  'state.c',
+  'load_test.c',
+  'run_test.c',
+  'state_test.c',
 )

@@ -1,6 +1,7 @@
 #include "test/support/support.h"
 
 #include "lib/compiler/samples.h"
+#include "lib/io/npy.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -34,6 +35,24 @@ const char *reference_path(const char *relative)
     if (!*REFERENCE_DATA)
         cr_skip_test("skipped: needs the Meson option reference_data");
     return chm_text(test_job(), "%s/%s", REFERENCE_DATA, relative);
+}
+
+const char *zoo_path(const char *model, const char *file)
+{
+    return reference_path(chm_text(test_job(), "zoo/%s/%s", model, file));
+}
+
+double *npy_values(const char *path, size_t *count)
+{
+    chm_array array = chm_read_npy(test_job(), path);
+    if (count)
+        *count = array.count;
+    return chm_array_values(test_job(), &array);
+}
+
+double real_value(const chm_port *port, double number)
+{
+    return port->quantised ? chm_decode(chm_source_format(port), number) : number;
 }
 
 double *random_values(size_t count, double low, double high)
@@ -107,6 +126,16 @@ double compiled_snr(const chm_graph *graph, const chm_compile_options *options)
     results actual = run_everywhere(&compiled, options->calibration, false);
     cr_assert(expected.count > 0 && expected.count == actual.count);
     return snr_db(expected.values, actual.values, expected.count);
+}
+
+double compiled_error(const chm_graph *graph, const chm_compile_options *options, uint32_t op)
+{
+    chm_compiled compiled = chm_compile(graph, options);
+    cr_assert_eq(count_ops(&compiled, op), 1);
+    results expected = run_reference(graph, options->calibration, false);
+    results actual = run_everywhere(&compiled, options->calibration, false);
+    cr_assert(expected.count > 0 && expected.count == actual.count);
+    return largest_error(expected.values, actual.values, expected.count);
 }
 
 size_t count_ops(const chm_compiled *compiled, uint32_t op)

@@ -16,6 +16,17 @@ const char *failure_of(void (*work)(chm_job *, void *), void *argument);
 
 /* A path under the reference data; skips the test if there is none. */
 const char *reference_path(const char *relative);
+const char *zoo_path(const char *model, const char *file);
+
+/* All the numbers in an .npy file. `count` may be NULL. */
+double *npy_values(const char *path, size_t *count);
+
+/* What a number in a file of a model's inputs or outputs stands for: such files hold the stored
+ * values of a quantised port. */
+double real_value(const chm_port *port, double number);
+
+/* A list of one option. */
+#define ONLY(text) ((chm_texts){(const char *[]){text}, 1})
 
 /* ---- Graphs ---- */
 
@@ -54,6 +65,9 @@ double largest_error(const double *expected, const double *actual, size_t count)
 /* Compiles with `options`, runs everywhere on their calibration samples, and returns the SNR
  * against the float reference. */
 double compiled_snr(const chm_graph *graph, const chm_compile_options *options);
+
+/* The same for the largest error, of a blob that must have exactly one node of `op`. */
+double compiled_error(const chm_graph *graph, const chm_compile_options *options, uint32_t op);
 
 size_t count_ops(const chm_compiled *compiled, uint32_t op);
 size_t count_nodes(const chm_graph *graph, chm_kind kind);

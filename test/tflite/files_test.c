@@ -4,15 +4,10 @@
 
 #include <string.h>
 
-static chm_texts one(const char *text)
-{
-    return (chm_texts){chm_duplicate(test_job(), &text, 1, sizeof text), 1};
-}
-
 static const double *pitfall(const char *output)
 {
     const chm_graph *graph =
-        import_fixture("pitfalls", (chm_source_options){.outputs = one(output)});
+        import_fixture("pitfalls", (chm_source_options){.outputs = ONLY(output)});
     const double *inputs[] = {(double[]){1, 2}, (double[]){3, 4}, (double[]){1, 1, 1, 1}};
     const chm_compile_options options = {samples_of(graph, inputs, 1),
                                          .precision = CHM_PRECISION_FX32};
@@ -74,18 +69,18 @@ Test(tflite_files, all_refusals_come_at_once_with_names)
 Test(tflite_files, an_inner_output_leaves_out_what_follows)
 {
     const chm_graph *graph =
-        import_fixture("refused", (chm_source_options){.outputs = one("fine")});
+        import_fixture("refused", (chm_source_options){.outputs = ONLY("fine")});
     cr_assert_eq(graph->node_count, 1);
     cr_assert_str_eq(graph->outputs[0].name, "fine");
-    expect_failure((request){"refused", {.outputs = one("absent")}},
+    expect_failure((request){"refused", {.outputs = ONLY("absent")}},
                    (const char *[]){"--output absent", NULL});
 }
 
 Test(tflite_files, open_dimensions_need_a_shape)
 {
     expect_failure((request){.name = "open"}, (const char *[]){"--shape frames=", NULL});
-    const chm_source_options options = {one("frames=1x2x3"), one("gain=4"),
-                                        .outputs = one("scaled")};
+    const chm_source_options options = {ONLY("frames=1x2x3"), ONLY("gain=4"),
+                                        .outputs = ONLY("scaled")};
     const chm_graph *graph = import_fixture("open", options);
     cr_assert_eq(graph->input_count, 1);
     const double *frames = (double[]){1, 2, 3, 4, 5, 6};

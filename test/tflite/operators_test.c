@@ -12,12 +12,6 @@ typedef struct fixture {
     chm_samples samples;
 } fixture;
 
-static double real_value(const chm_port *port, double stored)
-{
-    const chm_grid *grid = port->tensor->grid;
-    return port->quantised ? (stored - grid->zeros[0]) * grid->scales[0] : stored;
-}
-
 static void read_row(void *context, size_t index, double *const *inputs)
 {
     const fixture *f = context;

@@ -11,20 +11,14 @@ typedef struct zoo_model {
     const double *expected;
 } zoo_model;
 
-static const char *zoo_path(const char *model, const char *file)
-{
-    return reference_path(chm_text(test_job(), "zoo/%s/%s", model, file));
-}
-
 static const double *real_values(const char *path, const chm_port *port, size_t *samples)
 {
     const chm_array array = chm_read_npy(test_job(), path);
     double *values = chm_array_values(test_job(), &array);
-    const chm_grid *grid = port->tensor->grid;
     *samples = array.shape[0];
     cr_assert_eq(array.count, *samples * chm_count(port->tensor));
-    for (size_t i = 0; port->quantised && i < array.count; i++)
-        values[i] = (values[i] - grid->zeros[0]) * grid->scales[0];
+    for (size_t i = 0; i < array.count; i++)
+        values[i] = real_value(port, values[i]);
     return values;
 }
 

@@ -1,31 +1,18 @@
 /* The ONNX standard's operator cases, as fx32 blobs calibrated on their own input. */
-#include "lib/io/npy.h"
 #include "test/support/support.h"
 
 #include <dirent.h>
 #include <math.h>
 #include <string.h>
 
-static const double *case_array(const char *folder, const char *kind, size_t index,
-                                const chm_tensor *tensor)
-{
-    chm_job *job = test_job();
-    chm_array array = chm_read_npy(job, chm_text(job, "%s/%s_%zu.npy", folder, kind, index));
-    cr_assert_eq(array.count, chm_count(tensor), "%s: the size of %s %zu", folder, kind, index);
-    return chm_array_values(job, &array);
-}
-
-/* The files hold a quantised port's stored values. */
 static const double *real_values(const char *folder, const char *kind, size_t index,
                                  const chm_port *port)
 {
-    const double *stored = case_array(folder, kind, index, port->tensor);
-    const chm_grid *grid = port->tensor->grid;
-    if (!port->quantised)
-        return stored;
-    double *values = chm_alloc(test_job(), chm_count(port->tensor), sizeof *values);
-    for (size_t i = 0; i < chm_count(port->tensor); i++)
-        values[i] = (stored[i] - grid->zeros[0]) * grid->scales[0];
+    size_t count;
+    double *values = npy_values(chm_text(test_job(), "%s/%s_%zu.npy", folder, kind, index), &count);
+    cr_assert_eq(count, chm_count(port->tensor), "%s: the size of %s %zu", folder, kind, index);
+    for (size_t i = 0; i < count; i++)
+        values[i] = real_value(port, values[i]);
     return values;
 }
 

@@ -1,6 +1,6 @@
-/* What the subjects of the general ops draw alike. */
-#ifndef CHM_GENERAL_SUBJECT_H
-#define CHM_GENERAL_SUBJECT_H
+/* Sizes, types and rules that several subjects draw alike. */
+#ifndef CHM_DRAWS_H
+#define CHM_DRAWS_H
 
 #include "ops/words.h"
 #include "test/kernels/harness.h"

@@ -5,15 +5,10 @@
 
 #include <string.h>
 
-static const char *zoo_file(const char *model, const char *name)
-{
-    return reference_path(chm_text(test_job(), "zoo/%s/%s", model, name));
-}
-
 static double *stored(const char *model, const char *stem, size_t index, size_t *samples)
 {
     const char *name = chm_text(test_job(), "%s_%zu.npy", stem, index);
-    chm_array array = chm_read_npy(test_job(), zoo_file(model, name));
+    chm_array array = chm_read_npy(test_job(), zoo_path(model, name));
     *samples = array.shape[0];
     return chm_array_values(test_job(), &array);
 }
@@ -37,7 +32,7 @@ typedef struct outcome {
 static outcome compile_and_run(const char *model, const char *file, chm_source_options source,
                                const char *calibration, const char *inputs)
 {
-    chm_graph *graph = chm_import_file(test_job(), zoo_file(model, file), &source);
+    chm_graph *graph = chm_import_file(test_job(), zoo_path(model, file), &source);
     chm_compile_options options = {0};
     if (calibration)
         options.calibration = stored_samples(graph, model, calibration);
@@ -54,10 +49,9 @@ static outcome calibrated(const char *model, const char *file)
 
 static void expect_classes(outcome o, const char *file, size_t allowed)
 {
-    chm_array array = chm_read_npy(test_job(), zoo_file(o.model, file));
-    const double *wanted = chm_array_values(test_job(), &array);
-    size_t classes = o.got.per_sample, differing = 0;
-    cr_assert_eq(array.count, o.got.count);
+    size_t count, classes = o.got.per_sample, differing = 0;
+    const double *wanted = npy_values(zoo_path(o.model, file), &count);
+    cr_assert_eq(count, o.got.count);
     for (size_t at = 0; at < o.got.count; at += classes)
         differing += chm_index_of_largest(wanted + at, classes) !=
                      chm_index_of_largest(o.got.values + at, classes);

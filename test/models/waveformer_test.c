@@ -1,6 +1,5 @@
 /* WaveFormer against ONNX Runtime's logits on real recordings. */
 #include "lib/compiler/ranges_file.h"
-#include "lib/io/npy.h"
 #include "ops/codes.h"
 #include "test/support/support.h"
 
@@ -23,8 +22,7 @@ static const chm_graph *model(const char *path)
 
 static const double *reference_values(const char *name)
 {
-    chm_array array = chm_read_npy(test_job(), reference_path(name));
-    return chm_array_values(test_job(), &array);
+    return npy_values(reference_path(name), NULL);
 }
 
 static chm_samples windows(const chm_graph *graph, size_t count)

@@ -35,11 +35,7 @@ static double error_of(const chm_graph *graph, uint32_t op, double low, double h
         x[i] = round(x[i] * 32) / 32;
     chm_compile_options options = {.calibration = samples_of(graph, (const double *[]){x}, 3),
                                    .precision = CHM_PRECISION_FX32};
-    chm_compiled compiled = chm_compile(graph, &options);
-    cr_assert_eq(count_ops(&compiled, op), 1);
-    results expected = run_reference(graph, options.calibration, false);
-    results actual = run_everywhere(&compiled, options.calibration, false);
-    return largest_error(expected.values, actual.values, actual.count);
+    return compiled_error(graph, &options, op);
 }
 
 Test(softmax, is_accurate_in_32_bits)
