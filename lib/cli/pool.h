@@ -1,6 +1,6 @@
 /* Threads for work that lasts microseconds: they spin for a while before they sleep. */
-#ifndef CHM_POOL_H
-#define CHM_POOL_H
+#ifndef CHM_THREAD_POOL_H
+#define CHM_THREAD_POOL_H
 
 #include "chimera.h"
 #include "lib/base/job.h"

@@ -1,6 +1,6 @@
 /* A table of numbers from a CSV file, as people save them. */
-#ifndef CHM_TABLE_H
-#define CHM_TABLE_H
+#ifndef CHM_NUMBER_TABLE_H
+#define CHM_NUMBER_TABLE_H
 
 #include "lib/io/array.h"
 
