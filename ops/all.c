@@ -25,7 +25,7 @@
 #include "ops/wide_attention.h"
 #include "ops/wide_conv.h"
 
-// clang-format off
+/* clang-format off */
 const chimera_op *const chm_all_ops[] = {
     &chimera_op_add,
     &chimera_op_attention,
@@ -52,7 +52,7 @@ const chimera_op *const chm_all_ops[] = {
     &chimera_op_wide_conv,
     NULL,
 };
-// clang-format on
+/* clang-format on */
 
 const char *chm_op_name(uint32_t code)
 {

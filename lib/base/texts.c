@@ -22,6 +22,18 @@ const char *chm_joined(chm_job *job, chm_texts texts)
     return text;
 }
 
+chm_texts chm_split(chm_job *job, const char *list)
+{
+    chm_texts texts = {0};
+    while (list) {
+        list += strspn(list, " ");
+        size_t length = strcspn(list, ",");
+        chm_append_text(job, &texts, chm_text(job, "%.*s", (int)length, list));
+        list = list[length] ? list + length + 1 : NULL;
+    }
+    return texts;
+}
+
 int chm_word_index(const char *word, const char *words)
 {
     for (int index = 0; *words; index++) {

@@ -70,15 +70,10 @@ chm_source_options chm_source_options_of(chm_cli *cli)
 
 chm_texts chm_labels_of(chm_cli *cli)
 {
-    chm_texts labels = {0};
-    for (const char *at = chm_flag_text(cli, "--labels"); at;) {
-        at += strspn(at, " ");
-        size_t length = strcspn(at, ",");
-        if (length == 0)
+    chm_texts labels = chm_split(cli->job, chm_flag_text(cli, "--labels"));
+    for (size_t i = 0; i < labels.count; i++)
+        if (!*labels.items[i])
             chm_wrong_call(cli, "--labels has an empty name; the form is a,b,c");
-        chm_append_text(cli->job, &labels, chm_text(cli->job, "%.*s", (int)length, at));
-        at = at[length] ? at + length + 1 : NULL;
-    }
     return labels;
 }
 

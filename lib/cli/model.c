@@ -31,6 +31,27 @@ bool chm_is_source_model(const chm_graph_file *file)
     return chm_is_tflite(bytes->data, bytes->size) || chm_has_extension(file->path, "onnx tflite");
 }
 
+typedef struct compiling {
+    const chm_graph *graph;
+    const chm_compile_options *options;
+    chm_compiled result;
+} compiling;
+
+static void compile_graph(chm_job *job, void *argument)
+{
+    (void)job;
+    compiling *call = argument;
+    call->result = chm_compile(call->graph, call->options);
+}
+
+chm_compiled chm_compile_model(const char *path, const chm_graph *graph,
+                               const chm_compile_options *options)
+{
+    compiling call = {.graph = graph, .options = options};
+    chm_about_file(graph->job, path, compile_graph, &call);
+    return call.result;
+}
+
 static const char *remedy_for(chm_job *job, const chm_graph_file *file, chimera_status status,
                               const chimera_error *error)
 {

@@ -1,9 +1,10 @@
-/* A blob from a file, loaded and bound to buffers of its own. */
+/* From a file that the command line names to a blob, loaded and bound to buffers of its own. */
 #ifndef CHM_MODEL_H
 #define CHM_MODEL_H
 
 #include "lib/cli/command.h"
 #include "lib/cli/signature.h"
+#include "lib/compiler/compile.h"
 #include "lib/compiler/runner.h"
 
 typedef struct chm_graph_file {
@@ -24,6 +25,10 @@ chm_graph_file chm_graph_file_read(const chm_cli *cli, const char *name);
 
 /* Whether the file is meant as an ONNX or TFLite model, and not as a blob. */
 bool chm_is_source_model(const chm_graph_file *file);
+
+/* As chm_compile, with failures that start with the model's path. */
+chm_compiled chm_compile_model(const char *path, const chm_graph *graph,
+                               const chm_compile_options *options);
 
 /* Verifies the blob without loading it, so it may have custom ops. */
 const chm_header *chm_verified_blob(chm_job *job, const chm_graph_file *file);

@@ -1,6 +1,5 @@
 /* How files become samples, seen through graphs that return their input. */
 #include <math.h>
-#include <string.h>
 
 #include "test/cli/program.h"
 

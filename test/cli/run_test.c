@@ -1,5 +1,4 @@
 /* What `run` prints and writes. */
-#include <string.h>
 
 #include "lib/io/npy.h"
 #include "test/cli/program.h"

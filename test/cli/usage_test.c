@@ -1,5 +1,4 @@
 /* Help, wrong calls, and blobs that cannot be used. */
-#include <string.h>
 
 #include "lib/base/file.h"
 #include "test/cli/program.h"

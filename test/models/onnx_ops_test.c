@@ -2,7 +2,6 @@
 #include "test/support/support.h"
 
 #include <dirent.h>
-#include <math.h>
 #include <string.h>
 
 static const double *real_values(const char *folder, const char *kind, size_t index,

@@ -1,11 +1,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "lib/base/file.h"
 #include "lib/cli/columns.h"
 #include "lib/cli/commands/commands.h"
 #include "lib/cli/flags.h"
 #include "lib/cli/input/feed.h"
+#include "lib/cli/model.h"
 #include "lib/cli/report.h"
 #include "lib/cli/summary.h"
 #include "lib/cli/verdict.h"
@@ -21,12 +21,6 @@ enum {
     C_SOURCE,
     FILES
 };
-
-typedef struct compiling {
-    const chm_graph *graph;
-    chm_compile_options options;
-    chm_compiled result;
-} compiling;
 
 static chm_compile_options options_of(chm_cli *cli)
 {
@@ -131,13 +125,6 @@ static void print_result(chm_cli *cli, const chm_compiled *result)
         printf("%s%s\n", i == 0 ? "\n" : "", result->notes.items[i]);
 }
 
-static void compile_graph(chm_job *job, void *argument)
-{
-    (void)job;
-    compiling *call = argument;
-    call->result = chm_compile(call->graph, &call->options);
-}
-
 static void compile(chm_cli *cli)
 {
     chm_job *job = cli->job;
@@ -147,22 +134,21 @@ static void compile(chm_cli *cli)
     const char *saved = chm_flag_text(cli, "--save-ranges");
     if (saved && strcmp(saved, chm_flag_text(cli, "-o")) == 0)
         chm_wrong_call(cli, "-o and --save-ranges name the same file; choose two");
-    compiling call = {.options = options_of(cli)};
+    chm_compile_options options = options_of(cli);
     chm_output *files[FILES] = {open_output(cli, "-o"), open_output(cli, "--save-ranges"),
                                 open_c_file(cli, "h"), open_c_file(cli, "c")};
-    call.graph = chm_import_file(job, model, &call.options.source);
-    chm_signature signature = chm_signature_of_graph(job, call.graph);
-    chm_relabel(job, &signature, call.options.labels);
+    const chm_graph *graph = chm_import_file(job, model, &options.source);
+    chm_signature signature = chm_signature_of_graph(job, graph);
+    chm_relabel(job, &signature, options.labels);
     if (chm_has_flag(cli, "--ranges"))
-        call.options.ranges = chm_read_ranges(job, chm_flag_text(cli, "--ranges"));
+        options.ranges = chm_read_ranges(job, chm_flag_text(cli, "--ranges"));
     chm_texts calibration = chm_flag_texts(cli, "--calib");
     if (calibration.count)
-        call.options.calibration =
-            chm_feed_as_calibration(chm_feed_open(cli, &signature, calibration));
-    chm_about_file(job, model, compile_graph, &call);
+        options.calibration = chm_feed_as_calibration(chm_feed_open(cli, &signature, calibration));
+    chm_compiled result = chm_compile_model(model, graph, &options);
     chm_clear_progress(cli);
-    write_files(cli, files, &call.result);
-    print_result(cli, &call.result);
+    write_files(cli, files, &result);
+    print_result(cli, &result);
 }
 
 static const chm_flag flags[] = {

@@ -1,4 +1,3 @@
-#include "lib/base/file.h"
 #include "lib/cli/commands/commands.h"
 #include "lib/cli/cost/study.h"
 #include "lib/cli/flags.h"
@@ -13,28 +12,14 @@ static const chm_flag model_flags[] = {
     {0},
 };
 
-typedef struct sketch {
-    const chm_graph *graph;
-    chm_compile_options options;
-    const chm_header *blob;
-} sketch;
-
-static void compile_sketch(chm_job *job, void *argument)
-{
-    (void)job;
-    sketch *s = argument;
-    s->blob = chm_compile(s->graph, &s->options).blob;
-}
-
 static const chm_header *blob_from_shapes(chm_cli *cli, const char *path)
 {
-    sketch s = {.options = {.precision = CHM_PRECISION_INT8,
-                            .shapes_only = true,
-                            .no_prune = chm_has_flag(cli, "--no-prune"),
-                            .source = chm_source_options_of(cli)}};
-    s.graph = chm_import_file(cli->job, path, &s.options.source);
-    chm_about_file(cli->job, path, compile_sketch, &s);
-    return s.blob;
+    chm_compile_options options = {.precision = CHM_PRECISION_INT8,
+                                   .shapes_only = true,
+                                   .no_prune = chm_has_flag(cli, "--no-prune"),
+                                   .source = chm_source_options_of(cli)};
+    const chm_graph *graph = chm_import_file(cli->job, path, &options.source);
+    return chm_compile_model(path, graph, &options).blob;
 }
 
 static const chm_header *blob_as_compiled(chm_cli *cli, const chm_graph_file *file)

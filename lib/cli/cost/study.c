@@ -1,6 +1,5 @@
 #include "lib/cli/cost/study.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "lib/cli/columns.h"

@@ -43,23 +43,11 @@ static size_t swept_figure(chm_cli *cli, const chm_sweep *sweep, const char *tex
                                  text, chm_joined(cli->job, names)));
 }
 
-static chm_texts values_in(chm_job *job, const char *list)
-{
-    chm_texts values = {0};
-    while (list) {
-        list += strspn(list, " ");
-        size_t length = strcspn(list, ",");
-        chm_append_text(job, &values, chm_text(job, "%.*s", (int)length, list));
-        list = list[length] ? list + length + 1 : NULL;
-    }
-    return values;
-}
-
 /* Replaces each point by one for each value. */
 static void widen(chm_cli *cli, chm_sweep *sweep, const char *text)
 {
     size_t figure = swept_figure(cli, sweep, text);
-    chm_texts values = values_in(cli->job, strchr(text, '=') + 1);
+    chm_texts values = chm_split(cli->job, strchr(text, '=') + 1);
     if (values.count > MAX_POINTS / sweep->count)
         chm_wrong_call(
             cli,

@@ -1,8 +1,6 @@
 /* Making and copying graphs. */
 #include "lib/compiler/ir/ir.h"
 
-#include <math.h>
-
 chm_graph *chm_graph_new(chm_job *job)
 {
     chm_graph *graph = chm_alloc(job, 1, sizeof *graph);

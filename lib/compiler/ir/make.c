@@ -4,7 +4,6 @@
 #include "lib/compiler/reference/reference.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 /* Folding is paid for in elements, so that a small file cannot ask for endless time or memory. */
 enum {

@@ -126,8 +126,13 @@ static chm_tensor *import_lrn(chm_onnx_call *c)
     chm_tensor *x = chm_onnx_input(c, 0);
     chm_need_axis(c->job, x, 1);
     const int64_t size = chm_onnx_int(c, "size", 0);
-    const chm_pool pool = {
-        {{size, 1}, {1, 1}, {1, 1}, {(size - 1) / 2}, {size / 2}}, true, true, {0}};
+    const chm_pool pool = {.window = {.size = {size, 1},
+                                      .stride = {1, 1},
+                                      .dilation = {1, 1},
+                                      .before = {(size - 1) / 2},
+                                      .after = {size / 2}},
+                           .average = true,
+                           .count_padding = true};
     const chm_shape rows = CHM_SHAPE(x->shape.dims[0], x->shape.dims[1], 1,
                                      (int64_t)chm_span(&x->shape, 2, x->shape.rank));
     chm_tensor *mean =

@@ -135,16 +135,16 @@ void chm_onnx_unroll(const chm_onnx_call *c, chm_recurrent kind, size_t directio
     if (length > CHM_ONNX_MAX_TRIPS)
         chm_fail(c->job, "it cannot be unrolled over more than %d steps", CHM_ONNX_MAX_TRIPS);
     chm_tensor *zeros = chm_broadcast(graph, chm_scalar(graph, 0), CHM_SHAPE(dims[1], units));
-    stepper s = {c,
-                 graph,
-                 kind,
-                 direction * cells[kind.cell].functions,
-                 units,
-                 inputs[1],
-                 inputs[2],
-                 peepholes,
-                 inputs[3] ? inputs[3] : zeros,
-                 inputs[4] ? inputs[4] : zeros};
+    stepper s = {.call = c,
+                 .graph = graph,
+                 .kind = kind,
+                 .first_function = direction * cells[kind.cell].functions,
+                 .units = units,
+                 .weights = inputs[1],
+                 .inner_bias = inputs[2],
+                 .peepholes = peepholes,
+                 .h = inputs[3] ? inputs[3] : zeros,
+                 .c = inputs[4] ? inputs[4] : zeros};
     chm_tensor **all = chm_alloc(c->job, (size_t)length, sizeof *all);
     for (int64_t i = 0; i < length; i++) {
         const int64_t t = kind.reverse ? length - 1 - i : i;

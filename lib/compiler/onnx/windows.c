@@ -47,7 +47,7 @@ static bool pads_same(const chm_onnx_call *c)
 /* The window with its explicit padding. */
 static chm_window read_window(const chm_onnx_call *c, int axes, int64_t height, int64_t width)
 {
-    chm_window window = {{height, width}, {1, 1}, {1, 1}, {0}, {0}};
+    chm_window window = {.size = {height, width}, .stride = {1, 1}, .dilation = {1, 1}};
     read_pair(c, "kernel_shape", axes, 1, window.size);
     read_pair(c, "strides", axes, 1, window.stride);
     read_pair(c, "dilations", axes, 1, window.dilation);

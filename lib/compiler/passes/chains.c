@@ -2,8 +2,6 @@
  * becomes one node, which lowers to one table. */
 #include "lib/compiler/passes/passes.h"
 
-#include <math.h>
-
 typedef struct chainer {
     chm_graph *graph;
     chm_tensor **root; /* by id: the tensor that this one is a function of; NULL if none */

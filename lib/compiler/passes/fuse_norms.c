@@ -1,8 +1,6 @@
 /* Older exporters spell a layer norm as means, a square and a root. Most do so for an RMS norm. */
 #include "lib/compiler/passes/passes.h"
 
-#include <math.h>
-
 enum {
     MAX_POWERS = 3 /* in a row, as in the reciprocal of a root */
 };

@@ -88,7 +88,7 @@ static void find_remedies(search *s, double aim)
     s->remedies = chm_alloc(s->job, 2 * layers, sizeof *s->remedies);
     for (size_t first = 0; first < layers; first += group) {
         size_t end = first + group < layers ? first + group : layers;
-        for (int bits = 8; bits <= widest; bits += 24) {
+        for (int bits = 8; bits <= widest; bits *= 4) { /* 8, then 32 */
             for (size_t i = first; i < end; i++)
                 s->layers.nodes[i]->bits = bits;
             double harm = noise_against(s, base, samples);

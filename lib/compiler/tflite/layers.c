@@ -2,7 +2,6 @@
 #include "lib/compiler/tflite/converters.h"
 #include "lib/compiler/tflite/exact.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 /* Every windowed operator's options start with these. Widths come before heights. */

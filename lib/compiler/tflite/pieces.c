@@ -156,7 +156,8 @@ static chm_tensor *sliced_axis(const chm_tfl_op *op, chm_tensor *x, int axis, si
 
 static void append(const chm_tfl_op *op, chm_shape *shape, int64_t length)
 {
-    chm_need_size(op->job, CHM_MAX_RANK - shape->rank, 1, "the room for more axes");
+    if (shape->rank == CHM_MAX_RANK)
+        chm_fail(op->job, "its result would have more than %d axes", CHM_MAX_RANK);
     shape->dims[shape->rank++] = length;
 }
 

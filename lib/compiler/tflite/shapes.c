@@ -1,8 +1,6 @@
 /* Operators that rearrange a whole tensor, or make one from a shape. */
 #include "lib/compiler/tflite/converters.h"
 
-#include <inttypes.h>
-
 static chm_shape shape_input(const chm_tfl_op *op, size_t input)
 {
     chm_shape shape = {0};

@@ -2,8 +2,6 @@
 #include "lib/compiler/tflite/converters.h"
 #include "lib/compiler/tflite/exact.h"
 
-#include <math.h>
-
 enum {
     FEATURE_WEIGHTS = 1,
     TIME_WEIGHTS = 2,

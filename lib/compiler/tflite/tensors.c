@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 /* Fields of the schema's Tensor, QuantizationParameters and Buffer. */
 enum {

@@ -160,8 +160,13 @@ bool chm_find_score_path(chm_job *job, chm_job *lasting, chm_node *second, chm_s
         second->outputs[0]->shape.dims[0] != weights->shape.dims[0] ||
         (before.offsets && (before.masking || !level_rows(&before, (size_t)keys))))
         return false;
-    *path = (chm_score_path){first,      second,         before.scale,   NULL,
-                             after.grid, before.offsets, before.masking, before.mask_input};
+    *path = (chm_score_path){.first = first,
+                             .second = second,
+                             .scale = before.scale,
+                             .weight_grid = after.grid,
+                             .mask = before.offsets,
+                             .masking = before.masking,
+                             .mask_input = before.mask_input};
     if (before.grid)
         path->score_grid =
             chm_grid_new(lasting, before.grid->type, before.grid->scales[0] * before.grid_scale,

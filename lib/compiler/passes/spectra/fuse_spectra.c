@@ -8,7 +8,6 @@
 #include "lib/compiler/passes/spectra/spectral.h"
 
 #include <math.h>
-#include <string.h>
 
 typedef struct fusion {
     chm_graph *graph;
