@@ -1,8 +1,8 @@
 /* Turns input files into the bytes that a board binds. */
 #include <stdio.h>
 
+#include "lib/cli/graph/model.h"
 #include "lib/cli/input/feed.h"
-#include "lib/cli/model.h"
 
 static void write_samples(chm_cli *cli)
 {

@@ -3,13 +3,13 @@
 #include <string.h>
 
 #include "lib/base/json.h"
+#include "lib/cli/bench/fallback.h"
+#include "lib/cli/bench/timing.h"
 #include "lib/cli/columns.h"
 #include "lib/cli/commands/commands.h"
-#include "lib/cli/fallback.h"
 #include "lib/cli/flags.h"
+#include "lib/cli/graph/summary.h"
 #include "lib/cli/report.h"
-#include "lib/cli/summary.h"
-#include "lib/cli/timing.h"
 
 enum {
     MAX_STREAMS = 256

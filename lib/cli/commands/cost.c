@@ -1,7 +1,7 @@
 #include "lib/cli/commands/commands.h"
 #include "lib/cli/cost/study.h"
 #include "lib/cli/flags.h"
-#include "lib/cli/model.h"
+#include "lib/cli/graph/model.h"
 #include "lib/cli/report.h"
 #include "lib/compiler/compile.h"
 #include "lib/io/folder.h"

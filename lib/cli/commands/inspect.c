@@ -4,9 +4,9 @@
 #include "lib/cli/columns.h"
 #include "lib/cli/commands/commands.h"
 #include "lib/cli/flags.h"
-#include "lib/cli/model.h"
-#include "lib/cli/plan.h"
-#include "lib/cli/summary.h"
+#include "lib/cli/graph/model.h"
+#include "lib/cli/graph/plan.h"
+#include "lib/cli/graph/summary.h"
 
 enum {
     BAR_WIDTH = 20

@@ -5,11 +5,11 @@
 #include "lib/base/json.h"
 #include "lib/cli/commands/commands.h"
 #include "lib/cli/flags.h"
+#include "lib/cli/graph/model.h"
+#include "lib/cli/graph/verdict.h"
 #include "lib/cli/input/feed.h"
-#include "lib/cli/model.h"
 #include "lib/cli/report.h"
-#include "lib/cli/stack.h"
-#include "lib/cli/verdict.h"
+#include "lib/cli/run/stack.h"
 #include "lib/compiler/reference/reference.h"
 
 enum {

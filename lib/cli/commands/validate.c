@@ -3,10 +3,10 @@
 #include "lib/base/file.h"
 #include "lib/cli/commands/commands.h"
 #include "lib/cli/flags.h"
+#include "lib/cli/graph/verdict.h"
 #include "lib/cli/report.h"
 #include "lib/cli/validate/findings.h"
 #include "lib/cli/validate/truth.h"
-#include "lib/cli/verdict.h"
 #include "lib/compiler/reference/reference.h"
 
 typedef struct validation {

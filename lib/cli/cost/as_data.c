@@ -3,7 +3,7 @@
 
 #include "lib/base/json.h"
 #include "lib/cli/cost/study.h"
-#include "lib/cli/model.h"
+#include "lib/cli/graph/model.h"
 #include "lib/cost/hardware.h"
 
 static void put_cost(chm_json *json, const chimera_cost *cost)

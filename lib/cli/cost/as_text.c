@@ -1,7 +1,7 @@
 /* The report for a terminal. */
 #include "lib/cli/columns.h"
 #include "lib/cli/cost/study.h"
-#include "lib/cli/model.h"
+#include "lib/cli/graph/model.h"
 
 enum {
     WIDE_BAR = 50,

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "lib/cli/columns.h"
-#include "lib/cli/model.h"
+#include "lib/cli/graph/model.h"
 
 void chm_put_escaped(FILE *page, const char *text)
 {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "lib/cli/columns.h"
-#include "lib/cli/model.h"
+#include "lib/cli/graph/model.h"
 #include "lib/cost/counts.h"
 
 const chm_category chm_categories[CHM_CATEGORIES] = {

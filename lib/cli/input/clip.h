@@ -2,7 +2,7 @@
 #ifndef CHM_CLIP_H
 #define CHM_CLIP_H
 
-#include "lib/cli/signature.h"
+#include "lib/cli/graph/signature.h"
 #include "lib/io/audio.h"
 
 /* Set the first four fields, with either `audio` or `array`, and zero the rest. */

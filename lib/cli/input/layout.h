@@ -2,7 +2,7 @@
 #ifndef CHM_LAYOUT_H
 #define CHM_LAYOUT_H
 
-#include "lib/cli/signature.h"
+#include "lib/cli/graph/signature.h"
 
 /* A view of an array's elements, counted in row-major order, without its axes of length 1. */
 typedef struct chm_region {

@@ -2,7 +2,7 @@
 #define CHM_PATHS_H
 
 #include "lib/cli/command.h"
-#include "lib/cli/signature.h"
+#include "lib/cli/graph/signature.h"
 
 /* The files that a command line names for a graph's inputs. One input takes any number, with
  * folders expanded; several take one each, returned in the graph's order. */

@@ -2,7 +2,7 @@
 #ifndef CHM_SAMPLE_FILE_H
 #define CHM_SAMPLE_FILE_H
 
-#include "lib/cli/signature.h"
+#include "lib/cli/graph/signature.h"
 
 typedef struct chm_reading {
     size_t hop;   /* 0 for none */

@@ -2,8 +2,8 @@
 
 #include "lib/base/json.h"
 #include "lib/cli/columns.h"
+#include "lib/cli/graph/verdict.h"
 #include "lib/cli/validate/findings.h"
-#include "lib/cli/verdict.h"
 
 static void put_deviation(chm_json *json, const chm_deviation *deviation)
 {

@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "lib/cli/columns.h"
+#include "lib/cli/graph/verdict.h"
 #include "lib/cli/validate/findings.h"
-#include "lib/cli/verdict.h"
 
 static const char *snr_text(chm_job *job, double snr)
 {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "lib/base/names.h"
-#include "lib/cli/plan.h"
+#include "lib/cli/graph/plan.h"
 #include "lib/compiler/reference/reference.h"
 #include "lib/runtime/instance.h"
 #include "ops/all.h"

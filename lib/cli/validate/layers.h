@@ -2,7 +2,7 @@
 #ifndef CHM_LAYERS_H
 #define CHM_LAYERS_H
 
-#include "lib/cli/model.h"
+#include "lib/cli/graph/model.h"
 #include "lib/cli/validate/metrics.h"
 
 typedef struct chm_layer {

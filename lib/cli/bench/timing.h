@@ -2,7 +2,7 @@
 #ifndef CHM_TIMING_H
 #define CHM_TIMING_H
 
-#include "lib/cli/model.h"
+#include "lib/cli/graph/model.h"
 
 typedef struct chm_timing {
     size_t runs;

@@ -1,4 +1,4 @@
-#include "lib/cli/stack.h"
+#include "lib/cli/run/stack.h"
 
 #include "lib/io/folder.h"
 #include "lib/io/npy.h"

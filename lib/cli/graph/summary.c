@@ -1,7 +1,7 @@
-#include "lib/cli/summary.h"
+#include "lib/cli/graph/summary.h"
 
 #include "lib/cli/columns.h"
-#include "lib/cli/signature.h"
+#include "lib/cli/graph/signature.h"
 
 uint64_t chm_executed_macs(const chm_header *blob)
 {

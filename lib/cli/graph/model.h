@@ -3,7 +3,7 @@
 #define CHM_MODEL_H
 
 #include "lib/cli/command.h"
-#include "lib/cli/signature.h"
+#include "lib/cli/graph/signature.h"
 #include "lib/compiler/compile.h"
 #include "lib/compiler/runner.h"
 

@@ -1,4 +1,4 @@
-#include "lib/cli/verdict.h"
+#include "lib/cli/graph/verdict.h"
 
 #include "lib/base/numbers.h"
 

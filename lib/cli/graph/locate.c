@@ -1,4 +1,4 @@
-#include "lib/cli/locate.h"
+#include "lib/cli/graph/locate.h"
 
 #include <string.h>
 #include <unistd.h>

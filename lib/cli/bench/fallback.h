@@ -1,7 +1,7 @@
 #ifndef CHM_FALLBACK_H
 #define CHM_FALLBACK_H
 
-#include "lib/cli/model.h"
+#include "lib/cli/graph/model.h"
 
 /* The nodes that run on portable C although the back end has a kernel for their op, because their
  * weights are packed for another processor. */

@@ -1,11 +1,11 @@
-#include "lib/cli/model.h"
+#include "lib/cli/graph/model.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "lib/base/file.h"
 #include "lib/cli/columns.h"
-#include "lib/cli/locate.h"
+#include "lib/cli/graph/locate.h"
 #include "lib/cli/pool.h"
 #include "lib/cli/report.h"
 #include "lib/io/folder.h"

@@ -2,7 +2,7 @@
 #ifndef CHM_STACK_H
 #define CHM_STACK_H
 
-#include "lib/cli/signature.h"
+#include "lib/cli/graph/signature.h"
 
 typedef struct chm_stack chm_stack;
 

@@ -1,4 +1,4 @@
-#include "lib/cli/fallback.h"
+#include "lib/cli/bench/fallback.h"
 
 #include "lib/runtime/instance.h"
 #include "ops/codes.h"

@@ -1,8 +1,8 @@
-#include "lib/cli/plan.h"
+#include "lib/cli/graph/plan.h"
 
 #include <stdlib.h>
 
-#include "lib/cli/model.h"
+#include "lib/cli/graph/model.h"
 
 uint32_t chm_whole_index(const chm_header *blob, uint32_t tensor)
 {

@@ -2,7 +2,7 @@
 #ifndef CHM_VERDICT_H
 #define CHM_VERDICT_H
 
-#include "lib/cli/signature.h"
+#include "lib/cli/graph/signature.h"
 
 /* The first output with a score for each label, or with one score for two labels. With no labels,
  * the first output if it is one row of real values. -1 if there is none. */

@@ -1,4 +1,4 @@
-#include "lib/cli/signature.h"
+#include "lib/cli/graph/signature.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "lib/cli/timing.h"
+#include "lib/cli/bench/timing.h"
 
 #include <math.h>
 #include <pthread.h>
