@@ -9,7 +9,7 @@
 
 enum {
     CLASSES = 6,
-    WINDOWS = 168
+    WINDOWS = SANITIZED ? 8 : 168
 };
 
 /* Of the int8 file's logits. */
@@ -61,7 +61,7 @@ Test(waveformer, float_reference_gives_the_float_logits)
 {
     const double *expected = reference_values("waveformer/logits_fp32.npy");
     const chm_graph *graph = model(GRAPHS "waveformer_fp32.onnx");
-    results actual = run_reference(graph, windows(graph, 3), false);
+    results actual = run_reference(graph, windows(graph, SANITIZED ? 1 : 3), false);
     cr_assert_lt(largest_error(expected, actual.values, actual.count), 1e-3);
 }
 
@@ -78,7 +78,7 @@ Test(waveformer, blob_gives_the_int8_logits_with_ranges)
 
 Test(waveformer, plain_ops_give_the_int8_logits)
 {
-    expect_int8_logits(&(chm_compile_options){.no_fuse = true}, 24);
+    expect_int8_logits(&(chm_compile_options){.no_fuse = true}, SANITIZED ? 2 : 24);
 }
 
 Test(waveformer, our_quantisation_is_closer_to_float_than_the_int8_file)
@@ -87,7 +87,8 @@ Test(waveformer, our_quantisation_is_closer_to_float_than_the_int8_file)
     const double *theirs = reference_values("waveformer/logits_int8.npy");
     const double *calibration = reference_values("waveformer/calibration.npy");
     const chm_graph *graph = model(GRAPHS "waveformer_fp32.onnx");
-    chm_compile_options options = {.calibration = samples_of(graph, &calibration, 12),
+    chm_compile_options options = {.calibration =
+                                       samples_of(graph, &calibration, SANITIZED ? 3 : 12),
                                    .precision = CHM_PRECISION_INT8};
     chm_compiled compiled = chm_compile(graph, &options);
     results ours = run_blob(&compiled, windows(graph, WINDOWS), false);

@@ -32,6 +32,8 @@ typedef struct outcome {
 static outcome compile_and_run(const char *model, const char *file, chm_source_options source,
                                const char *calibration, const char *inputs)
 {
+    if (SANITIZED && calibration)
+        cr_skip_test("skipped: the search for widths takes minutes under a sanitizer");
     chm_graph *graph = chm_import_file(test_job(), zoo_path(model, file), &source);
     chm_compile_options options = {0};
     if (calibration)

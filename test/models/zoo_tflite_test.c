@@ -29,11 +29,11 @@ static zoo_model open_model(const char *name, const char *output)
     size_t count = 0;
     const double *input = real_values(zoo_path(name, "input_0.npy"), &m.graph->inputs[0], &count);
     m.expected = real_values(zoo_path(name, output), &m.graph->outputs[0], &count);
-    m.samples = samples_of(m.graph, &input, count);
+    m.samples = samples_of(m.graph, &input, SANITIZED ? 4 : count);
     return m;
 }
 
-/* The portable kernels are slow under a sanitizer, so only the first samples go everywhere. */
+/* The portable kernels are slow, so only the first samples go everywhere. */
 static chm_compiled expect_exact(const char *name, bool stream, size_t everywhere)
 {
     zoo_model m = open_model(name, "output_0.npy");
