@@ -124,7 +124,7 @@ static uint32_t least_band(const planner *p, const chm_step *step)
 {
     enum {
         LONG_STEP = 1 << 22,
-        BANDS = 12
+        BANDS = 6
     };
     if (!has_threads(p->program) || step->macs < LONG_STEP)
         return 1;
