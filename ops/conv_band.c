@@ -6,6 +6,7 @@
 enum {
     BAND_BYTES = 16384,
     BAND_PIXELS = 20 * CHM_BLOCK_PIXELS,
+    SHORT_RUN = sizeof(uint64_t),
     FEWEST_COLUMNS = 6 /* for the kernels to run at speed */
 };
 
@@ -110,6 +111,23 @@ static void fill_band(band *b, const chm_call *call, const chm_conv_kernels *ker
     });
 }
 
+/* Runs of up to SHORT_RUN bytes, written in order. The excess of each is written over by the next,
+ * or lands in the band's margin. */
+static void copy_short_runs(const chm_runs *runs)
+{
+    const chm_runs r = *runs;
+    uint8_t *to = r.to;
+    for (size_t pixel = 0; pixel < r.pixels; pixel++) {
+        const uint8_t *from = r.from + pixel * r.from_pixel;
+#pragma GCC unroll 4
+        for (size_t row = 0; row < r.rows; row++, to += r.bytes, from += r.from_row) {
+            uint64_t word;
+            chm_memcpy(&word, from, SHORT_RUN);
+            chm_memcpy(to, &word, SHORT_RUN);
+        }
+    }
+}
+
 /* Copies the band once for each position across, as a strip of a window's width. Every window is
  * then one run of bytes, though each byte is copied only for its columns and not for its rows. */
 static void restack(band *b, const chm_conv_params *p, const chm_conv_kernels *kernels,
@@ -117,7 +135,7 @@ static void restack(band *b, const chm_conv_params *p, const chm_conv_kernels *k
 {
     uint32_t rows = extent(p, 0, b->count[0]);
     uint8_t *strips = b->bytes + (size_t)rows * b->pitch;
-    kernels->copy(&(chm_runs){
+    (p->row_depth <= SHORT_RUN ? copy_short_runs : kernels->copy)(&(chm_runs){
         .to = strips,
         .from = b->bytes,
         .bytes = p->row_depth,

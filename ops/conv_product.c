@@ -56,7 +56,7 @@ void chm_run_filters(const chm_call *call, const chm_conv_kernels *kernels,
             block.input = windows->data + pixel * step;
             block.starts = windows->starts ? windows->starts + pixel : NULL;
             block.output = (int8_t *)call->data[CHM_CONV_OUTPUT] + at * block.output_size;
-            if (!kernels->multiply_pooled || !kernels->multiply_pooled(&block))
+            if (!kernels->multiply_pooled || !kernels->multiply_pooled(&block, windows->apart))
                 multiply_all(&block, kernels, windows->apart);
             kernels->finish(&block);
         }

@@ -102,8 +102,9 @@ typedef struct chm_conv_kernels {
     void (*arrange)(void *patches, uint32_t positions, uint32_t pixels, uint32_t depth);
     chm_block_kernel *multiply;
     /* NULL, or a shortcut that takes the largest sums over all pieces and all of the pool's
-     * positions at once. It returns false for a block that it does not serve. */
-    bool (*multiply_pooled)(const chm_block *block);
+     * positions, which are `apart` bytes apart down and across. It returns false for a block that
+     * it does not serve. */
+    bool (*multiply_pooled)(const chm_block *block, const size_t apart[2]);
     /* NULL, or `multiply` for one pixel of a dense layer, read in place and so not flipped. The
      * depth is at most CHM_VECTOR_DEPTH, and the pitch may be up to CHM_BLOCK_SUMS. */
     chm_block_kernel *multiply_vector;
@@ -215,7 +216,8 @@ extern const chm_depthwise_kernels chm_wide_depthwise_portable;
 /* These serve tiles of 16 channels. */
 void chm_copy_runs_avx2(const chm_runs *runs);
 void chm_copy_runs_avx512(const chm_runs *runs);
-bool chm_multiply_pooled_avx2(const chm_block *block);
+bool chm_multiply_pooled_avx2(const chm_block *block, const size_t apart[2]);
+bool chm_multiply_pooled_avx512(const chm_block *block, const size_t apart[2]);
 void chm_multiply_vector_avx2(const chm_block *block);
 void chm_finish_avx2(const chm_block *block);
 void chm_finish_avx512(const chm_block *block);

@@ -182,8 +182,9 @@ CHM_AVX2_CODE __attribute__((noinline)) static void convolve_block(const chm_blo
     }
 }
 
-bool chm_multiply_pooled_avx2(const chm_block *block)
+bool chm_multiply_pooled_avx2(const chm_block *block, const size_t apart[2])
 {
+    (void)apart; /* the positions served are neighbours in a band */
     const chm_conv_params *p = block->params;
     for (int axis = 0; axis < 2; axis++)
         if (p->pool[axis] != 2 || p->size[axis] != 3 || (p->stride[axis] | p->dilation[axis]) != 1)

@@ -152,6 +152,7 @@ const chm_conv_kernels chm_conv_avx512 = {
     .reads_bands = true,
     .copy = chm_copy_runs_avx512,
     .multiply = multiply,
+    .multiply_pooled = chm_multiply_pooled_avx512,
     .multiply_vector = multiply_vector,
     .finish = chm_finish_avx512,
 };
