@@ -86,6 +86,24 @@ static void run_patches(const chm_call *call, const chm_product_plan *plan, uint
         chm_finish_pixels(call, windows.first, pixels);
 }
 
+#if CHM_ROOMY_STACK
+/* The ways that need no scratch. False if none serves. */
+static bool run_whole_lanes(const chm_call *call, const chm_conv_kernels *kernels, uint32_t first,
+                            uint32_t end)
+{
+    const chm_conv_params *p = call->params;
+    first *= p->lane_pixels;
+    end = chm_min(end * p->lane_pixels, chm_output_pixels(p));
+    if (chm_run_vector(call, kernels) ||
+        (kernels->run_pixels && kernels->run_pixels(call, first, end)))
+        return true;
+    if (!kernels->reads_bands || !chm_suits_bands(p))
+        return false;
+    chm_run_bands(call, kernels, first, end);
+    return true;
+}
+#endif
+
 void chm_run_product(const chm_call *call, const chm_product_plan *plan, uint32_t first,
                      uint32_t end)
 {
@@ -93,14 +111,9 @@ void chm_run_product(const chm_call *call, const chm_product_plan *plan, uint32_
     uint32_t each = p->step_filters,
              steps = each < p->filters ? chm_divide_up(p->filters, each) : 1;
 #if CHM_ROOMY_STACK
-    if (end - first == steps && chm_run_vector(call, plan->kernels))
+    if (p->groups == 1 && first % steps == 0 && end % steps == 0 &&
+        run_whole_lanes(call, plan->kernels, first / steps, end / steps))
         return;
-    if (plan->kernels->reads_bands && first % steps == 0 && end % steps == 0 &&
-        chm_suits_bands(p)) {
-        chm_run_bands(call, plan->kernels, first / steps * p->lane_pixels,
-                      chm_min(end / steps * p->lane_pixels, chm_output_pixels(p)));
-        return;
-    }
 #endif
     while (first < end) {
         uint32_t step = first % steps, count = chm_min(steps - step, end - first);

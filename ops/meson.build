@@ -81,6 +81,7 @@ kernel_sources = files(
   'kernels/avx512/conv_avx512.c',
   'kernels/avx512/conv_finish_avx512.c',
   'kernels/avx512/conv_pieces_avx512.c',
+  'kernels/avx512/conv_winograd_avx512.c',
   'kernels/avx512/depthwise_avx512.c',
   'kernels/avx512/function_avx512.c',
   'kernels/avx512/norm_avx512.c',

@@ -30,6 +30,7 @@ enum {
 enum {
     CHM_LARGEST_TILE = 16,
     CHM_VECTOR_DEPTH = 8192,
+    CHM_WINOGRAD_CHANNELS = 64,
     CHM_BLOCK_SUMS = CHM_BLOCK_CHANNELS * CHM_BLOCK_PIXELS,
     /* The limit instead for a product's single pixel, where setting up small blocks would show. */
     CHM_LONE_CHANNELS = CHM_ROOMY_STACK ? CHM_BLOCK_CHANNELS : CHM_BLOCK_SUMS
@@ -108,6 +109,9 @@ typedef struct chm_conv_kernels {
     /* NULL, or `multiply` for one pixel of a dense layer, read in place and so not flipped. The
      * depth is at most CHM_VECTOR_DEPTH, and the pitch may be up to CHM_BLOCK_SUMS. */
     chm_block_kernel *multiply_vector;
+    /* NULL, or a shortcut that computes the pixels of whole lanes, first to end - 1, with no
+     * scratch. It returns false for those that it does not serve. */
+    bool (*run_pixels)(const chm_call *call, uint32_t first, uint32_t end);
     chm_block_kernel *finish;
 } chm_conv_kernels;
 
@@ -158,6 +162,23 @@ CHM_INLINE void chm_keep_sum(const chm_block *block, int32_t *kept, int32_t sum)
 {
     if (!block->keep_larger || sum > *kept)
         *kept = sum;
+}
+
+/* Whether a layer is 3x3 under a 2x2 pool. */
+static inline bool chm_is_pooled_3x3(const chm_conv_params *p)
+{
+    for (int axis = 0; axis < 2; axis++)
+        if (p->pool[axis] != 2 || p->size[axis] != 3 || (p->stride[axis] | p->dilation[axis]) != 1)
+            return false;
+    return true;
+}
+
+/* Whether Winograd's F(4x4, 3x3) pays for a layer, given lanes that are pairs of rows. */
+static inline bool chm_suits_winograd(const chm_conv_params *p)
+{
+    return chm_is_pooled_3x3(p) && (p->batches | p->groups) == 1 && p->pieces <= 2 &&
+           p->channels % 4 == 0 && p->row_depth == 3 * p->channels && p->channels >= 32 &&
+           p->channels <= CHM_WINOGRAD_CHANNELS && p->filters * p->pieces >= 64 && p->out[1] > 5;
 }
 
 /* Four bytes, from any address. */
@@ -219,6 +240,7 @@ void chm_copy_runs_avx512(const chm_runs *runs);
 bool chm_multiply_pooled_avx2(const chm_block *block, const size_t apart[2]);
 bool chm_multiply_pooled_avx512(const chm_block *block, const size_t apart[2]);
 void chm_multiply_vector_avx2(const chm_block *block);
+bool chm_run_winograd_avx512(const chm_call *call, uint32_t first, uint32_t end);
 void chm_finish_avx2(const chm_block *block);
 void chm_finish_avx512(const chm_block *block);
 

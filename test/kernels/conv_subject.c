@@ -90,14 +90,17 @@ static void draw_geometry(trial *t, chm_conv_params *p, bool depthwise)
 /* The commonest layer under a pool, for which there is a shortcut. */
 static void draw_pooled_geometry(trial *t, chm_conv_params *p)
 {
-    uint32_t height = up_to(t, 5), width = up_to(t, 8);
-    typical_geometry(p, &(family){false, 0, height, width, 16 * up_to(t, 7), up_to(t, 70), 3});
+    bool large = CHM_X86 && draw_one_in(t, 2); /* enough for tiles of 4x4 positions */
+    uint32_t height = up_to(t, 5) + 3 * large, width = up_to(t, 8) + 5 * large;
+    uint32_t channels = large ? 28 + 4 * up_to(t, 9) : 16 * up_to(t, 7);
+    uint32_t filters = up_to(t, 70) + 30 * large;
+    typical_geometry(p, &(family){false, 0, height, width, channels, filters, 3});
     p->pieces = up_to(t, 2);
     for (int axis = 0; axis < 2; axis++) {
         p->pool[axis] = 2;
         p->in[axis] = 2 * p->out[axis] + up_to(t, 2) - 1;
     }
-    p->lane_pixels = up_to(t, 12);
+    p->lane_pixels = draw_one_in(t, 3) ? up_to(t, 12) : 2 * width;
 }
 
 /* Likewise a dense layer of one pixel. Some have more filters than a block has sums. */

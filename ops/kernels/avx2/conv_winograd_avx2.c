@@ -186,10 +186,7 @@ bool chm_multiply_pooled_avx2(const chm_block *block, const size_t apart[2])
 {
     (void)apart; /* the positions served are neighbours in a band */
     const chm_conv_params *p = block->params;
-    for (int axis = 0; axis < 2; axis++)
-        if (p->pool[axis] != 2 || p->size[axis] != 3 || (p->stride[axis] | p->dilation[axis]) != 1)
-            return false;
-    if (!block->row_pitch || block->pixels < 4 || p->channels % 16 != 0 ||
+    if (!chm_is_pooled_3x3(p) || !block->row_pitch || block->pixels < 4 || p->channels % 16 != 0 ||
         p->channels > 2 * MOST_PAIRS)
         return false;
     convolve_block(block);

@@ -154,6 +154,7 @@ const chm_conv_kernels chm_conv_avx512 = {
     .multiply = multiply,
     .multiply_pooled = chm_multiply_pooled_avx512,
     .multiply_vector = multiply_vector,
+    .run_pixels = chm_run_winograd_avx512,
     .finish = chm_finish_avx512,
 };
 #endif

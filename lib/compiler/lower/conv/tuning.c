@@ -33,8 +33,9 @@ enum {
     WIDE_STEP_MACS = 100000,
     DEPTHWISE_LANE_MACS = 50000, /* each costs a small core several times more than in a product */
     ROW_WASTE = 128,             /* MACs for each pixel */
-    SCRATCH_SHARE = 7,           /* scratch adds at most a seventh to input and output... */
-    FREE_SCRATCH = 1024          /* ...or this */
+    WINOGRAD_ROWS = 36, /* at which the patches of two rows are half the size of the input */
+    SCRATCH_SHARE = 7,  /* scratch adds at most a seventh to input and output... */
+    FREE_SCRATCH = 1024 /* ...or this */
 };
 
 static bool axis_is_plain(const chm_conv_params *p, int axis)
@@ -136,6 +137,9 @@ void chm_tune_conv(chm_program *program, chm_conv_params *p, chm_filters *filter
         join_pixels(program->job, p, filters);
         p->row_depth = row_depth(t, p, wide);
         p->lane_pixels = product_lane(t, p, wide ? wide : p->tiling.spread);
+        if (program->tune == CHM_TUNE_X86_64 && !wide && chm_suits_winograd(p) &&
+            p->out[0] >= WINOGRAD_ROWS)
+            p->lane_pixels = 2 * p->out[1];
         p->step_filters = step_filters(p, wide);
     } else {
         p->tiling = wide ? t->wide_depthwise : t->depthwise;
