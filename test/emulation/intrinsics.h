@@ -103,6 +103,8 @@ static inline any_vector lanes_load(const void *from, uint64_t mask, int size, i
 
 #define _mm256_dpbusd_avx_epi32 simde_mm256_dpbusd_epi32
 #define _mm256_dpwssd_avx_epi32 simde_mm256_dpwssd_epi32
+#define _mm256_mask_loadu_epi8(rest, mask, from)                                                   \
+    _mm256_mask_mov_epi8(rest, mask, _mm256_maskz_loadu_epi8(mask, from))
 #define _mm256_mask_storeu_epi8(to, mask, a) lanes_copy(to, YMM(a).bytes, mask, 1, 32)
 #define _mm256_mask_storeu_epi16(to, mask, a) lanes_copy(to, YMM(a).bytes, mask, 2, 16)
 #define _mm256_mask_storeu_epi32(to, mask, a) lanes_copy(to, YMM(a).bytes, mask, 4, 8)

@@ -18,10 +18,10 @@ enum {
     INVERSE_OF_NINE = 0x38E38E39
 };
 
-/* Some tiles, and one row of the transform of two vectors of filters. */
+/* Some tiles, and the transforms of two vectors of filters. */
 typedef struct transforms {
     _Alignas(64) int32_t inputs[MOST_PAIRS / CHUNK][36][TILES][CHUNK];
-    __m512i filters[MOST_PAIRS][2][3]; /* mixed down, but not yet across */
+    __m512i filters[2][MOST_PAIRS][2][3]; /* even and odd rows: mixed down, but not yet across */
     /* Each row's six products become four here, which leaves room for the next row's. */
     __m512i products[4 * 5 + 6][TILES][2];
     int32_t sums[2][TILES * 2 * CHM_BLOCK_CHANNELS]; /* [down][tile][across][pitch] */
@@ -47,6 +47,23 @@ CHM_AVX512_CODE CHM_INLINE void mix_inputs(__m512i *to, size_t step, const __m51
     to[5 * step] = _mm512_sub_epi16(_mm512_sub_epi16(d[5], d[3]), _mm512_slli_epi16(d31, 2));
 }
 
+/* Which of the six pixels from `first` along an axis are inside the image, and where they are. */
+typedef struct reach {
+    size_t offsets[6];
+    __mmask32 masks[6];
+} reach;
+
+CHM_INLINE reach reach_of(uint32_t first, uint32_t length, size_t step, __mmask32 live)
+{
+    reach r;
+    for (uint32_t i = 0; i < 6; i++) {
+        bool inside = first + i < length;
+        r.offsets[i] = inside ? (first + i) * step : 0;
+        r.masks[i] = inside ? live : 0;
+    }
+    return r;
+}
+
 /* A chunk of the channels of the 6x6 pixels under a tile. */
 CHM_AVX512_CODE static void transform_input(transforms *t, const chm_call *call, size_t tile,
                                             size_t chunk)
@@ -54,31 +71,55 @@ CHM_AVX512_CODE static void transform_input(transforms *t, const chm_call *call,
     const chm_conv_params *p = call->params;
     const __m256i order = _mm256_setr_epi8(0, 2, 1, 3, 4, 6, 5, 7, 8, 10, 9, 11, 12, 14, 13, 15, 0,
                                            2, 1, 3, 4, 6, 5, 7, 8, 10, 9, 11, 12, 14, 13, 15);
-    size_t channels = p->channels, height = p->in[0], width = p->in[1];
+    const __m256i zero = _mm256_set1_epi8((char)p->input_zero);
     const int8_t *input = (const int8_t *)call->data[CHM_CONV_INPUT] + 32 * chunk;
-    __mmask32 live = UINT32_MAX >> (32 - chm_min(channels - 32 * chunk, 32));
-    uint32_t top = 2 * t->rows[tile] - p->before[0], left = 2 * t->columns[tile] - p->before[1];
+    __mmask32 live = UINT32_MAX >> (32 - chm_min(p->channels - 32 * chunk, 32));
+    reach down =
+        reach_of(2 * t->rows[tile] - p->before[0], p->in[0], (size_t)p->in[1] * p->channels, live);
+    reach across = reach_of(2 * t->columns[tile] - p->before[1], p->in[1], p->channels, live);
     __m512i mixed[6][6];
-    for (uint32_t i = 0; i < 6; i++) {
+#pragma GCC unroll 6
+    for (size_t i = 0; i < 6; i++) {
         __m512i d[6];
-        for (uint32_t j = 0; j < 6; j++) {
-            size_t y = top + i, x = left + j;
-            __m256i bytes = y < height && x < width
-                                ? _mm256_maskz_loadu_epi8(live, input + (y * width + x) * channels)
-                                : _mm256_set1_epi8((char)p->input_zero);
-            bytes = _mm256_shuffle_epi8(bytes, order) ^ _mm256_set1_epi8(INT8_MIN);
-            d[j] = _mm512_cvtepu8_epi16(bytes);
+        for (size_t j = 0; j < 6; j++) {
+            __m256i bytes = _mm256_mask_loadu_epi8(zero, down.masks[i] & across.masks[j],
+                                                   input + down.offsets[i] + across.offsets[j]);
+            d[j] = _mm512_cvtepi8_epi16(_mm256_shuffle_epi8(bytes, order));
         }
         mix_inputs(&mixed[0][i], 6, d);
     }
+    __m512i *to = (__m512i *)t->inputs[chunk] + tile;
+#pragma GCC unroll 6
     for (size_t j = 0; j < 6; j++)
-        mix_inputs((__m512i *)t->inputs[chunk][j][tile], (size_t)6 * TILES, mixed[j]);
+        mix_inputs(to + j * TILES, (size_t)6 * TILES, mixed[j]);
+    /* The tiling's offset is the same in every pixel, so it shows in only one place. */
+    to += (size_t)(6 + 1) * TILES;
+    *to = _mm512_add_epi16(*to, _mm512_set1_epi16(6 * 6 * 128));
 }
 
 /* ---- Filters and products ---- */
 
-/* The last place is only half its size, so that both axes together fit 16 bits. */
-CHM_AVX512_CODE CHM_INLINE __m512i mixed_weights(const __m512i w[3], size_t place)
+/* Each place's factors for three taps, of which the middle one is subtracted in even places. The
+ * last place is only half its size, so that both axes together fit 16 bits. */
+static const uint8_t factors[6][3] = {{6, 0, 0}, {4, 4, 4}, {4, 4, 4},
+                                      {1, 2, 4}, {1, 2, 4}, {0, 0, 12}};
+
+/* Mixes the even or odd bytes of three taps that are `apart` bytes apart, widening them as they are
+ * scaled. Places 1 and 3 also give the next, which has the same terms. */
+CHM_AVX512_CODE CHM_INLINE void mix_down(__m512i mixed[2], const int8_t *weights, size_t apart,
+                                         size_t place, size_t odd)
+{
+    __m512i w[3];
+    for (size_t i = 0; i < 3; i++)
+        w[i] = _mm512_maddubs_epi16(_mm512_set1_epi16((short)(factors[place][i] << 8 * odd)),
+                                    _mm512_loadu_si512(weights + i * apart));
+    __m512i ends = _mm512_add_epi16(w[0], w[2]);
+    mixed[0] = place % 5 == 0 ? w[place / 2] : _mm512_add_epi16(ends, w[1]);
+    mixed[1] = _mm512_sub_epi16(ends, w[1]);
+}
+
+/* The same factors by shifts, which use units that the multiplications leave idle. */
+CHM_AVX512_CODE CHM_INLINE __m512i mixed_across(const __m512i w[3], size_t place)
 {
     if (place == 0)
         return _mm512_add_epi16(_mm512_slli_epi16(w[0], 2), _mm512_add_epi16(w[0], w[0]));
@@ -96,27 +137,23 @@ CHM_AVX512_CODE CHM_INLINE void transform_filters(transforms *t, const int8_t *w
     size_t pairs = t->pairs, tap = 32 * pairs;
     for (size_t pair = 0; pair < pairs; pair += 2, weights += 64) {
         for (size_t column = 0; column < 3; column++) {
-            __m512i even[3], odd[3];
-            for (size_t i = 0; i < 3; i++) {
-                __m512i bytes = _mm512_loadu_si512(weights + (3 * i + column) * tap);
-                even[i] = _mm512_maddubs_epi16(_mm512_set1_epi16(1), bytes);
-                odd[i] = _mm512_srai_epi16(bytes, 8);
-            }
-            t->filters[pair][vector][column] = mixed_weights(even, row);
-            t->filters[pair + 1][vector][column] = mixed_weights(odd, row);
+            __m512i mixed[2][2];
+            for (size_t odd = 0; odd < 2; odd++)
+                mix_down(mixed[odd], weights + column * tap, 3 * tap, row, odd);
+            for (size_t i = 0; i < (row % 5 == 0 ? 2 : 4); i++)
+                t->filters[(row + i / 2) % 2][pair + i % 2][vector][column] = mixed[i % 2][i / 2];
         }
     }
 }
 
-/* Filters are mixed across on the way, by units that the multiplications leave idle. */
 CHM_AVX512_CODE CHM_INLINE void multiply(transforms *t, size_t row, size_t place)
 {
     chm_avx512_sums sums[TILES][2] = {0};
     size_t pair = 0, pairs = t->pairs;
     do {
         const int32_t *x = &t->inputs[pair / CHUNK][6 * row + place][0][pair % CHUNK];
-        __m512i w[2] = {mixed_weights(t->filters[pair][0], place),
-                        mixed_weights(t->filters[pair][1], place)};
+        __m512i w[2] = {mixed_across(t->filters[row % 2][pair][0], place),
+                        mixed_across(t->filters[row % 2][pair][1], place)};
         for (size_t tile = 0; tile < TILES; tile++) {
             __m512i both = _mm512_set1_epi32(chm_load_quad(x + tile * CHUNK));
             for (size_t v = 0; v < 2; v++)
@@ -186,7 +223,7 @@ CHM_AVX512_CODE static void convolve(transforms *t, const chm_block *block, size
 {
 #pragma GCC unroll 6
     for (size_t row = 0; row < 6; row++) {
-        for (size_t v = 0; v < 2; v++)
+        for (size_t v = 0; v < 2 && row != 2 && row != 4; v++)
             transform_filters(
                 t, (const int8_t *)block->weights + (channel + v * second) * block->depth, v, row);
         multiply_row(t, row);
