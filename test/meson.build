@@ -34,8 +34,9 @@ test('kernels', check_kernels, timeout: 600)
 executable('faults', 'faults.c', build_by_default: false, dependencies: criterion)
 
 # Built from the few sources that it needs, to spare ThreadSanitizer the whole compiler.
-executable('shared_blob', 'shared_blob.c', base_sources,
+executable('shared_blob', 'shared_blob.c',
   files('../lib/cli/pool.c', '../lib/compiler/ir/format.c', '../lib/compiler/runner.c'),
+  objects: compiler.extract_objects(base_sources),
   c_args: host_args,
   include_directories: includes,
   link_with: runtime,
