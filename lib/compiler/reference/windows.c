@@ -75,7 +75,8 @@ static void convolve_depthwise(const chm_node *node, const double *const *in, do
     }
 }
 
-static void convolve(chm_job *job, const chm_node *node, const double *const *in, double *const *out)
+static void convolve(chm_job *job, const chm_node *node, const double *const *in,
+                     double *const *out)
 {
     const chm_window *window = &node->as.conv.window;
     const chm_shape *weights = &node->inputs[1]->shape;

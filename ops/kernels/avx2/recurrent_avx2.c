@@ -32,7 +32,8 @@ CHM_AVX2_CODE CHM_INLINE __m256i coefficient(int term, __m256i piece, __m256i up
 
 CHM_AVX2_CODE CHM_INLINE __m256i tanh_of(__m256i x, uint32_t bits)
 {
-    __m256i size = _mm256_min_epu32(_mm256_abs_epi32(x), _mm256_set1_epi32((int)((8U << bits) - 1)));
+    __m256i size =
+        _mm256_min_epu32(_mm256_abs_epi32(x), _mm256_set1_epi32((int)((8U << bits) - 1)));
     size = _mm256_sllv_epi32(size, _mm256_set1_epi32(28 - (int)bits));
     __m256i piece = _mm256_srli_epi32(size, CHM_TANH_PIECE_SHIFT);
     __m256i upper = _mm256_cmpgt_epi32(piece, _mm256_set1_epi32(7));
@@ -52,7 +53,8 @@ CHM_AVX2_CODE static void apply_tanh(int32_t *y, const int32_t *x, uint32_t bits
 CHM_AVX2_CODE static void gate(int32_t *values, const int32_t *x, uint32_t bits, uint32_t rows)
 {
     for (size_t i = 0; i < rows; i += 8) {
-        __m256i sigmoid = _mm256_add_epi32(tanh_of(chm_avx2_load(x + i), bits + 1), _mm256_set1_epi32(0x40000000));
+        __m256i sigmoid = _mm256_add_epi32(tanh_of(chm_avx2_load(x + i), bits + 1),
+                                           _mm256_set1_epi32(0x40000000));
         __m256i half = chm_avx2_high_product(chm_avx2_load(values + i), sigmoid);
         chm_avx2_store(values + i, _mm256_add_epi32(half, half));
     }

@@ -23,7 +23,8 @@ CHM_AVX512_CODE CHM_INLINE void product_tiles(int32_t *sums, const int8_t *weigh
     }
     for (size_t t = 0; t < tiles; t++) {
         __m512i scaled = chm_avx512_high_product(dots[t], _mm512_loadu_si512(scales + 16 * t));
-        _mm512_storeu_si512(sums + 16 * t, _mm512_add_epi32(_mm512_loadu_si512(sums + 16 * t), scaled));
+        _mm512_storeu_si512(sums + 16 * t,
+                            _mm512_add_epi32(_mm512_loadu_si512(sums + 16 * t), scaled));
     }
 }
 
@@ -44,7 +45,8 @@ CHM_AVX512_CODE CHM_INLINE __m512i coefficient(int term, __m512i piece)
 
 CHM_AVX512_CODE CHM_INLINE __m512i tanh_of(__m512i x, uint32_t bits)
 {
-    __m512i size = _mm512_min_epu32(_mm512_abs_epi32(x), _mm512_set1_epi32((int)((8U << bits) - 1)));
+    __m512i size =
+        _mm512_min_epu32(_mm512_abs_epi32(x), _mm512_set1_epi32((int)((8U << bits) - 1)));
     size = _mm512_sllv_epi32(size, _mm512_set1_epi32(28 - (int)bits));
     __m512i piece = _mm512_srli_epi32(size, CHM_TANH_PIECE_SHIFT);
     __m512i offset = _mm512_srli_epi32(_mm512_slli_epi32(size, 5), 1);
@@ -63,7 +65,8 @@ CHM_AVX512_CODE static void apply_tanh(int32_t *y, const int32_t *x, uint32_t bi
 CHM_AVX512_CODE static void gate(int32_t *values, const int32_t *x, uint32_t bits, uint32_t rows)
 {
     for (size_t i = 0; i < rows; i += 16) {
-        __m512i sigmoid = _mm512_add_epi32(tanh_of(_mm512_loadu_si512(x + i), bits + 1), _mm512_set1_epi32(0x40000000));
+        __m512i sigmoid = _mm512_add_epi32(tanh_of(_mm512_loadu_si512(x + i), bits + 1),
+                                           _mm512_set1_epi32(0x40000000));
         __m512i half = chm_avx512_high_product(_mm512_loadu_si512(values + i), sigmoid);
         _mm512_storeu_si512(values + i, _mm512_add_epi32(half, half));
     }
