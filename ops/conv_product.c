@@ -92,13 +92,14 @@ static bool run_whole_lanes(const chm_call *call, const chm_conv_kernels *kernel
                             uint32_t end)
 {
     const chm_conv_params *p = call->params;
-    first *= p->lane_pixels;
-    end = chm_min(end * p->lane_pixels, chm_output_pixels(p));
-    if (chm_run_vector(call, kernels) ||
-        (kernels->run_pixels && kernels->run_pixels(call, first, end)))
+    if (chm_run_vector(call, kernels))
         return true;
     if (!kernels->reads_bands || !chm_suits_bands(p))
         return false;
+    first *= p->lane_pixels;
+    end = chm_min(end * p->lane_pixels, chm_output_pixels(p));
+    if (kernels->run_pixels)
+        first = kernels->run_pixels(call, first, end);
     chm_run_bands(call, kernels, first, end);
     return true;
 }

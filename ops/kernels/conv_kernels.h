@@ -109,9 +109,9 @@ typedef struct chm_conv_kernels {
     /* NULL, or `multiply` for one pixel of a dense layer, read in place and so not flipped. The
      * depth is at most CHM_VECTOR_DEPTH, and the pitch may be up to CHM_BLOCK_SUMS. */
     chm_block_kernel *multiply_vector;
-    /* NULL, or a shortcut that computes the pixels of whole lanes, first to end - 1, with no
-     * scratch. It returns false for those that it does not serve. */
-    bool (*run_pixels)(const chm_call *call, uint32_t first, uint32_t end);
+    /* NULL, or a shortcut for the pixels of whole lanes, first to end - 1, of a layer that suits
+     * bands. It returns the first pixel that it leaves undone. */
+    uint32_t (*run_pixels)(const chm_call *call, uint32_t first, uint32_t end);
     chm_block_kernel *finish;
 } chm_conv_kernels;
 
@@ -240,7 +240,7 @@ void chm_copy_runs_avx512(const chm_runs *runs);
 bool chm_multiply_pooled_avx2(const chm_block *block, const size_t apart[2]);
 bool chm_multiply_pooled_avx512(const chm_block *block, const size_t apart[2]);
 void chm_multiply_vector_avx2(const chm_block *block);
-bool chm_run_winograd_avx512(const chm_call *call, uint32_t first, uint32_t end);
+uint32_t chm_run_winograd_avx512(const chm_call *call, uint32_t first, uint32_t end);
 void chm_finish_avx2(const chm_block *block);
 void chm_finish_avx512(const chm_block *block);
 

@@ -308,14 +308,18 @@ static bool biases_are_small(const chm_call *call)
     return bits >> 31 == 0;
 }
 
-bool chm_run_winograd_avx512(const chm_call *call, uint32_t first, uint32_t end)
+uint32_t chm_run_winograd_avx512(const chm_call *call, uint32_t first, uint32_t end)
 {
     const chm_conv_params *p = call->params;
-    if (!chm_suits_winograd(p) || p->lane_pixels % (2 * p->out[1]) != 0 ||
-        end - first < 3 * TILES || !biases_are_small(call))
-        return false;
-    run_rows(call, first / p->out[1], end / p->out[1]);
-    chm_finish_pixels(call, first, end - first);
-    return true;
+    uint32_t width = p->out[1], across = chm_divide_up(width, 2);
+    if (!chm_suits_winograd(p) || p->lane_pixels % (2 * width) != 0 || !biases_are_small(call))
+        return first;
+    /* A few tiles cost as much as TILES do, so rows that would spill over are left to others. */
+    uint32_t rows = (end - first) / width, spare = chm_divide_up(rows, 2) * across % TILES;
+    if (spare && chm_divide_up(spare, across) * across <= TILES / 2)
+        rows = 2 * (chm_divide_up(rows, 2) - chm_divide_up(spare, across));
+    run_rows(call, first / width, first / width + rows);
+    chm_finish_pixels(call, first, rows * width);
+    return first + rows * width;
 }
 #endif
