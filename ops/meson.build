@@ -92,6 +92,7 @@ kernel_sources = files(
   'kernels/avx512/table_avx512.c',
   'kernels/avx512/wide_conv_avx512.c',
   'kernels/avx512/words_avx512.c',
+  'kernels/avxvnni/attention_avxvnni.c',
   'kernels/avxvnni/conv_avxvnni.c',
   'kernels/avxvnni/depthwise_avxvnni.c',
   'kernels/dsp/add_dsp.c',

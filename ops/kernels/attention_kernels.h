@@ -66,6 +66,7 @@ void chm_turn_portable(const chm_turning *rows, int16_t *turned);
 extern const chm_attention_kernels chm_attention_portable;
 extern const chm_attention_kernels chm_attention_dsp;
 extern const chm_attention_kernels chm_attention_avx2;
+extern const chm_attention_kernels chm_attention_avxvnni;
 extern const chm_attention_kernels chm_attention_avx512;
 extern const chm_attention_kernels chm_attention_neon;
 extern const chm_attention_kernels chm_attention_neondot;
@@ -76,7 +77,9 @@ static inline const chm_attention_kernels *chm_attention_kernels_for(chm_backend
 #if CHM_X86
     if (backend == CHM_AVX512)
         return &chm_attention_avx512;
-    if (backend == CHM_AVX2 || backend == CHM_AVX_VNNI)
+    if (backend == CHM_AVX_VNNI)
+        return &chm_attention_avxvnni;
+    if (backend == CHM_AVX2)
         return &chm_attention_avx2;
 #elif CHM_ARM64
     if (backend == CHM_NEON_DOT)

@@ -1,21 +1,7 @@
-/* A vector holds half a tile: 8 queries. Values are [quad][padded_size][4], where a quad is four
- * keys. Each half has weights of its own, [quad][8][4]; only quads with some weight are kept, and a
- * list says which. */
 #include "ops/kernels/attention_kernels.h"
 
 #if CHM_X86
-#include "ops/kernels/avx2/avx2.h"
-
-enum {
-    HALF = CHM_TILE / 2
-};
-
-CHM_AVX2_CODE CHM_INLINE __m256i broadcast_word(const void *from)
-{
-    int32_t word;
-    chm_memcpy(&word, from, sizeof word);
-    return _mm256_set1_epi32(word);
-}
+#include "ops/kernels/avx2/attention_avx2.h"
 
 CHM_AVX2_CODE CHM_INLINE __m256i in_both_halves(int32_t a, int32_t b, int32_t c, int32_t d)
 {
@@ -35,17 +21,6 @@ CHM_AVX2_CODE CHM_INLINE __m256i interleave_bytes(const __m256i *x)
 CHM_AVX2_CODE CHM_INLINE __m256i interleave_shorts(__m256i x)
 {
     return _mm256_shuffle_epi8(x, in_both_halves(0x09080100, 0x0B0A0302, 0x0D0C0504, 0x0F0E0706));
-}
-
-/* Transposes four vectors within each 128 bits. */
-CHM_AVX2_CODE CHM_INLINE void transpose_words(__m256i *x)
-{
-    __m256i low01 = _mm256_unpacklo_epi32(x[0], x[1]), high01 = _mm256_unpackhi_epi32(x[0], x[1]);
-    __m256i low23 = _mm256_unpacklo_epi32(x[2], x[3]), high23 = _mm256_unpackhi_epi32(x[2], x[3]);
-    x[0] = _mm256_unpacklo_epi64(low01, low23);
-    x[1] = _mm256_unpackhi_epi64(low01, low23);
-    x[2] = _mm256_unpacklo_epi64(high01, high23);
-    x[3] = _mm256_unpackhi_epi64(high01, high23);
 }
 
 /* ---- Queries and keys ---- */
@@ -81,7 +56,7 @@ CHM_AVX2_CODE CHM_INLINE void turn_columns(const chm_turning *rows, size_t d, in
     }
 }
 
-CHM_AVX2_CODE static void turn(const chm_turning *turning, int16_t *turned)
+CHM_AVX2_CODE void chm_turn_avx2(const chm_turning *turning, int16_t *turned)
 {
     const chm_turning rows = *turning;
     size_t run = rows.turns && rows.span > 1 ? rows.span : rows.size;
@@ -96,23 +71,6 @@ CHM_AVX2_CODE static void turn(const chm_turning *turning, int16_t *turned)
 }
 
 /* ---- Scores ---- */
-
-/* Writes `spare` as [depth / 2][16][2]. */
-CHM_AVX2_CODE CHM_INLINE void transpose_queries(const chm_tile *tile, size_t depth, size_t first)
-{
-    const int16_t *queries = tile->queries + first * depth;
-    int16_t *spare = tile->spare + 2 * first;
-    for (size_t d = 0; d < depth; d += 8) {
-        __m256i x[4];
-        /* The last row may run on into `spare`, which follows it in scratch. */
-        for (size_t i = 0; i < 4; i++)
-            x[i] = _mm256_loadu2_m128i((const void *)(queries + (i + 4) * depth + d),
-                                       (const void *)(queries + i * depth + d));
-        transpose_words(x);
-        for (size_t i = 0; i < 4 && d + 2 * i < depth; i++)
-            chm_avx2_store(spare + (d + 2 * i) * CHM_TILE, x[i]);
-    }
-}
 
 CHM_AVX2_CODE CHM_INLINE void score_quad(const int16_t *queries, const int16_t *keys, size_t depth,
                                          size_t halves, int32_t *scores, __m256i *tops)
@@ -161,14 +119,6 @@ CHM_AVX2_CODE static void score(const chm_tile *tile)
 }
 
 /* ---- Weights ---- */
-
-/* For the half that starts with query `first`: how many quads are kept, then the offset of each
- * one's values. */
-static inline uint32_t *quad_list(const chm_tile *tile, size_t first)
-{
-    uint32_t *lists = (uint32_t *)(tile->weights + tile->padded_keys * CHM_TILE);
-    return first ? lists + 1 + tile->padded_keys / 4 : lists;
-}
 
 /* -2^(15 - n), since Q15 has -1 but not 1. Its low byte is its high byte for n - 8. */
 CHM_AVX2_CODE CHM_INLINE __m256i negated_power(__m256i n)
@@ -239,7 +189,7 @@ CHM_AVX2_CODE CHM_INLINE void quantise(const chm_tile *tile, size_t first, __m25
     chm_avx2_store(tile->totals + first, total);
 }
 
-CHM_AVX2_CODE static void weigh(const chm_tile *tile)
+CHM_AVX2_CODE void chm_weigh_avx2(const chm_tile *tile)
 {
     int32_t ratios[CHM_TILE];
     chm_sink_added_keys(tile);
@@ -251,7 +201,7 @@ CHM_AVX2_CODE static void weigh(const chm_tile *tile)
 
 /* ---- Values ---- */
 
-CHM_AVX2_CODE static void pack_values(const chm_tile *tile, const int8_t *v)
+CHM_AVX2_CODE void chm_pack_values_avx2(const chm_tile *tile, const int8_t *v)
 {
     const chm_attention_params *p = tile->params;
     const __m256i gain = _mm256_set1_epi32(p->value_gain);
@@ -382,8 +332,8 @@ CHM_AVX2_CODE static void finish_half(const chm_tile *tile, size_t first, __m256
     }
 }
 
-CHM_AVX2_CODE static void finish(const chm_tile *tile, const int32_t *multipliers, void *y,
-                                 uint32_t stride, bool is_int16)
+CHM_AVX2_CODE void chm_finish_attention_avx2(const chm_tile *tile, const int32_t *multipliers,
+                                             void *y, uint32_t stride, bool is_int16)
 {
     if (is_int16) {
         chm_attention_portable.finish(tile, multipliers, y, stride, true);
@@ -394,5 +344,6 @@ CHM_AVX2_CODE static void finish(const chm_tile *tile, const int32_t *multiplier
                     stride);
 }
 
-const chm_attention_kernels chm_attention_avx2 = {turn, score, pack_values, weigh, mix, finish};
+const chm_attention_kernels chm_attention_avx2 = {chm_turn_avx2,  score, chm_pack_values_avx2,
+                                                  chm_weigh_avx2, mix,   chm_finish_attention_avx2};
 #endif
