@@ -10,7 +10,7 @@ enum {
 
 /* Keys `first` to first + count - 1, for one or both halves. */
 CHM_AVX_VNNI_CODE CHM_INLINE void score_keys(const chm_tile *tile, size_t first, size_t count,
-                                             size_t halves, __m256i *tops)
+                                             size_t halves)
 {
     size_t depth = tile->depth;
     const int16_t *keys = tile->keys + first * depth;
@@ -26,20 +26,24 @@ CHM_AVX_VNNI_CODE CHM_INLINE void score_keys(const chm_tile *tile, size_t first,
     for (size_t i = 0; i < count * halves; i++) {
         int32_t *to = tile->scores + (first + i / halves) * CHM_TILE + i % halves * HALF;
         chm_avx2_store(to, (__m256i)sums[i]);
-        tops[i % halves] = _mm256_max_epi32(tops[i % halves], (__m256i)sums[i]);
     }
 }
 
 CHM_AVX_VNNI_CODE CHM_INLINE void score_tile(chm_tile tile, size_t halves)
 {
-    __m256i tops[2] = {_mm256_set1_epi32(INT32_MIN), _mm256_set1_epi32(INT32_MIN)};
     for (size_t h = 0; h < halves; h++)
         transpose_queries(&tile, tile.depth, h * HALF);
     size_t j = 0;
     for (; j + SUMS / 2 <= tile.padded_keys; j += SUMS / 2)
-        score_keys(&tile, j, SUMS / 2, halves, tops);
+        score_keys(&tile, j, SUMS / 2, halves);
     for (; j < tile.padded_keys; j += 2)
-        score_keys(&tile, j, 2, halves, tops);
+        score_keys(&tile, j, 2, halves);
+    /* Afterwards, as the products need every register. */
+    __m256i tops[2] = {_mm256_set1_epi32(INT32_MIN), _mm256_set1_epi32(INT32_MIN)};
+    for (j = 0; j < tile.padded_keys; j++)
+        for (size_t h = 0; h < halves; h++)
+            tops[h] =
+                _mm256_max_epi32(tops[h], chm_avx2_load(tile.scores + j * CHM_TILE + h * HALF));
     chm_memcpy(tile.tops, tops, sizeof tops);
 }
 
