@@ -64,8 +64,8 @@ typedef struct chm_compiled {
     chm_texts notes;        /* what the user should know, such as the layers that were widened */
 } chm_compiled;
 
-/* Leaves `graph` as it is. */
-chm_compiled chm_compile(const chm_graph *graph, const chm_compile_options *options);
+/* Leaves `source` as it is. */
+chm_compiled chm_compile(const chm_graph *source, const chm_compile_options *options);
 
 /* The copy of `graph` that chm_compile quantises: folded, fused and pruned, but still in real
  * numbers. A blob's tensors have the names and layouts of its tensors. */

@@ -132,7 +132,7 @@ bool chm_embed(chm_program *program, const chm_tensor *tensor, chm_buffer *whole
 static void check_step(chm_program *program, chm_step *step, const chimera_op *op)
 {
     chm_call call = {.params = step->params, .params_bytes = (uint32_t)step->params_bytes};
-    if (step->op == CHM_OP_CUSTOM)
+    if (program->node && program->node->kind == CHM_CUSTOM && step->op == CHM_OP_CUSTOM)
         call.custom = program->node->as.custom->kernel;
     for (size_t i = 0; i < CHM_MAX_OPERANDS; i++) {
         if (step->operands[i]) {

@@ -68,7 +68,7 @@ static chm_tensor *import_xor(chm_onnx_call *c)
  * infinity that masks attention. */
 static bool absorbs(const chm_tensor *x)
 {
-    return chm_is_scalar(x) && fabs(x->data[0]) >= 1e30;
+    return x->data && chm_count(x) == 1 && fabs(x->data[0]) >= 1e30;
 }
 
 chm_tensor *chm_onnx_where(const chm_onnx_call *c, chm_tensor *condition, chm_tensor *yes,

@@ -27,7 +27,7 @@ void chm_calibrate(chm_graph *graph, const chm_compile_options *options)
     for (size_t run = 0; run < runs; run++) {
         if (run >= samples->count)
             chm_reference_reset(reference);
-        samples->read(samples->context, run % samples->count, inputs);
+        samples->read(samples->context, run < samples->count ? run : run - samples->count, inputs);
         chm_reference_run(reference, (const double *const *)inputs, observe, tensors);
         if (options->progress)
             options->progress(options->progress_context, "calibrating", run + 1, runs);
