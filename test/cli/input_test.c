@@ -79,6 +79,13 @@ Test(input, nan_is_an_error_and_saturation_a_warning)
     EXPECT_Y(call("run g.chm big.npy --json").out, end, -end);
 }
 
+Test(input, saturating_the_model_s_own_quantisation_is_a_warning)
+{
+    static double window[8 * 1000] = {1, -1, 1.5};
+    save_npy("loud.npy", "f4", CHM_SHAPE(8, 1000), window);
+    expect_message("run waveformer loud.npy", 0, "1 value beyond the range of input 'input'");
+}
+
 Test(input, folders_go_in_byte_order_and_a_bad_file_does_not_stop_the_rest)
 {
     save_echo("g.chm", CHM_SHAPE(1), 0);

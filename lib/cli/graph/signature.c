@@ -1,5 +1,6 @@
 #include "lib/cli/graph/signature.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static chm_element element_of(chm_format format, const char *source_type)
@@ -35,8 +36,24 @@ static chm_slot slot_of_record(const chm_header *blob, const chm_port_record *po
     };
     for (uint32_t axis = 0; axis < port->rank; axis++)
         slot.shape.dims[axis] = port->shape[axis];
+    slot.narrowed = slot.format;
     slot.element = element_of(slot.format, chm_text_at(blob, port->source_type));
     return slot;
+}
+
+static void read_narrowings(const chm_header *blob, chm_slot *inputs)
+{
+    const chm_entry_record *entries = chm_at(blob, blob->metadata.offset);
+    for (uint32_t i = 0; i < blob->metadata.count; i++) {
+        if (strcmp(chm_text_at(blob, entries[i].key), "int8_input") != 0)
+            continue;
+        char *at;
+        unsigned long index = strtoul(chm_text_at(blob, entries[i].value), &at, 10);
+        double scale = strtod(at, &at);
+        if (index < blob->input_count && scale > 0)
+            inputs[index].narrowed =
+                (chm_format){CHIMERA_INT8, scale, (int8_t)strtol(at, NULL, 10)};
+    }
 }
 
 static chm_signature with_room(chm_job *job, size_t inputs, size_t outputs)
@@ -52,6 +69,7 @@ chm_signature chm_signature_of_blob(chm_job *job, const chm_header *blob)
         with_room(job, blob->input_count, blob->ports.count - blob->input_count);
     for (uint32_t i = 0; i < blob->ports.count; i++)
         signature.inputs[i] = slot_of_record(blob, &chm_ports(blob)[i]);
+    read_narrowings(blob, signature.inputs);
     const uint32_t *labels = chm_at(blob, blob->labels.offset);
     for (uint32_t i = 0; i < blob->labels.count; i++)
         chm_append_text(job, &signature.labels, chm_text_at(blob, labels[i]));
@@ -66,6 +84,7 @@ static chm_slot slot_of_port(const chm_port *port)
                      .count = chm_count(tensor),
                      .format = chm_source_format(port),
                      .sample_rate = port->sample_rate};
+    slot.narrowed = slot.format;
     slot.element = element_of(slot.format, port->source_type);
     return slot;
 }

@@ -11,6 +11,7 @@ typedef struct chm_slot {
     chm_shape shape;
     size_t count;
     chm_format format;   /* its type is 0 for a source model's floats */
+    chm_format narrowed; /* of an input that the graph at once rounds to int8; otherwise `format` */
     chm_element element; /* as the source model has it */
     uint32_t sample_rate;
 } chm_slot;

@@ -167,7 +167,7 @@ static chm_range held_range(chm_format format)
 
 static void make_real(chm_sample_file *file)
 {
-    chm_range held = held_range(file->input->format), seen = {INFINITY, -INFINITY};
+    chm_range held = held_range(file->input->narrowed), seen = {INFINITY, -INFINITY};
     for (size_t i = 0; i < file->input->count; i++) {
         double value = (file->values[i] - file->zero) * file->factor;
         if (isnan(value) || (isinf(value) && !file->input->format.type))
@@ -209,7 +209,7 @@ bool chm_sample_file_next(chm_sample_file *file, double *values)
 static const char *saturation_warning(const chm_sample_file *file, uint64_t saturated)
 {
     chm_job *job = file->job;
-    chm_range range = chm_format_range(file->input->format);
+    chm_range range = chm_format_range(file->input->narrowed);
     return chm_text(job, "%s beyond the range of input '%s', %.4g to %.4g, saturated%s",
                     chm_counted(job, saturated, "value"), file->input->name, range.low, range.high,
                     file->clip.audio ? "" : "; --scale converts raw counts");

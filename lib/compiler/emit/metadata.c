@@ -32,6 +32,22 @@ static void add(chm_job *job, chm_metadata *metadata, const char *key, const cha
     metadata->entries[metadata->count++] = (chm_entry){key, value};
 }
 
+/* Such an input saturates sooner than its own format says, and `run` warns of it. */
+static void add_int8_inputs(chm_job *job, chm_metadata *metadata, const chm_graph *graph)
+{
+    for (size_t i = 0; i < graph->input_count; i++) {
+        const chm_tensor *input = graph->inputs[i].tensor;
+        const chm_node *reader = chm_sole_reader(input);
+        if (input->format.type != CHIMERA_FX32 || !reader ||
+            !(reader->kind == CHM_VIEW || chm_is_unary(reader, CHM_IDENTITY)))
+            continue;
+        const chm_tensor *rounded = reader->outputs[0];
+        if (rounded->format.type == CHIMERA_INT8 && chm_count(rounded) == chm_count(input))
+            add(job, metadata, "int8_input",
+                chm_text(job, "%zu %.9g %d", i, rounded->format.scale, (int)rounded->format.zero));
+    }
+}
+
 chm_metadata chm_metadata_of(const chm_program *program, const chm_compile_options *options)
 {
     chm_job *job = program->job;
@@ -48,6 +64,7 @@ chm_metadata chm_metadata_of(const chm_program *program, const chm_compile_optio
         add(job, &metadata, "no_fuse", "");
     if (options->no_prune)
         add(job, &metadata, "no_prune", "");
+    add_int8_inputs(job, &metadata, program->graph);
     add(job, &metadata, "convolution_macs",
         chm_text(job, "%" PRIu64, program->graph->convolution_macs));
     for (size_t s = 0; s < program->step_count; s++)
