@@ -12,8 +12,9 @@
 #include "ops/kernels/avx512/avx512.h"
 
 enum {
-    TILES = 10, /* in registers */
-    CHUNK = 16, /* pairs in a vector */
+    TILES = 10,     /* in registers */
+    CHUNK = 16,     /* pairs in a vector */
+    ROWS_AHEAD = 9, /* of the input: those under two rows of tiles */
     MOST_PAIRS = CHM_WINOGRAD_CHANNELS / 2,
     INVERSE_OF_NINE = 0x38E38E39
 };
@@ -277,13 +278,35 @@ static void run_tiles(transforms *t, const chm_call *call)
     }
 }
 
-__attribute__((noinline)) static void run_rows(const chm_call *call, uint32_t first, uint32_t end)
+/* Tiles touch their rows piecemeal, which is slow if another core's cache holds them. */
+CHM_INLINE void fetch_rows(const chm_call *call, uint32_t operand, size_t row_bytes, size_t first,
+                           size_t count)
+{
+    const int8_t *data = call->data[operand];
+    size_t end = (first + count) * row_bytes;
+    for (size_t at = first * row_bytes; at < end && at < call->bytes[operand]; at += 64) {
+        if (operand == CHM_CONV_OUTPUT)
+            __builtin_prefetch(data + at, 1);
+        else
+            __builtin_prefetch(data + at, 0, 2);
+    }
+}
+
+__attribute__((noinline, target("prfchw"))) static void run_rows(const chm_call *call,
+                                                                 uint32_t first, uint32_t end)
 {
     const chm_conv_params *p = call->params;
     transforms t;
     t.pairs = p->channels / 2;
     t.count = 0;
+    size_t input_row = (size_t)p->in[1] * p->channels;
+    size_t output_row =
+        (size_t)p->out[1] * p->filters * chm_type_size(call->types[CHM_CONV_OUTPUT]);
+    fetch_rows(call, CHM_CONV_INPUT, input_row, 2 * (size_t)first, ROWS_AHEAD);
     for (uint32_t row = first; row < end; row += 2) {
+        if (row + 4 < end)
+            fetch_rows(call, CHM_CONV_INPUT, input_row, 2 * (size_t)row + ROWS_AHEAD, 4);
+        fetch_rows(call, CHM_CONV_OUTPUT, output_row, row, 2);
         for (uint32_t column = 0; column < p->out[1]; column += 2) {
             t.rows[t.count] = row;
             t.columns[t.count] = column;

@@ -34,6 +34,8 @@ enum {
     DEPTHWISE_LANE_MACS = 50000, /* each costs a small core several times more than in a product */
     ROW_WASTE = 128,             /* MACs for each pixel */
     WINOGRAD_ROWS = 36, /* at which the patches of two rows are half the size of the input */
+    TINY_MACS = 500000,
+    TINY_SCRATCH = 2560,
     SCRATCH_SHARE = 7,  /* scratch adds at most a seventh to input and output... */
     FREE_SCRATCH = 1024 /* ...or this */
 };
@@ -111,6 +113,17 @@ static uint32_t product_lane(const tuning *t, const chm_conv_params *p, uint32_t
     return t->bands && uneven ? lane / 2 : lane;
 }
 
+/* Winograd's tiles need pairs of rows, and a tiny layer takes less time than sharing it does. */
+static uint32_t x86_lane(const chm_conv_params *p)
+{
+    if (chm_suits_winograd(p) && p->out[0] >= WINOGRAD_ROWS)
+        return 2 * p->out[1];
+    uint32_t pixels = chm_output_pixels(p);
+    uint32_t patches = chm_times(pixels * p->pool[0] * p->pool[1], chm_filter_depth(p));
+    uint32_t macs = chm_times(patches, chm_output_channels(p) * p->pieces);
+    return patches <= TINY_SCRATCH && macs <= TINY_MACS ? pixels : p->lane_pixels;
+}
+
 /* Rows of whole tiles can be read in place, which is worth a few more multiplications. */
 static uint32_t row_depth(const tuning *t, const chm_conv_params *p, bool wide)
 {
@@ -137,9 +150,8 @@ void chm_tune_conv(chm_program *program, chm_conv_params *p, chm_filters *filter
         join_pixels(program->job, p, filters);
         p->row_depth = row_depth(t, p, wide);
         p->lane_pixels = product_lane(t, p, wide ? wide : p->tiling.spread);
-        if (program->tune == CHM_TUNE_X86_64 && !wide && chm_suits_winograd(p) &&
-            p->out[0] >= WINOGRAD_ROWS)
-            p->lane_pixels = 2 * p->out[1];
+        if (program->tune == CHM_TUNE_X86_64 && !wide)
+            p->lane_pixels = x86_lane(p);
         p->step_filters = step_filters(p, wide);
     } else {
         p->tiling = wide ? t->wide_depthwise : t->depthwise;
