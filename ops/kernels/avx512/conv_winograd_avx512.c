@@ -269,7 +269,7 @@ static void run_tiles(transforms *t, const chm_call *call)
     chm_start_blocks(&block, call, NULL);
     for (uint32_t first = 0; first < p->filters; first += CHM_BLOCK_CHANNELS) {
         chm_aim_block(&block, call, 0, first, chm_min(first + CHM_BLOCK_CHANNELS, p->filters));
-        for (size_t channel = 0; channel < block.pitch; channel += 32 / p->pieces) {
+        for (size_t channel = 0; channel < block.pitch; channel += p->pieces == 2 ? 16 : 32) {
             size_t next = channel + 16 < block.pitch ? 16 : 0;
             convolve(t, &block, channel, p->pieces == 2 ? chm_whole_tiles(p->filters, 16) : next);
         }
