@@ -5,7 +5,7 @@ from html import escape
 from compare import Comparison
 from report import figure
 
-WIDTH, MARGIN, ROW = 720, 16, 22
+WIDTH, MARGIN, ROW = 780, 16, 22
 LABELS_END, BARS_START, LONGEST_BAR = 124, 132, 360
 OURS, THEIRS, INK = "#1f6feb", "#afb8c1", "#1f2328"
 

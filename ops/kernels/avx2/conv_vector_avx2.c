@@ -34,6 +34,7 @@ CHM_AVX2_CODE CHM_INLINE void add_run(chm_avx2_sums *sums, const nibbles *x, siz
     chm_avx2_short_sums low[4] = {0}, high[4] = {0};
 #pragma GCC unroll 1
     for (size_t q = 0; q < quads; q++, w += 64) {
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): split's vector stores set them
         __m256i lows = _mm256_set1_epi32(x->low[q]), highs = _mm256_set1_epi32(x->high[q]);
         for (size_t v = 0; v < vectors; v++) {
             __m256i weights = chm_avx2_load(w + v / 2 * 16 * depth + v % 2 * 32);
