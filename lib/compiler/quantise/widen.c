@@ -135,16 +135,37 @@ static size_t fewest_remedies(const search *s, double aim)
     return passing;
 }
 
+/* Remedies that came before the decisive one may turn out needless. Each try runs the graph, so a
+ * long list is left as it is. */
+static void take_back_needless(const search *s, size_t count, double aim)
+{
+    enum {
+        MOST_TRIES = 48
+    };
+    /* So many choices made on the same data would otherwise fit its luck. */
+    const double margin = 2;
+    for (size_t i = count; i-- > 0 && count > 1 && count <= MOST_TRIES;) {
+        chm_node *layer = s->layers.nodes[s->remedies[i].layer];
+        int bits = layer->bits;
+        if (bits != s->remedies[i].bits)
+            continue;
+        layer->bits = bits / 2;
+        if (snr_now(s) < aim + margin)
+            layer->bits = bits;
+    }
+}
+
 /* Applies the fewest remedies that reach the aim or, if none do, come within 1 dB of the best. */
 static void approach(const search *s, double int8, double aim)
 {
     size_t count = s->remedy_count ? fewest_remedies(s, aim) : 0;
     if (count == 0) {
         apply_remedies(s, s->remedy_count);
-        double near_best = snr_now(s) - 1;
-        count = int8 >= near_best ? 0 : fewest_remedies(s, near_best);
+        aim = snr_now(s) - 1;
+        count = int8 >= aim ? 0 : fewest_remedies(s, aim);
     }
     apply_remedies(s, count);
+    take_back_needless(s, count, aim);
 }
 
 /* A classifier need only pick the same class. If it does so with a tenth of its MACs widened at
