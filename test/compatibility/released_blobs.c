@@ -1,19 +1,27 @@
 /* Blobs and a saved state that a release wrote, with the bytes that they gave then. None of these
- * files may ever change. For a new op, compile a small blob into the folder and run this test once
- * with CHIMERA_RECORD=1, which writes only the files that are missing. */
+ * files may ever change. For a new op, compile a small blob with several slices into a folder here,
+ * and run this test once with CHIMERA_RECORD=1, which writes only the files that are missing. */
 #include "lib/base/file.h"
 #include "lib/compiler/runner.h"
 #include "lib/runtime/instance.h"
 #include "ops/all.h"
+#include "ops/codes.h"
 #include "test/compatibility/triple.h"
 #include "test/support/support.h"
 
 #include <glob.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define FOLDER SOURCE_ROOT "/test/compatibility/version-1/"
+#define EVERY_BLOB SOURCE_ROOT "/test/compatibility/*/*.chm"
+
+enum {
+    HOOKED = 1,
+    THREADED = 2
+};
 
 static chm_bytes read_recorded(const char *path, chm_bytes fresh)
 {
@@ -32,11 +40,32 @@ static void expect_recorded(const char *path, chm_bytes fresh, const char *backe
               "%s differs on %s", path, backend);
 }
 
-static chm_runner *open_blob(const char *path, const char *backend)
+static int carry_on(void *context, const chimera_progress *progress)
+{
+    (void)context;
+    (void)progress;
+    return 0;
+}
+
+/* Last share first, so that a lane which relies on an earlier one of its band always shows. */
+static void run_backwards(void *context, chimera_task *task, void *argument, uint32_t count)
+{
+    (void)context;
+    while (count--)
+        task(argument, count);
+}
+
+static chm_runner *open_blob(const char *path, const char *backend, unsigned schedule)
 {
     static const chimera_kernel *const kernels[] = {&triple_kernel, NULL};
     chm_bytes blob = chm_read_file(test_job(), path, 1 << 20);
     chimera_options options = {.size = sizeof options, .backend = backend, .kernels = kernels};
+    if (schedule & HOOKED)
+        options.hook = carry_on;
+    if (schedule & THREADED) {
+        options.threads = 3;
+        options.parallel_for = run_backwards;
+    }
     return chm_runner_new(test_job(), chm_duplicate(test_job(), blob.data, blob.size, 1), blob.size,
                           &options);
 }
@@ -77,39 +106,136 @@ static chm_bytes two_runs(chm_runner *runner)
     return (chm_bytes){bytes, size};
 }
 
-Test(released, blobs_give_the_same_bits_and_cover_every_op)
+/* A line for each output of one run, or of two if there is state: its name and FNV-1a hash. */
+static chm_bytes output_hashes(chm_runner *runner)
+{
+    const char *lines = "";
+    uint32_t seed = 1;
+    chimera_tensor output;
+    for (int run = 0; run < (runner->model->blob->state.count ? 2 : 1); run++) {
+        fill_inputs(runner, &seed);
+        cr_assert_eq(chimera_run(runner->model), CHIMERA_OK);
+        for (size_t k = 0; chimera_output(runner->model, k, &output) == CHIMERA_OK; k++) {
+            const uint8_t *bytes = runner->buffers[runner->input_count + k];
+            uint64_t hash = 0xcbf29ce484222325U;
+            for (size_t i = 0; i < output.size; i++)
+                hash = (hash ^ bytes[i]) * 0x100000001b3U;
+            lines = chm_text(test_job(), "%s%016" PRIx64 " %s\n", lines, hash, output.name);
+        }
+    }
+    return (chm_bytes){(const uint8_t *)lines, strlen(lines)};
+}
+
+static chm_texts blob_paths(const char *pattern)
 {
     glob_t files;
-    uint64_t covered = 0;
-    unsigned available = chm_available_backends();
-    cr_assert_eq(glob(FOLDER "*.chm", 0, NULL, &files), 0);
-    for (size_t i = 0; i < files.gl_pathc * CHM_BACKENDS; i++) {
-        const char *path = files.gl_pathv[i / CHM_BACKENDS];
-        const char *backend = chm_backend_name(i % CHM_BACKENDS);
-        if (!(available >> i % CHM_BACKENDS & 1))
-            continue;
-        chm_runner *runner = open_blob(path, backend);
-        expect_recorded(chm_text(test_job(), "%.*sout", (int)strlen(path) - 3, path),
-                        two_runs(runner), backend);
-        const chm_header *blob = runner->model->blob;
-        for (uint32_t n = 0; n < blob->nodes.count; n++)
-            covered |= (uint64_t)1 << chm_nodes(blob)[n].op;
-    }
+    cr_assert_eq(glob(pattern, 0, NULL, &files), 0);
+    const char **paths = chm_alloc(test_job(), files.gl_pathc, sizeof *paths);
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        paths[i] = chm_text(test_job(), "%s", files.gl_pathv[i]);
+    chm_texts list = {paths, files.gl_pathc};
     globfree(&files);
-    for (const chimera_op *const *op = chm_all_ops; *op; op++)
-        cr_expect(covered >> (*op)->code & 1, "no blob has a %s op", chm_op_name((*op)->code));
+    return list;
+}
+
+/* The first folder has its outputs whole; those of the others are too large for that. */
+static void expect_same_bits(const char *path, const char *backend, unsigned schedule)
+{
+    bool whole = strncmp(path, FOLDER, strlen(FOLDER)) == 0;
+    chm_runner *runner = open_blob(path, backend, schedule);
+    expect_recorded(
+        chm_text(test_job(), "%.*s%s", (int)strlen(path) - 3, path, whole ? "out" : "hashes"),
+        whole ? two_runs(runner) : output_hashes(runner), backend);
+}
+
+static void expect_same_bits_everywhere(unsigned schedule)
+{
+    chm_texts paths = blob_paths(EVERY_BLOB);
+    for (unsigned backend = 0; backend < CHM_BACKENDS; backend++)
+        for (size_t i = 0; chm_available_backends() >> backend & 1 && i < paths.count; i++)
+            expect_same_bits(paths.items[i], chm_backend_name(backend), schedule);
+}
+
+Test(released, blobs_give_the_same_bits)
+{
+    expect_same_bits_everywhere(0);
+}
+
+Test(released, blobs_give_the_same_bits_with_a_hook)
+{
+    expect_same_bits_everywhere(HOOKED);
+}
+
+Test(released, blobs_give_the_same_bits_with_threads)
+{
+    expect_same_bits_everywhere(THREADED);
+}
+
+Test(released, blobs_give_the_same_bits_with_a_hook_and_threads)
+{
+    expect_same_bits_everywhere(HOOKED | THREADED);
+}
+
+/* Load accepts a node with scratch to spare, so it would miss an op that came to ask for less. */
+static void expect_exact_scratch(const char *path, const chm_header *blob, uint32_t index)
+{
+    const chm_node_record *node = &chm_nodes(blob)[index];
+    chm_call call;
+    chm_describe_call(blob, node, &call);
+    call.custom = &triple_kernel;
+    chm_work work = {.lanes = 1, .steps = 1};
+    cr_assert(chm_find_op(chm_all_ops, node->op)->check(&call, &work));
+    cr_expect_eq(work.scratch_bytes, node->scratch.count, "%s: node %u has other scratch", path,
+                 index);
+}
+
+Test(released, ops_ask_for_exactly_the_recorded_scratch)
+{
+    chm_texts paths = blob_paths(EVERY_BLOB);
+    for (size_t i = 0; i < paths.count; i++) {
+        const chm_header *blob = open_blob(paths.items[i], NULL, 0)->model->blob;
+        for (uint32_t n = 0; n < blob->nodes.count; n++)
+            expect_exact_scratch(paths.items[i], blob, n);
+    }
+}
+
+Test(released, every_op_has_several_slices_in_some_blob)
+{
+    uint64_t present = 0, with_lanes = 0, with_both = 0;
+    chm_texts paths = blob_paths(EVERY_BLOB);
+    for (size_t i = 0; i < paths.count; i++) {
+        const chm_header *blob = open_blob(paths.items[i], NULL, 0)->model->blob;
+        for (uint32_t n = 0; n < blob->nodes.count; n++) {
+            const chm_node_record *node = &chm_nodes(blob)[n];
+            present |= (uint64_t)1 << node->op;
+            with_lanes |= (uint64_t)(node->lanes > 1) << node->op;
+            with_both |= (uint64_t)(node->lanes > 1 && node->steps > 1) << node->op;
+        }
+    }
+    for (const chimera_op *const *op = chm_all_ops; *op; op++) {
+        uint32_t code = (*op)->code;
+        cr_expect(present >> code & 1, "no blob has a %s op", chm_op_name(code));
+        cr_expect(code == CHM_OP_CUSTOM || with_lanes >> code & 1,
+                  "no blob has a %s op with several lanes", chm_op_name(code));
+    }
+    const uint32_t stepped[] = {CHM_OP_ATTENTION, CHM_OP_CONV,        CHM_OP_RECURRENT,
+                                CHM_OP_REDUCE,    CHM_OP_TFLITE_LSTM, CHM_OP_WIDE_ATTENTION,
+                                CHM_OP_WIDE_CONV};
+    for (size_t i = 0; i < sizeof stepped / sizeof *stepped; i++)
+        cr_expect(with_both >> stepped[i] & 1, "no blob has a %s op with several lanes and steps",
+                  chm_op_name(stepped[i]));
 }
 
 Test(released, a_saved_state_resumes)
 {
-    chm_runner *earlier = open_blob(FOLDER "recurrent-int8.chm", NULL);
+    chm_runner *earlier = open_blob(FOLDER "recurrent-int8.chm", NULL, 0);
     chm_bytes from_reset = two_runs(earlier);
     size_t size = chimera_state_size(earlier->model);
     uint8_t *state = chm_alloc(test_job(), size, 1);
     cr_assert_eq(chimera_save_state(earlier->model, state, size), CHIMERA_OK);
     chm_bytes saved = read_recorded(FOLDER "recurrent-int8.state", (chm_bytes){state, size});
 
-    chm_runner *later = open_blob(FOLDER "recurrent-int8.chm", NULL);
+    chm_runner *later = open_blob(FOLDER "recurrent-int8.chm", NULL, 0);
     cr_assert_eq(chimera_restore_state(later->model, saved.data, saved.size), CHIMERA_OK);
     chm_bytes resumed = two_runs(later);
     cr_assert_arr_eq(resumed.data, two_runs(earlier).data, resumed.size);
