@@ -1,4 +1,5 @@
 sources = files(
+  'cases_test.c',
   'compile_test.c',
   'emit_c_test.c',
   'cost_test.c',
