@@ -7,7 +7,7 @@ need clang-format clang-tidy shellcheck pkg-config
 need_header criterion/criterion.h:libcriterion-dev
 configure "$BUILD" -Dtests=enabled
 python_tools lint scripts/lint-requirements.txt
-build examples/firmware/waveformer.h
+build examples/firmware/waveformer.h chimera
 
 # tidy ARGUMENT...: checks the files named on standard input.
 tidy() {
@@ -28,6 +28,7 @@ check() {
 
 check clang-format xargs clang-format --dry-run --Werror < <(sources '*.[ch]')
 check shellcheck xargs shellcheck --external-sources dev .ci/run < <(sources '*.sh')
+check structure scripts/structure.sh "$BUILD"
 check 'ruff check' ruff check --quiet
 check 'ruff format' ruff format --quiet --diff
 for folder in $(sources '*.py' | xargs -n 1 dirname | sort -u); do

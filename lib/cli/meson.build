@@ -15,6 +15,7 @@ cli_sources = files(
   'cost/page.c',
   'cost/page_charts.c',
   'cost/page_style.c',
+  'cost/page_text.c',
   'cost/study.c',
   'cost/sweep.c',
   'flags.c',

@@ -37,9 +37,9 @@ struct chm_thread_pool {
     pthread_cond_t wake;
 };
 
-static void relax(unsigned turn)
+static void relax(unsigned spins)
 {
-    if (turn >= PAUSES) {
+    if (spins >= PAUSES) {
         sched_yield();
         return;
     }
@@ -58,9 +58,9 @@ static bool has_mail(worker *self)
 
 static void await_mail(worker *self)
 {
-    for (unsigned turn = 0; !has_mail(self); turn++) {
-        if (turn < PAUSES + YIELDS) {
-            relax(turn);
+    for (unsigned spins = 0; !has_mail(self); spins++) {
+        if (spins < PAUSES + YIELDS) {
+            relax(spins);
             continue;
         }
         /* A poster either sees `asleep`, or posted before the check below. */
@@ -70,7 +70,7 @@ static void await_mail(worker *self)
             pthread_cond_wait(&self->pool->wake, &self->pool->lock);
         atomic_store(&self->asleep, false);
         pthread_mutex_unlock(&self->pool->lock);
-        turn = 0;
+        spins = 0;
     }
 }
 
@@ -123,8 +123,9 @@ void chm_thread_pool_run(void *context, chimera_task *task, void *argument, uint
     for (size_t i = 0; i < helpers; i++)
         try_task(&pool->workers[i]);
     for (size_t i = 0; i < helpers; i++)
-        for (unsigned turn = 0; atomic_load(&pool->workers[i].mail) != IDLE; turn += turn < PAUSES)
-            relax(turn);
+        for (unsigned spins = 0; atomic_load(&pool->workers[i].mail) != IDLE;
+             spins += spins < PAUSES)
+            relax(spins);
 }
 
 static void stop(void *argument)

@@ -1,17 +1,17 @@
 #include "lib/compiler/compile.h"
 
-#include "lib/compiler/emit/emit.h"
 #include "lib/compiler/lower/lower.h"
+#include "lib/compiler/program/write.h"
 #include "lib/compiler/quantise/quantise.h"
 #include "lib/compiler/quantise/ranges.h"
-#include "lib/runtime/instance.h"
+#include "lib/runtime/tools.h"
 #include "ops/all.h"
 
 static void check_arena(const chm_program *program, size_t arena_size, size_t limit)
 {
     if (!limit || arena_size <= limit)
         return;
-    const chm_step *peak = program->peak;
+    const chm_instruction *peak = program->peak;
     chm_fail(
         program->job, "the arena needs %zu bytes, more than --max-arena %zu; the peak is at %s",
         arena_size, limit,

@@ -3,21 +3,13 @@
 #define CHM_COMPILE_H
 
 #include "lib/compiler/import.h"
+#include "lib/compiler/target.h"
 
 typedef enum chm_precision {
     CHM_PRECISION_AUTO,
     CHM_PRECISION_INT8,
     CHM_PRECISION_FX32
 } chm_precision;
-
-typedef enum chm_tune {
-    CHM_TUNE_HOST,
-    CHM_TUNE_X86_64,
-    CHM_TUNE_ARM64,
-    CHM_TUNE_CORTEX_M4,
-    CHM_TUNE_CORTEX_M55,
-    CHM_TUNE_GENERIC
-} chm_tune;
 
 /* Calibration data. `read` fills one array of real values for each graph input. It is called with
  * rising indices, in several passes. */

@@ -38,8 +38,8 @@ typedef struct chm_declared_input {
     chm_shape shape;                     /* -1 for an open dimension; rank -1 if unknown */
     const char *dim_names[CHM_MAX_RANK]; /* of open dimensions, or NULL */
     bool integer;
-    const chm_grid *grid;    /* for a quantised input */
-    const char *source_type; /* as in chm_port */
+    const chm_quantisation *quantisation; /* for a quantised input */
+    const char *source_type;              /* as in chm_port */
 } chm_declared_input;
 
 /* Returns a constant if `sets` names the input, and otherwise adds an input port. `shapes` fixes

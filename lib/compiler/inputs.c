@@ -125,8 +125,8 @@ static void set_values(chm_job *job, chm_tensor *tensor, const char *text)
         chm_fail(job, "--set %s=%s: give one value or %zu", tensor->name, text, count);
     for (size_t i = given; i < count; i++)
         values[i] = values[0];
-    if (tensor->grid)
-        chm_snap(tensor->grid, values, count);
+    if (tensor->quantisation)
+        chm_fake_quantise(tensor->quantisation, values, count);
     tensor->data = values;
 }
 
@@ -137,14 +137,14 @@ chm_tensor *chm_declare_input(chm_graph *graph, const chm_declared_input *input,
     chm_tensor *tensor = chm_tensor_new(graph, shape);
     tensor->name = input->name;
     tensor->integer = input->integer;
-    tensor->grid = input->grid;
+    tensor->quantisation = input->quantisation;
     const char *value = find_value(&options->sets, input->name);
     if (value) {
         set_values(graph->job, tensor, value);
         return tensor;
     }
     chm_port *port = chm_add_input(graph, input->name, tensor);
-    port->quantised = input->grid != NULL;
+    port->quantised = input->quantisation != NULL;
     if (input->source_type)
         port->source_type = input->source_type;
     return tensor;

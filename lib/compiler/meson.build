@@ -7,6 +7,7 @@ compiler_sources = files(
   'refusals.c',
   'runner.c',
   'samples.c',
+  'target.c',
 )
 
 subdir('ir')
@@ -16,5 +17,6 @@ subdir('reference')
 subdir('passes')
 subdir('quantise')
 subdir('lower')
+subdir('program')
 subdir('emit')
 subdir('builder')

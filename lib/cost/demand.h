@@ -14,10 +14,10 @@ typedef struct chm_dots {
     uint64_t depth; /* terms, times the bytes of the wider factor */
 } chm_dots;
 
-/* The work is `steps` grids, one after another, of `rows` x `columns` independent cells. A row is a
+/* The work is `passes`, one after another, over `rows` x `columns` independent cells. A row is a
  * pixel or a token, and goes to one PE or to several that share out its columns. */
 typedef struct chm_demand {
-    uint64_t steps;
+    uint64_t passes;
     uint64_t rows;
     uint64_t columns;
 

@@ -156,7 +156,7 @@ bool chm_demand_of(uint32_t op, const chm_call *call, chm_demand *demand)
     };
     if (op >= sizeof describers / sizeof *describers || !describers[op])
         return false;
-    *demand = (chm_demand){.steps = 1, .rows = 1, .columns = 1};
+    *demand = (chm_demand){.passes = 1, .rows = 1, .columns = 1};
     for (uint32_t i = 0; i < CHM_MAX_OPERANDS; i++)
         demand->touched[i] = call->bytes[i];
     describers[op](call, demand);

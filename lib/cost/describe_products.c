@@ -110,7 +110,7 @@ void chm_describe_recurrent(const chm_call *call, chm_demand *d)
 {
     const chm_recurrent_params *p = call->params;
     uint64_t gates = chm_cell_gates(p->cell), sums = gates * p->planes;
-    d->steps = p->time;
+    d->passes = p->time;
     d->rows = p->batch;
     d->columns = p->units;
     d->grain_bytes = sizeof(int16_t);
@@ -126,7 +126,7 @@ void chm_describe_recurrent(const chm_call *call, chm_demand *d)
 void chm_describe_tflite_lstm(const chm_call *call, chm_demand *d)
 {
     const chm_tflite_lstm_params *p = call->params;
-    d->steps = p->steps;
+    d->passes = p->steps;
     d->rows = p->batch;
     d->columns = p->units;
     d->row_bytes = (uint64_t)p->depth + p->units;

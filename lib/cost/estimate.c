@@ -43,8 +43,8 @@ static chimera_status check_arguments(estimator *e, const chimera_cost_options *
     return bad ? chm_report(e->options.error, CHIMERA_BAD_ARGUMENT, bad, 0) : CHIMERA_OK;
 }
 
-static chimera_status measure(const void *blob, size_t blob_size, chimera_error *error,
-                              size_t *size)
+static chimera_status measure_workspace(const void *blob, size_t blob_size, chimera_error *error,
+                                        size_t *size)
 {
     chimera_status status = chm_verify_header(blob, blob_size, error);
     if (status == CHIMERA_OK)
@@ -56,7 +56,7 @@ static chimera_status measure(const void *blob, size_t blob_size, chimera_error 
 
 chimera_status chimera_estimate_size(const void *blob, size_t blob_size, size_t *size)
 {
-    return size ? measure(blob, blob_size, NULL, size) : CHIMERA_BAD_ARGUMENT;
+    return size ? measure_workspace(blob, blob_size, NULL, size) : CHIMERA_BAD_ARGUMENT;
 }
 
 static const char *name_of(const estimator *e, uint32_t node)
@@ -194,7 +194,7 @@ chimera_status chm_estimate(const void *blob, size_t blob_size, void *workspace,
     size_t needed = 0;
     chimera_status status = check_arguments(&e, options, cost);
     if (status == CHIMERA_OK)
-        status = measure(blob, blob_size, e.options.error, &needed);
+        status = measure_workspace(blob, blob_size, e.options.error, &needed);
     if (status != CHIMERA_OK)
         return status;
     if (!workspace || workspace_size < needed)

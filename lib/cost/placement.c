@@ -93,7 +93,7 @@ static uint64_t stack(chm_placement *p, uint32_t first_node, uint32_t last_node,
 /* Weights that a single row uses once need no room. */
 static uint64_t placed_weights(const chm_demand *demand)
 {
-    return demand->steps > 1 || demand->rows > 1 ? demand->weight_bytes : 0;
+    return demand->passes > 1 || demand->rows > 1 ? demand->weight_bytes : 0;
 }
 
 void chm_stack_node(chm_placement *p, uint32_t node, const chm_demand *demand)

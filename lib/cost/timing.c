@@ -56,7 +56,7 @@ static uint64_t ocm_bytes(const chm_demand *d, const tiling *t)
     for (uint32_t i = 0; i < CHM_MAX_OPERANDS; i++)
         bytes += d->touched[i];
     uint64_t again = chm_count_product(chm_excess(t->tiles, 1), d->weight_bytes + d->shared_bytes);
-    uint64_t cells = chm_count_product(d->steps, chm_count_product(d->rows, d->columns));
+    uint64_t cells = chm_count_product(d->passes, chm_count_product(d->rows, d->columns));
     uint64_t carries = chm_count_product(cells, chm_lesser(t->parts - 1, d->carries));
     return chm_count_sum(chm_count_sum(bytes, again),
                          chm_count_product(carries, 2 * d->carried_bytes));
@@ -117,7 +117,7 @@ chimera_cost chm_time_op(const chm_demand *d, const chm_traffic *traffic, const 
     chimera_cost best = {.total = UINT64_MAX};
     /* `sharers` PEs share out the columns of each row. */
     for (uint64_t sharers = 1; sharers <= pes; sharers *= 2) {
-        t.tiles = chm_count_product(d->steps, chm_count_share(d->rows, pes / sharers));
+        t.tiles = chm_count_product(d->passes, chm_count_share(d->rows, pes / sharers));
         t.cells = chm_count_product(t.tiles, chm_count_share(d->columns, sharers));
         chimera_cost cost = time_tiling(d, traffic, &t, h, calibration);
         if (cost.total < best.total)

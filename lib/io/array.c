@@ -69,13 +69,6 @@ void chm_array_read(const chm_array *array, size_t first, size_t count, double *
     }
 }
 
-double *chm_array_values(chm_job *job, const chm_array *array)
-{
-    double *values = chm_alloc(job, array->count, sizeof *values);
-    chm_array_read(array, 0, array->count, values);
-    return values;
-}
-
 chm_array chm_parse_raw_int32(chm_job *job, const void *bytes, size_t size)
 {
     if (size % 4 != 0)

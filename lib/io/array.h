@@ -27,9 +27,6 @@ bool chm_host_is_big_endian(void);
 /* Elements `first` to `first + count - 1`, counted in row-major order whatever the file's is. */
 void chm_array_read(const chm_array *array, size_t first, size_t count, double *values);
 
-/* All of them. */
-double *chm_array_values(chm_job *job, const chm_array *array);
-
 /* Little-endian int32 values with no header, as one axis. */
 chm_array chm_parse_raw_int32(chm_job *job, const void *bytes, size_t size);
 

@@ -78,11 +78,6 @@ double chm_audio_finish(chm_audio *audio)
     return (double)audio->decoder->frames / audio->decoder->format.rate;
 }
 
-chm_audio_format chm_audio_source(const chm_audio *audio)
-{
-    return audio->decoder->format;
-}
-
 uint64_t chm_audio_clipped(const chm_audio *audio)
 {
     return audio->clipped;

@@ -3,6 +3,7 @@ io_sources = files(
   'audio.c',
   'audio/decoder.c',
   'audio/flac.c',
+  'audio/flac_bits.c',
   'audio/flac_subframe.c',
   'audio/md5.c',
   'audio/resample.c',

@@ -171,18 +171,6 @@ chm_array chm_parse_npy(chm_job *job, const void *bytes, size_t size)
     return array;
 }
 
-static void parse_into(chm_job *job, chm_bytes file, void *array)
-{
-    *(chm_array *)array = chm_parse_npy(job, file.data, file.size);
-}
-
-chm_array chm_read_npy(chm_job *job, const char *path)
-{
-    chm_array array;
-    chm_parse_file(job, path, SIZE_MAX, parse_into, &array);
-    return array;
-}
-
 void chm_npy_header(chm_element element, int rank, const size_t *shape,
                     char header[CHM_NPY_HEADER_BYTES])
 {

@@ -8,7 +8,6 @@ bool chm_is_npy(const void *bytes, size_t size);
 
 /* The array refers to `bytes`. */
 chm_array chm_parse_npy(chm_job *job, const void *bytes, size_t size);
-chm_array chm_read_npy(chm_job *job, const char *path);
 
 enum {
     CHM_NPY_HEADER_BYTES = 256

@@ -121,7 +121,7 @@ void chm_output_rewind(chm_output *output)
         fail_to_write(output);
 }
 
-static void settle(chm_output *output)
+static void finish_writing(chm_output *output)
 {
     if (fflush(output->stream) != 0 || ferror(output->stream))
         fail_to_write(output);
@@ -136,7 +136,7 @@ static void settle(chm_output *output)
 void chm_output_commit(chm_output *const *outputs, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        settle(outputs[i]);
+        finish_writing(outputs[i]);
     for (size_t i = 0; i < count; i++) {
         if (outputs[i]->target && rename(outputs[i]->temporary, outputs[i]->target) != 0)
             fail_to_write(outputs[i]);

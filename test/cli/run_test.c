@@ -58,7 +58,7 @@ Test(run, quantised_files_are_raw_and_json_is_real)
 {
     chm_graph *graph = chm_graph_new(test_job());
     chm_tensor *x = graph_input(graph, "x", CHM_SHAPE(2));
-    x->grid = chm_grid_new(test_job(), CHIMERA_UINT8, 0.5, 100);
+    x->quantisation = chm_quantisation_new(test_job(), CHIMERA_UINT8, 0.5, 100);
     finished(graph, chm_reshape(graph, x, x->shape));
     graph->inputs[0].quantised = graph->outputs[0].quantised = true;
     save_graph("g.chm", graph, (chm_texts){0});

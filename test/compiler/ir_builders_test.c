@@ -4,38 +4,40 @@
 #include <math.h>
 #include <string.h>
 
-/* Row r is on a grid of r + 1. */
-static chm_tensor *rows_on_grids(chm_graph *graph, chm_shape shape)
+/* Row r is on a quantisation of r + 1. */
+static chm_tensor *rows_on_quantisations(chm_graph *graph, chm_shape shape)
 {
     static const double scales[] = {1, 2, 3, 4};
     static const int32_t zeros[4] = {0};
-    const chm_grid grid = {CHIMERA_INT8, 4, chm_span(&shape, 1, shape.rank), scales, zeros};
+    const chm_quantisation quantisation = {CHIMERA_INT8, 4, chm_span(&shape, 1, shape.rank), scales,
+                                           zeros};
     return chm_quantised(graph, random_constant(graph, shape, 100),
-                         chm_duplicate(test_job(), &grid, 1, sizeof grid));
+                         chm_duplicate(test_job(), &quantisation, 1, sizeof quantisation));
 }
 
-static void expect_grid(const chm_tensor *x, size_t channels, size_t inner, double first_scale)
+static void expect_quantisation(const chm_tensor *x, size_t channels, size_t inner,
+                                double first_scale)
 {
-    cr_assert(x->data && x->grid);
-    cr_assert_eq(x->grid->channels, channels);
-    cr_assert_eq(x->grid->inner, inner);
-    cr_assert_eq(x->grid->scales[0], first_scale);
+    cr_assert(x->data && x->quantisation);
+    cr_assert_eq(x->quantisation->channels, channels);
+    cr_assert_eq(x->quantisation->inner, inner);
+    cr_assert_eq(x->quantisation->scales[0], first_scale);
     for (size_t i = 0; i < chm_count(x); i++)
-        cr_assert_eq(fmod(x->data[i], x->grid->scales[i / inner % channels]), 0);
+        cr_assert_eq(fmod(x->data[i], x->quantisation->scales[i / inner % channels]), 0);
 }
 
 Test(ir_builders, moved_constants_keep_their_channels)
 {
     chm_graph *graph = chm_graph_new(test_job());
-    chm_tensor *x = rows_on_grids(graph, CHM_SHAPE(4, 3, 2));
-    expect_grid(chm_reshape(graph, x, CHM_SHAPE(2, 12)), 4, 6, 1);
-    expect_grid(chm_move_axis(graph, x, 0, 2), 4, 1, 1);
-    expect_grid(chm_move_axis(graph, x, 0, 1), 4, 2, 1);
-    expect_grid(chm_slice(graph, x, 0, 3, 2, -2), 2, 6, 4);
-    expect_grid(chm_slice(graph, x, 0, 2, 1, 1), 1, 1, 3);
-    expect_grid(chm_concat(graph, (chm_tensor *[]){x, x}, 2, 2), 4, 12, 1);
-    expect_grid(chm_gather(graph, x, chm_constant(graph, CHM_SHAPE(3), (double[]){1, -1, 0}), 0), 3,
-                6, 2);
+    chm_tensor *x = rows_on_quantisations(graph, CHM_SHAPE(4, 3, 2));
+    expect_quantisation(chm_reshape(graph, x, CHM_SHAPE(2, 12)), 4, 6, 1);
+    expect_quantisation(chm_move_axis(graph, x, 0, 2), 4, 1, 1);
+    expect_quantisation(chm_move_axis(graph, x, 0, 1), 4, 2, 1);
+    expect_quantisation(chm_slice(graph, x, 0, 3, 2, -2), 2, 6, 4);
+    expect_quantisation(chm_slice(graph, x, 0, 2, 1, 1), 1, 1, 3);
+    expect_quantisation(chm_concat(graph, (chm_tensor *[]){x, x}, 2, 2), 4, 12, 1);
+    expect_quantisation(
+        chm_gather(graph, x, chm_constant(graph, CHM_SHAPE(3), (double[]){1, -1, 0}), 0), 3, 6, 2);
     cr_assert_eq(graph->node_count, 0);
 }
 
@@ -92,7 +94,8 @@ Test(ir_builders, transposed_convolutions_match_their_definition)
             window->after[i] = whole_between(-2, 1);
         }
         chm_tensor *x = random_constant(graph, CHM_SHAPE(1, 5, 6, 2 * conv.groups), 1);
-        chm_tensor *w = rows_on_grids(graph, CHM_SHAPE(4, window->size[0], window->size[1], 2));
+        chm_tensor *w =
+            rows_on_quantisations(graph, CHM_SHAPE(4, window->size[0], window->size[1], 2));
         const chm_tensor *y = chm_convolve_transposed(graph, x, w, NULL, &conv);
         cr_assert_eq(y->shape.dims[1], 4 * window->stride[0] +
                                            (window->size[0] - 1) * window->dilation[0] + 1 -
@@ -107,7 +110,7 @@ Test(ir_builders, a_transposed_convolution_skips_the_zeros)
     chm_graph *graph = chm_graph_new(test_job());
     const chm_conv conv = {{{2, 2}, {2, 2}, {1, 1}, {0, 0}, {0, 0}}, .groups = 1};
     chm_tensor *x = graph_input(graph, "x", CHM_SHAPE(1, 5, 5, 3));
-    chm_tensor *w = rows_on_grids(graph, CHM_SHAPE(4, 2, 2, 3));
+    chm_tensor *w = rows_on_quantisations(graph, CHM_SHAPE(4, 2, 2, 3));
     finished(graph, chm_convolve_transposed(graph, x, w, NULL, &conv));
     cr_assert_eq(graph->source_macs, chm_count(w) * 5 * 5);
 }

@@ -147,12 +147,12 @@ Test(layer_fusion, a_quantised_block_keeps_both_of_its_roundings)
     for (int normalise = 0; normalise < 2; normalise++) {
         chm_graph *g = chm_graph_new(test_job());
         chm_tensor *y =
-            chm_quantised(g, first_layer(g), chm_grid_new(g->job, CHIMERA_INT8, 0.04, 3));
+            chm_quantised(g, first_layer(g), chm_quantisation_new(g->job, CHIMERA_INT8, 0.04, 3));
         y = chm_pooled(g, larger_half(g, y, 3), &max_2x2);
         y = chm_quantised(g, normalise ? batch_norm(g, y, 1) : y,
-                          chm_grid_new(g->job, CHIMERA_INT8, 0.047, -70));
+                          chm_quantisation_new(g->job, CHIMERA_INT8, 0.047, -70));
         chm_graph *fused = optimised(g, y, (chm_compile_options){0});
-        cr_expect(fused->node_count == 2 && fused->first->as.conv.halves);
+        cr_expect(fused->node_count == 2 && fused->first->as.conv.maxout);
     }
 }
 
@@ -160,8 +160,8 @@ Test(layer_fusion, an_epilogue_gives_the_bits_of_the_separate_ops)
 {
     for (int order = 0; order < 2; order++) {
         chm_graph *g = chm_graph_new(test_job());
-        const chm_grid *fine = chm_grid_new(g->job, CHIMERA_INT8, 0.01, 4);
-        const chm_grid *coarse = chm_grid_new(g->job, CHIMERA_INT8, 0.06, -9);
+        const chm_quantisation *fine = chm_quantisation_new(g->job, CHIMERA_INT8, 0.01, 4);
+        const chm_quantisation *coarse = chm_quantisation_new(g->job, CHIMERA_INT8, 0.06, -9);
         chm_tensor *x = chm_quantised(g, graph_input(g, "x", CHM_SHAPE(1, 20, 9, 8)), fine);
         chm_tensor *y = chm_quantised(g, convolved(g, x, 8), coarse);
         y = chm_quantised(g, chm_combine(g, CHM_ADD, order ? x : y, order ? y : x), coarse);

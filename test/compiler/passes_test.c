@@ -91,8 +91,8 @@ Test(passes, rounding_moves_to_where_values_are_computed)
     chm_graph *graph = chm_graph_new(test_job());
     chm_tensor *x = graph_input(graph, "x", CHM_SHAPE(4, 6));
     x = chm_move_axis(graph, chm_normalise(graph, x, NULL, NULL, (chm_norm){1e-5, false}), 0, 1);
-    x = chm_quantised(graph, x, chm_grid_new(test_job(), CHIMERA_INT8, 0.02, 3));
+    x = chm_quantised(graph, x, chm_quantisation_new(test_job(), CHIMERA_INT8, 0.02, 3));
     chm_graph *after = optimised(graph, x);
     cr_assert_eq(after->node_count, 2);
-    cr_assert_not_null(after->first->outputs[0]->grid);
+    cr_assert_not_null(after->first->outputs[0]->quantisation);
 }

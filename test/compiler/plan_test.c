@@ -1,4 +1,4 @@
-#include "lib/compiler/emit/pack.h"
+#include "lib/compiler/program/pack.h"
 #include "test/support/support.h"
 
 #include <string.h>
@@ -92,4 +92,12 @@ Test(plan, compiling_twice_gives_the_same_bytes)
     chm_compiled first = chm_compile(graph, &options), second = chm_compile(graph, &options);
     cr_assert_eq(first.blob_size, second.blob_size);
     cr_assert_arr_eq(first.blob, second.blob, first.blob_size);
+}
+
+Test(targets, the_list_of_names_follows_the_rows)
+{
+    const char *names = chm_target_of(CHM_TUNE_HOST + 1)->name;
+    for (int tune = CHM_TUNE_HOST + 2; tune < CHM_TUNES; tune++)
+        names = chm_text(test_job(), "%s|%s", names, chm_target_of((chm_tune)tune)->name);
+    cr_expect_str_eq(chm_target_names, names);
 }

@@ -14,7 +14,7 @@ enum {
 typedef struct maker {
     chm_graph *graph;
     uint64_t random;
-    bool has_grids;
+    bool has_quantisations;
     bool quantising; /* weights and most results, as in a quantised model */
     chm_tensor *made[MOST_LAYERS + 2];
     int made_count;
@@ -55,7 +55,7 @@ static chm_tensor *weights(maker *m, chm_shape shape)
         return w;
     chimera_type type = one_in(m, 4) ? CHIMERA_UINT8 : CHIMERA_INT8;
     int32_t zero = type == CHIMERA_UINT8 ? 131 : 0;
-    return chm_quantised(m->graph, w, chm_grid_new(m->graph->job, type, bound / 127, zero));
+    return chm_quantised(m->graph, w, chm_quantisation_new(m->graph->job, type, bound / 127, zero));
 }
 
 static chm_tensor *maybe_bias(maker *m, int64_t count)
@@ -195,10 +195,11 @@ static chm_tensor *quantise(maker *m, chm_tensor *x)
 {
     bool is_signed = one_in(m, 2);
     int32_t zero = between(m, -20, 20) + (is_signed ? 0 : 128);
-    const chm_grid *grid = chm_grid_new(m->graph->job, is_signed ? CHIMERA_INT8 : CHIMERA_UINT8,
-                                        (float)uniform(m, 0.01, 0.03), zero);
-    m->has_grids = true;
-    x = chm_quantised(m->graph, x, grid);
+    const chm_quantisation *quantisation =
+        chm_quantisation_new(m->graph->job, is_signed ? CHIMERA_INT8 : CHIMERA_UINT8,
+                             (float)uniform(m, 0.01, 0.03), zero);
+    m->has_quantisations = true;
+    x = chm_quantised(m->graph, x, quantisation);
     if (!one_in(m, 3))
         return x;
     double *table = chm_alloc(m->graph->job, 256, sizeof *table);
@@ -395,7 +396,7 @@ static chm_shape input_shape(maker *m)
 random_graph random_graph_from(chm_job *job, uint32_t seed)
 {
     maker m = {.graph = chm_graph_new(job), .random = (uint64_t)seed << 32};
-    m.quantising = m.has_grids = one_in(&m, 6);
+    m.quantising = m.has_quantisations = one_in(&m, 6);
     chm_shape shape = input_shape(&m);
     chm_tensor *second = one_in(&m, 3) ? new_source(&m, shape, "z") : NULL;
     chm_tensor *x = chm_add_input(m.graph, "x", new_source(&m, shape, "x"))->tensor;
@@ -416,5 +417,5 @@ random_graph random_graph_from(chm_job *job, uint32_t seed)
     }
     chm_add_output(m.graph, "y", x);
     chm_finish_graph(m.graph);
-    return (random_graph){m.graph, m.has_grids};
+    return (random_graph){m.graph, m.has_quantisations};
 }

@@ -6,7 +6,7 @@
 
 typedef struct random_graph {
     chm_graph *graph;
-    bool has_grids; /* so a tiny error can grow into a whole step */
+    bool has_quantisations; /* so a tiny error can grow into a whole step */
 } random_graph;
 
 /* The graph is well conditioned for inputs within +-2. */

@@ -61,13 +61,14 @@ static void check_passes(const trial *t)
     chm_graph *optimised = chm_optimised(t->source.graph, &t->options);
     results actual = run_reference(optimised, t->options.calibration, true);
     double error = relative_error(t->expected.values, actual.values, actual.count);
-    require(t, error < (t->source.has_grids ? 1e-2 : 1e-6), "the passes change the result", error);
+    require(t, error < (t->source.has_quantisations ? 1e-2 : 1e-6), "the passes change the result",
+            error);
 }
 
 /* Beyond a step of its output, a node has rounded weights and approximations to answer for. */
 static double allowance(const trial *t, const chm_node *node)
 {
-    bool narrow = t->precision != CHM_PRECISION_FX32 || t->source.has_grids;
+    bool narrow = t->precision != CHM_PRECISION_FX32 || t->source.has_quantisations;
     if (chm_node_macs(node))
         return narrow ? 0.03 : 3e-4;
     return narrow ? 2e-3 : 2e-5;
@@ -146,7 +147,9 @@ static void check_graph(chm_job *job, void *argument)
     check_lowering_and_plan(t, &compiled, actual);
     check_tuning(t, actual);
     double error = relative_error(t->expected.values, actual.values, actual.count);
-    double allowed = t->precision != CHM_PRECISION_FX32 ? 0.15 : t->source.has_grids ? 0.03 : 5e-4;
+    double allowed = t->precision != CHM_PRECISION_FX32 ? 0.15
+                     : t->source.has_quantisations      ? 0.03
+                                                        : 5e-4;
     require(t, error < allowed, "the blob is far from the reference", error);
 }
 

@@ -156,7 +156,8 @@ Test(spectra, negative_weights_and_sums_over_time_stay_outside)
 Test(spectra, a_rounded_power_is_not_fused_past)
 {
     chm_tensor *power = power_of(transform(signal_input(), LENGTH));
-    power = chm_quantised(graph, power, chm_grid_new(test_job(), CHIMERA_INT16, 1 / 256.0, 0));
+    power =
+        chm_quantised(graph, power, chm_quantisation_new(test_job(), CHIMERA_INT16, 1 / 256.0, 0));
     chm_graph *after = optimised(filtered(power, 0));
     cr_assert_eq(count_nodes(after, CHM_SPECTRUM), 1);
     cr_assert_eq(count_nodes(after, CHM_DENSE), 1);

@@ -50,7 +50,7 @@ const chm_header *sketch_of(const chm_graph *graph, chm_precision precision, chm
 
 chm_tensor *as_int8(chm_tensor *tensor)
 {
-    tensor->grid = chm_grid_new(test_job(), CHIMERA_INT8, 1.0 / 64, 0);
+    tensor->quantisation = chm_quantisation_new(test_job(), CHIMERA_INT8, 1.0 / 64, 0);
     return tensor;
 }
 

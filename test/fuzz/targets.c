@@ -28,7 +28,8 @@ typedef struct parsed {
 static void read_samples(chm_job *job, void *argument)
 {
     const parsed *file = argument;
-    chm_array_values(job, &file->array);
+    chm_array_read(&file->array, 0, file->array.count,
+                   chm_alloc(job, file->array.count, sizeof(double)));
     chm_slot input = {.name = "x", .shape = CHM_SHAPE(1 + file->size % 3, 1 + file->size / 3 % 4)};
     input.count = chm_span(&input.shape, 0, input.shape.rank);
     chm_layout layout =

@@ -83,7 +83,7 @@ static void read_stream(chm_job *job, void *argument)
 {
     reading *task = argument;
     chm_audio *audio = chm_audio_open(job, task->file.bytes, task->file.size, task->rate);
-    task->sound.format = chm_audio_source(audio);
+    task->sound.format = chm_decoder_open(job, task->file.bytes, task->file.size)->format;
     int16_t piece[77];
     for (size_t count; (count = chm_audio_read(audio, piece, sizeof piece / sizeof *piece)) > 0;)
         for (size_t i = 0; i < count; i++)

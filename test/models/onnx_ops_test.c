@@ -19,7 +19,7 @@ static const double *real_values(const char *folder, const char *kind, size_t in
 static double tolerance_of(const chm_port *port, const double *expected)
 {
     if (port->quantised)
-        return 1.001 * port->tensor->grid->scales[0];
+        return 1.001 * port->tensor->quantisation->scales[0];
     if (port->tensor->integer)
         return port->source_type && port->source_type[1] == '1' ? 1 : 0;
     return 1e-3 * chm_magnitude(chm_range_of(expected, chm_count(port->tensor)));

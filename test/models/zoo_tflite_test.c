@@ -38,7 +38,7 @@ static chm_compiled expect_exact(const char *name, bool stream, size_t everywher
 {
     zoo_model m = open_model(name, "output_0.npy");
     const chm_compiled compiled = chm_compile(m.graph, &(chm_compile_options){0});
-    const double hair = m.graph->outputs[0].tensor->grid->scales[0] / 100;
+    const double hair = m.graph->outputs[0].tensor->quantisation->scales[0] / 100;
     results got = run_blob(&compiled, m.samples, stream);
     cr_assert_lt(largest_error(m.expected, got.values, got.count), hair, "%s", name);
     m.samples.count = everywhere < m.samples.count ? everywhere : m.samples.count;

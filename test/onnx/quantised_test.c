@@ -36,9 +36,9 @@ Test(onnx_quantised, rows_keep_scales_100_times_apart)
         "w = DequantizeLinear q s axis=1; c = DequantizeLinear b s axis=0; y = Gemm x w c; output "
         "y");
     expect_outputs(graph, "1,10", "1.21,121");
-    const chm_grid *grid = first_of(graph, CHM_DENSE)->inputs[1]->grid;
-    cr_assert(grid && grid->channels == 2 && grid->inner == 2);
-    cr_expect_float_eq(grid->scales[1] / grid->scales[0], 100, 1e-4);
+    const chm_quantisation *quantisation = first_of(graph, CHM_DENSE)->inputs[1]->quantisation;
+    cr_assert(quantisation && quantisation->channels == 2 && quantisation->inner == 2);
+    cr_expect_float_eq(quantisation->scales[1] / quantisation->scales[0], 100, 1e-4);
 }
 
 Test(onnx_quantised, a_uint8_convolution_with_weight_zero_point_131)
@@ -48,20 +48,20 @@ Test(onnx_quantised, a_uint8_convolution_with_weight_zero_point_131)
         "const b i32 1 8; y = QLinearConv x half zx w half zw one zx b; output y");
     expect_outputs(graph, "110,96,200", "110,25");
     cr_expect(graph->inputs[0].quantised && graph->outputs[0].quantised);
-    cr_expect_eq(first_of(graph, CHM_CONV)->inputs[1]->grid->zeros[0], 131);
+    cr_expect_eq(first_of(graph, CHM_CONV)->inputs[1]->quantisation->zeros[0], 131);
 }
 
-Test(onnx_quantised, an_input_takes_the_grid_of_a_later_reader)
+Test(onnx_quantised, an_input_takes_the_quantisation_of_a_later_reader)
 {
     const chm_graph *graph =
         with_scales("input x i8 1x2; t = Transpose x; y = DequantizeLinear t half z10; output y");
     cr_expect_eq(graph->node_count, 1);
-    cr_expect_eq(graph->inputs[0].tensor->grid->zeros[0], 10);
+    cr_expect_eq(graph->inputs[0].tensor->quantisation->zeros[0], 10);
     cr_expect_str_eq(graph->outputs[0].tensor->name, "y");
     expect_outputs(graph, "12,0", "1,-5");
 }
 
-Test(onnx_quantised, codes_may_be_read_on_other_grids_and_as_numbers)
+Test(onnx_quantised, codes_may_be_read_on_other_quantisations_and_as_numbers)
 {
     expect_outputs(
         with_scales("input x i8 2; a = DequantizeLinear x half z10; b = DequantizeLinear x one;"

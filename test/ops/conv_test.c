@@ -92,14 +92,14 @@ Test(conv, tuning_changes_no_bit)
 static chm_tensor *quantised_input(chm_graph *g, chm_shape shape, chimera_type type, int32_t zero)
 {
     chm_tensor *x = graph_input(g, "x", shape);
-    x->grid = chm_grid_new(g->job, type, 1.0 / 64, zero);
+    x->quantisation = chm_quantisation_new(g->job, type, 1.0 / 64, zero);
     g->inputs[0].quantised = true;
     return x;
 }
 
-static chm_graph *finished_on(chm_graph *g, chm_tensor *y, const chm_grid *grid)
+static chm_graph *finished_on(chm_graph *g, chm_tensor *y, const chm_quantisation *quantisation)
 {
-    y->grid = grid;
+    y->quantisation = quantisation;
     finished(g, y)->outputs[0].quantised = true;
     return g;
 }
@@ -128,15 +128,17 @@ Test(conv, a_quantised_layer_keeps_its_integers)
         chimera_type type = offset ? CHIMERA_UINT8 : CHIMERA_INT8;
         chm_graph *g = chm_graph_new(test_job());
         chm_tensor *x = quantised_input(g, input_shape(l), type, offset ? 120 : -9);
-        chm_tensor *w = chm_quantised(g, random_constant(g, weight_shape(l), 1.2),
-                                      chm_grid_new(g->job, type, 1.0 / 128, offset ? 131 : 0));
+        chm_tensor *w =
+            chm_quantised(g, random_constant(g, weight_shape(l), 1.2),
+                          chm_quantisation_new(g->job, type, 1.0 / 128, offset ? 131 : 0));
         chm_tensor *y = chm_convolve(g, x, w, NULL, &l->conv);
         bool depthwise = l->conv.groups == l->filters;
-        expect_exact(finished_on(g, y, chm_grid_new(g->job, type, 1.0 / 8, offset ? 140 : 5)),
-                     1.0 / 8,
-                     offset      ? CHM_OP_WIDE_CONV
-                     : depthwise ? CHM_OP_DEPTHWISE
-                                 : CHM_OP_CONV);
+        expect_exact(
+            finished_on(g, y, chm_quantisation_new(g->job, type, 1.0 / 8, offset ? 140 : 5)),
+            1.0 / 8,
+            offset      ? CHM_OP_WIDE_CONV
+            : depthwise ? CHM_OP_DEPTHWISE
+                        : CHM_OP_CONV);
     }
 }
 
@@ -144,13 +146,13 @@ Test(conv, rows_keep_scales_that_are_far_apart)
 {
     static const double scales[] = {1.0 / 128, 1.0 / 16384};
     static const int32_t zeros[] = {0, 0};
-    const chm_grid rows = {CHIMERA_INT8, 2, 50, scales, zeros};
+    const chm_quantisation rows = {CHIMERA_INT8, 2, 50, scales, zeros};
     chm_graph *g = chm_graph_new(test_job());
     chm_tensor *x = quantised_input(g, CHM_SHAPE(30, 50), CHIMERA_INT8, 3);
     chm_tensor *y =
         chm_dense(g, x, chm_quantised(g, random_constant(g, CHM_SHAPE(2, 50), 1), &rows), NULL);
-    expect_exact(finished_on(g, y, chm_grid_new(g->job, CHIMERA_INT8, 1.0 / 16, 0)), 1.0 / 16,
-                 CHM_OP_CONV);
+    expect_exact(finished_on(g, y, chm_quantisation_new(g->job, CHIMERA_INT8, 1.0 / 16, 0)),
+                 1.0 / 16, CHM_OP_CONV);
 }
 
 /* 140,000 products of 2^14 pass 2^31. */
@@ -162,8 +164,8 @@ Test(conv, a_sum_that_could_wrap_goes_wide)
     chm_graph *g = chm_graph_new(test_job());
     chm_tensor *x = quantised_input(g, CHM_SHAPE(1, DEPTH), CHIMERA_INT8, 0);
     chm_tensor *w = chm_constant(g, CHM_SHAPE(1, DEPTH), random_values(DEPTH, -1, -1));
-    w->grid = chm_grid_new(g->job, CHIMERA_INT8, 1.0 / 128, 0);
-    finished_on(g, chm_dense(g, x, w, NULL), chm_grid_new(g->job, CHIMERA_INT8, 4000, 0));
+    w->quantisation = chm_quantisation_new(g->job, CHIMERA_INT8, 1.0 / 128, 0);
+    finished_on(g, chm_dense(g, x, w, NULL), chm_quantisation_new(g->job, CHIMERA_INT8, 4000, 0));
     chm_compiled compiled = chm_compile(g, &(chm_compile_options){0});
     cr_expect_eq(run_everywhere(&compiled, random_samples(g, 1, -2, -2), false).values[0], 280000);
 }
@@ -192,10 +194,10 @@ Test(conv, tflite_rounds_twice)
         chm_graph *g = chm_graph_new(test_job());
         chm_tensor *x = quantised_input(g, CHM_SHAPE(8, 1), CHIMERA_INT8, 0);
         chm_tensor *w = chm_constant(g, CHM_SHAPE(1, 1), &one);
-        x->grid = w->grid = chm_grid_new(g->job, CHIMERA_INT8, 1, 0);
+        x->quantisation = w->quantisation = chm_quantisation_new(g->job, CHIMERA_INT8, 1, 0);
         chm_tensor *y = chm_dense(g, x, w, NULL);
         y->producer->tflite = tflite;
-        finished_on(g, y, chm_grid_new(g->job, CHIMERA_INT8, 8, 0));
+        finished_on(g, y, chm_quantisation_new(g->job, CHIMERA_INT8, 8, 0));
         chm_compiled compiled = chm_compile(g, &(chm_compile_options){0});
         results r = run_everywhere(&compiled, samples_of(g, (const double *[]){sums}, 1), false);
         for (size_t i = 0; i < 8; i++)
@@ -210,7 +212,7 @@ static void compile_infinite_weight(chm_job *job, void *unused)
     chm_graph *g = chm_graph_new(job);
     chm_tensor *x = quantised_input(g, CHM_SHAPE(1, 2), CHIMERA_INT8, 0);
     chm_tensor *y = chm_dense(g, x, chm_constant(g, CHM_SHAPE(1, 2), weights), NULL);
-    chm_compile(finished_on(g, y, x->grid), &(chm_compile_options){0});
+    chm_compile(finished_on(g, y, x->quantisation), &(chm_compile_options){0});
 }
 
 Test(conv, an_infinite_weight_is_refused)

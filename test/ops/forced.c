@@ -72,7 +72,7 @@ double steps_off(const outcome *o, double relative)
 size_t steps_with_op(const outcome *o, uint32_t op)
 {
     size_t count = 0;
-    for (size_t i = 0; i < o->program->step_count; i++)
-        count += o->program->steps[i]->op == op;
+    for (size_t i = 0; i < o->program->instruction_count; i++)
+        count += o->program->instructions[i]->op == op;
     return count;
 }

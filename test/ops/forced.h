@@ -2,7 +2,7 @@
 #ifndef CHM_TEST_FORCED_H
 #define CHM_TEST_FORCED_H
 
-#include "lib/compiler/lower/program.h"
+#include "lib/compiler/program/program.h"
 #include "test/support/support.h"
 
 /* int8 with and without a zero point, int16, and two FixedPoint32: all hold about +-4 or more. */

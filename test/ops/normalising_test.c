@@ -18,15 +18,16 @@ Test(elementary, functions_keep_their_bounds)
     }
 }
 
-static chm_tensor *on_grid(chm_graph *graph, chm_tensor *x, chimera_type type, double scale,
-                           int32_t zero)
+static chm_tensor *rounded_bounds(chm_graph *graph, chm_tensor *x, chimera_type type, double scale,
+                                  int32_t zero)
 {
     return type == CHIMERA_FX32
                ? x
-               : chm_quantised(graph, x, chm_grid_new(graph->job, type, scale, zero));
+               : chm_quantised(graph, x, chm_quantisation_new(graph->job, type, scale, zero));
 }
 
-/* The largest error of a graph whose inputs are in [low, high], and exact on every grid here. */
+/* The largest error of a graph whose inputs are in [low, high], and exact on every quantisation
+ * here. */
 static double error_of(const chm_graph *graph, uint32_t op, double low, double high)
 {
     size_t count = 3 * chm_count(graph->inputs[0].tensor);
@@ -55,11 +56,11 @@ Test(softmax, is_within_a_step_in_8_bits)
 {
     for (int logarithm = 0; logarithm < 2; logarithm++) {
         chm_graph *graph = chm_graph_new(test_job());
-        chm_tensor *x =
-            on_grid(graph, graph_input(graph, "x", CHM_SHAPE(20, 12)), CHIMERA_INT8, 0x1p-5, 9);
+        chm_tensor *x = rounded_bounds(graph, graph_input(graph, "x", CHM_SHAPE(20, 12)),
+                                       CHIMERA_INT8, 0x1p-5, 9);
         chm_tensor *y = chm_softmax_along(graph, x, 1, (chm_softmax){1, logarithm});
         double step = logarithm ? 0.06 : 1 / 256.;
-        finished(graph, on_grid(graph, y, CHIMERA_UINT8, step, logarithm ? 255 : 0));
+        finished(graph, rounded_bounds(graph, y, CHIMERA_UINT8, step, logarithm ? 255 : 0));
         cr_assert_lt(error_of(graph, CHM_OP_SOFTMAX, -4, 3), 1.01 * step);
     }
 }
@@ -68,12 +69,13 @@ static chm_graph *norm_graph(int64_t channels, chm_norm norm, chimera_type in, c
 {
     chm_graph *graph = chm_graph_new(test_job());
     chm_tensor *x = graph_input(graph, "x", CHM_SHAPE(19, channels));
-    x = on_grid(graph, x, in, in == CHIMERA_INT8 ? 0x1p-5 : 0x1p-12, in == CHIMERA_INT8 ? -30 : 0);
+    x = rounded_bounds(graph, x, in, in == CHIMERA_INT8 ? 0x1p-5 : 0x1p-12,
+                       in == CHIMERA_INT8 ? -30 : 0);
     chm_tensor *y =
         chm_normalise(graph, x, random_constant(graph, CHM_SHAPE(channels), 1.5),
                       norm.rms ? NULL : random_constant(graph, CHM_SHAPE(channels), 1), norm);
-    return finished(graph, on_grid(graph, y, out, out == CHIMERA_INT8 ? 0.04 : 2e-4,
-                                   out == CHIMERA_INT8 ? 5 : 0));
+    return finished(graph, rounded_bounds(graph, y, out, out == CHIMERA_INT8 ? 0.04 : 2e-4,
+                                          out == CHIMERA_INT8 ? 5 : 0));
 }
 
 Test(norm, is_accurate_between_all_formats)

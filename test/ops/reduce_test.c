@@ -87,16 +87,17 @@ Test(pool, windows_in_every_pair_of_formats)
 static const double *tflite_average(chimera_type type, int32_t zero, const double *stored)
 {
     forced test = forced_graph();
-    const chm_grid *grid = chm_grid_new(test_job(), type, 1, zero);
+    const chm_quantisation *quantisation = chm_quantisation_new(test_job(), type, 1, zero);
     double values[6];
     for (int i = 0; i < 6; i++)
         values[i] = stored[i] - zero;
-    chm_tensor *x = forced_input(&test, CHM_SHAPE(1, 1, 2, 3), chm_grid_format(grid), values);
-    x->grid = grid;
+    chm_tensor *x =
+        forced_input(&test, CHM_SHAPE(1, 1, 2, 3), chm_quantised_format(quantisation), values);
+    x->quantisation = quantisation;
     chm_pool pool = {.window = {{1, 2}, {1, 1}, {1, 1}, {0, 0}, {0, 0}}, .average = true};
     chm_tensor *y = chm_pooled(test.graph, x, &pool);
     y->producer->tflite = true;
-    return run_forced(&test, y, chm_grid_format(grid)).actual;
+    return run_forced(&test, y, chm_quantised_format(quantisation)).actual;
 }
 
 Test(pool, tflite_rounds_stored_values_away_from_zero)

@@ -62,7 +62,7 @@ Test(unary, an_identity_in_one_format_computes_nothing)
 {
     outcome o = apply(IDENTITY, some_formats[2], some_formats[2], 10);
     cr_assert_eq(steps_off(&o, 0), 0);
-    cr_assert_eq(steps_with_op(&o, CHM_OP_COPY), o.program->step_count);
+    cr_assert_eq(steps_with_op(&o, CHM_OP_COPY), o.program->instruction_count);
 }
 
 Test(unary, curves_meet_their_bounds_over_the_whole_format)
@@ -90,7 +90,7 @@ Test(unary, common_curves_need_few_pieces)
     const chm_function common[] = {CHM_EXP, CHM_TANH, CHM_SIGMOID, CHM_GELU, CHM_LOG};
     for (size_t i = 0; i < sizeof common / sizeof *common; i++) {
         outcome o = apply((chm_unary){common[i], 0, 0}, chm_fx32(26), chm_fx32(26), 10);
-        const chm_function_params *params = o.program->steps[0]->params;
+        const chm_function_params *params = o.program->instructions[0]->params;
         cr_expect_leq(params->pieces, common[i] == CHM_LOG ? 64 : 32, "%zu: %u", i, params->pieces);
     }
 }
@@ -160,9 +160,10 @@ Test(unary, whole_numbers_are_fitted_over_their_range)
 Test(unary, a_source_table_is_indexed_from_the_lowest_value)
 {
     forced test = forced_graph();
-    const chm_grid *grid = chm_grid_new(test_job(), CHIMERA_UINT8, 0.5, 100);
-    chm_tensor *x = forced_input(&test, CHM_SHAPE(2000), chm_grid_format(grid), NULL);
-    x->grid = grid;
+    const chm_quantisation *quantisation =
+        chm_quantisation_new(test_job(), CHIMERA_UINT8, 0.5, 100);
+    chm_tensor *x = forced_input(&test, CHM_SHAPE(2000), chm_quantised_format(quantisation), NULL);
+    x->quantisation = quantisation;
     outcome o =
         run_forced(&test, chm_look_up(test.graph, x, random_values(256, -4, 4)), some_formats[0]);
     cr_assert_leq(steps_off(&o, 0), 0.5);

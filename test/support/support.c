@@ -1,5 +1,6 @@
 #include "test/support/support.h"
 
+#include "lib/base/file.h"
 #include "lib/compiler/samples.h"
 #include "lib/io/npy.h"
 
@@ -40,6 +41,25 @@ const char *reference_path(const char *relative)
 const char *zoo_path(const char *model, const char *file)
 {
     return reference_path(chm_text(test_job(), "zoo/%s/%s", model, file));
+}
+
+static void parse_into(chm_job *owner, chm_bytes file, void *array)
+{
+    *(chm_array *)array = chm_parse_npy(owner, file.data, file.size);
+}
+
+chm_array chm_read_npy(chm_job *owner, const char *path)
+{
+    chm_array array;
+    chm_parse_file(owner, path, SIZE_MAX, parse_into, &array);
+    return array;
+}
+
+double *chm_array_values(chm_job *owner, const chm_array *array)
+{
+    double *values = chm_alloc(owner, array->count, sizeof *values);
+    chm_array_read(array, 0, array->count, values);
+    return values;
 }
 
 double *npy_values(const char *path, size_t *count)
@@ -86,9 +106,26 @@ chm_graph *finished(chm_graph *graph, chm_tensor *tensor)
     return graph;
 }
 
+typedef struct stored_samples {
+    const chm_graph *graph;
+    const double *const *inputs;
+} stored_samples;
+
+static void read_stored(void *context, size_t index, double *const *inputs)
+{
+    const stored_samples *stored = context;
+    for (size_t k = 0; k < stored->graph->input_count; k++) {
+        size_t count = chm_count(stored->graph->inputs[k].tensor);
+        memcpy(inputs[k], stored->inputs[k] + index * count, count * sizeof(double));
+    }
+}
+
 chm_samples samples_of(const chm_graph *graph, const double *const *inputs, size_t count)
 {
-    return chm_samples_in_memory(test_job(), graph, inputs, count);
+    chm_job *owner = test_job();
+    stored_samples stored = {graph,
+                             chm_duplicate(owner, inputs, graph->input_count, sizeof *inputs)};
+    return (chm_samples){count, read_stored, chm_duplicate(owner, &stored, 1, sizeof stored)};
 }
 
 chm_samples random_samples(const chm_graph *graph, size_t count, double low, double high)

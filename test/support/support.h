@@ -4,6 +4,7 @@
 
 #include "lib/compiler/compile.h"
 #include "lib/compiler/ir/build.h"
+#include "lib/io/array.h"
 #include "lib/runtime/blob.h"
 
 #include <criterion/criterion.h>
@@ -17,6 +18,9 @@ const char *failure_of(void (*work)(chm_job *, void *), void *argument);
 /* A path under the reference data; skips the test if there is none. */
 const char *reference_path(const char *relative);
 const char *zoo_path(const char *model, const char *file);
+
+chm_array chm_read_npy(chm_job *job, const char *path);
+double *chm_array_values(chm_job *job, const chm_array *array);
 
 /* All the numbers in an .npy file. `count` may be NULL. */
 double *npy_values(const char *path, size_t *count);

@@ -21,8 +21,8 @@ static chm_tensor *rounded(chm_graph *graph, const design *d, rounding_style fro
         return x;
     return chm_quantised(graph, x,
                          d->rounding < ROUND_EVERYTHING
-                             ? chm_grid_new(graph->job, CHIMERA_INT8, scale, 0)
-                             : chm_grid_new(graph->job, CHIMERA_UINT8, scale, zero));
+                             ? chm_quantisation_new(graph->job, CHIMERA_INT8, scale, 0)
+                             : chm_quantisation_new(graph->job, CHIMERA_UINT8, scale, zero));
 }
 
 /* ---- Rotary embedding, of [batch,heads,tokens,size] ---- */

@@ -16,20 +16,21 @@ static void *address_of(chm_job *job, chm_buffer *buffer)
     return (uint8_t *)whole->data + offset;
 }
 
-static void run_step(chm_job *job, const chm_step *step)
+static void run_step(chm_job *job, const chm_instruction *instruction)
 {
-    chm_call call = {.params = step->params,
-                     .params_bytes = (uint32_t)step->params_bytes,
+    chm_call call = {.params = instruction->params,
+                     .params_bytes = (uint32_t)instruction->params_bytes,
                      .backend = (chm_backend)(chm_bit_length(chm_available_backends()) - 1),
-                     .scratch = chm_alloc(job, step->work.scratch_bytes, 1)};
+                     .scratch = chm_alloc(job, instruction->work.scratch_bytes, 1)};
     for (size_t i = 0; i < CHM_MAX_OPERANDS; i++) {
-        if (step->operands[i]) {
-            call.data[i] = address_of(job, step->operands[i]);
-            call.bytes[i] = (uint32_t)chm_buffer_bytes(step->operands[i]);
-            call.types[i] = (uint8_t)step->operands[i]->format.type;
+        if (instruction->operands[i]) {
+            call.data[i] = address_of(job, instruction->operands[i]);
+            call.bytes[i] = (uint32_t)chm_buffer_bytes(instruction->operands[i]);
+            call.types[i] = (uint8_t)instruction->operands[i]->format.type;
         }
     }
-    chm_find_op(chm_all_ops, step->op)->run(&call, 0, step->work.lanes * step->work.steps);
+    chm_find_op(chm_all_ops, instruction->op)
+        ->run(&call, 0, instruction->work.lanes * instruction->work.steps);
 }
 
 void run_unplanned(const chm_program *program, double *const *inputs)
@@ -38,8 +39,8 @@ void run_unplanned(const chm_program *program, double *const *inputs)
         chm_buffer *port = program->ports[i];
         port->data = chm_encoded(program->job, port->format, inputs[i], port->count);
     }
-    for (size_t i = 0; i < program->step_count; i++)
-        run_step(program->job, program->steps[i]);
+    for (size_t i = 0; i < program->instruction_count; i++)
+        run_step(program->job, program->instructions[i]);
 }
 
 double *buffer_values(chm_job *job, chm_buffer *buffer)

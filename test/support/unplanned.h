@@ -3,7 +3,7 @@
 #ifndef CHM_TEST_UNPLANNED_H
 #define CHM_TEST_UNPLANNED_H
 
-#include "lib/compiler/lower/program.h"
+#include "lib/compiler/program/program.h"
 
 /* On the best back end. Takes real values for each input. */
 void run_unplanned(const chm_program *program, double *const *inputs);

@@ -43,7 +43,7 @@ static void expect_outputs(const fixture *f, results got, double tolerance)
             const chm_port *port = &f->graph->outputs[k];
             const size_t count = chm_count(port->tensor);
             double unit = fmax(chm_magnitude(chm_range_of(stored, count)), 1);
-            unit = port->quantised ? port->tensor->grid->scales[0] : unit;
+            unit = port->quantised ? port->tensor->quantisation->scales[0] : unit;
             double worst = 0;
             for (size_t i = 0; i < count; i++)
                 worst = fmax(worst, fabs(*actual++ - real_value(port, *stored++)) / unit);

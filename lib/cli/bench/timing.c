@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "lib/cli/report.h"
-#include "lib/runtime/instance.h"
+#include "lib/runtime/tools.h"
 
 enum {
     MIN_RUNS = 5,

@@ -153,7 +153,7 @@ static void compile(chm_cli *cli)
 
 static const chm_flag flags[] = {
     {"-o", "GRAPH.chm", "the file to write", false},
-    {"--tune", "x86-64|arm64|cortex-m4|cortex-m55|generic",
+    {"--tune", chm_target_names,
      "pack weights for this processor; the default is this machine, and output bits never change",
      false},
     {"--emit-c", "DIR", "also write the graph as C, with its sizes and ops, for firmware", false},

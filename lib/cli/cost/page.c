@@ -5,16 +5,6 @@
 #include "lib/cli/columns.h"
 #include "lib/cli/graph/model.h"
 
-void chm_put_escaped(FILE *page, const char *text)
-{
-    for (; *text; text++) {
-        if (strchr("<>&\"'", *text))
-            fprintf(page, "&#%d;", *text);
-        else
-            fputc((unsigned char)*text < ' ' ? ' ' : *text, page);
-    }
-}
-
 static void put_element(FILE *page, const char *tag, const char *classes, const char *text)
 {
     if (classes)

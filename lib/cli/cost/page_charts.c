@@ -76,7 +76,7 @@ static void put_limit_label(FILE *page, double y, const char *label)
 /* ---- Memory over time ---- */
 
 /* 1, 2 or 5 times a power of ten. */
-static double round_step(double span)
+static double round_interval(double span)
 {
     double least = fmax(span / MOST_TICKS, 1), power = pow(10, floor(log10(least)));
     return power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
@@ -100,15 +100,15 @@ void chm_draw_memory(chm_job *job, FILE *page, const chm_study *study)
 {
     const chimera_cost *cost = &study->base.cost;
     double needed = fmax((double)cost->ocm_needed_bytes, 1);
-    double byte_step = exp2(ceil(log2(fmax(needed / (MOST_TICKS - 1), 1))));
+    double byte_interval = exp2(ceil(log2(fmax(needed / (MOST_TICKS - 1), 1))));
     axis time = {0, fmax((double)cost->total, 1)};
-    axis bytes = {0, (floor(needed / byte_step) + 1) * byte_step};
-    double time_step = round_step(time.high), size = (double)study->base.hardware.ocm_bytes;
+    axis bytes = {0, (floor(needed / byte_interval) + 1) * byte_interval};
+    double time_interval = round_interval(time.high), size = (double)study->base.hardware.ocm_bytes;
     open_chart(page, "On-chip memory over time", "cycles");
-    for (int i = 0; i * time_step <= time.high; i++)
-        put_x_tick(page, x_of(time, i * time_step), short_number(job, i * time_step));
-    for (int i = 0; i * byte_step <= bytes.high; i++)
-        put_y_tick(page, y_of(bytes, i * byte_step), chm_size_text(job, i * byte_step));
+    for (int i = 0; i * time_interval <= time.high; i++)
+        put_x_tick(page, x_of(time, i * time_interval), short_number(job, i * time_interval));
+    for (int i = 0; i * byte_interval <= bytes.high; i++)
+        put_y_tick(page, y_of(bytes, i * byte_interval), chm_size_text(job, i * byte_interval));
     if (cost->spilled_bytes)
         put_area(page, study, time, bytes, true);
     put_area(page, study, time, bytes, false);
@@ -138,8 +138,8 @@ static void include(axis *a, double value)
 
 static void put_decades(chm_job *job, FILE *page, axis a, bool across)
 {
-    int step = (int)ceil((a.high - a.low) / MOST_TICKS);
-    for (int power = (int)a.low; power <= (int)a.high; power += step) {
+    int interval = (int)ceil((a.high - a.low) / MOST_TICKS);
+    for (int power = (int)a.low; power <= (int)a.high; power += interval) {
         const char *label = short_number(job, pow(10, power));
         if (across)
             put_x_tick(page, x_of(a, power), label);

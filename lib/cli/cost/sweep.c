@@ -44,7 +44,7 @@ static size_t swept_figure(chm_cli *cli, const chm_sweep *sweep, const char *tex
 }
 
 /* Replaces each point by one for each value. */
-static void widen(chm_cli *cli, chm_sweep *sweep, const char *text)
+static void multiply_points(chm_cli *cli, chm_sweep *sweep, const char *text)
 {
     size_t figure = swept_figure(cli, sweep, text);
     chm_texts values = chm_split(cli->job, strchr(text, '=') + 1);
@@ -70,7 +70,7 @@ chm_sweep chm_sweep_of(chm_cli *cli, const chm_figures *base)
     chm_sweep sweep = {.points = chm_alloc(cli->job, 1, sizeof(chm_point)), .count = 1};
     sweep.points->figures = *base;
     for (size_t i = 0; i < lists.count; i++)
-        widen(cli, &sweep, lists.items[i]);
+        multiply_points(cli, &sweep, lists.items[i]);
     for (size_t i = 0; i < sweep.count; i++)
         sweep.points[i].hardware = chm_hardware_of(cli, &sweep.points[i].figures);
     return sweep;

@@ -9,7 +9,7 @@
 #include "lib/cli/pool.h"
 #include "lib/cli/report.h"
 #include "lib/io/folder.h"
-#include "lib/runtime/instance.h"
+#include "lib/runtime/tools.h"
 #include "ops/all.h"
 #include "ops/codes.h"
 
@@ -74,8 +74,8 @@ static const char *remedy_for(chm_job *job, const chm_graph_file *file, chimera_
     }
 }
 
-static void check(chm_job *job, const chm_graph_file *file, chimera_status status,
-                  const chimera_error *error)
+static void need_ok(chm_job *job, const chm_graph_file *file, chimera_status status,
+                    const chimera_error *error)
 {
     if (status != CHIMERA_OK)
         chm_fail(job, "%s: %s%s", file->path, chimera_status_text(status),
@@ -87,9 +87,9 @@ const chm_header *chm_verified_blob(chm_job *job, const chm_graph_file *file)
     chimera_error error = {0};
     if (file->bytes.size == 0)
         chm_fail(job, "%s: it is empty; copy or compile it again", file->path);
-    check(job, file, chm_verify_header(file->bytes.data, file->bytes.size, &error), &error);
+    need_ok(job, file, chm_verify_header(file->bytes.data, file->bytes.size, &error), &error);
     const chm_header *blob = (const chm_header *)file->bytes.data;
-    check(job, file, chm_verify_records(blob, &error), &error);
+    need_ok(job, file, chm_verify_records(blob, &error), &error);
     return blob;
 }
 
@@ -143,8 +143,8 @@ chm_model *chm_model_load(chm_cli *cli, const chm_graph_file *file)
     model->options = options_of(cli);
     model->blob = chm_verified_blob(job, file);
     for (uint32_t i = 0; i < model->blob->nodes.count; i++)
-        check(job, file, chm_verify_node(model->blob, i, chm_all_ops, &model->options),
-              model->options.error);
+        need_ok(job, file, chm_verify_node(model->blob, i, chm_all_ops, &model->options),
+                model->options.error);
     chm_about_file(job, file->path, start_runner, model);
     model->signature = chm_signature_of_blob(job, model->blob);
     return model;

@@ -127,9 +127,10 @@ static bool as_flat(const target *goal, chm_region view, chm_layout *layout)
 
 static bool as_table(const target *goal, chm_region view, chm_layout *layout)
 {
-    bool turns = view.rank == 2 && goal->wanted.rank == 2;
+    bool transposes = view.rank == 2 && goal->wanted.rank == 2;
     return as_samples(goal, view, layout) ||
-           (turns && as_samples(goal, transposed(view), layout)) || as_flat(goal, view, layout);
+           (transposes && as_samples(goal, transposed(view), layout)) ||
+           as_flat(goal, view, layout);
 }
 
 static bool as_recording(const target *goal, chm_region view, chm_layout *layout)
@@ -228,7 +229,7 @@ void chm_read_sample(const chm_array *array, const chm_layout *layout, size_t in
 {
     const chm_region *view = &layout->sample;
     size_t place[CHM_MAX_RANK] = {0};
-    size_t position = view->first + index * layout->step;
+    size_t position = view->first + index * layout->stride;
     int axis;
     do {
         chm_array_read(array, position, 1, values++);

@@ -14,7 +14,7 @@ typedef struct chm_region {
 
 typedef struct chm_layout {
     size_t samples;
-    size_t step; /* elements from one sample to the next */
+    size_t stride; /* elements from one sample to the next */
     chm_region sample;
     const char *note; /* about numbers that go unused, or NULL */
 } chm_layout;

@@ -14,7 +14,7 @@
 enum {
     MAX_TABLE_BYTES = 128 << 20, /* a table is parsed whole */
     VALUES_BETWEEN_SHEDS = 1 << 20,
-    SILENT_STEPS = 8 /* from lowest to highest, of 65536: room for dither */
+    SILENT_QUANTA = 8 /* from lowest to highest, of 65536: room for dither */
 };
 
 static const char audio_extensions[] = "wav wave flac mp3 ogg oga opus m4a aac wma aif aiff amr";
@@ -178,7 +178,7 @@ static void make_real(chm_sample_file *file)
         seen.high = value > seen.high ? value : seen.high;
         file->values[i] = value;
     }
-    file->silent += file->input->sample_rate && seen.high - seen.low <= SILENT_STEPS * 0x1p-15;
+    file->silent += file->input->sample_rate && seen.high - seen.low <= SILENT_QUANTA * 0x1p-15;
 }
 
 static void read_sample(chm_job *job, void *argument)

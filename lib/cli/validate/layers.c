@@ -6,7 +6,7 @@
 #include "lib/base/names.h"
 #include "lib/cli/graph/plan.h"
 #include "lib/compiler/reference/reference.h"
-#include "lib/runtime/instance.h"
+#include "lib/runtime/tools.h"
 #include "ops/all.h"
 
 static const double lost_below_db = 20;
@@ -14,8 +14,8 @@ static const double lost_from_share = 0.01;
 
 /* What is known of each tensor of the reference's graph. */
 typedef struct probe {
-    const chm_grid *grid; /* that `observe` must round to, or NULL */
-    chm_layer *layer;     /* NULL if the blob does not hold the tensor */
+    const chm_quantisation *quantisation; /* that `compare_tensor` must round by, or NULL */
+    chm_layer *layer;                     /* NULL if the blob does not hold the tensor */
     const chm_tensor_record *record;
     void *stored;       /* a copy from the blob's latest run */
     struct probe *next; /* among those complete at the same time */
@@ -88,22 +88,16 @@ static void match_tensors(chm_job *job, chm_layers *layers, const chm_graph *gra
     }
 }
 
-/* Has the tensor written without its grid, so that `observe` sees the values before they are
- * clipped and rounds them itself. Readers keep the grid. */
-static void defer_grid(chm_job *job, chm_layers *layers, chm_tensor **written)
+/* Has the tensor written without its quantisation, so that `compare_tensor` sees the values before
+ * they are clipped and rounds them itself. Readers keep the quantisation. */
+static void defer_quantisation(chm_job *job, chm_layers *layers, chm_tensor **written)
 {
     probe *own = &layers->probes[(*written)->id];
-    if (!own->layer || !(*written)->grid)
+    if (!own->layer || !(*written)->quantisation)
         return;
-    own->grid = (*written)->grid;
+    own->quantisation = (*written)->quantisation;
     *written = chm_duplicate(job, *written, 1, sizeof **written);
-    (*written)->grid = NULL;
-}
-
-/* Whether the reference needs the grid of a node's output to compute it. */
-static bool works_on_steps(const chm_node *node)
-{
-    return node->kind == CHM_TFLITE_BINARY || node->kind == CHM_TFLITE_LSTM;
+    (*written)->quantisation = NULL;
 }
 
 chm_layers *chm_layers_new(chm_job *job, const chm_model *model, chm_graph *optimised)
@@ -116,10 +110,10 @@ chm_layers *chm_layers_new(chm_job *job, const chm_model *model, chm_graph *opti
         chm_alloc(job, (size_t)model->blob->nodes.count + 1, sizeof *layers->complete);
     match_tensors(job, layers, optimised);
     for (size_t i = 0; i < optimised->input_count; i++)
-        defer_grid(job, layers, &optimised->inputs[i].tensor);
+        defer_quantisation(job, layers, &optimised->inputs[i].tensor);
     for (chm_node *node = optimised->first; node; node = node->next)
-        for (size_t i = 0; !works_on_steps(node) && i < node->output_count; i++)
-            defer_grid(job, layers, &node->outputs[i]);
+        for (size_t i = 0; !chm_traits_of(node)->counts_quanta && i < node->output_count; i++)
+            defer_quantisation(job, layers, &node->outputs[i]);
     layers->reference = chm_reference_new(job, optimised);
     return layers;
 }
@@ -149,19 +143,20 @@ static void compare(const probe *own, const double *values, size_t count)
     own->layer->deviation = deviation;
 }
 
-static void observe(void *context, const chm_tensor *tensor, double *values)
+static void compare_tensor(void *context, const chm_tensor *tensor, double *values)
 {
     const probe *own = &((chm_layers *)context)->probes[tensor->id];
     if (!own->layer)
         return;
     size_t count = chm_count(tensor);
-    chm_format limit = own->grid ? chm_grid_format(own->grid) : chm_format_of_record(own->record);
+    chm_format limit = own->quantisation ? chm_quantised_format(own->quantisation)
+                                         : chm_format_of_record(own->record);
     own->layer->clipped += count_clipped(limit, values, count);
-    /* A blob's input is not yet rounded to the grid; what it computes is. */
+    /* A blob's input is not yet rounded; what it computes is. */
     if (!tensor->producer)
         compare(own, values, count);
-    if (own->grid)
-        chm_snap(own->grid, values, count);
+    if (own->quantisation)
+        chm_fake_quantise(own->quantisation, values, count);
     if (tensor->producer)
         compare(own, values, count);
 }
@@ -180,7 +175,7 @@ void chm_layers_run(chm_layers *layers, const double *const *inputs, bool keep_s
         for (const probe *own = layers->complete[done]; own; own = own->next)
             memcpy(own->stored, chm_tensor_data(runner->model, own->record), own->record->bytes);
     }
-    chm_reference_run(layers->reference, inputs, observe, layers);
+    chm_reference_run(layers->reference, inputs, compare_tensor, layers);
 }
 
 const chm_layer *chm_layers_results(const chm_layers *layers, size_t *count)

@@ -1,4 +1,4 @@
-/* The builder's calls, its names, and running or compiling what it describes. */
+/* The builder's calls, and running or compiling what it describes. */
 #include "lib/compiler/builder/builder.h"
 
 #include "lib/compiler/compile.h"
@@ -76,55 +76,7 @@ const char *chimera_builder_error(const chimera_builder *builder)
 
 /* ---- Describing ---- */
 
-void chm_read_spec(chm_job *job, void *spec, size_t size, const void *given, const char *type)
-{
-    enum {
-        LARGEST_SPEC = 1024
-    };
-    size_t given_size = 0;
-    if (given)
-        memcpy(&given_size, given, sizeof given_size);
-    if (given_size < size || given_size > LARGEST_SPEC)
-        chm_fail(job, "give a %s whose `size` is set to its sizeof", type);
-    for (size_t i = size; i < given_size; i++)
-        if (((const uint8_t *)given)[i])
-            chm_fail(job, "a %s uses fields of a later release than " CHIMERA_VERSION, type);
-    memcpy(spec, given, size);
-}
-
-chm_shape chm_spec_shape(chm_job *job, uint32_t rank, const uint32_t *shape)
-{
-    if (rank > CHIMERA_MAX_RANK)
-        chm_fail(job, "a shape has %u axes; the limit is %d", (unsigned)rank, CHIMERA_MAX_RANK);
-    chm_shape result = {.rank = (int)rank};
-    for (uint32_t axis = 0; axis < rank; axis++) {
-        chm_need_size(job, shape[axis], 1, "the length of an axis");
-        result.dims[axis] = shape[axis];
-    }
-    chm_need_valid_shape(job, &result);
-    return result;
-}
-
-chm_tensor *chm_named_tensor(const chimera_builder *builder, const char *name)
-{
-    chm_tensor *tensor = name ? chm_names_get(&builder->tensors, name) : NULL;
-    if (!tensor)
-        chm_fail(builder->job, "there is no tensor called '%s'; describe it first",
-                 name ? name : "");
-    return tensor;
-}
-
-void chm_name_tensor(chimera_builder *builder, const char *name, chm_tensor *tensor)
-{
-    if (!name || !*name)
-        chm_fail(builder->job, "every tensor needs a name");
-    if (chm_names_get(&builder->tensors, name))
-        chm_fail(builder->job, "there is already a tensor called '%s'", name);
-    tensor->name = chm_text(builder->job, "%s", name);
-    chm_names_put(builder->job, &builder->tensors, tensor->name, tensor);
-}
-
-static void widen(chm_job *job, double *to, const float *from, size_t count, const char *name)
+static void copy_floats(chm_job *job, double *to, const float *from, size_t count, const char *name)
 {
     for (size_t i = 0; i < count; i++) {
         if (!isfinite(from[i]))
@@ -147,7 +99,7 @@ static void describe_tensor(chimera_builder *builder, const void *given)
     if (spec.sample_rate)
         chm_fail(job, "'%s' is a constant, so it cannot have a sample rate", spec.name);
     double *values = chm_alloc(job, chm_count(tensor), sizeof *values);
-    widen(job, values, spec.values, chm_count(tensor), spec.name);
+    copy_floats(job, values, spec.values, chm_count(tensor), spec.name);
     tensor->data = values;
 }
 
@@ -193,8 +145,8 @@ static void read_sample(void *context, size_t index, double *const *inputs)
         size_t count = chm_count(graph->inputs[i].tensor);
         if (!samples->inputs || !samples->inputs[i])
             chm_fail(graph->job, "there are no values for input '%s'", graph->inputs[i].name);
-        widen(graph->job, inputs[i], samples->inputs[i] + index * count, count,
-              graph->inputs[i].name);
+        copy_floats(graph->job, inputs[i], samples->inputs[i] + index * count, count,
+                    graph->inputs[i].name);
     }
 }
 
@@ -254,7 +206,7 @@ static void compile(chimera_builder *builder, const void *argument)
     chm_compile_options options = {
         .calibration = {spec.sample_count, read_sample, &(float_samples){graph, spec.samples}},
         .precision = (chm_precision)choice(job, spec.precision, "auto int8 fx32"),
-        .tune = (chm_tune)choice(job, spec.tune, "host x86-64 arm64 cortex-m4 cortex-m55 generic"),
+        .tune = (chm_tune)choice(job, spec.tune, chm_text(job, "host|%s", chm_target_names)),
         .labels = {(const char **)spec.labels, 0}};
     while (spec.labels && spec.labels[options.labels.count])
         options.labels.count++;

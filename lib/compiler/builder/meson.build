@@ -2,4 +2,5 @@ compiler_sources += files(
   'builder.c',
   'model.c',
   'ops.c',
+  'specs.c',
 )

@@ -36,8 +36,8 @@ static chm_graph *import_model(const chimera_builder *builder, const chimera_mod
     return chm_import(job, spec->bytes, spec->byte_count, NULL, &options);
 }
 
-/* The input's tensor stays, with its name and grid, as the result of a new node. */
-static void feed(chimera_builder *builder, const chm_port *port, const chimera_link *links)
+/* The input's tensor stays, with its name and quantisation, as the result of a new node. */
+static void link_input(chimera_builder *builder, const chm_port *port, const chimera_link *links)
 {
     while (links && links->inner && strcmp(links->inner, port->name) != 0)
         links++;
@@ -83,7 +83,7 @@ void chm_describe_model(chimera_builder *builder, const void *given)
     adopt_tensors(graph, model);
     for (size_t i = 0; i < model->input_count; i++) {
         graph->scope = model->inputs[i].name;
-        feed(builder, &model->inputs[i], spec.inputs);
+        link_input(builder, &model->inputs[i], spec.inputs);
     }
     adopt_nodes(graph, model);
     if (model->output_count != link_count(spec.outputs))

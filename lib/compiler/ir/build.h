@@ -1,6 +1,6 @@
 /* Builders: each checks its operands, fails with the reason if they do not fit, and adds nodes at
  * the graph's cursor. Operands that are all constant give a constant and no node. Axes count from
- * 0. Builders that only move data pass on their input's grid and `integer`. The result is
+ * 0. Builders that only move data pass on their input's quantisation and `integer`. The result is
  * a new tensor, even if nothing changes. An empty result is a constant. */
 #ifndef CHM_BUILD_H
 #define CHM_BUILD_H
@@ -17,14 +17,14 @@ chm_tensor *chm_squeezed(chm_graph *graph, chm_tensor *x, unsigned axes);
 /* Output axis i is input axis order[i]. */
 chm_tensor *chm_transpose(chm_graph *graph, chm_tensor *x, const int *order);
 chm_tensor *chm_move_axis(chm_graph *graph, chm_tensor *x, int from, int to);
-/* `count` elements from `start`, `step` apart; the step may be negative. */
+/* `count` elements from `start`, `stride` apart; the stride may be negative. */
 chm_tensor *chm_slice(chm_graph *graph, chm_tensor *x, int axis, int64_t start, int64_t count,
-                      int64_t step);
+                      int64_t stride);
 chm_tensor *chm_broadcast(chm_graph *graph, chm_tensor *x, chm_shape shape);
 
 /* Repeats the whole of an axis. */
 chm_tensor *chm_tiled(chm_graph *graph, chm_tensor *x, int axis, int64_t times);
-/* Empty parts are left out. The result has a grid only if all parts have the same. */
+/* Empty parts are left out. The result has a quantisation only if all parts have the same. */
 chm_tensor *chm_concat(chm_graph *graph, chm_tensor *const *parts, size_t count, int axis);
 /* Constant indices must be in range; if evenly spaced, they give a view. */
 chm_tensor *chm_gather(chm_graph *graph, chm_tensor *x, chm_tensor *indices, int axis);
@@ -42,8 +42,8 @@ chm_tensor *chm_padded(chm_graph *graph, chm_tensor *x, const chm_pad *pad, chm_
 
 /* ---- Arithmetic ---- */
 
-/* x rounded to `grid`, as a new tensor, unless it is on that grid already. */
-chm_tensor *chm_quantised(chm_graph *graph, chm_tensor *x, const chm_grid *grid);
+/* x rounded by `quantisation`, as a new tensor, unless it has it already. */
+chm_tensor *chm_quantised(chm_graph *graph, chm_tensor *x, const chm_quantisation *quantisation);
 chm_tensor *chm_apply(chm_graph *graph, chm_tensor *x, chm_unary unary);
 /* Broadcasts as NumPy does. */
 chm_tensor *chm_combine(chm_graph *graph, chm_operator binary, chm_tensor *a, chm_tensor *b);

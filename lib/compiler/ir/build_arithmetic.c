@@ -4,24 +4,24 @@
 #include <math.h>
 #include <string.h>
 
-chm_tensor *chm_quantised(chm_graph *graph, chm_tensor *x, const chm_grid *grid)
+chm_tensor *chm_quantised(chm_graph *graph, chm_tensor *x, const chm_quantisation *quantisation)
 {
-    if (x->grid && chm_same_grid(x->grid, grid))
+    if (x->quantisation && chm_same_quantisation(x->quantisation, quantisation))
         return x;
     chm_tensor *result = NULL;
     if (x->data) {
         double *values = chm_folded_values(graph, chm_count(x));
         memcpy(values, x->data, chm_count(x) * sizeof *values);
-        chm_snap(grid, values, chm_count(x));
+        chm_fake_quantise(quantisation, values, chm_count(x));
         result = chm_constant(graph, x->shape, values);
-    } else if (grid->channels == 1) {
+    } else if (quantisation->channels == 1) {
         result = chm_apply(graph, x, (chm_unary){.function = CHM_IDENTITY});
     } else {
         chm_fail(graph->job, "only constants may be quantised per channel; give activations one "
                              "scale each");
     }
     result->integer = false;
-    result->grid = grid;
+    result->quantisation = quantisation;
     return result;
 }
 
@@ -103,8 +103,9 @@ chm_tensor *chm_combine(chm_graph *graph, chm_operator binary, chm_tensor *a, ch
 
 chm_tensor *chm_look_up(chm_graph *graph, chm_tensor *x, const double *table)
 {
-    const chm_grid *grid = x->grid;
-    if (!grid || grid->channels != 1 || (grid->type != CHIMERA_INT8 && grid->type != CHIMERA_UINT8))
+    const chm_quantisation *quantisation = x->quantisation;
+    if (!quantisation || quantisation->channels != 1 ||
+        (quantisation->type != CHIMERA_INT8 && quantisation->type != CHIMERA_UINT8))
         chm_fail(graph->job, "a table's input must have 8 bits and one scale");
     const double *kept = chm_duplicate(graph->job, table, 256, sizeof *table);
     chm_tensor *inputs[] = {x, chm_constant(graph, CHM_SHAPE(256), kept)};
@@ -119,8 +120,8 @@ static chm_tensor *reduce_adjacent(chm_graph *graph, chm_tensor *x, chm_reduce r
     chm_attributes as = {.reduce = reduce};
     chm_tensor *result = chm_make(graph, CHM_REDUCE, &x, 1, as, shape);
     const bool picks = reduce.reduction == CHM_LARGEST || reduce.reduction == CHM_SMALLEST;
-    if (picks && x->grid && x->grid->channels == 1)
-        result->grid = x->grid;
+    if (picks && x->quantisation && x->quantisation->channels == 1)
+        result->quantisation = x->quantisation;
     result->integer =
         reduce.reduction >= CHM_ARGMAX || (x->integer && reduce.reduction != CHM_MEAN);
     return result;

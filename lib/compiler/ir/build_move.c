@@ -52,7 +52,7 @@ chm_tensor *chm_reshape(chm_graph *graph, chm_tensor *x, chm_shape shape)
         return chm_strided(graph, x, &view, shape);
     }
     chm_tensor *result = chm_constant(graph, shape, x->data);
-    result->grid = x->grid;
+    result->quantisation = x->quantisation;
     result->integer = x->integer;
     return result;
 }
@@ -100,11 +100,11 @@ chm_tensor *chm_move_axis(chm_graph *graph, chm_tensor *x, int from, int to)
 }
 
 chm_tensor *chm_slice(chm_graph *graph, chm_tensor *x, int axis, int64_t start, int64_t count,
-                      int64_t step)
+                      int64_t stride)
 {
     chm_need_axis(graph->job, x, axis);
     chm_need_size(graph->job, count, 0, "the length of a slice");
-    const chm_view line = {CHM_SHAPE(count), {count > 1 ? step : 1}, count ? start : 0};
+    const chm_view line = {CHM_SHAPE(count), {count > 1 ? stride : 1}, count ? start : 0};
     if (count && !stays_inside(&line, x->shape.dims[axis]))
         chm_fail(graph->job, "a slice of %" PRId64 " from %" PRId64 " leaves axis %d of shape %s",
                  count, start, axis, chm_shape_text(graph->job, &x->shape));
@@ -186,15 +186,15 @@ static chm_tensor *gather_as_slice(chm_graph *graph, chm_tensor *x, const chm_te
 {
     const int64_t count = (int64_t)chm_count(indices);
     int64_t start = 0;
-    int64_t step = 1;
+    int64_t stride = 1;
     bool even = true;
     for (int64_t i = 0; i < count; i++) {
         int64_t index = checked_index(graph->job, indices->data[i], x->shape.dims[axis]);
         start = i == 0 ? index : start;
-        step = i == 1 ? index - start : step;
-        even &= index == start + i * step;
+        stride = i == 1 ? index - start : stride;
+        even &= index == start + i * stride;
     }
-    return even ? chm_slice(graph, x, axis, start, count, step) : NULL;
+    return even ? chm_slice(graph, x, axis, start, count, stride) : NULL;
 }
 
 chm_tensor *chm_gather(chm_graph *graph, chm_tensor *x, chm_tensor *indices, int axis)
@@ -253,11 +253,11 @@ static chm_tensor *pad_with_value(chm_graph *graph, chm_tensor *x, const chm_pad
     chm_tensor *result = chm_count(x) ? chm_make_moved(graph, CHM_PAD, &x, 1, 1, as, shape)
                                       : chm_broadcast(graph, chm_scalar(graph, pad->value), shape);
     result->integer = x->integer && pad->value == floor(pad->value);
-    if (result->grid) {
+    if (result->quantisation) {
         double nearest = pad->value;
-        chm_snap(result->grid, &nearest, 1);
-        if (fabs(nearest - pad->value) > 1e-4 * result->grid->scales[0])
-            result->grid = NULL;
+        chm_fake_quantise(result->quantisation, &nearest, 1);
+        if (fabs(nearest - pad->value) > 1e-4 * result->quantisation->scales[0])
+            result->quantisation = NULL;
     }
     return result;
 }

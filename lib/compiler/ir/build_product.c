@@ -121,11 +121,11 @@ chm_node *chm_recur(chm_graph *graph, chm_tensor *const *inputs, chm_recurrent r
     chm_need_rank(job, inputs[0], 3, "a recurrent layer's input");
     chm_need_rank(job, inputs[1], 2, "recurrent weights");
     chm_need_constant(job, inputs[1], "recurrent weights");
-    const int64_t steps = inputs[0]->shape.dims[0];
+    const int64_t times = inputs[0]->shape.dims[0];
     const int64_t batch = inputs[0]->shape.dims[1];
     const int64_t units = inputs[1]->shape.dims[1];
     chm_need_size(job, (int64_t)chm_count(inputs[0]), 1, "the size of a recurrent layer's input");
-    need_shape(job, inputs[0], CHM_SHAPE(steps, batch, gates * units), "the gates");
+    need_shape(job, inputs[0], CHM_SHAPE(times, batch, gates * units), "the gates");
     need_shape(job, inputs[1], CHM_SHAPE(gates * units, units), "recurrent weights");
     need_shape(job, inputs[2], CHM_SHAPE(units), "a recurrent bias");
     need_shape(job, inputs[3], CHM_SHAPE(batch, units), "the hidden state");
@@ -139,7 +139,7 @@ chm_node *chm_recur(chm_graph *graph, chm_tensor *const *inputs, chm_recurrent r
 
     chm_node *node = chm_node_new(graph, CHM_RECURRENT, inputs, 5);
     node->as.recurrent = recurrent;
-    chm_node_output(graph, node, CHM_SHAPE(steps, batch, units));
+    chm_node_output(graph, node, CHM_SHAPE(times, batch, units));
     chm_node_output(graph, node, CHM_SHAPE(batch, units));
     if (lstm)
         chm_node_output(graph, node, CHM_SHAPE(batch, units));

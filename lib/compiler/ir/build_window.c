@@ -58,8 +58,8 @@ chm_tensor *chm_pooled(chm_graph *graph, chm_tensor *x, const chm_pool *pool)
             chm_fail(graph->job, "a pool leaves out more padding than it has");
     }
     chm_tensor *result = chm_make(graph, CHM_POOL, &x, 1, (chm_attributes){.pool = *pool}, shape);
-    if (!pool->average && x->grid && x->grid->channels == 1)
-        result->grid = x->grid;
+    if (!pool->average && x->quantisation && x->quantisation->channels == 1)
+        result->quantisation = x->quantisation;
     result->integer = x->integer && !pool->average;
     return result;
 }
@@ -123,20 +123,20 @@ static chm_tensor *for_each_phase(chm_graph *graph, chm_tensor *x, const chm_con
     return chm_strided(graph, x, &view, CHM_SHAPE(conv->groups * phases * filters));
 }
 
-/* Keeps a grid that is the same throughout each filter. */
-static const chm_grid *phased_grid(chm_graph *graph, chm_tensor *weights, const chm_conv *conv,
-                                   size_t filter_size)
+/* Keeps a quantisation that is the same throughout each filter. */
+static const chm_quantisation *phased_quantisation(chm_graph *graph, chm_tensor *weights,
+                                                   const chm_conv *conv, size_t filter_size)
 {
     const int64_t old_size = (int64_t)chm_span(&weights->shape, 1, 4);
-    if (!weights->grid || weights->grid->channels == 1)
-        return weights->grid;
-    if (weights->grid->inner % (size_t)old_size)
+    if (!weights->quantisation || weights->quantisation->channels == 1)
+        return weights->quantisation;
+    if (weights->quantisation->inner % (size_t)old_size)
         return NULL;
     const chm_view firsts = {CHM_SHAPE(weights->shape.dims[0]), {old_size}, 0};
     chm_tensor *sample = chm_strided(graph, weights, &firsts, firsts.shape);
-    chm_grid grid = *for_each_phase(graph, sample, conv)->grid;
-    grid.inner *= filter_size;
-    return chm_duplicate(graph->job, &grid, 1, sizeof grid);
+    chm_quantisation quantisation = *for_each_phase(graph, sample, conv)->quantisation;
+    quantisation.inner *= filter_size;
+    return chm_duplicate(graph->job, &quantisation, 1, sizeof quantisation);
 }
 
 static chm_tensor *phased_weights(chm_graph *graph, chm_tensor *weights, const chm_conv *conv,
@@ -164,7 +164,7 @@ static chm_tensor *phased_weights(chm_graph *graph, chm_tensor *weights, const c
                    (size_t)dims[3] * sizeof *data);
     }
     chm_tensor *result = chm_constant(graph, shape, data);
-    result->grid = phased_grid(graph, weights, conv, chm_span(&shape, 1, 4));
+    result->quantisation = phased_quantisation(graph, weights, conv, chm_span(&shape, 1, 4));
     return result;
 }
 

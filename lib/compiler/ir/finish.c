@@ -1,4 +1,4 @@
-/* The last step of making a graph, whatever it was made from. */
+/* The last stage of making a graph, whatever it was made from. */
 #include "lib/base/names.h"
 #include "lib/compiler/ir/ir.h"
 

@@ -3,14 +3,15 @@
 #include <float.h>
 #include <math.h>
 
-const chm_grid *chm_grid_new(chm_job *job, chimera_type type, double scale, int32_t zero)
+const chm_quantisation *chm_quantisation_new(chm_job *job, chimera_type type, double scale,
+                                             int32_t zero)
 {
-    chm_grid grid = {type, 1, 1, chm_duplicate(job, &scale, 1, sizeof scale),
-                     chm_duplicate(job, &zero, 1, sizeof zero)};
-    return chm_duplicate(job, &grid, 1, sizeof grid);
+    chm_quantisation quantisation = {type, 1, 1, chm_duplicate(job, &scale, 1, sizeof scale),
+                                     chm_duplicate(job, &zero, 1, sizeof zero)};
+    return chm_duplicate(job, &quantisation, 1, sizeof quantisation);
 }
 
-bool chm_same_grid(const chm_grid *a, const chm_grid *b)
+bool chm_same_quantisation(const chm_quantisation *a, const chm_quantisation *b)
 {
     if (!a || !b)
         return a == b;
@@ -38,23 +39,25 @@ static double nearest(double value)
 }
 
 /* Source runtimes divide in single precision, which decides what counts as a tie. */
-static void snap_run(double *values, size_t count, double scale, chm_range steps)
+static void quantise_run(double *values, size_t count, double scale, chm_range quanta)
 {
-    bool single = steps.high - steps.low <= UINT16_MAX;
+    bool single = quanta.high - quanta.low <= UINT16_MAX;
     for (size_t i = 0; i < count; i++) {
-        double quotient = within(values[i] / scale, steps);
+        double quotient = within(values[i] / scale, quanta);
         values[i] = nearest(single ? (float)quotient : quotient) * scale;
     }
 }
 
-void chm_snap(const chm_grid *grid, double *values, size_t count)
+void chm_fake_quantise(const chm_quantisation *quantisation, double *values, size_t count)
 {
-    chm_range stored = chm_type_range(grid->type);
-    size_t run = grid->channels == 1 ? count : grid->inner;
+    chm_range stored = chm_type_range(quantisation->type);
+    size_t run = quantisation->channels == 1 ? count : quantisation->inner;
     for (size_t at = 0; at < count; at += run) {
-        size_t c = at / run % grid->channels;
-        chm_range steps = {stored.low - grid->zeros[c], stored.high - grid->zeros[c]};
-        snap_run(values + at, count - at < run ? count - at : run, grid->scales[c], steps);
+        size_t c = at / run % quantisation->channels;
+        chm_range quanta = {stored.low - quantisation->zeros[c],
+                            stored.high - quantisation->zeros[c]};
+        quantise_run(values + at, count - at < run ? count - at : run, quantisation->scales[c],
+                     quanta);
     }
 }
 
@@ -92,11 +95,11 @@ chm_format chm_fx32_for(double magnitude)
     return chm_fx32(bits < FEWEST ? FEWEST : bits > MOST ? MOST : bits);
 }
 
-chm_format chm_grid_format(const chm_grid *grid)
+chm_format chm_quantised_format(const chm_quantisation *quantisation)
 {
-    if (grid->type == CHIMERA_UINT8)
-        return (chm_format){CHIMERA_INT8, grid->scales[0], grid->zeros[0] - 128};
-    return (chm_format){grid->type, grid->scales[0], grid->zeros[0]};
+    if (quantisation->type == CHIMERA_UINT8)
+        return (chm_format){CHIMERA_INT8, quantisation->scales[0], quantisation->zeros[0] - 128};
+    return (chm_format){quantisation->type, quantisation->scales[0], quantisation->zeros[0]};
 }
 
 int chm_fraction_bits(chm_format format)
@@ -140,16 +143,16 @@ chm_range chm_range_of(const double *values, size_t count)
 int32_t chm_encode(chm_format format, double value)
 {
     chm_range stored = chm_type_range(format.type);
-    chm_range steps = {stored.low - format.zero, stored.high - format.zero};
-    return (int32_t)(nearest(within(value / format.scale, steps)) + format.zero);
+    chm_range quanta = {stored.low - format.zero, stored.high - format.zero};
+    return (int32_t)(nearest(within(value / format.scale, quanta)) + format.zero);
 }
 
 chm_format chm_source_format(const chm_port *port)
 {
-    const chm_grid *grid = port->tensor->grid;
+    const chm_quantisation *quantisation = port->tensor->quantisation;
     if (port->sample_rate)
         return (chm_format){CHIMERA_INT16, 0x1p-15, 0};
-    if (port->quantised && grid)
-        return (chm_format){grid->type, grid->scales[0], grid->zeros[0]};
+    if (port->quantised && quantisation)
+        return (chm_format){quantisation->type, quantisation->scales[0], quantisation->zeros[0]};
     return port->tensor->integer ? CHM_WHOLE_NUMBERS : (chm_format){0};
 }

@@ -147,3 +147,18 @@ chm_graph *chm_graph_copy(chm_job *job, const chm_graph *graph)
     chm_relink(copy);
     return copy;
 }
+
+void chm_take_over(chm_graph *graph, chm_node *node, chm_tensor *tensor)
+{
+    chm_node *old = tensor->producer;
+    for (size_t i = 0; old && i < old->output_count; i++) {
+        if (old->outputs[i] == tensor) {
+            old->outputs[i] = chm_tensor_new(graph, tensor->shape);
+            old->outputs[i]->producer = old;
+        }
+    }
+    if (node->output_count == 0)
+        node->output_count = 1;
+    node->outputs[0] = tensor;
+    tensor->producer = node;
+}

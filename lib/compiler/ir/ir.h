@@ -1,7 +1,7 @@
 /* The graph that importers build and passes rewrite.
  *
  * Shapes are static and data is dense and row-major. Every value is a real number, whatever the
- * source stored: a quantised tensor is one with a `grid`, to which its producer rounds. So
+ * source stored: a quantised tensor is one with a `quantisation`, by which its producer rounds. So
  * DequantizeLinear is no node at all, and QOperator, QDQ and TFLite models look alike. */
 #ifndef CHM_IR_H
 #define CHM_IR_H
@@ -18,13 +18,13 @@ typedef struct chm_node chm_node;
 
 /* The source model's quantisation: real = (q - zeros[c]) * scales[c], with q of `type`. Element i
  * is in channel c = i / inner % channels. Only constants have more than one channel. */
-typedef struct chm_grid {
+typedef struct chm_quantisation {
     chimera_type type;
     size_t channels;
     size_t inner;
     const double *scales;
     const int32_t *zeros;
-} chm_grid;
+} chm_quantisation;
 
 /* How a tensor is stored at run time: real = (stored - zero) * scale. The scale of CHIMERA_FX32 is
  * a power of two and that of CHIMERA_INT32 is 1. Only 8-bit types have a zero point, and
@@ -48,10 +48,10 @@ struct chm_tensor {
     const char *name; /* the source's, else made up; unique after import */
     size_t id;        /* index in chm_graph.tensors */
     chm_shape shape;
-    bool integer;         /* whole numbers: an index, size or truth value */
-    const double *data;   /* a constant's values, otherwise NULL */
-    const chm_grid *grid; /* NULL for a float tensor */
-    chm_node *producer;   /* NULL for a constant, input or state */
+    bool integer;                         /* whole numbers: an index, size or truth value */
+    const double *data;                   /* a constant's values, otherwise NULL */
+    const chm_quantisation *quantisation; /* NULL for a float tensor */
+    chm_node *producer;                   /* NULL for a constant, input or state */
 
     /* Valid after chm_relink: each node that reads it, once, in order. */
     chm_node **readers;
@@ -90,12 +90,12 @@ struct chm_node {
     chm_node *previous;
 };
 
-/* An input or output under the name that callers bind: in its grid's type if `quantised`, as int32
- * if its tensor is integer, and otherwise as FixedPoint32. */
+/* An input or output under the name that callers bind: in its quantisation's type if `quantised`,
+ * as int32 if its tensor is integer, and otherwise as FixedPoint32. */
 typedef struct chm_port {
     const char *name;
     chm_tensor *tensor;
-    bool quantised;          /* the source model takes or gives the grid's stored values */
+    bool quantised;          /* the source model takes or gives the quantisation's stored values */
     const char *source_type; /* as NumPy spells it: "f4" (the default), "f8", "i8", "u1", "b1" */
     uint32_t sample_rate;    /* nonzero: int16 PCM with full scale 1 */
 } chm_port;
@@ -156,19 +156,20 @@ const char *chm_shape_text(chm_job *job, const chm_shape *shape);
  * product of its dimensions overflows. */
 void chm_need_valid_shape(chm_job *job, const chm_shape *shape);
 
-/* ---- Grids and formats ---- */
+/* ---- Quantisations and formats ---- */
 
-const chm_grid *chm_grid_new(chm_job *job, chimera_type type, double scale, int32_t zero);
-bool chm_same_grid(const chm_grid *a, const chm_grid *b);
-/* Rounds real values to the grid, ties to even, and saturates them. */
-void chm_snap(const chm_grid *grid, double *values, size_t count);
+const chm_quantisation *chm_quantisation_new(chm_job *job, chimera_type type, double scale,
+                                             int32_t zero);
+bool chm_same_quantisation(const chm_quantisation *a, const chm_quantisation *b);
+/* Rounds real values to those that can be stored, ties to even, and saturates them. */
+void chm_fake_quantise(const chm_quantisation *quantisation, double *values, size_t count);
 
 chm_range chm_type_range(chimera_type type);
 chm_format chm_fx32(int fraction_bits);
 /* The FixedPoint32 format with the most fraction bits that holds +-magnitude. */
 chm_format chm_fx32_for(double magnitude);
-/* How a per-tensor grid is stored inside a graph: uint8 becomes int8. */
-chm_format chm_grid_format(const chm_grid *grid);
+/* How a per-tensor quantisation is stored inside a graph: uint8 becomes int8. */
+chm_format chm_quantised_format(const chm_quantisation *quantisation);
 int chm_fraction_bits(chm_format format);
 bool chm_same_format(chm_format a, chm_format b);
 /* The real values that a format can hold. */
@@ -231,8 +232,8 @@ void chm_relink(chm_graph *graph);
 /* The only node that reads a tensor that is not exported; otherwise NULL. */
 chm_node *chm_sole_reader(const chm_tensor *tensor);
 
-/* Makes `node` write `tensor`, which keeps its name, grid, range and readers, in place of its own
- * first output. The tensor's old producer gets a spare output, so chm_relink drops it. */
+/* Makes `node` write `tensor`, which keeps its name, quantisation, range and readers, in place of
+ * its own first output. The tensor's old producer gets a spare output, so chm_relink drops it. */
 void chm_take_over(chm_graph *graph, chm_node *node, chm_tensor *tensor);
 
 /* Points the output ports, states and `readers` of `old` at `fresh`, which inherits them. Nodes
@@ -244,7 +245,7 @@ void chm_replace(chm_graph *graph, chm_tensor *old, chm_tensor *fresh);
 /* A constant with one element, of any rank. */
 bool chm_is_scalar(const chm_tensor *tensor);
 
-/* Neither on a grid nor integer. */
+/* Neither quantised nor integer. */
 bool chm_is_unrounded(const chm_tensor *tensor);
 
 /* NULL if the views lead to a constant, input or state. */
@@ -256,6 +257,30 @@ bool chm_is_binary(const chm_node *node, chm_operator binary);
 /* A node, without its clamp, as a function of one tensor, `*x`: a unary node, or a binary one whose
  * other operand is a scalar or the same tensor. */
 bool chm_as_function(const chm_node *node, chm_tensor **x, chm_unary *function);
+
+/* ---- What holds for every node of a kind ---- */
+
+typedef struct chm_traits {
+    const char *name;
+    bool elementwise;   /* each result depends on one element of each input, in any layout */
+    bool row_wise;      /* each row of the result, along the last axis, comes from one row */
+    bool rearranges;    /* its results are elements of its inputs, wherever their values lie */
+    bool joins;         /* all its inputs are data; otherwise the first alone is */
+    bool weighted;      /* its second input is constant weights */
+    bool layer;         /* ...and it is a sum of products for each filter, plus a bias */
+    bool bounded;       /* the range of its result hardly depends on its input's */
+    bool always_wide;   /* it takes and gives 32 bits at any width */
+    bool counts_quanta; /* the reference needs its output's quantisation to compute it */
+    /* Each may be NULL, for none. */
+    uint64_t (*macs)(const chm_node *node);
+    uint64_t (*reads)(const chm_node *node); /* by the reference, if many and not in MACs */
+    bool (*selects)(const chm_node *node);   /* whether this one only picks among values */
+} chm_traits;
+
+const chm_traits *chm_traits_of(const chm_node *node);
+
+/* How many of its leading inputs are data, rather than weights, indices or the like. */
+size_t chm_data_inputs(const chm_node *node);
 
 /* The multiply-accumulates of a node as it stands. */
 uint64_t chm_node_macs(const chm_node *node);

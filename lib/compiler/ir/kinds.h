@@ -21,7 +21,7 @@ typedef enum chm_kind {
     CHM_UNARY,     /* x */
     CHM_BINARY,    /* a, b of equal rank: dimensions of 1 broadcast */
     CHM_CHAIN,     /* x: several elementwise nodes that make one function of x */
-    CHM_TABLE,     /* x with an 8-bit grid, constant[256] indexed from the grid's lowest value */
+    CHM_TABLE,     /* x quantised to 8 bits, constant[256] indexed from its lowest value */
     CHM_REDUCE,    /* x: adjacent axes, which become 1 */
     CHM_POOL,      /* x[N,H,W,C] */
     CHM_CONV,      /* x[N,H,W,C], constant w[O,KH,KW,C/groups], constant bias[O] or NULL */
@@ -34,7 +34,7 @@ typedef enum chm_kind {
     CHM_STFT,      /* x[B,samples], constant window[length] -> [B,frames,length/2+1,2] */
     CHM_SPECTRUM,  /* x[B,samples], constant window[length] -> [B,frames,filters] */
     CHM_CUSTOM,    /* up to four inputs: an application's own op */
-    CHM_TFLITE_BINARY, /* a, b as for CHM_BINARY, with grids or integer: see ops/tflite_rule.h */
+    CHM_TFLITE_BINARY, /* a, b as for CHM_BINARY, quantised or integer: see ops/tflite_rule.h */
     CHM_TFLITE_LSTM,   /* see chm_tflite_lstm */
     CHM_KINDS
 } chm_kind;
@@ -54,7 +54,7 @@ typedef struct chm_pad {
 } chm_pad;
 
 typedef enum chm_function {
-    CHM_IDENTITY, /* with a grid on the output, a quantisation */
+    CHM_IDENTITY, /* rounds, if the output is quantised */
     CHM_AFFINE,   /* alpha * x + beta */
     CHM_CLIP,     /* to [alpha, beta], which may be infinite */
     CHM_LEAKY,    /* x < 0 ? alpha * x : x */
@@ -104,7 +104,7 @@ enum {
 };
 
 /* Unary and binary nodes, unlinked from the graph, in order. They read `input`, each other's
- * outputs and one-element constants; the last gives the result. Grids on their outputs apply. */
+ * outputs and one-element constants; the last gives the result. Quantised outputs are rounded. */
 typedef struct chm_chain {
     const struct chm_tensor *input;
     struct chm_node **nodes;
@@ -146,10 +146,10 @@ typedef struct chm_pool {
 typedef struct chm_conv {
     chm_window window;
     int64_t groups;
-    /* Maxima that a pass has fused in. With `halves`, there is one group, and output channel i is
+    /* Maxima that a pass has fused in. With `maxout`, there is one group, and output channel i is
      * the larger of filters i and i + O / 2. Where `pool` is not 0, an output pixel is the largest
      * of pool[0] x pool[1] positions of the window, and no position serves two. */
-    bool halves;
+    bool maxout;
     int64_t pool[2];
 } chm_conv;
 
@@ -175,14 +175,14 @@ typedef enum chm_attention_operand {
     CHM_QUERIES,
     CHM_KEYS,
     CHM_VALUES,
-    CHM_QUERY_TURNS, /* constant [queries,2,size] or NULL */
-    CHM_KEY_TURNS,   /* constant [keys,2,size] or NULL */
-    CHM_SCORE_MASK,  /* or NULL */
+    CHM_QUERY_ROPE, /* constant [queries,2,size] or NULL */
+    CHM_KEY_ROPE,   /* constant [keys,2,size] or NULL */
+    CHM_SCORE_MASK, /* or NULL */
     CHM_ATTENTION_OPERANDS
 } chm_attention_operand;
 
 /* softmax(scale * q . k + mask) . v -> [batch,queries,heads,value_size]. Queries, keys and values
- * are read in place from tensors of any shape. ops/heads.h explains turns and the mask; turns make
+ * are read in place from tensors of any shape. ops/heads.h explains rope and the mask; rope makes
  * no pair longer. */
 typedef struct chm_attention {
     int64_t batch;
@@ -195,16 +195,16 @@ typedef struct chm_attention {
     chm_head_rows q;
     chm_head_rows k;
     chm_head_rows v;
-    chm_head_rows mask; /* a row for each query */
-    int64_t mask_step;  /* from one key to the next */
-    double scale;       /* above 0 */
+    chm_head_rows mask;  /* a row for each query */
+    int64_t mask_stride; /* from one key to the next */
+    double scale;        /* above 0 */
     /* The source's 8-bit roundings, or NULL. */
-    const struct chm_grid *score_grid; /* after the scale, before the mask */
-    const struct chm_grid *weight_grid;
-    const struct chm_grid *value_grid;
+    const struct chm_quantisation *score_quantisation; /* after the scale, before the mask */
+    const struct chm_quantisation *weight_quantisation;
+    const struct chm_quantisation *value_quantisation;
 } chm_attention;
 
-/* The element that d turns with. */
+/* The element that d rotates with. */
 static inline int64_t chm_partner(int64_t d, int64_t span)
 {
     return d / span % 2 ? d - span : d + span;
@@ -263,10 +263,10 @@ typedef struct chm_spectrum {
 /* TFLite's int8 LSTM, with gates i, o, f, g. Weights and biases have one scale for each gate.
  *
  * Inputs: x[T,B,K], constant w[4*H,K], constant r[4*H,H], constant bias[4*H], h[B,H], c[B,H].
- * Outputs: y[T,B,H] on the grid of h, and the last c on the grid of c. */
+ * Outputs: y[T,B,H] quantised as h, and the last c quantised as c. */
 typedef struct chm_tflite_lstm {
     double cell_clip; /* 0 for none */
-    /* What each new h is rounded with. Converters make them those of h's grid. */
+    /* What each new h is rounded with. Converters make them those of h's quantisation. */
     double hidden_scale;
     int32_t hidden_zero;
 } chm_tflite_lstm;

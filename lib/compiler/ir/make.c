@@ -8,7 +8,7 @@
 /* Folding is paid for in elements, so that a small file cannot ask for endless time or memory. */
 enum {
     FOLDING_BUDGET = 2 * CHM_MAX_TENSOR_ELEMENTS,
-    STEPS_PER_ELEMENT = 16
+    TRIPS_PER_ELEMENT = 16
 };
 
 void chm_need_axis(chm_job *job, const chm_tensor *x, int axis)
@@ -50,22 +50,17 @@ double *chm_folded_values(chm_graph *graph, size_t count)
     return chm_alloc(graph->job, count, sizeof(double));
 }
 
-/* About how many inner-loop steps the reference takes, beyond one for each result. */
-static uint64_t steps_of(const chm_node *node)
+/* About how many trips of an inner loop the reference makes, beyond one for each result. */
+static uint64_t trips_of(const chm_node *node)
 {
-    if (node->kind == CHM_POOL) {
-        const int64_t *size = node->as.pool.window.size;
-        return chm_count(node->outputs[0]) * (uint64_t)(size[0] * size[1]);
-    }
-    if (node->kind == CHM_STFT)
-        return chm_count(node->outputs[0]) * (uint64_t)chm_count(node->inputs[1]);
-    return node->kind == CHM_REDUCE ? chm_count(node->inputs[0]) : chm_node_macs(node);
+    const chm_traits *traits = chm_traits_of(node);
+    return traits->reads ? traits->reads(node) : chm_node_macs(node);
 }
 
 /* What `node` gives when its inputs hold `values`. */
 static double *evaluated(chm_graph *graph, const chm_node *node, const double *const *values)
 {
-    pay_for_folding(graph, steps_of(node) / STEPS_PER_ELEMENT);
+    pay_for_folding(graph, trips_of(node) / TRIPS_PER_ELEMENT);
     double *result = chm_folded_values(graph, chm_count(node->outputs[0]));
     chm_job *scratch = chm_job_child(graph->job);
     chm_evaluate(scratch, node, values, &result);
@@ -114,17 +109,17 @@ chm_tensor *chm_make(chm_graph *graph, chm_kind kind, chm_tensor *const *inputs,
     return result;
 }
 
-static bool repeats_after(const double *channel, size_t count, size_t period, size_t step)
+static bool repeats_after(const double *channel, size_t count, size_t period, size_t stride)
 {
-    for (size_t i = period; i < count; i += step)
+    for (size_t i = period; i < count; i += stride)
         if (channel[i] != channel[i - period])
             return false;
     return true;
 }
 
-/* The simplest grid that puts element i in `old`'s channel[i]. */
-static const chm_grid *grid_of_channels(chm_job *job, const chm_grid *old, const double *channel,
-                                        size_t count)
+/* The simplest quantisation that puts element i in `old`'s channel[i]. */
+static const chm_quantisation *quantisation_of_channels(chm_job *job, const chm_quantisation *old,
+                                                        const double *channel, size_t count)
 {
     if (count == 0)
         return NULL;
@@ -142,15 +137,17 @@ static const chm_grid *grid_of_channels(chm_job *job, const chm_grid *old, const
         scales[c] = old->scales[(size_t)channel[c * inner]];
         zeros[c] = old->zeros[(size_t)channel[c * inner]];
     }
-    chm_grid grid = {old->type, channels, channels > 1 ? inner : 1, scales, zeros};
-    return chm_duplicate(job, &grid, 1, sizeof grid);
+    chm_quantisation quantisation = {old->type, channels, channels > 1 ? inner : 1, scales, zeros};
+    return chm_duplicate(job, &quantisation, 1, sizeof quantisation);
 }
 
-/* Follows a per-channel grid through a node by running it on each element's channel number. */
-static const chm_grid *moved_grid(chm_graph *graph, chm_node node, chm_tensor *const *inputs,
-                                  size_t sources, chm_tensor *result)
+/* Follows a per-channel quantisation through a node by running it on each element's channel number.
+ */
+static const chm_quantisation *moved_quantisation(chm_graph *graph, chm_node node,
+                                                  chm_tensor *const *inputs, size_t sources,
+                                                  chm_tensor *result)
 {
-    const chm_grid *old = inputs[0]->grid;
+    const chm_quantisation *old = inputs[0]->quantisation;
     size_t longest = 0;
     for (size_t i = 0; i < sources; i++)
         longest = chm_count(inputs[i]) > longest ? chm_count(inputs[i]) : longest;
@@ -160,28 +157,30 @@ static const chm_grid *moved_grid(chm_graph *graph, chm_node node, chm_tensor *c
         before[i] = (double)channel;
     }
     double *after = folded(graph, node, inputs, result, sources, before);
-    const chm_grid *grid = grid_of_channels(graph->job, old, after, chm_count(result));
+    const chm_quantisation *quantisation =
+        quantisation_of_channels(graph->job, old, after, chm_count(result));
     chm_release(before);
     chm_release(after);
-    return grid;
+    return quantisation;
 }
 
 chm_tensor *chm_make_moved(chm_graph *graph, chm_kind kind, chm_tensor *const *inputs, size_t count,
                            size_t sources, chm_attributes as, chm_shape shape)
 {
     chm_tensor *result = chm_make(graph, kind, inputs, count, as, shape);
-    const chm_grid *grid = inputs[0]->grid;
+    const chm_quantisation *quantisation = inputs[0]->quantisation;
     result->integer = true;
     for (size_t i = 0; i < sources; i++) {
         result->integer &= inputs[i]->integer;
-        if (grid && !(inputs[i]->grid && chm_same_grid(grid, inputs[i]->grid)))
-            grid = NULL;
+        if (quantisation && !(inputs[i]->quantisation &&
+                              chm_same_quantisation(quantisation, inputs[i]->quantisation)))
+            quantisation = NULL;
     }
-    if (!grid || grid->channels == 1) {
-        result->grid = grid;
+    if (!quantisation || quantisation->channels == 1) {
+        result->quantisation = quantisation;
     } else if (result->data && kind != CHM_PAD) {
         chm_node node = {.kind = kind, .input_count = count, .as = as};
-        result->grid = moved_grid(graph, node, inputs, sources, result);
+        result->quantisation = moved_quantisation(graph, node, inputs, sources, result);
     }
     return result;
 }

@@ -6,9 +6,10 @@ compiler_sources += files(
   'finish.c',
   'format.c',
   'graph.c',
+  'kinds.c',
   'make.c',
+  'queries.c',
   'rewrite.c',
   'shape.c',
   'spectrum.c',
-  'traits.c',
 )

@@ -68,21 +68,6 @@ chm_node *chm_sole_reader(const chm_tensor *tensor)
     return tensor->reader_count == 1 && !tensor->exported ? tensor->readers[0] : NULL;
 }
 
-void chm_take_over(chm_graph *graph, chm_node *node, chm_tensor *tensor)
-{
-    chm_node *old = tensor->producer;
-    for (size_t i = 0; old && i < old->output_count; i++) {
-        if (old->outputs[i] == tensor) {
-            old->outputs[i] = chm_tensor_new(graph, tensor->shape);
-            old->outputs[i]->producer = old;
-        }
-    }
-    if (node->output_count == 0)
-        node->output_count = 1;
-    node->outputs[0] = tensor;
-    tensor->producer = node;
-}
-
 void chm_replace(chm_graph *graph, chm_tensor *old, chm_tensor *fresh)
 {
     if (old == fresh)

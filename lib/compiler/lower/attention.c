@@ -21,7 +21,6 @@ static chm_heads_layout layout_of(chm_head_rows rows)
                               (uint32_t)rows.row};
 }
 
-/* Vector kernels need full tiles, and run where a long slice is soon over. */
 static chm_heads heads_of(const chm_attention *a, bool full_tiles)
 {
     int64_t rows = SLICE_MACS / (a->keys * (a->size + a->value_size));
@@ -39,53 +38,53 @@ static chm_heads heads_of(const chm_attention *a, bool full_tiles)
         .k = layout_of(a->k),
         .v = layout_of(a->v),
         .mask = layout_of(a->mask),
-        .mask_step = (int32_t)a->mask_step,
+        .mask_step = (int32_t)a->mask_stride,
     };
 }
 
-/* Whole numbers of `step` within `range`. NULL gives NULL. */
-static chm_buffer *in_steps(chm_program *program, const chm_tensor *tensor, chimera_type type,
-                            double step, chm_range range)
+/* Whole numbers of `quantum` within `range`. NULL gives NULL. */
+static chm_buffer *in_quanta(chm_program *program, const chm_tensor *tensor, chimera_type type,
+                             double quantum, chm_range range)
 {
     if (!tensor)
         return NULL;
     size_t count = chm_count(tensor);
     if (!tensor->data) {
         chm_buffer *buffer = chm_temporary(program, CHM_WHOLE_NUMBERS, count);
-        chm_lower_scaling(program, buffer, chm_buffer_of(program, tensor), 1 / step, range);
+        chm_lower_scaling(program, buffer, chm_buffer_of(program, tensor), 1 / quantum, range);
         return buffer;
     }
     double *values = chm_alloc(program->job, count, sizeof *values);
     for (size_t i = 0; i < count; i++)
-        values[i] = fmin(fmax(tensor->data[i] / step, range.low), range.high);
+        values[i] = fmin(fmax(tensor->data[i] / quantum, range.low), range.high);
     void *data = chm_encoded(program->job, (chm_format){type, 1, 0}, values, count);
     chm_release(values);
     return chm_stored(program, type, data, count);
 }
 
-/* Turns with 1 as `one`, and the mask in octaves with `score_bits` fraction bits. */
+/* Rope tables with 1 as `one`, and the mask in octaves with `score_bits` fraction bits. */
 static void set_tables(chm_program *program, const chm_node *node, chimera_type type, double one,
                        int score_bits, chm_buffer **operands)
 {
-    chm_range turns = {-one, one}, mask = {LOWEST_MASK, -LOWEST_MASK};
+    chm_range rope = {-one, one}, mask = {LOWEST_MASK, -LOWEST_MASK};
     operands[CHM_HEADS_Q_TURNS] =
-        in_steps(program, node->inputs[CHM_QUERY_TURNS], type, 1 / one, turns);
+        in_quanta(program, node->inputs[CHM_QUERY_ROPE], type, 1 / one, rope);
     operands[CHM_HEADS_K_TURNS] =
-        in_steps(program, node->inputs[CHM_KEY_TURNS], type, 1 / one, turns);
-    operands[CHM_HEADS_MASK] = in_steps(program, node->inputs[CHM_SCORE_MASK], CHIMERA_INT32,
-                                        ldexp(log(2), -score_bits), mask);
+        in_quanta(program, node->inputs[CHM_KEY_ROPE], type, 1 / one, rope);
+    operands[CHM_HEADS_MASK] = in_quanta(program, node->inputs[CHM_SCORE_MASK], CHIMERA_INT32,
+                                         ldexp(log(2), -score_bits), mask);
 }
 
 /* ---- In 32 bits ---- */
 
-/* Scales an operand so that a step of the result is `step`. */
-static chm_wide_attention_input wide_input(const chm_buffer *buffer, double step)
+/* Scales an operand so that a quantum of the result is `quantum`. */
+static chm_wide_attention_input wide_input(const chm_buffer *buffer, double quantum)
 {
     return (chm_wide_attention_input){buffer->format.zero,
-                                      chm_factor_of(buffer->format.scale / step)};
+                                      chm_factor_of(buffer->format.scale / quantum)};
 }
 
-static chm_step *lower_wide(chm_program *program, const chm_node *node)
+static chm_instruction *lower_wide(chm_program *program, const chm_node *node)
 {
     const chm_attention *a = &node->as.attention;
     chm_buffer *y = chm_buffer_of(program, node->outputs[0]);
@@ -101,21 +100,21 @@ static chm_step *lower_wide(chm_program *program, const chm_node *node)
     if (full > 0x1p30)
         chm_fail(program->job, "scores can reach %g; give its inputs narrower ranges",
                  octaves * log(2));
-    double value_step = ldexp(chm_format_reach(v->format), -30);
+    double value_quantum = ldexp(chm_format_reach(v->format), -30);
     chm_wide_attention_params params = {
         .heads = heads_of(a, false),
         .q = wide_input(q, chm_format_reach(q->format) / full),
         .k = wide_input(k, chm_format_reach(k->format) / full),
-        .v = wide_input(v, value_step),
+        .v = wide_input(v, value_quantum),
         .score_shift = (uint32_t)shift,
-        .output = chm_factor_of(value_step / y->format.scale),
+        .output = chm_factor_of(value_quantum / y->format.scale),
         .output_zero = y->format.zero,
     };
     params.heads.rows = chm_divide_up(params.heads.rows, 2);
     chm_buffer *operands[CHM_HEADS_OPERANDS] = {y, q, k, v};
     set_tables(program, node, CHIMERA_INT32, 0x1p30, CHM_WIDE_SCORE_BITS, operands);
-    return chm_add_step(program, CHM_OP_WIDE_ATTENTION, &params, sizeof params, operands,
-                        CHM_HEADS_OPERANDS);
+    return chm_add_instruction(program, CHM_OP_WIDE_ATTENTION, &params, sizeof params, operands,
+                               CHM_HEADS_OPERANDS);
 }
 
 /* ---- In 8 and 16 bits ---- */
@@ -125,8 +124,8 @@ static chm_format narrowed(const chm_tensor *tensor, chimera_type widest)
 {
     if (tensor->format.type == CHIMERA_INT8 || tensor->format.type == widest)
         return tensor->format;
-    if (tensor->grid && chm_type_size(tensor->grid->type) == 1)
-        return chm_grid_format(tensor->grid);
+    if (tensor->quantisation && chm_type_size(tensor->quantisation->type) == 1)
+        return chm_quantised_format(tensor->quantisation);
     double magnitude = chm_format_reach(tensor->format);
     if (tensor->has_range && chm_magnitude(tensor->range) > 0)
         magnitude =
@@ -134,29 +133,28 @@ static chm_format narrowed(const chm_tensor *tensor, chimera_type widest)
     return (chm_format){widest, magnitude / chm_type_range(widest).high, 0};
 }
 
-/* The steps in a probability of 1, if the op can round to the source's grid; otherwise 0. */
+/* The quanta in a probability of 1, if the op can round as the source does; otherwise 0. */
 static double levels_of(const chm_attention *a)
 {
-    double levels = a->weight_grid ? 1 / a->weight_grid->scales[0] : 0;
+    double levels = a->weight_quantisation ? 1 / a->weight_quantisation->scales[0] : 0;
     return ldexp(levels, CHM_ATTENTION_LEVEL_BITS) < INT32_MAX ? levels : 0;
 }
 
-/* The real value of a step of x, for a gain of 1. */
-static double coarsest_step(chm_format format, const chm_tensor *turns)
+/* The real value of a quantum of x, for a gain of 1. */
+static double coarsest_quantum(chm_format format, const chm_tensor *rope)
 {
-    return format.scale * (format.type == CHIMERA_INT8 ? 256 : 32768) *
-           (turns ? 32768. / 32767 : 1);
+    return format.scale * (format.type == CHIMERA_INT8 ? 256 : 32768) * (rope ? 32768. / 32767 : 1);
 }
 
-/* Shares the bits of a score, whose step is to be `step`, evenly between query and key. */
-static void set_gains(const chm_node *node, chm_format q, chm_format k, double step,
+/* Shares the bits of a score, whose quantum is to be `quantum`, evenly between query and key. */
+static void set_gains(const chm_node *node, chm_format q, chm_format k, double quantum,
                       chm_attention_params *params)
 {
-    double q_step = coarsest_step(q, node->inputs[CHM_QUERY_TURNS]);
-    double k_step = coarsest_step(k, node->inputs[CHM_KEY_TURNS]);
-    double product = q_step * k_step * node->as.attention.scale / step;
-    double q_gain = fmax(
-        1, round(sqrt(product * (chm_format_reach(k) / k_step) / (chm_format_reach(q) / q_step))));
+    double q_quantum = coarsest_quantum(q, node->inputs[CHM_QUERY_ROPE]);
+    double k_quantum = coarsest_quantum(k, node->inputs[CHM_KEY_ROPE]);
+    double product = q_quantum * k_quantum * node->as.attention.scale / quantum;
+    double q_gain = fmax(1, round(sqrt(product * (chm_format_reach(k) / k_quantum) /
+                                       (chm_format_reach(q) / q_quantum))));
     params->q = (chm_attention_input){q.zero, (int32_t)q_gain};
     params->k = (chm_attention_input){k.zero, (int32_t)round(product / q_gain)};
 }
@@ -167,26 +165,28 @@ static bool set_scores(const chm_node *node, chm_format q, chm_format k,
 {
     const chm_attention *a = &node->as.attention;
     bool masked = node->inputs[CHM_SCORE_MASK];
-    /* Turning keeps lengths, and a gain of 32767 takes int8 to 16383. */
+    /* Rope keeps lengths, and a gain of 32767 takes int8 to 16383. */
     double largest = (double)a->size * chm_format_reach(q) * chm_format_reach(k) * a->scale;
     double limit = 0.98 * fmin(masked ? 0x1p29 : 0x1p31, (double)a->size * 0x1p28);
-    double kept = a->score_grid ? chm_format_reach(chm_grid_format(a->score_grid)) : largest;
+    double kept = a->score_quantisation
+                      ? chm_format_reach(chm_quantised_format(a->score_quantisation))
+                      : largest;
     double shift = floor(log2(limit * log(2) / kept)) - CHM_ATTENTION_OCTAVE_BITS;
     if (shift < 1)
         return false;
     params->score_shift = (uint32_t)fmin(shift, masked ? MASKED_SHIFT : 16);
-    double step = ldexp(log(2), -CHM_ATTENTION_OCTAVE_BITS - (int)params->score_shift);
-    if (a->score_grid) {
-        chm_format grid = chm_grid_format(a->score_grid);
-        shift = fmin(floor(log2(limit * grid.scale / (largest + grid.scale))), 24);
+    double quantum = ldexp(log(2), -CHM_ATTENTION_OCTAVE_BITS - (int)params->score_shift);
+    if (a->score_quantisation) {
+        chm_format quantisation = chm_quantised_format(a->score_quantisation);
+        shift = fmin(floor(log2(limit * quantisation.scale / (largest + quantisation.scale))), 24);
         if (shift < 0)
             return false;
-        params->score_grid =
-            (chm_score_grid){(uint32_t)shift, INT8_MIN - grid.zero, INT8_MAX - grid.zero,
-                             (int32_t)ceil(grid.scale / step)};
-        step = ldexp(grid.scale, -(int)shift);
+        params->score_grid = (chm_score_grid){(uint32_t)shift, INT8_MIN - quantisation.zero,
+                                              INT8_MAX - quantisation.zero,
+                                              (int32_t)ceil(quantisation.scale / quantum)};
+        quantum = ldexp(quantisation.scale, -(int)shift);
     }
-    set_gains(node, q, k, step, params);
+    set_gains(node, q, k, quantum, params);
     return true;
 }
 
@@ -197,7 +197,7 @@ static chm_buffer *set_values(chm_program *program, const chm_node *node, chm_fo
     const chm_attention *a = &node->as.attention;
     const chm_tensor *values = node->inputs[CHM_VALUES];
     chm_format v = narrowed(values, CHIMERA_INT8);
-    chm_format w = a->value_grid ? chm_grid_format(a->value_grid) : v;
+    chm_format w = a->value_quantisation ? chm_quantised_format(a->value_quantisation) : v;
     if (values->format.type != CHIMERA_INT8 || v.scale > 64 * w.scale)
         v = w;
     params->value_gain = (int32_t)round(ldexp(v.scale / w.scale, 16));
@@ -208,7 +208,8 @@ static chm_buffer *set_values(chm_program *program, const chm_node *node, chm_fo
     params->top_level = UINT8_MAX;
     if (levels_of(a) > 0) {
         params->levels = (uint32_t)ceil(ldexp(levels_of(a), CHM_ATTENTION_LEVEL_BITS));
-        params->top_level = (uint32_t)(INT8_MAX - chm_grid_format(a->weight_grid).zero);
+        params->top_level =
+            (uint32_t)(INT8_MAX - chm_quantised_format(a->weight_quantisation).zero);
         factor /= levels_of(a);
     }
     int shift = (int)fmax(1, fmin(32, floor(30.999 - log2(factor))));
@@ -218,10 +219,10 @@ static chm_buffer *set_values(chm_program *program, const chm_node *node, chm_fo
 }
 
 /* NULL, having added nothing, if the op cannot serve. */
-static chm_step *lower_narrow(chm_program *program, const chm_node *node)
+static chm_instruction *lower_narrow(chm_program *program, const chm_node *node)
 {
     const chm_tensor *queries = node->inputs[CHM_QUERIES], *keys = node->inputs[CHM_KEYS];
-    bool full_tiles = program->tune == CHM_TUNE_X86_64 || program->tune == CHM_TUNE_ARM64;
+    bool full_tiles = program->target->full_attention_tiles;
     chm_attention_params params = {.heads = heads_of(&node->as.attention, full_tiles)};
     chm_format q = narrowed(queries, CHIMERA_INT16), k = narrowed(keys, CHIMERA_INT16);
     if (params.heads.keys > CHM_ATTENTION_MAX_KEYS || !set_scores(node, q, k, &params))
@@ -237,16 +238,16 @@ static chm_step *lower_narrow(chm_program *program, const chm_node *node)
     operands[CHM_HEADS_V] = set_values(program, node, y, &params);
     set_tables(program, node, CHIMERA_INT16, INT16_MAX,
                CHM_ATTENTION_OCTAVE_BITS + (int)params.score_shift, operands);
-    chm_step *step = chm_add_step(program, CHM_OP_ATTENTION, &params, sizeof params, operands,
-                                  CHM_HEADS_OPERANDS);
+    chm_instruction *instruction = chm_add_instruction(program, CHM_OP_ATTENTION, &params,
+                                                       sizeof params, operands, CHM_HEADS_OPERANDS);
     if (operands[CHM_HEADS_Y] != result)
         chm_lower_conversion(program, result, operands[CHM_HEADS_Y]);
-    return step;
+    return instruction;
 }
 
 void chm_lower_attention(chm_program *program, const chm_node *node)
 {
     bool narrow = node->bits <= 8 || levels_of(&node->as.attention) > 0;
-    chm_step *step = narrow ? lower_narrow(program, node) : NULL;
-    (step ? step : lower_wide(program, node))->macs = chm_node_macs(node);
+    chm_instruction *instruction = narrow ? lower_narrow(program, node) : NULL;
+    (instruction ? instruction : lower_wide(program, node))->macs = chm_node_macs(node);
 }

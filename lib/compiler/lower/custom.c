@@ -26,10 +26,10 @@ void chm_lower_custom(chm_program *program, const chm_node *node)
     uint8_t *params = chm_alloc(program->job, bytes, 1);
     memcpy(params, &p, sizeof p);
     memcpy(params + sizeof p, custom->parameters, custom->parameter_size);
-    chm_step *step =
-        chm_add_step(program, CHM_OP_CUSTOM, params, bytes, operands, node->input_count + 1);
-    step->custom = custom->kernel->name;
-    step->macs = custom->macs;
+    chm_instruction *instruction =
+        chm_add_instruction(program, CHM_OP_CUSTOM, params, bytes, operands, node->input_count + 1);
+    instruction->custom = custom->kernel->name;
+    instruction->macs = custom->macs;
     if (operands[0] != result)
         chm_lower_conversion(program, result, operands[0]);
 }

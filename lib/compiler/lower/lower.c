@@ -39,14 +39,14 @@ static void lower_node(chm_job *job, void *argument)
     const chm_node *node = program->node;
     if (!lowerings[node->kind])
         chm_fail(job, "no op runs a %s node", chm_kind_name(node->kind));
-    size_t first = program->step_count;
+    size_t first = program->instruction_count;
     lowering_of(node)(program, node);
 
-    /* The step that does the most work answers for the source's. */
-    chm_step *chief = NULL;
-    for (size_t i = first; i < program->step_count; i++)
-        if (!chief || program->steps[i]->macs > chief->macs)
-            chief = program->steps[i];
+    /* The instruction that does the most work answers for the source's. */
+    chm_instruction *chief = NULL;
+    for (size_t i = first; i < program->instruction_count; i++)
+        if (!chief || program->instructions[i]->macs > chief->macs)
+            chief = program->instructions[i];
     if (chief)
         chief->source_macs += node->source_macs;
 }
@@ -97,18 +97,11 @@ static void lower_state_updates(chm_program *program)
         }
     }
     for (size_t i = 0; i < graph->state_count; i++) {
-        size_t first = program->step_count;
+        size_t first = program->instruction_count;
         chm_lower_conversion(program, chm_buffer_of(program, graph->states[i].value), next[i]);
-        while (first < program->step_count)
-            program->steps[first++]->name = graph->states[i].value->name;
+        while (first < program->instruction_count)
+            program->instructions[first++]->name = graph->states[i].value->name;
     }
-}
-
-static chm_tune resolve(chm_tune tune)
-{
-    if (tune != CHM_TUNE_HOST)
-        return tune;
-    return CHM_X86 ? CHM_TUNE_X86_64 : CHM_ARM64 ? CHM_TUNE_ARM64 : CHM_TUNE_GENERIC;
 }
 
 chm_program *chm_lower(chm_job *job, const chm_graph *graph, chm_tune tune)
@@ -116,7 +109,7 @@ chm_program *chm_lower(chm_job *job, const chm_graph *graph, chm_tune tune)
     chm_program *program = chm_alloc(job, 1, sizeof *program);
     program->job = job;
     program->graph = graph;
-    program->tune = resolve(tune);
+    program->target = chm_target_of(tune);
     program->by_tensor = chm_alloc(job, graph->tensor_count, sizeof(chm_buffer *));
     program->ports = chm_alloc(job, graph->input_count + graph->output_count, sizeof(chm_buffer *));
     lower_inputs(program);

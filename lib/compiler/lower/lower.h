@@ -3,19 +3,28 @@
 #ifndef CHM_LOWER_H
 #define CHM_LOWER_H
 
-#include "lib/compiler/lower/program.h"
+#include "lib/compiler/program/program.h"
+#include "lib/compiler/quantise/factor.h"
 
 /* Every tensor of the graph must have its format. */
 chm_program *chm_lower(chm_job *job, const chm_graph *graph, chm_tune tune);
 
-/* Has convolutions also do the residual addition and the table that follow them. */
-void chm_fuse_epilogues(chm_program *program);
+/* The tensor in the format that an op needs: a constant is encoded so, and anything else in
+ * another format passes through a conversion. */
+chm_buffer *chm_buffer_as(chm_program *program, const chm_tensor *tensor, chm_format format);
+
+/* The same for whichever FixedPoint32 format the tensor has, or else one that holds it. */
+chm_buffer *chm_buffer_as_fx32(chm_program *program, const chm_tensor *tensor);
 
 /* Copies as many elements as `to` has, between any two formats, rounding and saturating. */
 void chm_lower_conversion(chm_program *program, chm_buffer *to, chm_buffer *from);
 
 /* The same for buffers of one format. */
 void chm_lower_copy(chm_program *program, chm_buffer *to, chm_buffer *from);
+
+/* to = clamp(gain * from). */
+void chm_lower_scaling(chm_program *program, chm_buffer *to, chm_buffer *from, double gain,
+                       chm_range clamp);
 
 typedef void chm_lowering(chm_program *program, const chm_node *node);
 

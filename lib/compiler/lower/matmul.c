@@ -11,8 +11,8 @@ static bool is_bytes(const chm_tensor *tensor)
 {
     if (!tensor->data)
         return tensor->format.type == CHIMERA_INT8;
-    const chm_grid *grid = tensor->grid;
-    return grid && grid->channels == 1 && chm_type_size(grid->type) == 1;
+    const chm_quantisation *quantisation = tensor->quantisation;
+    return quantisation && quantisation->channels == 1 && chm_type_size(quantisation->type) == 1;
 }
 
 static chm_buffer *as_words(chm_program *program, const chm_tensor *tensor, bool whole)
@@ -52,6 +52,6 @@ void chm_lower_matmul(chm_program *program, const chm_node *node)
         scale = ldexp(scale, (int)params.dot.drop);
     }
     params.narrowing = chm_narrowing_to(to, scale, node->clamp);
-    chm_add_step(program, CHM_OP_MATMUL, &params, sizeof params, operands, 3)->macs =
+    chm_add_instruction(program, CHM_OP_MATMUL, &params, sizeof params, operands, 3)->macs =
         chm_node_macs(node);
 }

@@ -1,9 +1,9 @@
 compiler_sources += files(
   'attention.c',
   'conv/conv.c',
-  'conv/epilogues.c',
   'conv/filters.c',
   'conv/tuning.c',
+  'convert.c',
   'custom.c',
   'elementwise/binary.c',
   'elementwise/curves.c',
@@ -14,7 +14,6 @@ compiler_sources += files(
   'matmul.c',
   'movement.c',
   'norm.c',
-  'program.c',
   'recurrent.c',
   'reduce.c',
   'softmax.c',

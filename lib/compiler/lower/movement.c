@@ -48,12 +48,7 @@ static void copy(chm_program *program, const region *to, const region *from, con
     chm_walk walk = walk_between(to, from, shape);
     pair_dense_axes(&walk);
     chm_buffer *operands[] = {to->buffer, from->buffer};
-    chm_add_step(program, CHM_OP_COPY, &walk, sizeof walk, operands, 2);
-}
-
-void chm_lower_copy(chm_program *program, chm_buffer *to, chm_buffer *from)
-{
-    copy(program, &(region){to, 0, {1}}, &(region){from, 0, {1}}, &CHM_SHAPE((int64_t)to->count));
+    chm_add_instruction(program, CHM_OP_COPY, &walk, sizeof walk, operands, 2);
 }
 
 void chm_lower_view(chm_program *program, const chm_node *node)
@@ -72,8 +67,8 @@ void chm_lower_view(chm_program *program, const chm_node *node)
     copy(program, &to, &from, &view->shape);
 }
 
-/* Puts all of a tensor in a region, with no step if its producer can write there. */
-static void place(chm_program *program, const region *to, const chm_tensor *part)
+/* Puts all of a tensor in a region, with no copy if its producer can write there. */
+static void put_in_region(chm_program *program, const region *to, const chm_tensor *part)
 {
     chm_format format = to->buffer->format;
     region from = whole_region(NULL, &part->shape);
@@ -97,7 +92,7 @@ void chm_lower_concat(chm_program *program, const chm_node *node)
     int axis = node->as.axis;
     region to = whole_region(chm_buffer_of(program, node->outputs[0]), &node->outputs[0]->shape);
     for (size_t i = 0; i < node->input_count; i++) {
-        place(program, &to, node->inputs[i]);
+        put_in_region(program, &to, node->inputs[i]);
         to.start += node->inputs[i]->shape.dims[axis] * to.strides[axis];
     }
 }
@@ -126,11 +121,11 @@ void chm_lower_pad(chm_program *program, const chm_node *node)
 
 /* ---- Gathers ---- */
 
-/* Indices that are `repeats` runs of `length`: run r has first + r * jump + i * step. */
+/* Indices that are `repeats` runs of `length`: run r has first + r * jump + i * stride. */
 typedef struct pattern {
     int64_t first;
     int64_t length;
-    int64_t step;
+    int64_t stride;
     int64_t repeats;
     int64_t jump;
 } pattern;
@@ -138,7 +133,7 @@ typedef struct pattern {
 static bool run_matches(const int32_t *indices, const pattern *p)
 {
     for (int64_t i = 1; i < p->length; i++)
-        if (indices[i] != indices[0] + i * p->step)
+        if (indices[i] != indices[0] + i * p->stride)
             return false;
     return true;
 }
@@ -147,8 +142,8 @@ static bool run_matches(const int32_t *indices, const pattern *p)
 static pattern pattern_at(const int32_t *indices, int64_t count)
 {
     pattern p = {.first = indices[0], .length = 1, .repeats = 1};
-    p.step = count > 1 ? indices[1] - indices[0] : 0;
-    while (p.length < count && indices[p.length] == p.first + p.length * p.step)
+    p.stride = count > 1 ? indices[1] - indices[0] : 0;
+    while (p.length < count && indices[p.length] == p.first + p.length * p.stride)
         p.length++;
     p.jump = p.length < count ? indices[p.length] - p.first : 0;
     while ((p.repeats + 1) * p.length <= count &&
@@ -182,7 +177,7 @@ static void gather_by_copies(chm_program *program, chm_buffer *out, chm_buffer *
         pattern p = pattern_at(indices + at, size->picks - at);
         region to = {out, at * inner, {size->picks * inner, p.length * inner, inner, 1}};
         region from = {
-            in, p.first * inner, {size->length * inner, p.jump * inner, p.step * inner, 1}};
+            in, p.first * inner, {size->length * inner, p.jump * inner, p.stride * inner, 1}};
         copy(program, &to, &from, &CHM_SHAPE(size->outer, p.repeats, p.length, inner));
         at += p.length * p.repeats;
     }
@@ -228,5 +223,5 @@ void chm_lower_gather(chm_program *program, const chm_node *node)
     } else {
         operands[2] = chm_buffer_as(program, indices, CHM_WHOLE_NUMBERS);
     }
-    chm_add_step(program, CHM_OP_GATHER, &params, sizeof params, operands, 3);
+    chm_add_instruction(program, CHM_OP_GATHER, &params, sizeof params, operands, 3);
 }

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-/* y = z * gains + biases in steps of y, where z is the normalised input. */
+/* y = z * gains + biases in quanta of y, where z is the normalised input. */
 typedef struct affine {
     size_t channels;
     double *gains;
@@ -49,21 +49,22 @@ static void set_epsilon(chm_norm_params *params, double value)
     params->epsilon_high = (uint32_t)(epsilon >> 32);
 }
 
-/* `epsilon` is in squared steps of x. False if 16-bit gains cannot serve. */
+/* `epsilon` is in squared quanta of x. False if 16-bit gains cannot serve. */
 static bool set_narrow(chm_program *program, const affine *a, double epsilon,
                        chm_norm_params *params, chm_buffer **constants)
 {
     double channels = (double)a->channels;
     /* No z is above sqrt(channels), so n and the slope fit 16 bits. */
     double unit = floor(32700 * sqrt(fmax(channels - 1, 1)));
-    double z_step = channels / unit;
-    int shift = room(a->largest_gain * z_step, 15, room(a->largest_bias + 1, 30, 30));
+    double z_quantum = channels / unit;
+    int shift = room(a->largest_gain * z_quantum, 15, room(a->largest_bias + 1, 30, 30));
     if (a->channels > CHM_NORM_NARROW_CHANNELS || shift < 1)
         return false;
     params->unit = (uint32_t)unit;
     params->shift = (uint32_t)shift;
     set_epsilon(params, epsilon * channels * channels);
-    constants[0] = stored(program, CHIMERA_INT16, a->gains, a->channels, ldexp(z_step, shift), 0);
+    constants[0] =
+        stored(program, CHIMERA_INT16, a->gains, a->channels, ldexp(z_quantum, shift), 0);
     constants[1] =
         stored(program, CHIMERA_INT32, a->biases, a->channels, ldexp(1, shift), 1 << (shift - 1));
     return true;
@@ -73,14 +74,15 @@ static void set_wide(chm_program *program, const affine *a, double epsilon, chm_
                      chm_buffer **constants)
 {
     double channels = (double)a->channels;
-    double z_step = ldexp(sqrt(channels), -30);
+    double z_quantum = ldexp(sqrt(channels), -30);
     int bias_bits = (int)fmax(room(a->largest_bias, 31, 31), 0);
-    int shift = (int)fmax(room(a->largest_gain * z_step, 31, bias_bits + 31), 0);
+    int shift = (int)fmax(room(a->largest_gain * z_quantum, 31, bias_bits + 31), 0);
     bias_bits = bias_bits < shift ? bias_bits : shift;
     params->shift = (uint32_t)shift;
     params->bias_shift = (uint32_t)(shift - bias_bits);
     set_epsilon(params, ldexp(sqrt(epsilon * channels) * channels, CHM_NORM_GUARD_BITS));
-    constants[0] = stored(program, CHIMERA_INT32, a->gains, a->channels, ldexp(z_step, shift), 0);
+    constants[0] =
+        stored(program, CHIMERA_INT32, a->gains, a->channels, ldexp(z_quantum, shift), 0);
     constants[1] = stored(program, CHIMERA_INT32, a->biases, a->channels, ldexp(1, bias_bits), 0);
 }
 
@@ -107,5 +109,6 @@ void chm_lower_norm(chm_program *program, const chm_node *node)
     chm_buffer *operands[4] = {y, x};
     if (!is_narrow(x) || !is_narrow(y) || !set_narrow(program, &a, epsilon, &params, operands + 2))
         set_wide(program, &a, epsilon, &params, operands + 2);
-    chm_add_step(program, CHM_OP_NORM, &params, sizeof params, operands, 4)->in_place = 1U << 1;
+    chm_add_instruction(program, CHM_OP_NORM, &params, sizeof params, operands, 4)->in_place = 1U
+                                                                                               << 1;
 }

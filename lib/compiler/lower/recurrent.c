@@ -2,8 +2,10 @@
 
 #include "lib/compiler/lower/lower.h"
 #include "lib/compiler/lower/words.h"
+#include "lib/compiler/quantise/weights.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
     THREADED_MACS = 200000 /* below this, sharing out the sequences costs more than it saves */
@@ -14,60 +16,44 @@ typedef struct packed {
     int8_t *weights;
     size_t rows; /* of one plane, with padding */
     size_t columns;
-    double *steps;       /* the real value of 1 in each row of each plane */
-    double largest_step; /* of any row */
-    double stored_sum;   /* the greatest sum of a row's stored magnitudes */
-    double real_sum;     /* and of its real ones */
+    double *scales;       /* the real value of 1 in each row of each plane */
+    double largest_scale; /* of any row */
+    double stored_sum;    /* the greatest sum of a row's stored magnitudes */
+    double real_sum;      /* and of its real ones */
 } packed;
 
-/* Weights that were int8 in the source keep their step, and so their values. */
-static double step_of_row(const chm_tensor *r, size_t row, size_t units)
-{
-    double peak = chm_magnitude(chm_range_of(r->data + row * units, units));
-    const chm_grid *grid = r->grid;
-    if (grid && (grid->channels == 1 || grid->inner % units == 0)) {
-        double step = grid->scales[row * units / grid->inner % grid->channels];
-        if (peak <= 127.25 * step)
-            return step;
-    }
-    return peak / 127;
-}
-
-static void pack_row(packed *out, size_t row, const double *w, size_t units, double step,
-                     uint32_t planes)
+static void pack_row(packed *out, size_t row, const int16_t *values, size_t units, double scale)
 {
     size_t in_tile = row % CHM_RECURRENT_TILE;
     int8_t *tile = out->weights + (row - in_tile) * out->columns;
-    double sums[2] = {0}, real_sum = 0;
-    for (size_t k = 0; k < units && step > 0; k++) {
-        double rest = w[k] / step;
-        for (uint32_t plane = 0; plane < planes; plane++) {
-            double q = fmax(-128, fmin(floor(rest + 0.5), 127));
-            tile[plane * out->rows * out->columns + (k / 2 * CHM_RECURRENT_TILE + in_tile) * 2 +
-                 k % 2] = (int8_t)q;
-            sums[plane] += fabs(q);
-            rest = (rest - q) * 256;
-        }
-        real_sum += fabs(w[k]) + step;
+    double sum = 0;
+    for (size_t k = 0; k < units; k++) {
+        tile[(k / 2 * CHM_RECURRENT_TILE + in_tile) * 2 + k % 2] = (int8_t)values[k];
+        sum += abs(values[k]);
     }
-    for (uint32_t plane = 0; plane < planes; plane++)
-        out->steps[plane * out->rows + row] = plane ? step / 256 : step;
-    out->largest_step = fmax(out->largest_step, step);
-    out->stored_sum = fmax(out->stored_sum, fmax(sums[0], sums[1]));
-    out->real_sum = fmax(out->real_sum, real_sum);
+    out->scales[row] = scale;
+    out->largest_scale = fmax(out->largest_scale, scale);
+    out->stored_sum = fmax(out->stored_sum, sum);
 }
 
-static packed pack(chm_job *job, const chm_tensor *r, const chm_recurrent_params *p)
+static packed pack_weights(chm_job *job, const chm_tensor *r, const chm_recurrent_params *p)
 {
     size_t units = p->units, gates = chm_cell_gates(p->cell);
     size_t padded = (size_t)chm_divide_up(p->units, CHM_RECURRENT_TILE) * CHM_RECURRENT_TILE;
     packed out = {.rows = gates * padded, .columns = units + units % 2};
     out.weights = chm_alloc(job, p->planes * out.rows, out.columns);
-    out.steps = chm_alloc(job, p->planes * out.rows, sizeof *out.steps);
-    for (size_t gate = 0, row = 0; gate < gates; gate++)
-        for (size_t unit = 0; unit < units; unit++, row++)
-            pack_row(&out, gate * padded + unit, r->data + row * units, units,
-                     step_of_row(r, row, units), p->planes);
+    out.scales = chm_alloc(job, p->planes * out.rows, sizeof *out.scales);
+    chm_filters planes = chm_integer_planes(job, r, p->planes);
+    for (size_t row = 0; row < planes.count; row++)
+        pack_row(&out, row / units * padded + row % units, planes.values + row * units, units,
+                 planes.scales[row]);
+    for (size_t row = 0; row < gates * units; row++) {
+        double sum = 0;
+        for (size_t k = 0; k < units; k++)
+            sum += fabs(r->data[row * units + k]) + planes.scales[row];
+        out.real_sum = fmax(out.real_sum, sum);
+    }
+    chm_release(planes.values);
     return out;
 }
 
@@ -106,10 +92,10 @@ static void choose_formats(const chm_program *program, const packed *weights,
                              bits_for(program, h * (weights->stored_sum + 1), 31, 15));
 
     double sum = magnitude_of(in[0]) + magnitude_of(in[2]) + h * weights->real_sum;
-    double scale = ldexp(weights->largest_step, 32 - (int)p->hidden_bits);
+    double scale = ldexp(weights->largest_scale, 32 - (int)p->hidden_bits);
     p->sum_bits = bits_for(program, fmax(sum, scale) * 1.001, 31, CHM_RECURRENT_MAX_BITS);
 
-    /* A step adds at most 1 to c. */
+    /* A time step adds at most 1 to c. */
     double c = magnitude_of(in[4]);
     c = clip > 0 ? fmin(c + p->time, fmax(c, clip) + 1) : c + p->time;
     p->cell_bits = bits_for(program, c * 1.001, 31, CHM_RECURRENT_MAX_BITS);
@@ -123,7 +109,7 @@ static chm_buffer *stored_scales(chm_program *program, const packed *weights,
     int32_t *scales = chm_alloc(program->job, count, sizeof *scales);
     for (size_t i = 0; i < count; i++)
         scales[i] =
-            chm_encode(chm_fx32(32 + (int)p->sum_bits - (int)p->hidden_bits), weights->steps[i]);
+            chm_encode(chm_fx32(32 + (int)p->sum_bits - (int)p->hidden_bits), weights->scales[i]);
     return chm_stored(program, CHIMERA_INT32, scales, count);
 }
 
@@ -173,7 +159,7 @@ static chm_recurrent_params sizes_of(const chm_node *node)
 void chm_lower_recurrent(chm_program *program, const chm_node *node)
 {
     chm_recurrent_params p = sizes_of(node);
-    packed weights = pack(program->job, node->inputs[1], &p);
+    packed weights = pack_weights(program->job, node->inputs[1], &p);
     choose_formats(program, &weights, &p);
     chm_format hidden = chm_fx32((int)p.hidden_bits + CHM_RECURRENT_EXTRA_BITS);
     chm_format cell = chm_fx32((int)p.cell_bits);
@@ -190,9 +176,9 @@ void chm_lower_recurrent(chm_program *program, const chm_node *node)
     operands[CHM_RECURRENT_FIRST_H] = optional(program, node->inputs[3], hidden);
     operands[CHM_RECURRENT_FIRST_C] = optional(program, node->inputs[4], cell);
     p.output = chm_narrowing_to(y->format, hidden.scale, CHM_NO_CLAMP);
-    chm_step *step =
-        chm_add_step(program, CHM_OP_RECURRENT, &p, sizeof p, operands, CHM_RECURRENT_OPERANDS);
-    step->macs = chm_node_macs(node) * p.planes;
+    chm_instruction *instruction = chm_add_instruction(program, CHM_OP_RECURRENT, &p, sizeof p,
+                                                       operands, CHM_RECURRENT_OPERANDS);
+    instruction->macs = chm_node_macs(node) * p.planes;
 
     for (size_t i = CHM_RECURRENT_LAST_H; i <= CHM_RECURRENT_LAST_C; i++)
         if (operands[i])

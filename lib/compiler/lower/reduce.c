@@ -31,7 +31,7 @@ static void add_reduce(chm_program *program, chm_buffer *to, chm_buffer *from, c
     }
     params.narrowing = chm_narrowing_to(to->format, scale, clamp);
     chm_buffer *operands[] = {to, from};
-    chm_add_step(program, CHM_OP_REDUCE, &params, sizeof params, operands, 2);
+    chm_add_instruction(program, CHM_OP_REDUCE, &params, sizeof params, operands, 2);
 }
 
 void chm_lower_reduce(chm_program *program, const chm_node *node)
@@ -77,11 +77,11 @@ static bool covers_axis(const chm_pool_axis *axis)
 static void set_average(chm_pool_params *params, const chm_node *node, chm_format from,
                         chm_format to)
 {
-    const chm_grid *grid = node->inputs[0]->grid;
-    if (node->tflite && grid && from.type == CHIMERA_INT8) {
+    const chm_quantisation *quantisation = node->inputs[0]->quantisation;
+    if (node->tflite && quantisation && from.type == CHIMERA_INT8) {
         /* TFLite averages the stored values, whatever the scales, and rounds away from stored 0. */
         params->mode = CHM_POOL_ROUNDED_AVERAGE;
-        params->zero = grid->type == CHIMERA_UINT8 ? INT8_MIN : 0;
+        params->zero = quantisation->type == CHIMERA_UINT8 ? INT8_MIN : 0;
         params->narrowing = (chm_narrowing){{1, 0},
                                             chm_encode(to, node->clamp.low) - params->zero,
                                             chm_encode(to, node->clamp.high) - params->zero,
@@ -98,14 +98,14 @@ static void set_average(chm_pool_params *params, const chm_node *node, chm_forma
 }
 
 /* A lane reads nothing above its first pixel's top row. */
-static const chm_trail *pool_trail(chm_job *job, const chm_step *step)
+static const chm_trail *pool_trail(chm_job *job, const chm_instruction *instruction)
 {
-    const chm_pool_params *p = step->params;
-    size_t chunk = chm_pool_chunk(p), pixels = step->operands[0]->count / p->channels;
-    size_t in_bytes = (size_t)p->channels * chm_type_size(step->operands[1]->format.type);
-    size_t out_bytes = (size_t)p->channels * chm_type_size(step->operands[0]->format.type);
-    chm_trail *trail = chm_alloc(job, step->work.lanes, sizeof *trail);
-    for (size_t lane = 0; lane < step->work.lanes; lane++) {
+    const chm_pool_params *p = instruction->params;
+    size_t chunk = chm_pool_chunk(p), pixels = instruction->operands[0]->count / p->channels;
+    size_t in_bytes = (size_t)p->channels * chm_type_size(instruction->operands[1]->format.type);
+    size_t out_bytes = (size_t)p->channels * chm_type_size(instruction->operands[0]->format.type);
+    chm_trail *trail = chm_alloc(job, instruction->work.lanes, sizeof *trail);
+    for (size_t lane = 0; lane < instruction->work.lanes; lane++) {
         size_t line = lane * chunk / p->columns.outputs, end = (lane + 1) * chunk;
         uint32_t top = (uint32_t)(line % p->rows.outputs) * p->rows.stride;
         size_t row = line / p->rows.outputs * p->rows.length +
@@ -120,8 +120,9 @@ static void add_pool(chm_program *program, const chm_pool_params *params, chm_bu
                      chm_buffer *from)
 {
     chm_buffer *operands[] = {to, from};
-    chm_step *step = chm_add_step(program, CHM_OP_POOL, params, sizeof *params, operands, 2);
-    step->trail = pool_trail(program->job, step);
+    chm_instruction *instruction =
+        chm_add_instruction(program, CHM_OP_POOL, params, sizeof *params, operands, 2);
+    instruction->trail = pool_trail(program->job, instruction);
 }
 
 void chm_lower_pool(chm_program *program, const chm_node *node)

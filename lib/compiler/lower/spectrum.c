@@ -62,7 +62,7 @@ static double growth_of(const planning *plan, double *halvings)
         growth = fmax(growth, greatest_share(plan, size, 2) / *halvings);
         *halvings *= 2;
     }
-    /* The last step forms twice the transform of the even taps, and of the odd ones. */
+    /* The last stage forms twice the transform of the even taps, and of the odd ones. */
     return fmax(growth, 2 * greatest_share(plan, 2, 1) / *halvings);
 }
 
@@ -191,7 +191,7 @@ static void set_words(uint32_t *words, double value)
     words[1] = (uint32_t)(whole >> 32);
 }
 
-/* The curve at `place` pieces into a set. */
+/* The curve at `place` segments into a set. */
 static double mantissa_curve(uint32_t curve, size_t set, double place)
 {
     double m = 1 + place / CHM_CURVE_PIECES;
@@ -200,7 +200,7 @@ static double mantissa_curve(uint32_t curve, size_t set, double place)
     return ldexp(sqrt(set ? 2 * m : m), ROOT_BITS);
 }
 
-/* Each parabola meets the curve at the ends and the middle of its piece. */
+/* Each parabola meets the curve at the ends and the middle of its segment. */
 static chm_buffer *stored_curve(const planning *plan)
 {
     uint32_t curve = plan->p.curve;
@@ -222,34 +222,32 @@ static void plan_curve(planning *plan, chm_format output)
 {
     const chm_spectrum *s = plan->spectrum;
     chm_spectrum_params *p = &plan->p;
-    double step = s->scale / plan->unit, offset = s->offset;
+    double quantum = s->scale / plan->unit, offset = s->offset;
     if (s->curve == CHM_LOG) {
         p->curve = CHM_CURVE_LOG;
-        step = ldexp(s->scale * log(2), -CHM_CURVE_LOG_BITS);
+        quantum = ldexp(s->scale * log(2), -CHM_CURVE_LOG_BITS);
         offset -= s->scale * log(plan->unit);
     } else {
         p->curve = s->curve == CHM_POWER ? CHM_CURVE_ROOT : CHM_CURVE_POWER;
-        step = s->curve == CHM_POWER ? ldexp(s->scale / sqrt(plan->unit), -ROOT_BITS) : step;
-        double most = (chm_format_reach(output) + fabs(offset)) / fabs(step);
+        quantum = s->curve == CHM_POWER ? ldexp(s->scale / sqrt(plan->unit), -ROOT_BITS) : quantum;
+        double most = (chm_format_reach(output) + fabs(offset)) / fabs(quantum);
         p->drop = (uint32_t)fmin(fmax(ceil(log2(most)) - 31, 0), 32);
     }
     set_words(p->bias, s->bias * plan->unit);
     set_words(p->floor, s->floor * plan->unit);
 
     /* The offset has the half that rounds the shift, and must stay under 2^62 after it. */
-    step = ldexp(step / output.scale, (int)p->drop);
+    quantum = ldexp(quantum / output.scale, (int)p->drop);
     offset = offset / output.scale + output.zero + 0.5;
-    p->shift = (uint32_t)fmax(0, fmin(chm_factor_of(step).shift, 61 - log2(fabs(offset) + 1)));
-    p->multiplier = chm_encode(chm_fx32((int)p->shift), step);
+    p->shift = (uint32_t)fmax(0, fmin(chm_factor_of(quantum).shift, 61 - log2(fabs(offset) + 1)));
+    p->multiplier = chm_encode(chm_fx32((int)p->shift), quantum);
     set_words(p->offset, ldexp(offset, (int)p->shift));
 }
 
-/* As many frames as the target has lanes, while their scratch stays near the first-level cache. */
-static uint32_t group_for(chm_tune tune, const chm_spectrum_params *p)
+/* As many frames as fill a vector, while their scratch stays near the first-level cache. */
+static uint32_t group_for(const chm_target *target, const chm_spectrum_params *p)
 {
-    uint32_t group = tune == CHM_TUNE_X86_64                                 ? 16
-                     : tune == CHM_TUNE_ARM64 || tune == CHM_TUNE_CORTEX_M55 ? 4
-                                                                             : 1;
+    uint32_t group = target->spectrum_frames;
     while (group > 1 && (group / 4 >= (uint64_t)p->clips * p->frames || group * p->points > 16384))
         group /= 2;
     return group;
@@ -276,7 +274,7 @@ static planning start_plan(chm_program *program, const chm_node *node)
                            .terms = (uint32_t)chm_term_count(bank)}};
     while (plan.p.points < chm_count(node->inputs[1]) / 2)
         plan.p.points *= 2;
-    plan.p.group = group_for(program->tune, &plan.p);
+    plan.p.group = group_for(program->target, &plan.p);
     trim_window(&plan, node->inputs[1]);
     plan.slots = chm_alloc(program->job, plan.p.points + 1, sizeof *plan.slots);
     for (uint32_t bin = 0; bin <= plan.p.points; bin++)
@@ -302,7 +300,7 @@ void chm_lower_spectrum(chm_program *program, const chm_node *node)
     operands[CHM_SPECTRUM_TERMS] = stored_terms(&plan);
     plan_curve(&plan, operands[CHM_SPECTRUM_Y]->format);
     operands[CHM_SPECTRUM_CURVE] = stored_curve(&plan);
-    chm_step *step = chm_add_step(program, CHM_OP_SPECTRUM, &plan.p, sizeof plan.p, operands,
-                                  CHM_SPECTRUM_OPERANDS);
-    step->macs = (uint64_t)plan.p.clips * plan.p.frames * plan.p.terms;
+    chm_instruction *instruction = chm_add_instruction(
+        program, CHM_OP_SPECTRUM, &plan.p, sizeof plan.p, operands, CHM_SPECTRUM_OPERANDS);
+    instruction->macs = (uint64_t)plan.p.clips * plan.p.frames * plan.p.terms;
 }

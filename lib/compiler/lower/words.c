@@ -1,8 +1,6 @@
 #include "lib/compiler/lower/words.h"
 
-#include "lib/compiler/lower/lower.h"
 #include "ops/chunks.h"
-#include "ops/convert.h"
 
 double chm_word_scale(chm_format format)
 {
@@ -70,39 +68,18 @@ chm_buffer *chm_stored_value(chm_program *program, chm_format format, double val
     return chm_stored(program, format.type, chm_encoded(program->job, format, &value, 1), 1);
 }
 
-void chm_allow_overlay(chm_program *program, chm_step *step)
+void chm_allow_overlay(chm_program *program, chm_instruction *instruction)
 {
-    size_t out = chm_type_size(step->operands[0]->format.type);
-    size_t in = chm_type_size(step->operands[1]->format.type);
+    size_t out = chm_type_size(instruction->operands[0]->format.type);
+    size_t in = chm_type_size(instruction->operands[1]->format.type);
     if (out == in) {
-        step->in_place = 1U << 1;
+        instruction->in_place = 1U << 1;
         return;
     }
-    chm_trail *trail = chm_alloc(program->job, step->work.lanes, sizeof *trail);
-    uint32_t count = (uint32_t)step->operands[0]->count;
-    for (uint32_t lane = 0; lane < step->work.lanes; lane++)
+    chm_trail *trail = chm_alloc(program->job, instruction->work.lanes, sizeof *trail);
+    uint32_t count = (uint32_t)instruction->operands[0]->count;
+    for (uint32_t lane = 0; lane < instruction->work.lanes; lane++)
         trail[lane] = (chm_trail){in * chm_chunk_start(lane, count, CHM_CHUNK),
                                   out * chm_chunk_start(lane + 1, count, CHM_CHUNK)};
-    step->trail = trail;
-}
-
-void chm_lower_scaling(chm_program *program, chm_buffer *to, chm_buffer *from, double gain,
-                       chm_range clamp)
-{
-    chm_convert_params params = {
-        .count = (uint32_t)to->count,
-        .widening = {.zero = from->format.zero},
-        .narrowing = chm_narrowing_to(to->format, gain * from->format.scale, clamp),
-    };
-    chm_buffer *operands[] = {to, from};
-    chm_allow_overlay(program,
-                      chm_add_step(program, CHM_OP_CONVERT, &params, sizeof params, operands, 2));
-}
-
-void chm_lower_conversion(chm_program *program, chm_buffer *to, chm_buffer *from)
-{
-    if (chm_same_format(to->format, from->format))
-        chm_lower_copy(program, to, from);
-    else
-        chm_lower_scaling(program, to, from, 1, CHM_NO_CLAMP);
+    instruction->trail = trail;
 }

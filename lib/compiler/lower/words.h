@@ -2,7 +2,8 @@
 #ifndef CHM_LOWER_WORDS_H
 #define CHM_LOWER_WORDS_H
 
-#include "lib/compiler/lower/program.h"
+#include "lib/compiler/program/program.h"
+#include "lib/compiler/quantise/factor.h"
 #include "ops/walk.h"
 #include "ops/words.h"
 
@@ -29,11 +30,8 @@ chm_walk chm_walk_over(const chm_shape *shape, const int64_t *const strides[2],
 /* One constant element. */
 chm_buffer *chm_stored_value(chm_program *program, chm_format format, double value);
 
-/* Lets the planner overlay the output of an elementwise step of CHM_CHUNK lanes on operand 1. */
-void chm_allow_overlay(chm_program *program, chm_step *step);
-
-/* to = clamp(gain * from). */
-void chm_lower_scaling(chm_program *program, chm_buffer *to, chm_buffer *from, double gain,
-                       chm_range clamp);
+/* Lets the planner overlay the output of an elementwise instruction of CHM_CHUNK lanes on
+ * operand 1. */
+void chm_allow_overlay(chm_program *program, chm_instruction *instruction);
 
 #endif

@@ -17,7 +17,7 @@ const chm_onnx_value *chm_onnx_value_at(const chm_onnx_call *c, size_t index)
     return &c->inputs[index];
 }
 
-static void fix_grid(const chm_onnx_value *value)
+static void fix_quantisation(const chm_onnx_value *value)
 {
     if (value->open)
         value->open->fixed = true;
@@ -30,9 +30,10 @@ chm_tensor *chm_onnx_input(const chm_onnx_call *c, size_t index)
         chm_fail(c->job, "it cannot read the result of DynamicQuantizeLinear");
     if (value->form != CHM_ONNX_CODED)
         return value->tensor;
-    fix_grid(value);
-    const chm_grid *grid = value->tensor->grid;
-    chm_tensor *codes = chm_onnx_affine(c, value->tensor, 1 / grid->scales[0], grid->zeros[0]);
+    fix_quantisation(value);
+    const chm_quantisation *quantisation = value->tensor->quantisation;
+    chm_tensor *codes =
+        chm_onnx_affine(c, value->tensor, 1 / quantisation->scales[0], quantisation->zeros[0]);
     codes = chm_onnx_apply(c, CHM_ROUND, codes);
     codes->integer = true;
     return codes;
@@ -43,36 +44,42 @@ chm_tensor *chm_onnx_optional(const chm_onnx_call *c, size_t index)
     return chm_onnx_has(c, index) ? chm_onnx_input(c, index) : NULL;
 }
 
-static chm_tensor *decoded_constant(chm_graph *graph, const chm_tensor *codes, const chm_grid *grid)
+static chm_tensor *decoded_constant(chm_graph *graph, const chm_tensor *codes,
+                                    const chm_quantisation *quantisation)
 {
-    const size_t count = chm_count(codes), run = grid->channels > 1 ? grid->inner : count;
+    const size_t count = chm_count(codes),
+                 run = quantisation->channels > 1 ? quantisation->inner : count;
     double *values = chm_folded_values(graph, count);
     for (size_t first = 0; first < count; first += run) {
-        const size_t channel = first / run % grid->channels;
+        const size_t channel = first / run % quantisation->channels;
         for (size_t i = first; i < first + run; i++)
-            values[i] = (codes->data[i] - grid->zeros[channel]) * grid->scales[channel];
+            values[i] =
+                (codes->data[i] - quantisation->zeros[channel]) * quantisation->scales[channel];
     }
     chm_tensor *result = chm_constant(graph, codes->shape, values);
     result->name = codes->name;
-    result->grid = grid;
+    result->quantisation = quantisation;
     return result;
 }
 
-chm_tensor *chm_onnx_on_grid(const chm_onnx_call *c, size_t index, const chm_grid *grid)
+chm_tensor *chm_onnx_dequantised(const chm_onnx_call *c, size_t index,
+                                 const chm_quantisation *quantisation)
 {
     const chm_onnx_value *value = chm_onnx_value_at(c, index);
     if (value->open && !value->open->fixed) {
-        value->open->scale = grid->scales[0];
-        value->open->zero = grid->zeros[0];
-        fix_grid(value);
+        value->open->scale = quantisation->scales[0];
+        value->open->zero = quantisation->zeros[0];
+        fix_quantisation(value);
     }
-    if (value->form == CHM_ONNX_CODED && chm_same_grid(value->tensor->grid, grid))
+    if (value->form == CHM_ONNX_CODED &&
+        chm_same_quantisation(value->tensor->quantisation, quantisation))
         return value->tensor;
     chm_tensor *codes = chm_onnx_input(c, index);
     if (codes->data)
-        return decoded_constant(c->graph, codes, grid);
-    const double scale = grid->scales[0];
-    return chm_quantised(c->graph, chm_onnx_affine(c, codes, scale, -scale * grid->zeros[0]), grid);
+        return decoded_constant(c->graph, codes, quantisation);
+    const double scale = quantisation->scales[0];
+    return chm_quantised(
+        c->graph, chm_onnx_affine(c, codes, scale, -scale * quantisation->zeros[0]), quantisation);
 }
 
 chm_tensor *chm_onnx_data(const chm_onnx_call *c, size_t index)
@@ -81,17 +88,17 @@ chm_tensor *chm_onnx_data(const chm_onnx_call *c, size_t index)
         return chm_onnx_input(c, index);
     if (chm_onnx_value_at(c, index) == c->coded)
         return c->coded->tensor;
-    fix_grid(c->coded);
-    return chm_onnx_on_grid(c, index, c->coded->tensor->grid);
+    fix_quantisation(c->coded);
+    return chm_onnx_dequantised(c, index, c->coded->tensor->quantisation);
 }
 
 double chm_onnx_level(const chm_onnx_call *c, double code)
 {
     if (!c->coded)
         return code;
-    fix_grid(c->coded);
-    const chm_grid *grid = c->coded->tensor->grid;
-    return (code - grid->zeros[0]) * grid->scales[0];
+    fix_quantisation(c->coded);
+    const chm_quantisation *quantisation = c->coded->tensor->quantisation;
+    return (code - quantisation->zeros[0]) * quantisation->scales[0];
 }
 
 /* ---- Parameters ---- */

@@ -5,18 +5,19 @@
 #include "lib/compiler/ir/make.h"
 #include "lib/compiler/onnx/model.h"
 
-/* The grid of an 8-bit graph input, which ONNX states only at the nodes that read it. It has scale
- * 1 until the first node that depends on the values fixes it. */
-typedef struct chm_onnx_open_grid {
-    chm_grid grid;
+/* The quantisation of an 8-bit graph input, which ONNX states only at the nodes that read it. It
+ * has scale 1 until the first node that depends on the values fixes it. */
+typedef struct chm_onnx_open_quantisation {
+    chm_quantisation quantisation;
     double scale;
     int32_t zero;
     bool fixed;
-} chm_onnx_open_grid;
+} chm_onnx_open_quantisation;
 
 typedef enum chm_onnx_form {
     CHM_ONNX_PLAIN,
-    CHM_ONNX_CODED,    /* ONNX means the 8-bit codes of the tensor's grid, not its real values */
+    CHM_ONNX_CODED, /* ONNX means the 8-bit codes of the tensor's quantisation, not its real values
+                     */
     CHM_ONNX_DEFERRED, /* ONNX quantises it with a scale found at run time; here it stays real */
     CHM_ONNX_REFUSED   /* it depends on something that could not be imported */
 } chm_onnx_form;
@@ -26,11 +27,12 @@ typedef struct chm_onnx_value {
     chm_tensor *tensor;
     int64_t type;
     chm_onnx_form form;
-    chm_onnx_open_grid *open;      /* of a coded value that comes straight from an input */
-    const chm_onnx_stored *stored; /* of an initialiser, whose tensor is made on first use */
+    chm_onnx_open_quantisation *open; /* of a coded value that comes straight from an input */
+    const chm_onnx_stored *stored;    /* of an initialiser, whose tensor is made on first use */
 } chm_onnx_value;
 
 typedef struct chm_onnx_operator chm_onnx_operator;
+struct chm_onnx_visit;
 
 typedef struct chm_onnx_call {
     chm_graph *graph;
@@ -57,6 +59,8 @@ struct chm_onnx_operator {
     int variant;      /* tells apart operators that share a function */
     /* It gives the same whether it works on codes or on real values, so its results stay coded. */
     bool keeps_codes;
+    /* For control flow: imports the node's bodies in its place. */
+    void (*expand)(chm_job *job, struct chm_onnx_visit *v);
 };
 
 #define CHM_ONNX_ANY SIZE_MAX
@@ -92,12 +96,14 @@ const chm_onnx_value *chm_onnx_value_at(const chm_onnx_call *c, size_t index);
 chm_tensor *chm_onnx_input(const chm_onnx_call *c, size_t index);
 /* The same, or NULL if it is absent. */
 chm_tensor *chm_onnx_optional(const chm_onnx_call *c, size_t index);
-/* For operators that keep codes: the input as real values on the grid of `c->coded`, if any. */
+/* For operators that keep codes: the input as real values with the quantisation of `c->coded`, if
+ * any. */
 chm_tensor *chm_onnx_data(const chm_onnx_call *c, size_t index);
 /* The same for one number. */
 double chm_onnx_level(const chm_onnx_call *c, double code);
-/* The real values that an input's codes stand for on `grid`. */
-chm_tensor *chm_onnx_on_grid(const chm_onnx_call *c, size_t index, const chm_grid *grid);
+/* The real values that an input's codes stand for under `quantisation`. */
+chm_tensor *chm_onnx_dequantised(const chm_onnx_call *c, size_t index,
+                                 const chm_quantisation *quantisation);
 
 /* ---- Parameters: the attribute `name` or else, as in later opsets, a constant input ---- */
 

@@ -65,9 +65,9 @@ static chm_tensor *import_range(chm_onnx_call *c)
 {
     const double start = chm_onnx_number(c, "start", 0, 0),
                  delta = chm_onnx_number(c, "delta", 2, 1);
-    const double steps = (chm_onnx_number(c, "limit", 1, 0) - start) / delta;
+    const double strides = (chm_onnx_number(c, "limit", 1, 0) - start) / delta;
     const bool single = c->results[0].type == CHM_ONNX_FLOAT;
-    const int64_t count = chm_onnx_whole(fmax(ceil(single ? (float)steps : steps), 0));
+    const int64_t count = chm_onnx_whole(fmax(ceil(single ? (float)strides : strides), 0));
     chm_need_size(c->job, count, 0, "the length of the range");
     double *values = chm_folded_values(c->graph, (size_t)count);
     for (int64_t i = 0; i < count; i++)

@@ -1,52 +1,9 @@
-/* Control flow, which the IR lacks: a branch is taken, a loop unrolled and a function expanded. */
+/* Control flow, which the IR lacks: a branch is taken, and a loop unrolled. */
 #include "lib/compiler/onnx/walk.h"
 
 #include <math.h>
 
-enum {
-    IF,
-    LOOP
-};
-
-enum {
-    BODY_WORK = 16 /* for entering one */
-};
-
 static const chm_onnx_value refused = {.form = CHM_ONNX_REFUSED};
-
-/* Imports `inner`'s body on `given` arguments, and stores its first `wanted` outputs. */
-static void run_body(chm_onnx_scope *inner, const chm_onnx_value *arguments, size_t given,
-                     chm_onnx_value *results, size_t wanted)
-{
-    chm_job *job = inner->importer->graph->job;
-    const chm_onnx_graph *body = inner->body;
-    if (given > body->inputs.count || wanted > body->outputs.count)
-        chm_fail(job, "it has more inputs or outputs than its body");
-    if (inner->depth > CHM_MAX_NESTING)
-        chm_fail(job, "calls nest more than %d deep", CHM_MAX_NESTING);
-    chm_onnx_spend(inner, BODY_WORK + body->inputs.count);
-    for (size_t i = 0; i < body->inputs.count; i++)
-        chm_onnx_define(inner, body->inputs.items[i],
-                        i < given ? arguments[i] : (chm_onnx_value){0});
-    chm_onnx_walk(inner, (chm_texts){body->outputs.items, wanted});
-    for (size_t i = 0; i < wanted; i++) {
-        results[i] = chm_onnx_look_up(inner, body->outputs.items[i]);
-        if (!results[i].tensor && results[i].form != CHM_ONNX_REFUSED)
-            chm_fail(job, "output %zu of its body has no value", i);
-    }
-}
-
-void chm_onnx_call_function(chm_onnx_visit *v, const chm_onnx_graph *body)
-{
-    chm_onnx_scope inner = {.importer = v->scope->importer,
-                            .body = body,
-                            .depth = v->scope->depth + 1,
-                            .prefix = v->name,
-                            .given = v->attributes,
-                            .defaults = body->defaults};
-    run_body(&inner, v->inputs, v->node->inputs.count, v->results, v->node->outputs.count);
-    v->done = true;
-}
 
 /* A new scope for the graph in an attribute. */
 static chm_onnx_scope nested(const chm_onnx_visit *v, const char *name)
@@ -77,7 +34,7 @@ static double known(chm_job *job, const chm_onnx_value *value, const char *what)
 static void take_branch(chm_onnx_visit *v, bool condition)
 {
     chm_onnx_scope inner = nested(v, condition ? "then_branch" : "else_branch");
-    run_body(&inner, NULL, 0, v->results, v->node->outputs.count);
+    chm_onnx_run_body(&inner, NULL, 0, v->results, v->node->outputs.count);
 }
 
 static void import_if(chm_job *job, chm_onnx_visit *v)
@@ -149,7 +106,7 @@ static void import_loop(chm_job *job, chm_onnx_visit *v)
             chm_fail(job, "it makes more than %d trips", CHM_ONNX_MAX_TRIPS);
         values[0] = whole_number(graph, CHM_ONNX_INT64, (double)trips);
         chm_onnx_scope inner = nested(v, "body");
-        run_body(&inner, values, inputs, values + 1, outputs + 1);
+        chm_onnx_run_body(&inner, values, inputs, values + 1, outputs + 1);
         for (size_t i = inputs - 2; i < outputs; i++)
             record(graph, &stacks[i], trips, values[i + 2]);
     }
@@ -162,15 +119,10 @@ static void import_loop(chm_job *job, chm_onnx_visit *v)
     v->done = true;
 }
 
-void chm_onnx_follow_control(chm_onnx_visit *v, const chm_onnx_operator *op)
-{
-    (op->variant == IF ? import_if : import_loop)(v->scope->importer->graph->job, v);
-}
-
 const chm_onnx_operator chm_onnx_control[] = {
     {"If", NULL, 1, "else_branch then_branch",
-     "The condition is constant, or made so by `--shape` or `--set`.", .variant = IF},
+     "The condition is constant, or made so by `--shape` or `--set`.", .expand = import_if},
     {"Loop", NULL, CHM_ONNX_ANY, "body", "Unrolled: up to 4096 trips, known at import.",
-     .variant = LOOP},
+     .expand = import_loop},
     {0},
 };

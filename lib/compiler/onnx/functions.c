@@ -141,9 +141,9 @@ static chm_tensor *import_is_nan(chm_onnx_call *c)
 static chm_tensor *wrapped(const chm_onnx_call *c, chm_tensor *x, const chm_onnx_type *type)
 {
     const double period = ldexp(1, type->bits), low = chm_onnx_type_range(type).low;
-    chm_tensor *turns =
+    chm_tensor *periods =
         chm_onnx_apply(c, CHM_FLOOR, chm_onnx_affine(c, x, 1 / period, -low / period));
-    return chm_combine(c->graph, CHM_SUB, x, chm_onnx_affine(c, turns, period, 0));
+    return chm_combine(c->graph, CHM_SUB, x, chm_onnx_affine(c, periods, period, 0));
 }
 
 /* Fitting the result to its type does the rest. */
@@ -154,7 +154,7 @@ static chm_tensor *cast(chm_onnx_call *c, int64_t to)
     const chm_onnx_type *type = chm_onnx_type_of(c->job, to);
     c->results[0].type = to;
     if (type->kind == 'f' && value->open && !value->open->fixed)
-        return chm_onnx_on_grid(c, 0, value->tensor->grid);
+        return chm_onnx_dequantised(c, 0, value->tensor->quantisation);
     chm_tensor *x = chm_onnx_input(c, 0);
     if (from->kind == 'b' || type == from)
         return x;

@@ -8,6 +8,16 @@ enum {
     NEWEST_OPSET = 29
 };
 
+const chm_onnx_operator *const chm_onnx_tables[] = {
+    chm_onnx_arithmetic,    chm_onnx_constants,
+    chm_onnx_control,       chm_onnx_functions,
+    chm_onnx_indexing,      chm_onnx_layout,
+    chm_onnx_normalisation, chm_onnx_products,
+    chm_onnx_quantised,     chm_onnx_reductions,
+    chm_onnx_resizing,      chm_onnx_sequential,
+    chm_onnx_windows,       NULL,
+};
+
 typedef struct declaration {
     chm_bytes message;
     chm_declared_input *input;
@@ -24,11 +34,12 @@ static void describe_input(chm_job *job, void *argument)
         d->input->integer = type->kind != 'f';
         return;
     }
-    chm_onnx_open_grid *open = chm_alloc(job, 1, sizeof *open);
+    chm_onnx_open_quantisation *open = chm_alloc(job, 1, sizeof *open);
     open->scale = 1;
-    open->grid = (chm_grid){d->value.type == CHM_ONNX_INT8 ? CHIMERA_INT8 : CHIMERA_UINT8, 1, 1,
-                            &open->scale, &open->zero};
-    d->input->grid = &open->grid;
+    open->quantisation =
+        (chm_quantisation){d->value.type == CHM_ONNX_INT8 ? CHIMERA_INT8 : CHIMERA_UINT8, 1, 1,
+                           &open->scale, &open->zero};
+    d->input->quantisation = &open->quantisation;
     d->value.open = open;
     d->value.form = CHM_ONNX_CODED;
 }
@@ -41,7 +52,7 @@ static chm_onnx_value declared_value(chm_graph *graph, const declaration *d,
         return value;
     value.tensor = chm_declare_input(graph, d->input, options);
     if (value.tensor->data && value.open) { /* set to a constant, which holds its codes */
-        value.tensor->grid = NULL;
+        value.tensor->quantisation = NULL;
         value.tensor->integer = true;
         return (chm_onnx_value){.tensor = value.tensor, .type = value.type};
     }

@@ -7,16 +7,6 @@ enum {
     SMALL_CONSTANT = 64 /* elements */
 };
 
-const chm_onnx_operator *const chm_onnx_tables[] = {
-    chm_onnx_arithmetic,    chm_onnx_constants,
-    chm_onnx_control,       chm_onnx_functions,
-    chm_onnx_indexing,      chm_onnx_layout,
-    chm_onnx_normalisation, chm_onnx_products,
-    chm_onnx_quantised,     chm_onnx_reductions,
-    chm_onnx_resizing,      chm_onnx_sequential,
-    chm_onnx_windows,       NULL,
-};
-
 /* Looks for `word` among those of `list`, which `separator` parts and a space or `=` may end.
  * Returns what follows it, or NULL. */
 static const char *after_word(const char *list, const char *word, char separator)
@@ -71,7 +61,8 @@ static void fit_type(const chm_onnx_call *c, chm_onnx_value *result)
     chm_tensor *x = result->tensor;
     const bool whole = chm_onnx_type_of(c->job, result->type)->kind != 'f';
     /* Sizes are often computed in float32 and rounded down, which more precision would upset. */
-    if (result->type == CHM_ONNX_FLOAT && x->data && !x->grid && chm_count(x) <= SMALL_CONSTANT) {
+    if (result->type == CHM_ONNX_FLOAT && x->data && !x->quantisation &&
+        chm_count(x) <= SMALL_CONSTANT) {
         result->tensor = chm_onnx_single(c, x);
     } else if (whole != x->integer) {
         result->tensor = chm_onnx_apply(c, whole ? CHM_TRUNCATE : CHM_IDENTITY, x);
@@ -95,7 +86,8 @@ void chm_onnx_invoke(chm_onnx_call *c)
     for (size_t i = 0; i < c->result_count && c->results[i].tensor; i++) {
         chm_onnx_value *result = &c->results[i];
         if (c->coded) {
-            result->tensor = chm_quantised(c->graph, result->tensor, c->coded->tensor->grid);
+            result->tensor =
+                chm_quantised(c->graph, result->tensor, c->coded->tensor->quantisation);
             result->form = CHM_ONNX_CODED;
             result->open = c->coded->open;
         } else if (result->form == CHM_ONNX_PLAIN) {

@@ -5,23 +5,23 @@
 #include <math.h>
 
 /* The scale at input `index` and the zero point after it, for a tensor's codes of `type`. */
-static const chm_grid *read_grid(const chm_onnx_call *c, size_t index, int64_t type,
-                                 const chm_shape *shape, double axis)
+static const chm_quantisation *read_quantisation(const chm_onnx_call *c, size_t index, int64_t type,
+                                                 const chm_shape *shape, double axis)
 {
     const chm_onnx_list scales = chm_onnx_numbers(c, "scale", index);
     const chm_onnx_list zeros = chm_onnx_numbers(c, "zero_point", index + 1);
     const chm_onnx_type *element = chm_onnx_type_of(c->job, type);
     if (element->kind != 'i' && element->kind != 'u')
         chm_fail(c->job, "type %s cannot hold quantised values", element->name);
-    chm_grid grid = {element->bits > 8      ? CHIMERA_INT32
-                     : element->kind == 'i' ? CHIMERA_INT8
-                                            : CHIMERA_UINT8,
-                     scales.count, 1, scales.values, NULL};
+    chm_quantisation quantisation = {element->bits > 8      ? CHIMERA_INT32
+                                     : element->kind == 'i' ? CHIMERA_INT8
+                                                            : CHIMERA_UINT8,
+                                     scales.count, 1, scales.values, NULL};
     if (scales.count != 1) {
         const int along = chm_onnx_axis(c, axis, shape->rank);
         chm_need_size(c->job, (int64_t)scales.count, 1, "the number of scales");
         chm_onnx_need_count(c, scales, (size_t)shape->dims[along], "scale");
-        grid.inner = chm_span(shape, along + 1, shape->rank);
+        quantisation.inner = chm_span(shape, along + 1, shape->rank);
     }
     if (zeros.count > 1)
         chm_onnx_need_count(c, zeros, scales.count, "zero_point");
@@ -35,14 +35,16 @@ static const chm_grid *read_grid(const chm_onnx_call *c, size_t index, int64_t t
                      zero, element->name);
         points[i] = (int32_t)chm_onnx_whole(zero);
     }
-    grid.zeros = points;
-    return chm_duplicate(c->job, &grid, 1, sizeof grid);
+    quantisation.zeros = points;
+    return chm_duplicate(c->job, &quantisation, 1, sizeof quantisation);
 }
 
-/* Whether a computed tensor can lie on this grid. If not, its codes are computed as numbers. */
-static bool suits_activations(const chm_onnx_call *c, const chm_grid *grid, int64_t type)
+/* Whether a computed tensor can have this quantisation. If not, its codes are computed as numbers.
+ */
+static bool suits_activations(const chm_onnx_call *c, const chm_quantisation *quantisation,
+                              int64_t type)
 {
-    return grid->channels == 1 && chm_onnx_type_of(c->job, type)->bits == 8;
+    return quantisation->channels == 1 && chm_onnx_type_of(c->job, type)->bits == 8;
 }
 
 /* x combined with the scale or zero point at `index`, if there is one. */
@@ -63,24 +65,26 @@ static chm_tensor *real(const chm_onnx_call *c, size_t index, double axis)
     if (value->form == CHM_ONNX_DEFERRED)
         return value->tensor;
     if (chm_onnx_input(c, index + 1)->data) {
-        const chm_grid *grid = read_grid(c, index + 1, value->type, &value->tensor->shape, axis);
-        if (value->tensor->data || suits_activations(c, grid, value->type))
-            return chm_onnx_on_grid(c, index, grid);
+        const chm_quantisation *quantisation =
+            read_quantisation(c, index + 1, value->type, &value->tensor->shape, axis);
+        if (value->tensor->data || suits_activations(c, quantisation, value->type))
+            return chm_onnx_dequantised(c, index, quantisation);
     }
-    chm_tensor *steps = with_parameter(c, CHM_SUB, chm_onnx_input(c, index), index + 2, axis);
-    return with_parameter(c, CHM_MUL, steps, index + 1, axis);
+    chm_tensor *quanta = with_parameter(c, CHM_SUB, chm_onnx_input(c, index), index + 2, axis);
+    return with_parameter(c, CHM_MUL, quanta, index + 1, axis);
 }
 
 /* Rounds y as the node's result, by the scale at `index` and the zero point after it. */
-static chm_tensor *rounded(chm_onnx_call *c, chm_tensor *y, size_t index, double axis)
+static chm_tensor *quantised_result(chm_onnx_call *c, chm_tensor *y, size_t index, double axis)
 {
     chm_onnx_value *result = &c->results[0];
     if (chm_onnx_has(c, index + 1))
         result->type = c->inputs[index + 1].type;
-    const chm_grid *grid = read_grid(c, index, result->type, &y->shape, axis);
-    if (!y->data && suits_activations(c, grid, result->type)) {
+    const chm_quantisation *quantisation =
+        read_quantisation(c, index, result->type, &y->shape, axis);
+    if (!y->data && suits_activations(c, quantisation, result->type)) {
         result->form = CHM_ONNX_CODED;
-        return chm_quantised(c->graph, y, grid);
+        return chm_quantised(c->graph, y, quantisation);
     }
     const chm_range range = chm_onnx_type_range(chm_onnx_type_of(c->job, result->type));
     y = with_parameter(c, CHM_DIV, y, index, axis);
@@ -92,7 +96,7 @@ static chm_tensor *import_quantise(chm_onnx_call *c)
 {
     const int64_t type = chm_onnx_int(c, "output_dtype", 0);
     c->results[0].type = type ? type : CHM_ONNX_UINT8;
-    return rounded(c, chm_onnx_input(c, 0), 1, chm_onnx_float(c, "axis", 1));
+    return quantised_result(c, chm_onnx_input(c, 0), 1, chm_onnx_float(c, "axis", 1));
 }
 
 static chm_tensor *import_dequantise(chm_onnx_call *c)
@@ -102,26 +106,26 @@ static chm_tensor *import_dequantise(chm_onnx_call *c)
     return real(c, 0, chm_onnx_float(c, "axis", 1));
 }
 
-/* An int32 bias counts in steps of the input's scale times the weights'. */
+/* An int32 bias counts in quanta of the input's scale times the weights'. */
 static chm_tensor *real_bias(const chm_onnx_call *c, size_t index, double factor)
 {
     if (!chm_onnx_has(c, index))
         return NULL;
-    chm_tensor *steps =
+    chm_tensor *quanta =
         chm_onnx_affine(c, chm_onnx_input(c, 4), factor * chm_onnx_number(c, "scale", 1, 1), 0);
-    return chm_combine(c->graph, CHM_MUL, chm_onnx_input(c, index), steps);
+    return chm_combine(c->graph, CHM_MUL, chm_onnx_input(c, index), quanta);
 }
 
 static chm_tensor *import_conv(chm_onnx_call *c)
 {
     chm_tensor *x = real(c, 0, 1), *weights = real(c, 3, 0);
-    return rounded(c, chm_onnx_convolve(c, x, weights, real_bias(c, 8, 1)), 6, 1);
+    return quantised_result(c, chm_onnx_convolve(c, x, weights, real_bias(c, 8, 1)), 6, 1);
 }
 
 static chm_tensor *import_matmul(chm_onnx_call *c)
 {
     chm_tensor *a = real(c, 0, -2), *b = real(c, 3, -1);
-    return rounded(c, chm_matmul(c->graph, a, b), 6, -2);
+    return quantised_result(c, chm_matmul(c->graph, a, b), 6, -2);
 }
 
 static chm_tensor *import_gemm(chm_onnx_call *c)
@@ -129,7 +133,7 @@ static chm_tensor *import_gemm(chm_onnx_call *c)
     chm_tensor *a = real(c, 0, 0), *b = real(c, 3, !chm_onnx_int(c, "transB", 0));
     chm_tensor *y = chm_onnx_gemm(c, a, b, real_bias(c, 6, chm_onnx_float(c, "alpha", 1)));
     if (chm_onnx_has(c, 7))
-        return rounded(c, y, 7, 0);
+        return quantised_result(c, y, 7, 0);
     c->results[0].type = CHM_ONNX_FLOAT;
     return y;
 }
@@ -137,7 +141,7 @@ static chm_tensor *import_gemm(chm_onnx_call *c)
 static chm_tensor *import_binary(chm_onnx_call *c)
 {
     chm_tensor *a = real(c, 0, 0), *b = real(c, 3, 0);
-    return rounded(c, chm_combine(c->graph, (chm_operator)c->op->variant, a, b), 6, 0);
+    return quantised_result(c, chm_combine(c->graph, (chm_operator)c->op->variant, a, b), 6, 0);
 }
 
 static chm_tensor *import_function(chm_onnx_call *c)
@@ -145,43 +149,43 @@ static chm_tensor *import_function(chm_onnx_call *c)
     chm_unary unary = {.function = (chm_function)c->op->variant};
     if (unary.function == CHM_LEAKY)
         unary.alpha = chm_onnx_float(c, "alpha", 0.01);
-    return rounded(c, chm_apply(c->graph, real(c, 0, 0), unary), 3, 0);
+    return quantised_result(c, chm_apply(c->graph, real(c, 0, 0), unary), 3, 0);
 }
 
 static chm_tensor *import_softmax(chm_onnx_call *c)
 {
-    return rounded(c, chm_onnx_softmax(c, real(c, 0, 0), chm_onnx_int(c, "opset", 13), false), 3,
-                   0);
+    return quantised_result(
+        c, chm_onnx_softmax(c, real(c, 0, 0), chm_onnx_int(c, "opset", 13), false), 3, 0);
 }
 
 static chm_tensor *import_pool(chm_onnx_call *c)
 {
-    return rounded(c, chm_onnx_pool(c, real(c, 0, 0), true), 3, 0);
+    return quantised_result(c, chm_onnx_pool(c, real(c, 0, 0), true), 3, 0);
 }
 
 static chm_tensor *import_global_pool(chm_onnx_call *c)
 {
-    return rounded(c, chm_onnx_pool_globally(c, real(c, 0, 0), CHM_MEAN), 3, 0);
+    return quantised_result(c, chm_onnx_pool_globally(c, real(c, 0, 0), CHM_MEAN), 3, 0);
 }
 
 static chm_tensor *import_where(chm_onnx_call *c)
 {
     chm_tensor *condition = chm_onnx_input(c, 0), *yes = real(c, 1, 0);
-    return rounded(c, chm_onnx_where(c, condition, yes, real(c, 4, 0)), 7, 0);
+    return quantised_result(c, chm_onnx_where(c, condition, yes, real(c, 4, 0)), 7, 0);
 }
 
-/* Each part is rounded first, so that joining them only moves codes. */
+/* Each part is quantised_result first, so that joining them only moves codes. */
 static chm_tensor *import_concat(chm_onnx_call *c)
 {
     const chm_onnx_value *first = chm_onnx_value_at(c, 2);
-    const chm_grid *grid = read_grid(c, 0, first->type, &(chm_shape){0}, 0);
+    const chm_quantisation *quantisation = read_quantisation(c, 0, first->type, &(chm_shape){0}, 0);
     const size_t count = c->input_count / 3;
     chm_tensor **parts = chm_alloc(c->job, count, sizeof *parts);
     for (size_t i = 0; i < count; i++)
-        parts[i] = chm_quantised(c->graph, real(c, 2 + 3 * i, 0), grid);
+        parts[i] = chm_quantised(c->graph, real(c, 2 + 3 * i, 0), quantisation);
     const int axis = chm_onnx_axis(c, chm_onnx_float(c, "axis", 0), first->tensor->shape.rank);
     c->results[0].type = first->type;
-    return rounded(c, chm_concat(c->graph, parts, count, axis), 0, 0);
+    return quantised_result(c, chm_concat(c->graph, parts, count, axis), 0, 0);
 }
 
 /* ---- Dynamic quantisation. The runtime has no scales that change, so the tensor stays real, with

@@ -1,4 +1,4 @@
-/* Recurrent layers that the IR has no cell for, spelt out step by step. */
+/* Recurrent layers that the IR has no cell for, spelt out for each time. */
 #include "lib/compiler/onnx/call.h"
 
 #include <string.h>
@@ -11,7 +11,7 @@ static const struct {
              [CHM_GRU] = {3, 2, {"Sigmoid", "Tanh"}},
              [CHM_RNN] = {1, 1, {"Tanh"}}};
 
-typedef struct stepper {
+typedef struct unroller {
     const chm_onnx_call *call;
     chm_graph *graph;
     chm_recurrent kind;
@@ -22,7 +22,7 @@ typedef struct stepper {
     chm_tensor *peepholes;
     chm_tensor *h;
     chm_tensor *c;
-} stepper;
+} unroller;
 
 static const char *function_name(const chm_onnx_call *c, chm_cell cell, size_t index)
 {
@@ -41,7 +41,7 @@ bool chm_onnx_needs_unrolling(const chm_onnx_call *c, chm_cell cell)
 }
 
 /* Only the functions that take an alpha, or a beta, use up a value of its list. */
-static double parameter(const stepper *s, size_t index, bool beta, double fallback)
+static double parameter(const unroller *s, size_t index, bool beta, double fallback)
 {
     const chm_onnx_list list =
         chm_onnx_numbers(s->call, beta ? "activation_beta" : "activation_alpha", CHM_ONNX_NO_INPUT);
@@ -53,7 +53,7 @@ static double parameter(const stepper *s, size_t index, bool beta, double fallba
     return used < list.count ? list.values[used] : fallback;
 }
 
-static chm_tensor *activated(const stepper *s, size_t function, chm_tensor *x)
+static chm_tensor *activated(const unroller *s, size_t function, chm_tensor *x)
 {
     const chm_onnx_call *c = s->call;
     const size_t index = s->first_function + function;
@@ -72,22 +72,23 @@ static chm_tensor *activated(const stepper *s, size_t function, chm_tensor *x)
     return chm_onnx_apply(c, strcmp(name, "Tanh") == 0 ? CHM_TANH : CHM_SIGMOID, x);
 }
 
-static chm_tensor *sum(const stepper *s, chm_tensor *a, chm_tensor *b)
+static chm_tensor *sum(const unroller *s, chm_tensor *a, chm_tensor *b)
 {
     return chm_combine(s->graph, CHM_ADD, a, b);
 }
 
-static chm_tensor *product(const stepper *s, chm_tensor *a, chm_tensor *b)
+static chm_tensor *product(const unroller *s, chm_tensor *a, chm_tensor *b)
 {
     return chm_combine(s->graph, CHM_MUL, a, b);
 }
 
-static chm_tensor *gates_of(const stepper *s, chm_tensor *x, int axis, int64_t first, int64_t count)
+static chm_tensor *gates_of(const unroller *s, chm_tensor *x, int axis, int64_t first,
+                            int64_t count)
 {
     return chm_slice(s->graph, x, axis, first * s->units, count * s->units, 1);
 }
 
-static chm_tensor *lstm_gate(const stepper *s, chm_tensor *sums, int64_t gate)
+static chm_tensor *lstm_gate(const unroller *s, chm_tensor *sums, int64_t gate)
 {
     chm_tensor *x = gates_of(s, sums, 1, gate, 1);
     if (s->peepholes)
@@ -95,7 +96,7 @@ static chm_tensor *lstm_gate(const stepper *s, chm_tensor *sums, int64_t gate)
     return activated(s, 0, x);
 }
 
-static void step_lstm(stepper *s, chm_tensor *given)
+static void advance_lstm(unroller *s, chm_tensor *given)
 {
     chm_tensor *sums = sum(s, given, chm_dense(s->graph, s->h, s->weights, NULL));
     chm_tensor *input = lstm_gate(s, sums, 0), *kept = product(s, lstm_gate(s, sums, 2), s->c);
@@ -104,7 +105,7 @@ static void step_lstm(stepper *s, chm_tensor *given)
     s->h = product(s, output, activated(s, 2, s->c));
 }
 
-static void step_gru(stepper *s, chm_tensor *given)
+static void advance_gru(unroller *s, chm_tensor *given)
 {
     const bool linear = s->kind.linear_before_reset;
     chm_tensor *gates = chm_dense(s->graph, s->h, gates_of(s, s->weights, 0, 0, 2), NULL);
@@ -117,7 +118,7 @@ static void step_gru(stepper *s, chm_tensor *given)
     s->h = sum(s, fresh, product(s, update, chm_combine(s->graph, CHM_SUB, s->h, fresh)));
 }
 
-static void step_rnn(stepper *s, chm_tensor *given)
+static void advance_rnn(unroller *s, chm_tensor *given)
 {
     s->h = activated(s, 0, sum(s, given, chm_dense(s->graph, s->h, s->weights, NULL)));
 }
@@ -125,8 +126,8 @@ static void step_rnn(stepper *s, chm_tensor *given)
 void chm_onnx_unroll(const chm_onnx_call *c, chm_recurrent kind, size_t direction,
                      chm_tensor *const *inputs, chm_tensor *peepholes, chm_tensor **outputs)
 {
-    static void (*const steps[])(stepper *, chm_tensor *) = {
-        [CHM_LSTM] = step_lstm, [CHM_GRU] = step_gru, [CHM_RNN] = step_rnn};
+    static void (*const advance[])(unroller *, chm_tensor *) = {
+        [CHM_LSTM] = advance_lstm, [CHM_GRU] = advance_gru, [CHM_RNN] = advance_rnn};
     chm_graph *graph = c->graph;
     const int64_t *dims = inputs[0]->shape.dims, length = dims[0], units = inputs[1]->shape.dims[1];
     if (dims[2] != units * (int64_t)cells[kind.cell].gates)
@@ -135,20 +136,20 @@ void chm_onnx_unroll(const chm_onnx_call *c, chm_recurrent kind, size_t directio
     if (length > CHM_ONNX_MAX_TRIPS)
         chm_fail(c->job, "it cannot be unrolled over more than %d steps", CHM_ONNX_MAX_TRIPS);
     chm_tensor *zeros = chm_broadcast(graph, chm_scalar(graph, 0), CHM_SHAPE(dims[1], units));
-    stepper s = {.call = c,
-                 .graph = graph,
-                 .kind = kind,
-                 .first_function = direction * cells[kind.cell].functions,
-                 .units = units,
-                 .weights = inputs[1],
-                 .inner_bias = inputs[2],
-                 .peepholes = peepholes,
-                 .h = inputs[3] ? inputs[3] : zeros,
-                 .c = inputs[4] ? inputs[4] : zeros};
+    unroller s = {.call = c,
+                  .graph = graph,
+                  .kind = kind,
+                  .first_function = direction * cells[kind.cell].functions,
+                  .units = units,
+                  .weights = inputs[1],
+                  .inner_bias = inputs[2],
+                  .peepholes = peepholes,
+                  .h = inputs[3] ? inputs[3] : zeros,
+                  .c = inputs[4] ? inputs[4] : zeros};
     chm_tensor **all = chm_alloc(c->job, (size_t)length, sizeof *all);
     for (int64_t i = 0; i < length; i++) {
         const int64_t t = kind.reverse ? length - 1 - i : i;
-        steps[kind.cell](&s, chm_gather(graph, inputs[0], chm_scalar(graph, (double)t), 0));
+        advance[kind.cell](&s, chm_gather(graph, inputs[0], chm_scalar(graph, (double)t), 0));
         all[t] = chm_reshape(graph, s.h, CHM_SHAPE(1, dims[1], units));
     }
     outputs[0] = chm_concat(graph, all, (size_t)length, 0);

@@ -1,7 +1,8 @@
 #include "lib/compiler/onnx/walk.h"
 
 enum {
-    MAX_WORK = 10 * CHM_MAX_NODES
+    MAX_WORK = 10 * CHM_MAX_NODES,
+    BODY_WORK = 16 /* for entering one */
 };
 
 static chm_job *job_of(const chm_onnx_scope *scope)
@@ -133,6 +134,39 @@ static void import_operator(chm_onnx_visit *v, const chm_onnx_operator *op)
     v->done = true;
 }
 
+void chm_onnx_run_body(chm_onnx_scope *inner, const chm_onnx_value *arguments, size_t given,
+                       chm_onnx_value *results, size_t wanted)
+{
+    chm_job *job = inner->importer->graph->job;
+    const chm_onnx_graph *body = inner->body;
+    if (given > body->inputs.count || wanted > body->outputs.count)
+        chm_fail(job, "it has more inputs or outputs than its body");
+    if (inner->depth > CHM_MAX_NESTING)
+        chm_fail(job, "calls nest more than %d deep", CHM_MAX_NESTING);
+    chm_onnx_spend(inner, BODY_WORK + body->inputs.count);
+    for (size_t i = 0; i < body->inputs.count; i++)
+        chm_onnx_define(inner, body->inputs.items[i],
+                        i < given ? arguments[i] : (chm_onnx_value){0});
+    chm_onnx_walk(inner, (chm_texts){body->outputs.items, wanted});
+    for (size_t i = 0; i < wanted; i++) {
+        results[i] = chm_onnx_look_up(inner, body->outputs.items[i]);
+        if (!results[i].tensor && results[i].form != CHM_ONNX_REFUSED)
+            chm_fail(job, "output %zu of its body has no value", i);
+    }
+}
+
+static void call_function(chm_onnx_visit *v, const chm_onnx_graph *body)
+{
+    chm_onnx_scope inner = {.importer = v->scope->importer,
+                            .body = body,
+                            .depth = v->scope->depth + 1,
+                            .prefix = v->name,
+                            .given = v->attributes,
+                            .defaults = body->defaults};
+    chm_onnx_run_body(&inner, v->inputs, v->node->inputs.count, v->results, v->node->outputs.count);
+    v->done = true;
+}
+
 static void import_node(chm_job *job, void *argument)
 {
     chm_onnx_visit *v = argument;
@@ -149,9 +183,9 @@ static void import_node(chm_job *job, void *argument)
         ready &= v->inputs[i].form != CHM_ONNX_REFUSED;
     }
     if (function)
-        chm_onnx_call_function(v, function);
-    else if (!op->import)
-        chm_onnx_follow_control(v, op);
+        call_function(v, function);
+    else if (op->expand)
+        op->expand(job, v);
     else if (ready)
         import_operator(v, op);
 }

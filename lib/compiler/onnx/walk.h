@@ -49,9 +49,9 @@ chm_onnx_value chm_onnx_look_up(const chm_onnx_scope *scope, const char *name);
 /* Imports the nodes that `wanted` depend on. Those that fail are noted as refusals. */
 void chm_onnx_walk(chm_onnx_scope *scope, chm_texts wanted);
 
-/* Import a node's body in its place. */
-void chm_onnx_follow_control(chm_onnx_visit *v, const chm_onnx_operator *op);
-void chm_onnx_call_function(chm_onnx_visit *v, const chm_onnx_graph *body);
+/* Imports `inner`'s body on `given` arguments, and stores its first `wanted` outputs. */
+void chm_onnx_run_body(chm_onnx_scope *inner, const chm_onnx_value *arguments, size_t given,
+                       chm_onnx_value *results, size_t wanted);
 
 /* Notes each attribute or attribute value that `op` does not accept. False if there are any. */
 bool chm_onnx_accepts(chm_onnx_importer *importer, const chm_onnx_operator *op,

@@ -187,6 +187,6 @@ const chm_onnx_operator chm_onnx_windows[] = {
     {"GlobalAveragePool", import_global_pool, 1, .variant = CHM_MEAN},
     {"GlobalMaxPool", import_global_pool, 1, .variant = CHM_LARGEST, .keeps_codes = true},
     {"MaxPool", import_pool, 1, CHM_ONNX_WINDOW " dilations ceil_mode storage_order",
-     "1-D and 2-D; no indices.", CHM_LARGEST, true},
+     "1-D and 2-D; no indices.", CHM_LARGEST, .keeps_codes = true},
     {0},
 };

@@ -9,7 +9,7 @@ typedef struct chainer {
     bool *needed;      /* by id: something outside its region reads it */
 } chainer;
 
-/* On its own it is accurate; in a chain it may have more steps or periods than polynomials can
+/* On its own it is accurate; in a chain it may have more jumps or periods than polynomials can
  * follow. */
 static bool repeats_itself(const chm_node *node)
 {
@@ -36,7 +36,7 @@ static void join_region(chainer *c, const chm_node *node)
         root = source;
         depth += c->depth[input->id];
     }
-    if (root && depth <= CHM_MAX_CHAIN && (root->grid || !repeats_itself(node))) {
+    if (root && depth <= CHM_MAX_CHAIN && (root->quantisation || !repeats_itself(node))) {
         c->root[result->id] = root;
         c->depth[result->id] = depth;
     }
@@ -64,7 +64,7 @@ static void collect(const chainer *c, const chm_tensor *tensor, chm_node **nodes
  * first starts after that. */
 static bool starts_by_rounding(chm_node *const *nodes, size_t count, const chm_tensor *root)
 {
-    if (root->grid || count < 2 || !nodes[0]->outputs[0]->grid ||
+    if (root->quantisation || count < 2 || !nodes[0]->outputs[0]->quantisation ||
         !chm_is_unary(nodes[0], CHM_IDENTITY))
         return false;
     for (size_t k = 1; k < count; k++)
@@ -85,7 +85,7 @@ static chm_chain chain_of(chm_job *job, chm_node *const *nodes, size_t count, ch
     return chain;
 }
 
-static void fuse(chainer *c, chm_node *last)
+static void fuse_chain(chainer *c, chm_node *last)
 {
     chm_node *nodes[CHM_MAX_CHAIN];
     size_t count = 0;
@@ -124,7 +124,7 @@ void chm_fuse_chains(chm_graph *graph)
     for (chm_node *node = graph->last; node; node = node->previous) {
         const chm_tensor *result = node->outputs[0];
         if (c.root[result->id] && (c.needed[result->id] || result->exported))
-            fuse(&c, node);
+            fuse_chain(&c, node);
         for (size_t i = 0; !c.root[result->id] && i < node->input_count; i++)
             if (node->inputs[i])
                 c.needed[node->inputs[i]->id] = true;

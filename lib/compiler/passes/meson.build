@@ -9,7 +9,7 @@ compiler_sources += files(
   'chains.c',
   'fuse_norms.c',
   'index_map.c',
-  'layers/halves.c',
+  'layers/maxout.c',
   'layers/padding.c',
   'layers/tails.c',
   'optimise.c',

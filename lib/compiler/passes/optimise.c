@@ -7,7 +7,7 @@
 static void fuse_layers(chm_graph *graph, bool prune)
 {
     chm_fuse_layer_tails(graph, prune);
-    if (chm_fuse_layer_halves(graph)) {
+    if (chm_fuse_maxout(graph)) {
         chm_simplify(graph);
         chm_sink_transposes(graph);
         chm_fuse_layer_tails(graph, prune);

@@ -33,7 +33,7 @@ void chm_fold_layer_padding(chm_graph *graph);
 
 /* Has a convolution take the maximum of the two halves of its channels. Leaves a view after it.
  * Returns whether any now does. */
-bool chm_fuse_layer_halves(chm_graph *graph);
+bool chm_fuse_maxout(chm_graph *graph);
 
 /* Fuses gains, offsets, clamps and max-pools into the convolution or dense layer before them.
  * `prune` allows a layer to skip the pixels that a pool leaves out. */

@@ -42,22 +42,11 @@ static part part_viewed(const chm_node *node)
 /* The length of the rows that a node computes one from another; 0 if it is not row-wise. */
 static int64_t row_length(const chm_node *node)
 {
-    switch (node->kind) {
-    case CHM_VIEW:
+    if (node->kind == CHM_VIEW)
         return 1;
-    case CHM_ATTENTION:
+    if (node->kind == CHM_ATTENTION)
         return node->as.attention.heads * node->as.attention.value_size;
-    case CHM_BINARY:
-    case CHM_CHAIN:
-    case CHM_DENSE:
-    case CHM_NORM:
-    case CHM_SOFTMAX:
-    case CHM_TABLE:
-    case CHM_UNARY:
-        return chm_last_dim(node->outputs[0]);
-    default:
-        return 0;
-    }
+    return chm_traits_of(node)->row_wise ? chm_last_dim(node->outputs[0]) : 0;
 }
 
 static bool can_meet(const chm_node *node, part p, int64_t row)
@@ -113,7 +102,7 @@ static demand *find_demands(const chm_graph *graph)
 
 /* ---- Rewriting ---- */
 
-static chm_tensor *take(chm_graph *graph, chm_tensor *x, part p, chm_shape shape)
+static chm_tensor *sliced_part(chm_graph *graph, chm_tensor *x, part p, chm_shape shape)
 {
     int64_t periods = (int64_t)chm_count(x) / p.period;
     chm_view view = {CHM_SHAPE(periods, p.length), {p.period, 1}, p.first};
@@ -128,7 +117,7 @@ static chm_tensor *take_broadcast(chm_graph *graph, const chm_node *node, chm_te
 {
     if (chm_count(x) == (size_t)chm_last_dim(x))
         return chm_in_shape(graph, x, CHM_SHAPE(1, chm_last_dim(x)));
-    return take(graph, chm_broadcast(graph, x, node->outputs[0]->shape), p, shape);
+    return sliced_part(graph, chm_broadcast(graph, x, node->outputs[0]->shape), p, shape);
 }
 
 static void make_reshape(chm_node *node)
@@ -146,7 +135,7 @@ static void shrink(chm_graph *graph, chm_node *node, const demand *demands)
         chm_narrow_queries(graph, node, p.first / row, p.length / row);
         return;
     }
-    for (size_t i = 0; i < (node->kind == CHM_BINARY ? 2 : 1); i++) {
+    for (size_t i = 0; i < chm_data_inputs(node); i++) {
         chm_tensor *x = node->inputs[i];
         chm_shape shape =
             CHM_SHAPE(rows, node->kind == CHM_DENSE ? node->inputs[1]->shape.dims[1] : row);
@@ -154,7 +143,7 @@ static void shrink(chm_graph *graph, chm_node *node, const demand *demands)
         if (demands[x->id].met)
             node->inputs[i] = chm_in_shape(graph, x, shape);
         else if (needed.period)
-            node->inputs[i] = take(graph, x, needed, shape);
+            node->inputs[i] = sliced_part(graph, x, needed, shape);
         else
             node->inputs[i] = take_broadcast(graph, node, x, p, shape);
     }

@@ -1,10 +1,10 @@
 #include "lib/compiler/passes/index_map.h"
 #include "lib/compiler/passes/passes.h"
 
-static bool keeps_grid(const chm_node *node)
+static bool keeps_quantisation(const chm_node *node)
 {
-    const chm_grid *grid = node->outputs[0]->grid;
-    return !grid || chm_same_grid(grid, node->inputs[0]->grid);
+    const chm_quantisation *quantisation = node->outputs[0]->quantisation;
+    return !quantisation || chm_same_quantisation(quantisation, node->inputs[0]->quantisation);
 }
 
 static void become_view(chm_node *node, chm_tensor *source, chm_view view)
@@ -43,7 +43,7 @@ void chm_merge_views(chm_graph *graph, chm_node *node)
 {
     const chm_node *inner = node->inputs[0]->producer;
     chm_view view;
-    if (inner && inner->kind == CHM_VIEW && keeps_grid(inner) &&
+    if (inner && inner->kind == CHM_VIEW && keeps_quantisation(inner) &&
         chm_compose_views(graph->job, &inner->as.view, &node->as.view, &view))
         become_view(node, inner->inputs[0], view);
 }
@@ -83,35 +83,34 @@ static void simplify_moves(chm_graph *graph)
             gather_to_view(graph, node);
         if (node->kind == CHM_VIEW)
             chm_merge_views(graph, node);
-        if (copies_input(node) && keeps_grid(node))
+        if (copies_input(node) && keeps_quantisation(node))
             drop_copy(graph, node);
     }
     chm_relink(graph);
 }
 
-static bool can_take_grid(const chm_tensor *tensor, const chm_node *reader)
+static bool can_take_quantisation(const chm_tensor *tensor, const chm_node *reader)
 {
     return tensor->producer && chm_is_unrounded(tensor) && chm_sole_reader(tensor) == reader;
 }
 
 /* Rounding commutes with moving data, so it is done where the values are computed. */
-static void hoist_grids(chm_graph *graph)
+static void hoist_quantisations(chm_graph *graph)
 {
     for (chm_node *node = graph->last; node; node = node->previous) {
-        const chm_grid *grid = node->outputs[0]->grid;
+        const chm_quantisation *quantisation = node->outputs[0]->quantisation;
         bool quantises = node->kind == CHM_UNARY && copies_input(node);
-        if (!grid || !(quantises || chm_moves_data(node)))
+        if (!quantisation || !(quantises || chm_moves_data(node)))
             continue;
-        size_t data_inputs = node->kind == CHM_CONCAT ? node->input_count : 1;
-        for (size_t i = 0; i < data_inputs; i++)
-            if (can_take_grid(node->inputs[i], node))
-                node->inputs[i]->grid = grid;
+        for (size_t i = 0; i < chm_data_inputs(node); i++)
+            if (can_take_quantisation(node->inputs[i], node))
+                node->inputs[i]->quantisation = quantisation;
     }
 }
 
 void chm_simplify(chm_graph *graph)
 {
     simplify_moves(graph);
-    hoist_grids(graph);
+    hoist_quantisations(graph);
     simplify_moves(graph);
 }

@@ -50,11 +50,6 @@ static bool same_layout(const layout *a, const layout *b, int rank)
     return same;
 }
 
-static size_t data_inputs(const chm_node *node)
-{
-    return node->kind == CHM_BINARY || node->kind == CHM_CONCAT ? node->input_count : 1;
-}
-
 /* Whether reduced axes that are adjacent stay so, with the kept ones still in order. */
 static bool can_reduce_in(const chm_reduce *reduce, const layout *order)
 {
@@ -68,10 +63,6 @@ static bool can_reduce_in(const chm_reduce *reduce, const layout *order)
 static bool works_in(const chm_node *node, const layout *order)
 {
     switch (node->kind) {
-    case CHM_UNARY:
-    case CHM_CHAIN:
-    case CHM_TABLE:
-    case CHM_BINARY:
     case CHM_CONCAT:
     case CHM_PAD:
         return true;
@@ -81,7 +72,7 @@ static bool works_in(const chm_node *node, const layout *order)
         return node->as.reduce.first < node->as.reduce.end &&
                can_reduce_in(&node->as.reduce, order);
     default:
-        return false;
+        return chm_traits_of(node)->elementwise;
     }
 }
 
@@ -92,7 +83,7 @@ static bool choose_layout(const chm_node *node, layout *order)
     size_t largest = 0, freed = 0, forced = 0;
     int rank = node->outputs[0]->shape.rank;
     layout own;
-    for (size_t i = 0; i < data_inputs(node); i++) {
+    for (size_t i = 0; i < chm_data_inputs(node); i++) {
         if (node->inputs[i]->shape.rank != rank)
             return false;
         if (chm_count(node->inputs[i]) > largest && find_layout(node->inputs[i], &own)) {
@@ -100,7 +91,7 @@ static bool choose_layout(const chm_node *node, layout *order)
             *order = own;
         }
     }
-    for (size_t i = 0; largest && i < data_inputs(node); i++) {
+    for (size_t i = 0; largest && i < chm_data_inputs(node); i++) {
         const chm_tensor *input = node->inputs[i];
         if (find_layout(input, &own) && same_layout(&own, order, rank))
             freed += chm_count(input);
@@ -133,7 +124,7 @@ static void change_layout(chm_graph *graph, chm_node *node, const layout *order)
     chm_tensor *old = node->outputs[0];
     int rank = old->shape.rank;
     chm_build_before(graph, node);
-    for (size_t i = 0; i < data_inputs(node); i++)
+    for (size_t i = 0; i < chm_data_inputs(node); i++)
         node->inputs[i] = chm_transpose(graph, node->inputs[i], order->axes);
     permute_attributes(node, order, rank);
 
@@ -143,7 +134,7 @@ static void change_layout(chm_graph *graph, chm_node *node, const layout *order)
     node->output_count = 0;
     chm_tensor *fresh = chm_node_output(graph, node, shape);
     fresh->name = chm_text(graph->job, "%s~t", old->name);
-    fresh->grid = old->grid;
+    fresh->quantisation = old->quantisation;
     fresh->integer = old->integer;
     chm_copy_range(fresh, old);
 

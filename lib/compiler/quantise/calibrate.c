@@ -7,7 +7,7 @@ typedef struct seen {
     chm_range range;
 } seen;
 
-static void observe(void *context, const chm_tensor *tensor, double *values)
+static void widen_range(void *context, const chm_tensor *tensor, double *values)
 {
     seen *so_far = (seen *)context + tensor->id;
     chm_range range = chm_range_of(values, chm_count(tensor));
@@ -28,7 +28,7 @@ void chm_calibrate(chm_graph *graph, const chm_compile_options *options)
         if (run >= samples->count)
             chm_reference_reset(reference);
         samples->read(samples->context, run < samples->count ? run : run - samples->count, inputs);
-        chm_reference_run(reference, (const double *const *)inputs, observe, tensors);
+        chm_reference_run(reference, (const double *const *)inputs, widen_range, tensors);
         if (options->progress)
             options->progress(options->progress_context, "calibrating", run + 1, runs);
     }

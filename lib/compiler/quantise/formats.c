@@ -39,7 +39,7 @@ static chm_format int8_format(chm_range range, double headroom, bool symmetric)
 /* Products of two activations are cheaper without zero points. */
 static bool wants_symmetry(const chm_node *reader)
 {
-    return chm_node_macs(reader) && reader->kind != CHM_CONV && reader->kind != CHM_DENSE;
+    return chm_node_macs(reader) && !chm_traits_of(reader)->layer;
 }
 
 static bool any_wants_symmetry(const chm_tensor *tensor, int depth)
@@ -59,21 +59,21 @@ static chm_range varying_range(const chm_chain *chain, chm_range range)
     enum {
         POINTS = 1024
     };
-    double step = (range.high - range.low) / POINTS;
+    double spacing = (range.high - range.low) / POINTS;
     double lowest = chm_chain_value(chain, range.low), highest = chm_chain_value(chain, range.high);
     int low = 0, high = POINTS;
-    while (low + 2 < high && chm_chain_value(chain, range.low + (low + 1) * step) == lowest)
+    while (low + 2 < high && chm_chain_value(chain, range.low + (low + 1) * spacing) == lowest)
         low++;
-    while (low + 2 < high && chm_chain_value(chain, range.low + (high - 1) * step) == highest)
+    while (low + 2 < high && chm_chain_value(chain, range.low + (high - 1) * spacing) == highest)
         high--;
-    return (chm_range){range.low + low * step, range.low + high * step};
+    return (chm_range){range.low + low * spacing, range.low + high * spacing};
 }
 
 static chm_format int16_format(const chm_tensor *tensor)
 {
     double magnitude = chm_magnitude(tensor->range) * int16_headroom;
     const chm_node *reader = chm_sole_reader(tensor);
-    if (reader && reader->kind == CHM_CHAIN && reader->outputs[0]->grid)
+    if (reader && reader->kind == CHM_CHAIN && reader->outputs[0]->quantisation)
         magnitude =
             chm_magnitude(varying_range(&reader->as.chain, (chm_range){-magnitude, magnitude}));
     return (chm_format){CHIMERA_INT16, usable_scale(magnitude / INT16_MAX), 0};
@@ -92,16 +92,17 @@ static bool is_squashed(const chm_tensor *tensor)
 
 static chm_format fx32_format(const chm_tensor *tensor)
 {
-    if (is_squashed(tensor) && !tensor->grid)
+    if (is_squashed(tensor) && !tensor->quantisation)
         return chm_fx32(30);
     double magnitude = chm_magnitude(tensor->range);
-    return chm_fx32_for((magnitude > 0 ? magnitude : 1) * (tensor->grid ? 1 : fx32_headroom));
+    return chm_fx32_for((magnitude > 0 ? magnitude : 1) *
+                        (tensor->quantisation ? 1 : fx32_headroom));
 }
 
 static chm_format format_at(const chm_tensor *tensor, int width)
 {
-    if (tensor->grid)
-        return chm_grid_format(tensor->grid);
+    if (tensor->quantisation)
+        return chm_quantised_format(tensor->quantisation);
     if (tensor->integer)
         return CHM_WHOLE_NUMBERS;
     if (width == 8)
@@ -173,11 +174,12 @@ static void format_inputs(chm_graph *graph)
         chm_port *port = &graph->inputs[i];
         chm_tensor *tensor = port->tensor;
         tensor->format = port_format(port, true);
-        if (!tensor->grid || chm_same_format(tensor->format, chm_grid_format(tensor->grid)))
+        if (!tensor->quantisation ||
+            chm_same_format(tensor->format, chm_quantised_format(tensor->quantisation)))
             continue;
         graph->cursor = graph->first;
-        chm_tensor *inner = converted(graph, tensor, chm_grid_format(tensor->grid));
-        inner->grid = tensor->grid;
+        chm_tensor *inner = converted(graph, tensor, chm_quantised_format(tensor->quantisation));
+        inner->quantisation = tensor->quantisation;
         chm_replace(graph, tensor, inner);
     }
     for (size_t i = 0; i < graph->state_count; i++) {
@@ -210,7 +212,7 @@ static void pass_format_on(const chm_node *node)
     if (!chm_moves_data(node) || node->kind == CHM_CONCAT || !is_free(output) || input->data ||
         input->integer || (node->kind == CHM_PAD && node->as.pad.value != 0))
         return;
-    if (input->grid || width_of(input->format) <= width_of(output->format) ||
+    if (input->quantisation || width_of(input->format) <= width_of(output->format) ||
         chm_count(output) < chm_count(input))
         output->format = input->format;
 }

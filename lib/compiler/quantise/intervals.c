@@ -103,7 +103,7 @@ static chm_range norm_range(const chm_node *node)
                        chm_magnitude(range_of(node->inputs[2])));
 }
 
-/* An LSTM's cell gains at most 1 a step. */
+/* An LSTM's cell gains at most 1 a time step. */
 static chm_range recurrent_range(const chm_node *node, size_t output)
 {
     if (output == 2)
@@ -115,7 +115,7 @@ static chm_range recurrent_range(const chm_node *node, size_t output)
 static chm_range moved_range(const chm_node *node)
 {
     chm_range range = range_of(node->inputs[0]);
-    for (size_t i = 1; node->kind == CHM_CONCAT && i < node->input_count; i++)
+    for (size_t i = 1; i < chm_data_inputs(node); i++)
         range = chm_hull(range, range_of(node->inputs[i]));
     if (node->kind == CHM_PAD && isfinite(node->as.pad.value))
         range = chm_hull(range, (chm_range){node->as.pad.value, node->as.pad.value});
@@ -188,10 +188,10 @@ _Noreturn static void ask_for_ranges(chm_job *job, const chm_tensor *tensor)
              tensor->name);
 }
 
-static bool take_grid_range(chm_tensor *tensor)
+static bool take_quantised_range(chm_tensor *tensor)
 {
-    if (tensor->grid) {
-        tensor->range = chm_format_range(chm_grid_format(tensor->grid));
+    if (tensor->quantisation) {
+        tensor->range = chm_format_range(chm_quantised_format(tensor->quantisation));
         tensor->has_range = true;
     }
     return tensor->has_range;
@@ -199,7 +199,7 @@ static bool take_grid_range(chm_tensor *tensor)
 
 static void infer_input(chm_job *job, chm_tensor *tensor, bool audio)
 {
-    if (take_grid_range(tensor))
+    if (take_quantised_range(tensor))
         return;
     if (audio || tensor->reader_count + tensor->exported == 0)
         tensor->range = around_zero(1);
@@ -215,11 +215,11 @@ bool chm_quantised_range(const chm_tensor *tensor, chm_range *range)
     chm_range all = {0, 0};
     for (size_t r = 0; r < tensor->reader_count; r++) {
         const chm_node *reader = tensor->readers[r];
-        const chm_grid *grid = reader->outputs[0]->grid;
+        const chm_quantisation *quantisation = reader->outputs[0]->quantisation;
         bool rounds = chm_is_unary(reader, CHM_IDENTITY);
-        if (!grid || !(rounds || chm_moves_data(reader)))
+        if (!quantisation || !(rounds || chm_moves_data(reader)))
             return false;
-        all = chm_hull(all, chm_format_range(chm_grid_format(grid)));
+        all = chm_hull(all, chm_format_range(chm_quantised_format(quantisation)));
     }
     if (tensor->exported || tensor->reader_count == 0)
         return false;
@@ -231,16 +231,15 @@ bool chm_quantised_range(const chm_tensor *tensor, chm_range *range)
  * next layer would make it useless. `loose` marks the tensors whose bound rests on one. */
 static void infer_node(chm_job *job, const chm_node *node, bool *loose)
 {
-    bool weighted = node->kind == CHM_CONV || node->kind == CHM_DENSE, from_loose = false;
+    bool weighted = chm_traits_of(node)->layer, from_loose = false;
     for (size_t i = 0; i < node->input_count; i++)
         from_loose |= node->inputs[i] && loose[node->inputs[i]->id];
     if (weighted && from_loose)
         ask_for_ranges(job, node->inputs[0]);
-    bool bounded =
-        node->kind == CHM_SOFTMAX || node->kind == CHM_NORM || node->kind == CHM_RECURRENT;
+    bool bounded = chm_traits_of(node)->bounded;
     for (size_t i = 0; i < node->output_count; i++) {
         chm_tensor *tensor = node->outputs[i];
-        if (take_grid_range(tensor))
+        if (take_quantised_range(tensor))
             continue;
         chm_range range;
         if (!output_range(node, i, &range) || !isfinite(range.high - range.low))

@@ -11,11 +11,11 @@ void chm_assign_ranges(chm_graph *graph, const chm_ranges *ranges);
  * listed under its name. `ranges` starts empty. */
 void chm_collect_ranges(const chm_graph *graph, chm_ranges *ranges);
 
-/* Gives every tensor that lacks a range one that provably holds its values, from grids and from
- * its inputs' ranges. Fails, saying what to bring, where there is none worth having. */
+/* Gives every tensor that lacks a range one that provably holds its values, from quantisations and
+ * from its inputs' ranges. Fails, saying what to bring, where there is none worth having. */
 void chm_infer_ranges(chm_graph *graph);
 
-/* If all of a tensor's readers only round it to a grid: the range beyond which they saturate. */
+/* If all of a tensor's readers only quantise it: the range beyond which they saturate. */
 bool chm_quantised_range(const chm_tensor *tensor, chm_range *range);
 
 /* Runs the float reference on the calibration samples, and gives each tensor the range seen. */

@@ -2,8 +2,8 @@
 
 #include "chimera/builder.h"
 #include "lib/base/numbers.h"
-#include "lib/compiler/emit/emit.h"
 #include "lib/compiler/lower/lower.h"
+#include "lib/compiler/program/write.h"
 #include "lib/compiler/quantise/quantise.h"
 #include "lib/compiler/reference/reference.h"
 #include "lib/compiler/runner.h"

@@ -130,7 +130,10 @@ static size_t fewest_remedies(const search *s, double aim)
     while (passing - failing > 1) {
         size_t middle = (failing + passing) / 2;
         apply_remedies(s, middle);
-        *(snr_now(s) >= aim ? &passing : &failing) = middle;
+        if (snr_now(s) >= aim)
+            passing = middle;
+        else
+            failing = middle;
     }
     return passing;
 }

@@ -13,25 +13,25 @@ static bool multiplies(const chm_node *node)
     return chm_node_macs(node) > 0;
 }
 
-static int grid_width(const chm_tensor *tensor)
+static int quantised_width(const chm_tensor *tensor)
 {
-    return tensor->grid ? 8 * (int)chm_type_size(tensor->grid->type) : 0;
+    return tensor->quantisation ? 8 * (int)chm_type_size(tensor->quantisation->type) : 0;
 }
 
 int chm_wanted_width(const chm_node *node)
 {
-    if (node->kind == CHM_RECURRENT)
+    if (chm_traits_of(node)->always_wide)
         return 32;
-    if (multiplies(node) || !node->outputs[0]->grid)
+    if (multiplies(node) || !node->outputs[0]->quantisation)
         return node->bits;
     /* The source rounds only the result. 16 bits are enough to index a table that does so too. */
-    return node->kind == CHM_CHAIN && grid_width(node->outputs[0]) == 8 ? 16 : 32;
+    return node->kind == CHM_CHAIN && quantised_width(node->outputs[0]) == 8 ? 16 : 32;
 }
 
 static bool has_quantised_activations(const chm_graph *graph)
 {
     for (const chm_node *node = graph->first; node; node = node->next)
-        if (node->outputs[0]->grid)
+        if (node->outputs[0]->quantisation)
             return true;
     return false;
 }
@@ -40,15 +40,18 @@ static bool has_quantised_activations(const chm_graph *graph)
 static int source_width(const chm_node *node, bool quantised_model)
 {
     if (!multiplies(node))
-        return node->outputs[0]->grid ? grid_width(node->outputs[0]) : quantised_model ? 32 : 0;
-    if (node->kind == CHM_CONV || node->kind == CHM_DENSE || node->kind == CHM_RECURRENT)
-        return node->inputs[1]->grid ? grid_width(node->inputs[0]) : 0;
+        return node->outputs[0]->quantisation ? quantised_width(node->outputs[0])
+               : quantised_model              ? 32
+                                              : 0;
+    if (chm_traits_of(node)->weighted)
+        return node->inputs[1]->quantisation ? quantised_width(node->inputs[0]) : 0;
     int widest = 8;
     for (size_t i = 0; i < node->input_count; i++) {
         const chm_tensor *input = node->inputs[i];
-        if (input && !input->data && !input->grid)
+        if (input && !input->data && !input->quantisation)
             return quantised_model ? 32 : 0;
-        widest = input && !input->data && grid_width(input) > widest ? grid_width(input) : widest;
+        widest = input && !input->data && quantised_width(input) > widest ? quantised_width(input)
+                                                                          : widest;
     }
     return widest;
 }
@@ -70,7 +73,7 @@ static void widen_head(chm_graph *graph, bool *wide)
         if (!node->bits && (node->outputs[0]->integer || (all_wide && !multiplies(node))))
             node->bits = 32;
         for (size_t i = 0; i < node->output_count; i++)
-            wide[node->outputs[i]->id] = node->bits == 32 || node->kind == CHM_RECURRENT;
+            wide[node->outputs[i]->id] = node->bits == 32 || chm_traits_of(node)->always_wide;
     }
 }
 
@@ -84,7 +87,7 @@ static void widen_tail(chm_graph *graph, bool *narrowed)
         if (!node->bits && !multiplies(node) && !narrow && small)
             node->bits = 32;
         if (!moves)
-            narrow = node->bits != 32 && node->kind != CHM_RECURRENT;
+            narrow = node->bits != 32 && !chm_traits_of(node)->always_wide;
         for (size_t i = 0; narrow && i < node->input_count; i++)
             if (node->inputs[i])
                 narrowed[node->inputs[i]->id] = true;

@@ -2,26 +2,27 @@
 
 #include <string.h>
 
-/* Copies a head's queries or keys, turning them if there are turns. */
-static void fetch(const chm_attention *a, const double *x, int64_t stride, const double *turns,
+/* Copies a head's queries or keys, rotating them if there is rope. */
+static void fetch(const chm_attention *a, const double *x, int64_t stride, const double *rope,
                   int64_t count, double *rows)
 {
     for (int64_t i = 0; i < count; i++, rows += a->size) {
         const double *row = x + i * stride;
-        if (!turns) {
+        if (!rope) {
             memcpy(rows, row, (size_t)a->size * sizeof *row);
             continue;
         }
-        const double *cosines = turns + 2 * i * a->size;
+        const double *cosines = rope + 2 * i * a->size;
         for (int64_t d = 0; d < a->size; d++)
             rows[d] = row[d] * cosines[d] + row[chm_partner(d, a->span)] * cosines[a->size + d];
     }
 }
 
 static const double *head_of(const chm_attention *a, const double *x, chm_head_rows rows,
-                             int64_t lane)
+                             int64_t matrix)
 {
-    return x ? x + rows.first + lane / a->heads * rows.batch + lane % a->heads * rows.head : NULL;
+    return x ? x + rows.first + matrix / a->heads * rows.batch + matrix % a->heads * rows.head
+             : NULL;
 }
 
 /* One query's products with the keys become its weights. */
@@ -29,16 +30,16 @@ static void weigh(const chm_attention *a, const double *mask, double *row)
 {
     for (int64_t j = 0; j < a->keys; j++)
         row[j] *= a->scale;
-    if (a->score_grid)
-        chm_snap(a->score_grid, row, (size_t)a->keys);
+    if (a->score_quantisation)
+        chm_fake_quantise(a->score_quantisation, row, (size_t)a->keys);
     for (int64_t j = 0; mask && j < a->keys; j++)
-        row[j] += mask[j * a->mask_step];
+        row[j] += mask[j * a->mask_stride];
     chm_softmax_line((chm_softmax){.scale = 1}, row, row, (size_t)a->keys);
-    if (a->weight_grid)
-        chm_snap(a->weight_grid, row, (size_t)a->keys);
+    if (a->weight_quantisation)
+        chm_fake_quantise(a->weight_quantisation, row, (size_t)a->keys);
 }
 
-static void attend(chm_job *job, const chm_attention *a, const double *const *in, int64_t lane,
+static void attend(chm_job *job, const chm_attention *a, const double *const *in, int64_t matrix,
                    double *y)
 {
     size_t queries = (size_t)a->queries, keys = (size_t)a->keys;
@@ -47,17 +48,18 @@ static void attend(chm_job *job, const chm_attention *a, const double *const *in
     double *k = chm_alloc(job, keys * size, sizeof *k);
     double *v = chm_alloc(job, value_size * keys, sizeof *v);
     double *scores = chm_alloc(job, queries * keys, sizeof *scores);
-    fetch(a, head_of(a, in[CHM_QUERIES], a->q, lane), a->q.row, in[CHM_QUERY_TURNS], a->queries, q);
-    fetch(a, head_of(a, in[CHM_KEYS], a->k, lane), a->k.row, in[CHM_KEY_TURNS], a->keys, k);
-    const double *values = head_of(a, in[CHM_VALUES], a->v, lane);
+    fetch(a, head_of(a, in[CHM_QUERIES], a->q, matrix), a->q.row, in[CHM_QUERY_ROPE], a->queries,
+          q);
+    fetch(a, head_of(a, in[CHM_KEYS], a->k, matrix), a->k.row, in[CHM_KEY_ROPE], a->keys, k);
+    const double *values = head_of(a, in[CHM_VALUES], a->v, matrix);
     for (size_t j = 0; j < keys; j++)
         for (size_t d = 0; d < value_size; d++)
             v[d * keys + j] = values[j * (size_t)a->v.row + d];
-    if (a->value_grid)
-        chm_snap(a->value_grid, v, value_size * keys);
+    if (a->value_quantisation)
+        chm_fake_quantise(a->value_quantisation, v, value_size * keys);
 
     chm_compute_product(job, &(chm_product){q, k, NULL, scores, queries, keys, size, keys});
-    const double *mask = head_of(a, in[CHM_SCORE_MASK], a->mask, lane);
+    const double *mask = head_of(a, in[CHM_SCORE_MASK], a->mask, matrix);
     for (size_t i = 0; i < queries; i++)
         weigh(a, mask ? mask + (int64_t)i * a->mask.row : NULL, scores + i * keys);
     size_t stride = (size_t)a->heads * value_size;
@@ -68,10 +70,10 @@ void chm_evaluate_attention(chm_job *job, const chm_node *node, const double *co
                             double *const *out)
 {
     const chm_attention *a = &node->as.attention;
-    for (int64_t lane = 0; lane < a->batch * a->heads; lane++) {
-        int64_t first = lane / a->heads * a->queries * a->heads + lane % a->heads;
+    for (int64_t matrix = 0; matrix < a->batch * a->heads; matrix++) {
+        int64_t first = matrix / a->heads * a->queries * a->heads + matrix % a->heads;
         chm_job *scratch = chm_job_child(job);
-        attend(scratch, a, in, lane, out[0] + first * a->value_size);
+        attend(scratch, a, in, matrix, out[0] + first * a->value_size);
         chm_job_free(scratch);
     }
 }

@@ -24,7 +24,7 @@ static void project(const cell *s, const double *x, size_t first, size_t count, 
                                                s->sums + first * n, 1, count * n, n, 0});
 }
 
-static void step_lstm(const cell *s, const double *gates)
+static void advance_lstm(const cell *s, const double *gates)
 {
     const size_t n = s->units;
     const double limit = s->kind->cell_clip, *sums = s->sums;
@@ -37,7 +37,7 @@ static void step_lstm(const cell *s, const double *gates)
     }
 }
 
-static void step_gru(const cell *s, const double *gates)
+static void advance_gru(const cell *s, const double *gates)
 {
     const size_t n = s->units;
     const bool linear = s->kind->linear_before_reset;
@@ -54,7 +54,7 @@ static void step_gru(const cell *s, const double *gates)
     }
 }
 
-static void step_rnn(const cell *s, const double *gates)
+static void advance_rnn(const cell *s, const double *gates)
 {
     project(s, s->h, 0, 1, gates);
     for (size_t i = 0; i < s->units; i++)
@@ -70,8 +70,8 @@ static void start_state(double *state, const double *initial, size_t count)
 void chm_evaluate_recurrent(chm_job *job, const chm_node *node, const double *const *in,
                             double *const *out)
 {
-    static void (*const steps[])(const cell *, const double *) = {
-        [CHM_LSTM] = step_lstm, [CHM_GRU] = step_gru, [CHM_RNN] = step_rnn};
+    static void (*const cells[])(const cell *, const double *) = {
+        [CHM_LSTM] = advance_lstm, [CHM_GRU] = advance_gru, [CHM_RNN] = advance_rnn};
     const chm_recurrent *kind = &node->as.recurrent;
     const int64_t *dims = node->inputs[0]->shape.dims;
     const size_t length = (size_t)dims[0], batch = (size_t)dims[1], width = (size_t)dims[2];
@@ -85,7 +85,7 @@ void chm_evaluate_recurrent(chm_job *job, const chm_node *node, const double *co
         s.c = kind->cell == CHM_LSTM ? out[2] + b * n : NULL;
         for (size_t i = 0; i < length; i++) {
             const size_t row = (kind->reverse ? length - 1 - i : i) * batch + b;
-            steps[kind->cell](&s, in[0] + row * width);
+            cells[kind->cell](&s, in[0] + row * width);
             memcpy(out[0] + row * n, s.h, n * sizeof *s.h);
         }
     }

@@ -99,6 +99,23 @@ double chm_binary_value(chm_operator binary, double a, double b)
     return a + b;
 }
 
+void chm_round_result(const chm_node *node, const chm_tensor *output, double *values, size_t count)
+{
+    const double low = node->clamp.low, high = node->clamp.high;
+    if (chm_clamps(node)) {
+        for (size_t i = 0; i < count; i++) {
+            double raised = values[i] < low ? low : values[i];
+            values[i] = raised > high ? high : raised;
+        }
+    }
+    if (output->quantisation) {
+        chm_fake_quantise(output->quantisation, values, count);
+    } else if (output->integer) {
+        for (size_t i = 0; i < count; i++)
+            values[i] = trunc(values[i]);
+    }
+}
+
 /* An operand of link `at`, given the results of the links before it. */
 static double link_operand(const chm_chain *chain, size_t at, size_t index, const double *results,
                            double x)
@@ -127,9 +144,10 @@ double chm_chain_value(const chm_chain *chain, double x)
     return y;
 }
 
-double chm_table_value(const chm_grid *grid, const double *table, double x)
+double chm_table_value(const chm_quantisation *quantisation, const double *table, double x)
 {
-    double index = nearbyint(x / grid->scales[0]) + grid->zeros[0] - chm_type_range(grid->type).low;
+    double index = nearbyint(x / quantisation->scales[0]) + quantisation->zeros[0] -
+                   chm_type_range(quantisation->type).low;
     return table[index > 255 ? 255 : index > 0 ? (size_t)index : 0];
 }
 
@@ -155,7 +173,7 @@ void chm_evaluate_table(chm_job *job, const chm_node *node, const double *const 
 {
     (void)job;
     for (size_t i = 0, count = chm_count(node->outputs[0]); i < count; i++)
-        out[0][i] = chm_table_value(node->inputs[0]->grid, in[1], in[0][i]);
+        out[0][i] = chm_table_value(node->inputs[0]->quantisation, in[1], in[0][i]);
 }
 
 void chm_evaluate_pairs(const chm_node *node, const double *const *in, double *out,
@@ -165,8 +183,8 @@ void chm_evaluate_pairs(const chm_node *node, const double *const *in, double *o
     int64_t a_strides[CHM_MAX_RANK], b_strides[CHM_MAX_RANK];
     chm_broadcast_strides(&node->inputs[0]->shape, a_strides);
     chm_broadcast_strides(&node->inputs[1]->shape, b_strides);
-    const size_t a_step = chm_last_dim(node->inputs[0]) > 1;
-    const size_t b_step = chm_last_dim(node->inputs[1]) > 1;
+    const size_t a_stride = chm_last_dim(node->inputs[0]) > 1;
+    const size_t b_stride = chm_last_dim(node->inputs[1]) > 1;
     const size_t length = (size_t)chm_last_dim(node->outputs[0]);
     const size_t rows = chm_count(node->outputs[0]) / length;
     for (size_t row = 0; row < rows; row++) {
@@ -174,11 +192,11 @@ void chm_evaluate_pairs(const chm_node *node, const double *const *in, double *o
         const double *b = in[1] + chm_row_offset(shape, b_strides, row);
         double *y = out + row * length;
         for (size_t i = 0; i < length; i++)
-            y[i] = combine(node, a[i * a_step], b[i * b_step]);
+            y[i] = combine(node, a[i * a_stride], b[i * b_stride]);
     }
 }
 
-static double combined(const chm_node *node, double a, double b)
+static double binary_result(const chm_node *node, double a, double b)
 {
     return chm_binary_value(node->as.binary, a, b);
 }
@@ -187,5 +205,5 @@ void chm_evaluate_binary(chm_job *job, const chm_node *node, const double *const
                          double *const *out)
 {
     (void)job;
-    chm_evaluate_pairs(node, in, out[0], combined);
+    chm_evaluate_pairs(node, in, out[0], binary_result);
 }

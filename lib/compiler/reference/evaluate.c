@@ -1,7 +1,5 @@
 #include "lib/compiler/reference/evaluators.h"
 
-#include <math.h>
-
 /* clang-format off */
 static chm_evaluator *const evaluators[CHM_KINDS] = {
     [CHM_ATTENTION] = chm_evaluate_attention,
@@ -28,23 +26,6 @@ static chm_evaluator *const evaluators[CHM_KINDS] = {
     [CHM_VIEW] = chm_evaluate_view,
 };
 /* clang-format on */
-
-void chm_round_result(const chm_node *node, const chm_tensor *output, double *values, size_t count)
-{
-    const double low = node->clamp.low, high = node->clamp.high;
-    if (chm_clamps(node)) {
-        for (size_t i = 0; i < count; i++) {
-            double raised = values[i] < low ? low : values[i];
-            values[i] = raised > high ? high : raised;
-        }
-    }
-    if (output->grid) {
-        chm_snap(output->grid, values, count);
-    } else if (output->integer) {
-        for (size_t i = 0; i < count; i++)
-            values[i] = trunc(values[i]);
-    }
-}
 
 void chm_evaluate(chm_job *job, const chm_node *node, const double *const *inputs,
                   double *const *outputs)

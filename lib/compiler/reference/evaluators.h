@@ -31,7 +31,7 @@ chm_evaluator chm_evaluate_tflite_lstm;
 chm_evaluator chm_evaluate_unary;
 chm_evaluator chm_evaluate_view;
 
-/* Applies a node's clamp, then rounds to its output's grid, or towards zero if that is integer. */
+/* Applies a node's clamp, then rounds a quantised output, or truncates an integer one. */
 void chm_round_result(const chm_node *node, const chm_tensor *output, double *values, size_t count);
 
 /* Combines each pair of elements of a node's two inputs, with broadcasting. */

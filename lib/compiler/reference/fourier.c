@@ -11,28 +11,28 @@ typedef struct phasor {
     double im;
 } phasor;
 
-/* Transforms `n` real values, `step` apart, into n bins. `turns` holds the n * step roots
+/* Transforms `n` real values, `stride` apart, into n bins. `roots` holds the n * stride roots
  * of unity. Even lengths are halved, and odd ones summed directly. */
-static void transform(const double *x, size_t n, size_t step, const phasor *turns, phasor *y)
+static void transform(const double *x, size_t n, size_t stride, const phasor *roots, phasor *y)
 {
     if (n % 2) {
         for (size_t k = 0; k < n; k++) {
             y[k] = (phasor){x[0], 0};
             for (size_t i = 1; i < n; i++) {
-                const phasor turn = turns[i * k % n * step];
-                y[k].re += x[i * step] * turn.re;
-                y[k].im += x[i * step] * turn.im;
+                const phasor root = roots[i * k % n * stride];
+                y[k].re += x[i * stride] * root.re;
+                y[k].im += x[i * stride] * root.im;
             }
         }
         return;
     }
     const size_t half = n / 2;
-    transform(x, half, 2 * step, turns, y);
-    transform(x + step, half, 2 * step, turns, y + half);
+    transform(x, half, 2 * stride, roots, y);
+    transform(x + stride, half, 2 * stride, roots, y + half);
     for (size_t k = 0; k < half; k++) {
-        const phasor even = y[k], odd = y[half + k], turn = turns[k * step];
-        const double re = odd.re * turn.re - odd.im * turn.im;
-        const double im = odd.re * turn.im + odd.im * turn.re;
+        const phasor even = y[k], odd = y[half + k], root = roots[k * stride];
+        const double re = odd.re * root.re - odd.im * root.im;
+        const double im = odd.re * root.im + odd.im * root.re;
         y[k] = (phasor){even.re + re, even.im + im};
         y[half + k] = (phasor){even.re - re, even.im - im};
     }
@@ -40,12 +40,12 @@ static void transform(const double *x, size_t n, size_t step, const phasor *turn
 
 static const phasor *roots_of_unity(chm_job *job, size_t n)
 {
-    phasor *turns = chm_alloc(job, n, sizeof *turns);
+    phasor *roots = chm_alloc(job, n, sizeof *roots);
     for (size_t i = 0; i < n; i++) {
         const double angle = -2 * CHM_PI * (double)i / (double)n;
-        turns[i] = (phasor){cos(angle), sin(angle)};
+        roots[i] = (phasor){cos(angle), sin(angle)};
     }
-    return turns;
+    return roots;
 }
 
 void chm_evaluate_stft(chm_job *job, const chm_node *node, const double *const *in,
@@ -55,14 +55,14 @@ void chm_evaluate_stft(chm_job *job, const chm_node *node, const double *const *
     const size_t n = chm_count(node->inputs[1]), bins = (size_t)dims[2];
     const int64_t samples = node->inputs[0]->shape.dims[1];
     double *frame = chm_alloc(job, n, sizeof *frame), *y = out[0];
-    const phasor *turns = roots_of_unity(job, n);
+    const phasor *roots = roots_of_unity(job, n);
     phasor *spectrum = chm_alloc(job, n, sizeof *spectrum);
     for (int64_t b = 0; b < dims[0]; b++) {
         for (int64_t t = 0; t < dims[1]; t++, y += 2 * bins) {
             const double *x = in[0] + b * samples + t * node->as.stft.hop;
             for (size_t i = 0; i < n; i++)
                 frame[i] = x[i] * in[1][i];
-            transform(frame, n, 1, turns, spectrum);
+            transform(frame, n, 1, roots, spectrum);
             memcpy(y, spectrum, bins * sizeof *spectrum);
         }
     }
@@ -94,7 +94,7 @@ void chm_evaluate_spectrum(chm_job *job, const chm_node *node, const double *con
     const chm_spectrum *spectrum = &node->as.spectrum;
     const int64_t *dims = node->outputs[0]->shape.dims, samples = node->inputs[0]->shape.dims[1];
     const size_t n = chm_count(node->inputs[1]);
-    const phasor *turns = roots_of_unity(job, n);
+    const phasor *roots = roots_of_unity(job, n);
     double *frame = chm_alloc(job, n, sizeof *frame), *y = out[0];
     phasor *bins = chm_alloc(job, n, sizeof *bins);
     for (int64_t b = 0; b < dims[0]; b++) {
@@ -106,7 +106,7 @@ void chm_evaluate_spectrum(chm_job *job, const chm_node *node, const double *con
             if (spectrum->transformed)
                 memcpy(bins, frame, n * sizeof *frame);
             else
-                transform(frame, n, 1, turns, bins);
+                transform(frame, n, 1, roots, bins);
             apply_filters(spectrum, bins, y);
         }
     }

@@ -22,13 +22,13 @@ void chm_evaluate_view(chm_job *job, const chm_node *node, const double *const *
     const int last = view->shape.rank - 1;
     const size_t length = last < 0 ? 1 : (size_t)view->shape.dims[last];
     const size_t rows = chm_count(node->outputs[0]) / length;
-    const int64_t step = last < 0 ? 0 : view->strides[last];
+    const int64_t stride = last < 0 ? 0 : view->strides[last];
     for (size_t row = 0; row < rows; row++) {
         const double *from =
             in[0] + (view->offset + chm_row_offset(&view->shape, view->strides, row));
         double *to = out[0] + row * length;
         for (size_t i = 0; i < length; i++)
-            to[i] = from[(int64_t)i * step];
+            to[i] = from[(int64_t)i * stride];
     }
 }
 

@@ -122,10 +122,10 @@ void chm_evaluate_matmul(chm_job *job, const chm_node *node, const double *const
 {
     const int64_t *a = node->inputs[0]->shape.dims, *b = node->inputs[1]->shape.dims;
     const size_t rows = (size_t)a[1], columns = (size_t)b[1], depth = (size_t)a[2];
-    const size_t a_step = a[0] > 1 ? rows * depth : 0, b_step = b[0] > 1 ? columns * depth : 0;
+    const size_t a_stride = a[0] > 1 ? rows * depth : 0, b_stride = b[0] > 1 ? columns * depth : 0;
     const size_t batches = chm_count(node->outputs[0]) / (rows * columns);
     for (size_t i = 0; i < batches; i++)
-        chm_compute_product(job, &(chm_product){in[0] + i * a_step, in[1] + i * b_step, NULL,
+        chm_compute_product(job, &(chm_product){in[0] + i * a_stride, in[1] + i * b_stride, NULL,
                                                 out[0] + i * rows * columns, rows, columns, depth,
                                                 columns});
 }

@@ -117,15 +117,15 @@ static const double *values_of(const chm_reference *r, const chm_tensor *tensor)
     return tensor->data ? tensor->data : r->slots[tensor->id].buffer;
 }
 
-static void feed(chm_reference *r, const chm_tensor *tensor, const double *values,
-                 chm_observer *observer, void *context)
+static void feed_tensor(chm_reference *r, const chm_tensor *tensor, const double *values,
+                        chm_observer *observer, void *context)
 {
     double *buffer = r->slots[tensor->id].buffer;
     const size_t count = chm_count(tensor);
     if (count > 0)
         memcpy(buffer, values, count * sizeof *buffer);
-    if (tensor->grid)
-        chm_snap(tensor->grid, buffer, count);
+    if (tensor->quantisation)
+        chm_fake_quantise(tensor->quantisation, buffer, count);
     if (observer)
         observer(context, tensor, buffer);
 }
@@ -147,9 +147,9 @@ void chm_reference_run(chm_reference *reference, const double *const *inputs,
 {
     const chm_graph *graph = reference->graph;
     for (size_t i = 0; i < graph->input_count; i++)
-        feed(reference, graph->inputs[i].tensor, inputs[i], observer, context);
+        feed_tensor(reference, graph->inputs[i].tensor, inputs[i], observer, context);
     for (size_t i = 0; i < graph->state_count; i++)
-        feed(reference, graph->states[i].value, reference->states[i], observer, context);
+        feed_tensor(reference, graph->states[i].value, reference->states[i], observer, context);
     for (const chm_node *node = graph->first; node; node = node->next)
         run_node(reference, node, observer, context);
     for (size_t i = 0; i < graph->state_count; i++)

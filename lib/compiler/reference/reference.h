@@ -1,17 +1,18 @@
-/* The float reference: runs a graph in double precision, rounding only to the source's grids. */
+/* The float reference: runs a graph in double precision, rounding only where the source does. */
 #ifndef CHM_REFERENCE_H
 #define CHM_REFERENCE_H
 
 #include "lib/compiler/ir/ir.h"
 
-/* Computes one node, with its clamp and its outputs' grids. Temporary memory comes from `job`. */
+/* Computes one node, with its clamp and its outputs' quantisations. Temporary memory comes from
+ * `job`. */
 void chm_evaluate(chm_job *job, const chm_node *node, const double *const *inputs,
                   double *const *outputs);
 
 double chm_unary_value(chm_unary unary, double x);
 double chm_binary_value(chm_operator binary, double a, double b);
 double chm_chain_value(const chm_chain *chain, double x);
-double chm_table_value(const chm_grid *grid, const double *table, double x);
+double chm_table_value(const chm_quantisation *quantisation, const double *table, double x);
 
 typedef struct chm_reference chm_reference;
 

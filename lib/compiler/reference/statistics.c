@@ -3,27 +3,27 @@
 
 #include <math.h>
 
-static double sum_of(const double *x, size_t count, size_t step)
+static double sum_of(const double *x, size_t count, size_t stride)
 {
     double sum = 0;
     for (size_t i = 0; i < count; i++)
-        sum += x[i * step];
+        sum += x[i * stride];
     return sum;
 }
 
-static double reduce_line(const chm_reduce *reduce, const double *x, size_t count, size_t step)
+static double reduce_line(const chm_reduce *reduce, const double *x, size_t count, size_t stride)
 {
     const chm_reduction reduction = reduce->reduction;
     if (reduction == CHM_SUM)
-        return sum_of(x, count, step);
+        return sum_of(x, count, stride);
     if (reduction == CHM_MEAN)
-        return sum_of(x, count, step) / (double)count;
+        return sum_of(x, count, stride) / (double)count;
 
     const double sign = reduction == CHM_LARGEST || reduction == CHM_ARGMAX ? 1 : -1;
     double best = -INFINITY;
     size_t at = 0;
     for (size_t i = 0; i < count; i++) {
-        double value = sign * x[i * step];
+        double value = sign * x[i * stride];
         if (value > best || (value == best && reduce->last_index)) {
             best = value;
             at = i;

@@ -7,25 +7,25 @@
 
 int32_t chm_tflite_word(const chm_tflite_rule *rule, const chm_tensor *tensor, double value)
 {
-    if (tensor->grid)
-        value = ldexp(round(value / tensor->grid->scales[0]), (int)rule->lift);
+    if (tensor->quantisation)
+        value = ldexp(round(value / tensor->quantisation->scales[0]), (int)rule->lift);
     return (int32_t)fmin(fmax(value, INT32_MIN), INT32_MAX);
 }
 
-static double combined(const chm_node *node, double a, double b)
+static double ruled_result(const chm_node *node, double a, double b)
 {
     const chm_tflite_rule *rule = node->as.tflite_rule;
-    const chm_grid *grid = node->outputs[0]->grid;
-    const int32_t steps = chm_tflite_combine(rule, chm_tflite_word(rule, node->inputs[0], a),
-                                             chm_tflite_word(rule, node->inputs[1], b));
-    return grid ? steps * grid->scales[0] : steps;
+    const chm_quantisation *quantisation = node->outputs[0]->quantisation;
+    const int32_t quanta = chm_tflite_combine(rule, chm_tflite_word(rule, node->inputs[0], a),
+                                              chm_tflite_word(rule, node->inputs[1], b));
+    return quantisation ? quanta * quantisation->scales[0] : quanta;
 }
 
 void chm_evaluate_tflite_binary(chm_job *job, const chm_node *node, const double *const *in,
                                 double *const *out)
 {
     (void)job;
-    chm_evaluate_pairs(node, in, out[0], combined);
+    chm_evaluate_pairs(node, in, out[0], ruled_result);
 }
 
 /* Gates have the range of Q3.12. */
@@ -34,22 +34,22 @@ static double gate(const double *sums, size_t index)
     return fmin(fmax(sums[index], -8), 8);
 }
 
-static void step_cells(const chm_node *node, const double *sums, double *c, double *h, size_t n)
+static void advance_cells(const chm_node *node, const double *sums, double *c, double *h, size_t n)
 {
     const chm_tflite_lstm *kind = &node->as.tflite_lstm;
-    const chm_grid *grid = node->outputs[0]->grid;
+    const chm_quantisation *quantisation = node->outputs[0]->quantisation;
     const double limit = kind->cell_clip > 0 ? kind->cell_clip : INFINITY;
     for (size_t i = 0; i < n; i++) {
         c[i] = chm_sigmoid(gate(sums, 2 * n + i)) * c[i] +
                chm_sigmoid(gate(sums, i)) * tanh(gate(sums, 3 * n + i));
         c[i] = fmin(fmax(c[i], -limit), limit);
     }
-    chm_snap(node->outputs[1]->grid, c, n);
+    chm_fake_quantise(node->outputs[1]->quantisation, c, n);
     for (size_t i = 0; i < n; i++) {
-        const double steps = chm_sigmoid(gate(sums, n + i)) * tanh(c[i]) / kind->hidden_scale;
-        h[i] = (steps + kind->hidden_zero - grid->zeros[0]) * grid->scales[0];
+        const double quanta = chm_sigmoid(gate(sums, n + i)) * tanh(c[i]) / kind->hidden_scale;
+        h[i] = (quanta + kind->hidden_zero - quantisation->zeros[0]) * quantisation->scales[0];
     }
-    chm_snap(grid, h, n);
+    chm_fake_quantise(quantisation, h, n);
 }
 
 void chm_evaluate_tflite_lstm(chm_job *job, const chm_node *node, const double *const *in,
@@ -68,6 +68,6 @@ void chm_evaluate_tflite_lstm(chm_job *job, const chm_node *node, const double *
         for (size_t i = 0; i < 4 * n; i++)
             first_half[i] = gate(first_half, i);
         chm_compute_product(job, &(chm_product){h, in[2], first_half, sums, 1, 4 * n, n, 0});
-        step_cells(node, sums, out[1] + row % batch * n, out[0] + row * n, n);
+        advance_cells(node, sums, out[1] + row % batch * n, out[0] + row * n, n);
     }
 }

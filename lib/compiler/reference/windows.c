@@ -8,7 +8,7 @@ enum {
     PATCH_VALUES = 1 << 15 /* gathered at a time, to stay in cache */
 };
 
-/* The window's place for one output pixel. */
+/* The window's place_window for one output pixel. */
 typedef struct placement {
     const double *image;
     const int64_t *dims; /* of the input */
@@ -24,8 +24,8 @@ static int64_t taps_before(const chm_window *window, int axis, int64_t corner, i
     return taps < window->size[axis] ? taps : window->size[axis];
 }
 
-static placement place(const chm_node *node, const chm_window *window, const double *x,
-                       size_t pixel)
+static placement place_window(const chm_node *node, const chm_window *window, const double *x,
+                              size_t pixel)
 {
     const int64_t *dims = node->inputs[0]->shape.dims, *out = node->outputs[0]->shape.dims;
     const int64_t line = (int64_t)pixel / out[2], at[2] = {line % out[1], (int64_t)pixel % out[2]};
@@ -62,7 +62,7 @@ static void convolve_depthwise(const chm_node *node, const double *const *in, do
     const size_t taps = (size_t)(window->size[0] * window->size[1]);
     const size_t pixels = chm_count(node->outputs[0]) / channels;
     for (size_t pixel = 0; pixel < pixels; pixel++, y += channels) {
-        const placement p = place(node, window, in[0], pixel);
+        const placement p = place_window(node, window, in[0], pixel);
         for (size_t c = 0; c < channels; c++)
             y[c] = in[2] ? in[2][c] : 0;
         for (int64_t i = p.first[0]; i < p.end[0]; i++) {
@@ -93,7 +93,7 @@ static void convolve(chm_job *job, const chm_node *node, const double *const *in
         const size_t rows = batch < pixels - first ? batch : pixels - first;
         for (size_t group = 0; group < groups; group++) {
             for (size_t i = 0; i < rows; i++) {
-                const placement p = place(node, window, in[0], first + i);
+                const placement p = place_window(node, window, in[0], first + i);
                 gather_patch(&p, window, group * channels, channels, patches + i * depth);
             }
             const size_t filter = group * columns;
@@ -112,7 +112,7 @@ static void convolve_maxima(chm_job *job, const chm_node *node, const double *co
     const int64_t *dims = node->outputs[0]->shape.dims;
     const int64_t rows = conv->pool[0] ? conv->pool[0] : 1;
     const int64_t columns = conv->pool[1] ? conv->pool[1] : 1;
-    const int64_t run = columns * (conv->halves ? 2 : 1); /* candidates that lie side by side */
+    const int64_t run = columns * (conv->maxout ? 2 : 1); /* candidates that lie side by side */
     chm_tensor all = {.shape = CHM_SHAPE(dims[0], dims[1] * rows, dims[2] * columns,
                                          node->inputs[1]->shape.dims[0])};
     chm_node plain = *node;
@@ -132,7 +132,7 @@ static void convolve_maxima(chm_job *job, const chm_node *node, const double *co
 void chm_evaluate_conv(chm_job *job, const chm_node *node, const double *const *in,
                        double *const *out)
 {
-    if (node->as.conv.halves || node->as.conv.pool[0])
+    if (node->as.conv.maxout || node->as.conv.pool[0])
         convolve_maxima(job, node, in, out[0]);
     else
         convolve(job, node, in, out);
@@ -159,7 +159,7 @@ void chm_evaluate_pool(chm_job *job, const chm_node *node, const double *const *
     const size_t channels = (size_t)node->outputs[0]->shape.dims[3];
     const size_t pixels = chm_count(node->outputs[0]) / channels;
     for (size_t pixel = 0; pixel < pixels; pixel++) {
-        const placement p = place(node, &pool->window, in[0], pixel);
+        const placement p = place_window(node, &pool->window, in[0], pixel);
         double *y = out[0] + pixel * channels;
         for (size_t c = 0; c < channels; c++)
             y[c] = average ? 0 : -INFINITY;

@@ -82,7 +82,7 @@ chm_tfl_converter chm_tfl_zeros_like;
 /* x with a new axis of length 1. */
 chm_tensor *chm_tfl_with_axis(const chm_tfl_op *op, chm_tensor *x, int axis);
 
-/* ---- pieces.c ---- */
+/* ---- parts.c ---- */
 
 chm_tfl_converter chm_tfl_concatenation;
 chm_tfl_converter chm_tfl_embedding_lookup;

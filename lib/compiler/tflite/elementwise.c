@@ -70,12 +70,12 @@ chm_tensor *chm_tfl_squared_difference(chm_tfl_op *op)
 /* TFLite compares the stored values. */
 chm_tensor *chm_tfl_extreme(chm_tfl_op *op)
 {
-    const chm_grid *grid = chm_tfl_target(op, 0)->grid;
-    chm_tensor *a = chm_tfl_relabelled(op, chm_tfl_data(op, 0), grid);
-    chm_tensor *b = chm_tfl_relabelled(op, chm_tfl_data(op, 1), grid);
+    const chm_quantisation *quantisation = chm_tfl_target(op, 0)->quantisation;
+    chm_tensor *a = chm_tfl_relabelled(op, chm_tfl_data(op, 0), quantisation);
+    chm_tensor *b = chm_tfl_relabelled(op, chm_tfl_data(op, 1), quantisation);
     chm_tensor *result = chm_combine(op->graph, (chm_operator)op->variant, a, b);
     if (!result->data)
-        result->grid = grid;
+        result->quantisation = quantisation;
     return result;
 }
 
@@ -100,7 +100,7 @@ chm_tensor *chm_tfl_add_n(chm_tfl_op *op)
 
 chm_tensor *chm_tfl_compare(chm_tfl_op *op)
 {
-    if (chm_tfl_source(op, 0)->grid || chm_tfl_source(op, 1)->grid)
+    if (chm_tfl_source(op, 0)->quantisation || chm_tfl_source(op, 1)->quantisation)
         chm_fail(op->job, "quantised inputs are not supported; dequantise them first");
     const bool swapped = op->variant & CHM_TFL_SWAPPED;
     chm_tensor *a = chm_tfl_input(op, swapped);
@@ -122,20 +122,22 @@ chm_tensor *chm_tfl_select(chm_tfl_op *op)
 
 chm_tensor *chm_tfl_quantize(chm_tfl_op *op)
 {
-    const chm_grid *grid = chm_tfl_target(op, 0)->grid;
+    const chm_quantisation *quantisation = chm_tfl_target(op, 0)->quantisation;
     const chm_tfl_tensor *source = chm_tfl_source(op, 0);
     chm_tensor *x = chm_tfl_input(op, 0);
-    if (!grid)
+    if (!quantisation)
         chm_fail(op->job, "its output has no scale");
-    if (!source->grid || source->grid->channels > 1 || chm_same_grid(source->grid, grid))
+    if (!source->quantisation || source->quantisation->channels > 1 ||
+        chm_same_quantisation(source->quantisation, quantisation))
         return x;
     if (chm_tfl_is_8_bit(source))
         return chm_tfl_exact_unary(op, x, (chm_unary){.function = CHM_IDENTITY});
     const chm_tflite_rule rule = {
-        CHM_TFLITE_MUL, .output = chm_tfl_factor(op->job, x->grid->scales[0] / grid->scales[0])};
+        CHM_TFLITE_MUL,
+        .output = chm_tfl_factor(op->job, x->quantisation->scales[0] / quantisation->scales[0])};
     chm_tensor *one = chm_scalar(op->graph, 1);
     one->integer = true;
-    return chm_tfl_ruled(op->graph, &rule, x, one, grid, CHM_NO_CLAMP);
+    return chm_tfl_ruled(op->graph, &rule, x, one, quantisation, CHM_NO_CLAMP);
 }
 
 /* Tensors hold real values already. */
@@ -149,11 +151,12 @@ chm_tensor *chm_tfl_cast(chm_tfl_op *op)
     const chm_tfl_tensor *source = chm_tfl_source(op, 0);
     const chm_tfl_tensor *target = chm_tfl_target(op, 0);
     chm_tensor *x = chm_tfl_input(op, 0);
-    if (source->grid && source->grid->channels > 1)
+    if (source->quantisation && source->quantisation->channels > 1)
         chm_fail(op->job, "its input is quantised per channel");
     /* A cast sees the stored values. */
-    if (source->grid)
-        x = chm_tfl_relabelled(op, x, chm_grid_new(op->job, source->grid->type, 1, 0));
+    if (source->quantisation)
+        x = chm_tfl_relabelled(op, x,
+                               chm_quantisation_new(op->job, source->quantisation->type, 1, 0));
     if (target->type == CHM_TFL_BOOL) {
         chm_tensor *zero = chm_combine(op->graph, CHM_EQUAL, x, chm_scalar(op->graph, 0));
         return chm_apply(op->graph, zero, negation);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum {
-    FAR_OUTSIDE = 1 << 20 /* steps that saturate any grid */
+    FAR_OUTSIDE = 1 << 20 /* quanta that saturate any format */
 };
 
 chm_factor chm_tfl_factor(chm_job *job, double value)
@@ -16,18 +16,6 @@ chm_factor chm_tfl_factor(chm_job *job, double value)
     if (!(fabs(value) < 0x1p30))
         chm_fail(job, "its scales differ by a factor of %g; quantise the model again", value);
     return fabs(value) < 0x1p-32 ? (chm_factor){0, 31} : chm_factor_of(value);
-}
-
-chm_tensor *chm_tfl_tabulated(chm_graph *graph, chm_tensor *x, const int32_t *steps,
-                              const chm_grid *grid)
-{
-    double table[CHM_TFL_ENTRIES];
-    for (int i = 0; i < CHM_TFL_ENTRIES; i++)
-        table[i] = steps[i] * grid->scales[0];
-    chm_snap(grid, table, CHM_TFL_ENTRIES);
-    chm_tensor *result = chm_look_up(graph, x, table);
-    result->grid = grid;
-    return result;
 }
 
 /* One entry's worth of a function: x is centred, and so is the result. */
@@ -44,9 +32,9 @@ static int32_t rescaled(const entry *e, int32_t x, double factor)
     return chm_rescale_tflite(x, chm_tfl_factor(e->job, factor));
 }
 
-static int32_t whole_steps(float steps)
+static int32_t whole_quanta(float quanta)
 {
-    return (int32_t)fminf(fmaxf(roundf(steps), -FAR_OUTSIDE), FAR_OUTSIDE);
+    return (int32_t)fminf(fmaxf(roundf(quanta), -FAR_OUTSIDE), FAR_OUTSIDE);
 }
 
 static float float_value(chm_unary unary, float x)
@@ -69,20 +57,20 @@ static float float_value(chm_unary unary, float x)
 
 static int32_t by_float(const entry *e)
 {
-    return whole_steps(float_value(e->unary, e->in_scale * (float)e->x) * (1 / e->out_scale));
+    return whole_quanta(float_value(e->unary, e->in_scale * (float)e->x) * (1 / e->out_scale));
 }
 
 static int32_t clipped(const entry *e)
 {
     return chm_clamp(rescaled(e, e->x, e->in_scale / e->out_scale),
-                     whole_steps((float)e->unary.alpha / e->out_scale),
-                     whole_steps((float)e->unary.beta / e->out_scale));
+                     whole_quanta((float)e->unary.alpha / e->out_scale),
+                     whole_quanta((float)e->unary.beta / e->out_scale));
 }
 
 /* This one truncates. */
 static int32_t square_root(const entry *e)
 {
-    return whole_steps(truncf(sqrtf(fmaxf(e->in_scale * (float)e->x, 0)) / e->out_scale));
+    return whole_quanta(truncf(sqrtf(fmaxf(e->in_scale * (float)e->x, 0)) / e->out_scale));
 }
 
 static int32_t inverse_root(const entry *e)
@@ -123,7 +111,7 @@ static int32_t hard_swish(const entry *e)
     return chm_shift_away(product, to_output.shift - 31);
 }
 
-static int32_t entry_steps(const entry *e)
+static int32_t entry_quanta(const entry *e)
 {
     switch (e->unary.function) {
     case CHM_IDENTITY:
@@ -146,12 +134,12 @@ static int32_t entry_steps(const entry *e)
 
 chm_tensor *chm_tfl_exact_unary(const chm_tfl_op *op, chm_tensor *x, chm_unary unary)
 {
-    const chm_grid *grid = chm_tfl_target(op, 0)->grid;
-    entry e = {op->job, unary, chm_tfl_scale(x->grid), chm_tfl_scale(grid), 0};
-    int32_t steps[CHM_TFL_ENTRIES];
+    const chm_quantisation *quantisation = chm_tfl_target(op, 0)->quantisation;
+    entry e = {op->job, unary, chm_tfl_scale(x->quantisation), chm_tfl_scale(quantisation), 0};
+    int32_t quanta[CHM_TFL_ENTRIES];
     for (int32_t i = 0; i < CHM_TFL_ENTRIES; i++) {
-        e.x = chm_tfl_centred(x->grid, i);
-        steps[i] = entry_steps(&e);
+        e.x = chm_tfl_centred(x->quantisation, i);
+        quanta[i] = entry_quanta(&e);
     }
-    return chm_tfl_tabulated(op->graph, x, steps, grid);
+    return chm_tfl_tabulated(op->graph, x, quanta, quantisation);
 }

@@ -88,13 +88,13 @@ static void convert(chm_job *job, void *argument)
     if (options == a->row->options)
         op->options = chm_flat_child(a->table, OP_OPTIONS);
     const chm_tfl_tensor *target = op->outputs.count ? chm_tfl_target(op, 0) : NULL;
-    if (target && target->grid && a->row->quantised == CHM_TFL_REFUSED)
+    if (target && target->quantisation && a->row->quantised == CHM_TFL_REFUSED)
         chm_fail(job, "a quantised output is not supported; keep this operator in float");
     op->exact = target && chm_tfl_is_8_bit(target);
     op->variant = a->row->variant;
     chm_tensor *result = a->row->convert(op);
     if (result && target && a->row->quantised == CHM_TFL_MOVED)
-        result = chm_tfl_relabelled(op, result, target->grid);
+        result = chm_tfl_relabelled(op, result, target->quantisation);
     if (result)
         chm_tfl_set(op, 0, result);
 }
@@ -139,7 +139,7 @@ static void import_operator(chm_tfl_subgraph *subgraph, size_t index)
         a.output++;
 }
 
-void chm_tfl_initialise(chm_tfl_model *model, size_t index)
+static void import_initialiser(chm_tfl_model *model, size_t index)
 {
     chm_tfl_subgraph subgraph = open_subgraph(model, chm_flat_child_at(model->subgraphs, index));
     subgraph.initialiser = true;
@@ -219,7 +219,8 @@ static void declare_inputs(chm_tfl_subgraph *subgraph, chm_flat_vector listed,
     for (size_t i = 0; i < listed.count; i++) {
         const int64_t index = chm_flat_integer_at(listed, i);
         const chm_tfl_tensor *tensor = chm_tfl_tensor_at(subgraph, index);
-        if (tensor->grid && (tensor->grid->channels > 1 || tensor->grid->type == CHIMERA_INT32))
+        if (tensor->quantisation &&
+            (tensor->quantisation->channels > 1 || tensor->quantisation->type == CHIMERA_INT32))
             chm_fail(graph->job, "input '%s' must have 8 or 16 bits and one scale", tensor->name);
         inputs[i] = chm_tfl_declared(tensor, chm_flat_child_at(subgraph->tables, (size_t)index));
     }
@@ -236,9 +237,9 @@ static void add_output(chm_tfl_subgraph *subgraph, size_t index)
     if (!tensor->value)
         chm_fail(graph->job, "nothing in the model computes output '%s'", tensor->name);
     chm_port *port = chm_add_output(graph, tensor->name, tensor->value);
-    port->quantised =
-        tensor->grid && tensor->grid->channels == 1 && tensor->grid->type != CHIMERA_INT32;
-    if (port->quantised || !tensor->grid)
+    port->quantised = tensor->quantisation && tensor->quantisation->channels == 1 &&
+                      tensor->quantisation->type != CHIMERA_INT32;
+    if (port->quantised || !tensor->quantisation)
         port->source_type = chm_tfl_source_type(tensor);
 }
 
@@ -254,7 +255,8 @@ chm_graph *chm_import_tflite(chm_job *job, const void *bytes, size_t size,
                  SCHEMA_VERSION);
     chm_tfl_model model = {chm_graph_new(job), chm_flat_array(root, MODEL_CODES, 4),
                            chm_flat_array(root, MODEL_SUBGRAPHS, 4),
-                           .buffers = chm_flat_array(root, MODEL_BUFFERS, 4)};
+                           .buffers = chm_flat_array(root, MODEL_BUFFERS, 4),
+                           .initialise = import_initialiser};
     const chm_flat_table table = chm_flat_child_at(model.subgraphs, 0);
     chm_tfl_subgraph subgraph = open_subgraph(&model, table);
     const selection s = select_work(&subgraph, indices(table, SUBGRAPH_OUTPUTS), &options->outputs);

@@ -22,6 +22,8 @@ typedef struct chm_tfl_model {
     chm_flat_vector buffers;
     chm_names variables_by_name;
     chm_tfl_variable *variables;
+    /* Imports every operator of the subgraph that sets the variables' first values. */
+    void (*initialise)(struct chm_tfl_model *model, size_t subgraph);
     bool initialised; /* CALL_ONCE has been met */
     chm_refusals refusals;
 } chm_tfl_model;
@@ -51,9 +53,6 @@ typedef struct chm_tfl_op {
 
 /* Gives the first output, or NULL after setting all outputs itself. */
 typedef chm_tensor *chm_tfl_converter(chm_tfl_op *op);
-
-/* Imports every operator of the subgraph that sets the variables' first values. */
-void chm_tfl_initialise(chm_tfl_model *model, size_t index);
 
 /* Turns the variables that carry values from run to run into states. */
 void chm_tfl_close_variables(chm_tfl_model *model);
@@ -85,22 +84,23 @@ int chm_tfl_byte_option(const chm_tfl_op *op, int field);
 
 /* ---- Results ---- */
 
-/* Rounds the value to the output's grid, if it is not on it. */
+/* Rounds the value by the output's quantisation, unless it has it already. */
 void chm_tfl_set(const chm_tfl_op *op, size_t output, chm_tensor *value);
 
-/* The same stored values under another grid of the same type. TFLite's kernels that only move
- * values never look at scales. A NULL grid, or an x with none, gives x. */
-chm_tensor *chm_tfl_relabelled(const chm_tfl_op *op, chm_tensor *x, const chm_grid *grid);
+/* The same stored values under another quantisation of the same type. TFLite's kernels that only
+ * move values never look at scales. A NULL quantisation, or an x with none, gives x. */
+chm_tensor *chm_tfl_relabelled(const chm_tfl_op *op, chm_tensor *x,
+                               const chm_quantisation *quantisation);
 
 /* Constant weights with their one scale moved by a rounding error, so that the factor worked out
  * from it in double is the one that TFLite works out in float. */
 chm_tensor *chm_tfl_with_scale(const chm_tfl_op *op, chm_tensor *weights, double scale);
 
-/* The bounds of the fused activation in option `field`, on the output's grid if it has one. */
+/* The bounds of the fused activation in option `field`, rounded as the output is. */
 chm_range chm_tfl_activation(const chm_tfl_op *op, int field);
 
-/* Gives the node that has just made x the clamp and the output's grid, and marks it if the op is
- * exact. Views may follow that node. */
+/* Gives the node that has just made x the clamp and the output's quantisation, and marks it if the
+ * op is exact. Views may follow that node. */
 chm_tensor *chm_tfl_finish(const chm_tfl_op *op, chm_tensor *x, chm_range clamp);
 
 #endif

@@ -54,21 +54,22 @@ static chm_tensor *weights_input(const chm_tfl_op *op, int rank)
 /* The scale of each filter, where filters lie along the first axis. */
 static double filter_scale(const chm_tfl_op *op, const chm_tensor *weights, size_t filter)
 {
-    const chm_grid *grid = weights->grid;
+    const chm_quantisation *quantisation = weights->quantisation;
     const size_t size = chm_span(&weights->shape, 1, weights->shape.rank);
-    if (!grid || (grid->channels > 1 && grid->inner % size))
+    if (!quantisation || (quantisation->channels > 1 && quantisation->inner % size))
         chm_fail(op->job, "its weights must have one scale, or one for each output channel");
-    return grid->scales[filter * size / grid->inner % grid->channels];
+    return quantisation->scales[filter * size / quantisation->inner % quantisation->channels];
 }
 
 /* Kernels that take one scale multiply it by the input's in float. */
 static chm_tensor *with_float_product(const chm_tfl_op *op, chm_tensor *weights,
                                       const chm_tensor *x)
 {
-    const chm_grid *grid = weights->grid;
-    if (!op->exact || !weights->data || grid->channels > 1)
+    const chm_quantisation *quantisation = weights->quantisation;
+    if (!op->exact || !weights->data || quantisation->channels > 1)
         return weights;
-    const double scale = (chm_tfl_scale(x->grid) * chm_tfl_scale(grid)) / x->grid->scales[0];
+    const double scale =
+        (chm_tfl_scale(x->quantisation) * chm_tfl_scale(quantisation)) / x->quantisation->scales[0];
     return chm_tfl_with_scale(op, weights, scale);
 }
 
@@ -79,21 +80,23 @@ static chm_tensor *bias_input(const chm_tfl_op *op, size_t input, const chm_tens
     const size_t count = (size_t)weights->shape.dims[0];
     chm_tensor *bias = chm_tfl_has(op, input) ? chm_tfl_input(op, input) : NULL;
     if (op->exact)
-        filter_scale(op, weights, 0); /* checks their grid, with or without a bias */
-    if (!bias || !chm_tfl_target(op, 0)->grid)
+        filter_scale(op, weights, 0); /* checks their quantisation, with or without a bias */
+    if (!bias || !chm_tfl_target(op, 0)->quantisation)
         return bias;
-    if (!bias->data || !weights->data || chm_count(bias) != count || !x->grid ||
-        !(bias->grid || bias->integer))
+    if (!bias->data || !weights->data || chm_count(bias) != count || !x->quantisation ||
+        !(bias->quantisation || bias->integer))
         chm_fail(op->job,
                  "it needs constant weights and a constant integer bias for each of its "
                  "%zu channels",
                  count);
     double *values = chm_folded_values(op->graph, count);
     for (size_t c = 0; c < count; c++) {
-        const chm_grid *grid = bias->grid;
-        const double scale = grid ? grid->scales[c / grid->inner % grid->channels] : 1;
-        values[c] =
-            round(bias->data[c] / scale) * (x->grid->scales[0] * filter_scale(op, weights, c));
+        const chm_quantisation *quantisation = bias->quantisation;
+        const double scale =
+            quantisation ? quantisation->scales[c / quantisation->inner % quantisation->channels]
+                         : 1;
+        values[c] = round(bias->data[c] / scale) *
+                    (x->quantisation->scales[0] * filter_scale(op, weights, c));
     }
     return chm_constant(op->graph, bias->shape, values);
 }
@@ -101,8 +104,8 @@ static chm_tensor *bias_input(const chm_tfl_op *op, size_t input, const chm_tens
 /* TFLite's int8 convolutions work per channel, in double; its uint8 ones do not. */
 static chm_tensor *conv_weights(const chm_tfl_op *op, chm_tensor *weights, const chm_tensor *x)
 {
-    return op->exact && x->grid->type == CHIMERA_UINT8 ? with_float_product(op, weights, x)
-                                                       : weights;
+    return op->exact && x->quantisation->type == CHIMERA_UINT8 ? with_float_product(op, weights, x)
+                                                               : weights;
 }
 
 /* `activation` is the number of that option, which the dilations follow. */
@@ -204,7 +207,7 @@ static chm_tensor *pooled(chm_tfl_op *op, chm_tensor *x, bool average)
 
 chm_tensor *chm_tfl_pool(chm_tfl_op *op)
 {
-    chm_tensor *x = chm_tfl_relabelled(op, image_input(op, 0), chm_tfl_target(op, 0)->grid);
+    chm_tensor *x = chm_tfl_relabelled(op, image_input(op, 0), chm_tfl_target(op, 0)->quantisation);
     return chm_tfl_finish(op, pooled(op, x, op->variant), chm_tfl_activation(op, POOL_ACTIVATION));
 }
 

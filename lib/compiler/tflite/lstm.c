@@ -57,19 +57,19 @@ static chm_tensor *stacked(const chm_tfl_op *op, size_t first, chm_shape shape)
         if (!parts[i]->data || !chm_same_shape(&parts[i]->shape, &shape))
             chm_fail(op->job, "'%s' must be a constant of shape %s", parts[i]->name,
                      chm_shape_text(op->job, &shape));
-        const chm_grid *grid = parts[i]->grid;
-        symmetric &= grid && grid->channels == 1 && grid->zeros[0] == 0 &&
-                     grid->type == (first == BIASES ? CHIMERA_INT32 : CHIMERA_INT8);
-        scales[i] = symmetric ? grid->scales[0] : 0;
+        const chm_quantisation *quantisation = parts[i]->quantisation;
+        symmetric &= quantisation && quantisation->channels == 1 && quantisation->zeros[0] == 0 &&
+                     quantisation->type == (first == BIASES ? CHIMERA_INT32 : CHIMERA_INT8);
+        scales[i] = symmetric ? quantisation->scales[0] : 0;
     }
     if (op->exact && !symmetric)
         chm_fail(op->job,
                  "int8 weights and int32 biases must each have one scale, and no zero point");
     chm_tensor *all = chm_concat(op->graph, parts, 4, 0);
     if (symmetric) {
-        const chm_grid grid = {parts[0]->grid->type, 4, chm_count(parts[0]), scales,
-                               chm_alloc(op->job, 4, sizeof(int32_t))};
-        all->grid = chm_duplicate(op->job, &grid, 1, sizeof grid);
+        const chm_quantisation quantisation = {parts[0]->quantisation->type, 4, chm_count(parts[0]),
+                                               scales, chm_alloc(op->job, 4, sizeof(int32_t))};
+        all->quantisation = chm_duplicate(op->job, &quantisation, 1, sizeof quantisation);
     }
     return all;
 }
@@ -87,7 +87,7 @@ typedef struct layer {
 /* Takes and gives [T,B,...]. */
 static chm_tensor *real_layer(const chm_tfl_op *op, const layer *l)
 {
-    if (chm_tfl_target(op, 0)->grid)
+    if (chm_tfl_target(op, 0)->quantisation)
         chm_fail(op->job, "16-bit activations are not supported; use int8 or float");
     chm_tensor *gates = chm_dense(op->graph, l->x, l->weights, l->bias);
     chm_tensor *inputs[] = {gates, l->recurrent, NULL, l->hidden, l->cell};
@@ -98,11 +98,13 @@ static chm_tensor *real_layer(const chm_tfl_op *op, const layer *l)
     return node->outputs[0];
 }
 
-static void check_grids(const chm_tfl_op *op, const layer *l, const chm_grid *product)
+static void check_quantisations(const chm_tfl_op *op, const layer *l,
+                                const chm_quantisation *product)
 {
-    const chm_grid *cell = l->cell->grid;
-    if (l->x->grid->type != CHIMERA_INT8 || !l->hidden->grid ||
-        l->hidden->grid->type != CHIMERA_INT8 || !product || !cell || cell->type != CHIMERA_INT16)
+    const chm_quantisation *cell = l->cell->quantisation;
+    if (l->x->quantisation->type != CHIMERA_INT8 || !l->hidden->quantisation ||
+        l->hidden->quantisation->type != CHIMERA_INT8 || !product || !cell ||
+        cell->type != CHIMERA_INT16)
         chm_fail(op->job, "it needs int8 activations, an int16 cell, and a quantised fifth "
                           "intermediate");
     const double bits = -log2(cell->scales[0]);
@@ -113,26 +115,26 @@ static void check_grids(const chm_tfl_op *op, const layer *l, const chm_grid *pr
 /* Takes and gives [T,B,...]. */
 static chm_tensor *exact_layer(const chm_tfl_op *op, const layer *l)
 {
-    const chm_grid *product = NULL;
+    const chm_quantisation *product = NULL;
     if (op->intermediates.count == HIDDEN_INTERMEDIATE + 1)
         product = chm_tfl_tensor_at(op->subgraph,
                                     chm_flat_integer_at(op->intermediates, HIDDEN_INTERMEDIATE))
-                      ->grid;
-    check_grids(op, l, product);
+                      ->quantisation;
+    check_quantisations(op, l, product);
     chm_tensor *inputs[] = {l->x, l->weights, l->recurrent, l->bias, l->hidden, l->cell};
     chm_node *node = chm_node_new(op->graph, CHM_TFLITE_LSTM, inputs, 6);
     node->as.tflite_lstm = (chm_tflite_lstm){l->cell_clip, product->scales[0], product->zeros[0]};
     node->tflite = true;
-    const int64_t steps = l->x->shape.dims[0];
+    const int64_t times = l->x->shape.dims[0];
     const int64_t *state = l->hidden->shape.dims;
-    chm_tensor *y = chm_node_output(op->graph, node, CHM_SHAPE(steps, state[0], state[1]));
+    chm_tensor *y = chm_node_output(op->graph, node, CHM_SHAPE(times, state[0], state[1]));
     chm_tensor *cell = chm_node_output(op->graph, node, l->cell->shape);
-    y->grid = l->hidden->grid;
-    cell->grid = l->cell->grid;
-    chm_tensor *last = chm_gather(op->graph, y, chm_scalar(op->graph, (double)steps - 1), 0);
+    y->quantisation = l->hidden->quantisation;
+    cell->quantisation = l->cell->quantisation;
+    chm_tensor *last = chm_gather(op->graph, y, chm_scalar(op->graph, (double)times - 1), 0);
     chm_add_state(op->graph, (chm_state){l->hidden, last, NULL});
     chm_add_state(op->graph, (chm_state){l->cell, cell, NULL});
-    return chm_tfl_relabelled(op, y, chm_tfl_target(op, 0)->grid);
+    return chm_tfl_relabelled(op, y, chm_tfl_target(op, 0)->quantisation);
 }
 
 chm_tensor *chm_tfl_lstm(chm_tfl_op *op)

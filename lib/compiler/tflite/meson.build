@@ -8,7 +8,7 @@ compiler_sources += files(
   'lstm.c',
   'operands.c',
   'operators.c',
-  'pieces.c',
+  'parts.c',
   'reductions.c',
   'resize.c',
   'shapes.c',

@@ -46,7 +46,7 @@ chm_tensor *chm_tfl_input(const chm_tfl_op *op, size_t input)
 chm_tensor *chm_tfl_data(const chm_tfl_op *op, size_t input)
 {
     const chm_tfl_tensor *source = chm_tfl_source(op, input);
-    if (op->exact && !(chm_tfl_is_8_bit(source) && source->grid->channels == 1))
+    if (op->exact && !(chm_tfl_is_8_bit(source) && source->quantisation->channels == 1))
         chm_fail(op->job, "its output has 8 bits, so '%s' must have 8 bits and one scale",
                  source->name);
     return chm_tfl_input(op, input);
@@ -98,51 +98,67 @@ int chm_tfl_byte_option(const chm_tfl_op *op, int field)
 void chm_tfl_set(const chm_tfl_op *op, size_t output, chm_tensor *value)
 {
     chm_tfl_tensor *target = chm_tfl_target(op, output);
-    if (target->grid && target->grid->type == CHIMERA_INT32)
+    if (target->quantisation && target->quantisation->type == CHIMERA_INT32)
         chm_fail(op->job, "its output is quantised to 32 bits, which is not supported");
-    if (target->grid)
-        value = chm_quantised(op->graph, value, target->grid);
+    if (target->quantisation)
+        value = chm_quantised(op->graph, value, target->quantisation);
     if (value->id >= op->first_id) {
         value->name = target->name;
-        value->integer = target->integer && !value->grid;
+        value->integer = target->integer && !value->quantisation;
     }
     target->value = value;
 }
 
-chm_tensor *chm_tfl_relabelled(const chm_tfl_op *op, chm_tensor *x, const chm_grid *grid)
+chm_tensor *chm_tfl_tabulated(chm_graph *graph, chm_tensor *x, const int32_t *quanta,
+                              const chm_quantisation *quantisation)
 {
-    if (!grid || !x->grid || chm_same_grid(x->grid, grid))
+    double table[CHM_TFL_ENTRIES];
+    for (int i = 0; i < CHM_TFL_ENTRIES; i++)
+        table[i] = quanta[i] * quantisation->scales[0];
+    chm_fake_quantise(quantisation, table, CHM_TFL_ENTRIES);
+    chm_tensor *result = chm_look_up(graph, x, table);
+    result->quantisation = quantisation;
+    return result;
+}
+
+chm_tensor *chm_tfl_relabelled(const chm_tfl_op *op, chm_tensor *x,
+                               const chm_quantisation *quantisation)
+{
+    if (!quantisation || !x->quantisation || chm_same_quantisation(x->quantisation, quantisation))
         return x;
-    if (x->grid->type != grid->type || x->grid->channels != 1 || grid->channels != 1)
+    if (x->quantisation->type != quantisation->type || x->quantisation->channels != 1 ||
+        quantisation->channels != 1)
         chm_fail(op->job, "its input and output are quantised in different ways");
-    if (grid->type == CHIMERA_INT8 || grid->type == CHIMERA_UINT8) {
+    if (quantisation->type == CHIMERA_INT8 || quantisation->type == CHIMERA_UINT8) {
         int32_t same[CHM_TFL_ENTRIES];
         for (int32_t i = 0; i < CHM_TFL_ENTRIES; i++)
-            same[i] = chm_tfl_centred(x->grid, i) + x->grid->zeros[0] - grid->zeros[0];
-        return chm_tfl_tabulated(op->graph, x, same, grid);
+            same[i] = chm_tfl_centred(x->quantisation, i) + x->quantisation->zeros[0] -
+                      quantisation->zeros[0];
+        return chm_tfl_tabulated(op->graph, x, same, quantisation);
     }
-    const double shift = (double)x->grid->zeros[0] - grid->zeros[0];
-    const chm_unary change = {CHM_AFFINE, grid->scales[0] / x->grid->scales[0],
-                              shift * grid->scales[0]};
-    return chm_quantised(op->graph, chm_apply(op->graph, x, change), grid);
+    const double shift = (double)x->quantisation->zeros[0] - quantisation->zeros[0];
+    const chm_unary change = {CHM_AFFINE, quantisation->scales[0] / x->quantisation->scales[0],
+                              shift * quantisation->scales[0]};
+    return chm_quantised(op->graph, chm_apply(op->graph, x, change), quantisation);
 }
 
 chm_tensor *chm_tfl_with_scale(const chm_tfl_op *op, chm_tensor *weights, double scale)
 {
-    const chm_grid *grid = weights->grid;
-    if (!(fabs(scale / grid->scales[0] - 1) < 1e-4))
+    const chm_quantisation *quantisation = weights->quantisation;
+    if (!(fabs(scale / quantisation->scales[0] - 1) < 1e-4))
         chm_fail(op->job, "its scales are out of range; quantise the model again");
-    return chm_quantised(op->graph, weights,
-                         chm_grid_new(op->job, grid->type, scale, grid->zeros[0]));
+    return chm_quantised(
+        op->graph, weights,
+        chm_quantisation_new(op->job, quantisation->type, scale, quantisation->zeros[0]));
 }
 
-static chm_range on_grid(const chm_grid *grid, chm_range bounds)
+static chm_range rounded_bounds(const chm_quantisation *quantisation, chm_range bounds)
 {
-    if (!grid)
+    if (!quantisation)
         return bounds;
-    const float scale = (float)grid->scales[0];
-    return (chm_range){roundf((float)bounds.low / scale) * grid->scales[0],
-                       roundf((float)bounds.high / scale) * grid->scales[0]};
+    const float scale = (float)quantisation->scales[0];
+    return (chm_range){roundf((float)bounds.low / scale) * quantisation->scales[0],
+                       roundf((float)bounds.high / scale) * quantisation->scales[0]};
 }
 
 chm_range chm_tfl_activation(const chm_tfl_op *op, int field)
@@ -151,19 +167,19 @@ chm_range chm_tfl_activation(const chm_tfl_op *op, int field)
     const int activation = chm_tfl_byte_option(op, field);
     if (activation > 3)
         chm_fail(op->job, "a fused activation other than a ReLU is not supported");
-    return on_grid(chm_tfl_target(op, 0)->grid, bounds[activation]);
+    return rounded_bounds(chm_tfl_target(op, 0)->quantisation, bounds[activation]);
 }
 
 chm_tensor *chm_tfl_finish(const chm_tfl_op *op, chm_tensor *x, chm_range clamp)
 {
-    const chm_grid *grid = chm_tfl_target(op, 0)->grid;
+    const chm_quantisation *quantisation = chm_tfl_target(op, 0)->quantisation;
     const bool clamps = isfinite(clamp.low) || isfinite(clamp.high);
-    if (x->data || (!grid && !clamps))
+    if (x->data || (!quantisation && !clamps))
         return clamps ? chm_apply(op->graph, x, (chm_unary){CHM_CLIP, clamp.low, clamp.high}) : x;
     chm_tensor *made = x;
     for (; made->producer->kind == CHM_VIEW; made = made->producer->inputs[0])
-        made->grid = grid;
-    made->grid = grid;
+        made->quantisation = quantisation;
+    made->quantisation = quantisation;
     made->producer->clamp = clamp;
     made->producer->tflite = op->exact;
     return x;

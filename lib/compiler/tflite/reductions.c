@@ -37,7 +37,8 @@ static chm_tensor *exact_sum(chm_tfl_op *op, chm_tensor *x, unsigned axes)
         axes = moved;
     }
     /* Refuses scales that are too far apart. The lowering works the factor out again. */
-    chm_tfl_factor(op->job, x->grid->scales[0] / chm_tfl_target(op, 0)->grid->scales[0]);
+    chm_tfl_factor(op->job,
+                   x->quantisation->scales[0] / chm_tfl_target(op, 0)->quantisation->scales[0]);
     x = chm_reduced(op->graph, x, (chm_reduction)op->variant, axes, false);
     return chm_tfl_finish(op, x, CHM_NO_CLAMP);
 }
@@ -69,13 +70,13 @@ chm_tensor *chm_tfl_index_of(chm_tfl_op *op)
     return chm_reshape(op->graph, index, reduced_shape(&x->shape, axes, false));
 }
 
-/* Some kernels have a fixed output grid. */
-static void need_grid(const chm_tfl_op *op, double steps, int32_t int8_zero)
+/* Some kernels have a fixed output quantisation. */
+static void need_quantisation(const chm_tfl_op *op, double quanta, int32_t int8_zero)
 {
-    const chm_grid *grid = chm_tfl_target(op, 0)->grid;
-    const int32_t zero = int8_zero + (grid->type == CHIMERA_UINT8 ? 128 : 0);
-    if (fabs(grid->scales[0] * steps - 1) > 0.001 || grid->zeros[0] != zero)
-        chm_fail(op->job, "its output must have scale 1/%g and zero point %d", steps, (int)zero);
+    const chm_quantisation *quantisation = chm_tfl_target(op, 0)->quantisation;
+    const int32_t zero = int8_zero + (quantisation->type == CHIMERA_UINT8 ? 128 : 0);
+    if (fabs(quantisation->scales[0] * quanta - 1) > 0.001 || quantisation->zeros[0] != zero)
+        chm_fail(op->job, "its output must have scale 1/%g and zero point %d", quanta, (int)zero);
 }
 
 chm_tensor *chm_tfl_softmax(chm_tfl_op *op)
@@ -83,11 +84,12 @@ chm_tensor *chm_tfl_softmax(chm_tfl_op *op)
     chm_tensor *x = chm_tfl_data(op, 0);
     const chm_softmax softmax = {op->variant ? 1 : chm_flat_float(op->options, 0), op->variant};
     const chm_tfl_tensor *target = chm_tfl_target(op, 0);
-    if (target->type == CHM_TFL_INT16 && target->grid && chm_tfl_is_8_bit(chm_tfl_source(op, 0))) {
-        need_grid(op, 65536, INT16_MIN);
+    if (target->type == CHM_TFL_INT16 && target->quantisation &&
+        chm_tfl_is_8_bit(chm_tfl_source(op, 0))) {
+        need_quantisation(op, 65536, INT16_MIN);
         op->exact = true;
     } else if (op->exact) {
-        need_grid(op, 256, INT8_MIN);
+        need_quantisation(op, 256, INT8_MIN);
     }
     if (op->exact && !(softmax.scale > 0))
         chm_fail(op->job, "its beta must be positive");
@@ -103,13 +105,13 @@ chm_tensor *chm_tfl_l2_normalization(chm_tfl_op *op)
     if (chm_tfl_byte_option(op, 0))
         chm_fail(op->job, "a fused activation is not supported");
     if (op->exact) {
-        need_grid(op, 128, 0);
+        need_quantisation(op, 128, 0);
         chm_tensor *squares = chm_tfl_unscaled(graph, CHM_TFLITE_MUL, x, x);
         /* The uint8 kernel multiplies by 128 first; the int8 one takes it off the shift. */
-        const uint32_t lift = x->grid->type == CHIMERA_UINT8 ? 7 : 0;
+        const uint32_t lift = x->quantisation->type == CHIMERA_UINT8 ? 7 : 0;
         const chm_tflite_rule rule = {CHM_TFLITE_OVER_ROOT, lift, .output = {0, 24 + lift}};
         return chm_tfl_ruled(graph, &rule, x, chm_reduced(graph, squares, CHM_SUM, last, false),
-                             chm_tfl_target(op, 0)->grid, CHM_NO_CLAMP);
+                             chm_tfl_target(op, 0)->quantisation, CHM_NO_CLAMP);
     }
     /* TFLite bounds the norm below by 1e-6, which this epsilon mimics. */
     const double length = (double)chm_last_dim(x);

@@ -24,7 +24,7 @@ static resizing resizing_of(const chm_tfl_op *op, int first_option)
     return r;
 }
 
-/* The input's length and the output's, whose ratio is the step between outputs. */
+/* The input's length and the output's, whose ratio is the stride between outputs. */
 static void spans_of(const resizing *r, int axis, int64_t *from, int64_t *to)
 {
     const bool corners = r->align_corners && r->lengths[axis] > 1;
@@ -38,11 +38,11 @@ static chm_tensor *resampled(chm_graph *graph, resizing r, bool nearest)
         int64_t from = 0;
         int64_t to = 0;
         spans_of(&r, axis, &from, &to);
-        const float step = (float)from / (float)to;
+        const float stride = (float)from / (float)to;
         const float offset = r.half_pixel ? 0.5F : 0;
         double *positions = chm_folded_values(graph, (size_t)r.lengths[axis]);
         for (int64_t i = 0; i < r.lengths[axis]; i++) {
-            const float centre = ((float)i + offset) * step;
+            const float centre = ((float)i + offset) * stride;
             positions[i] = !nearest          ? centre - offset
                            : r.align_corners ? roundf(centre)
                                              : floorf(centre);
@@ -70,12 +70,12 @@ static chm_tensor *weighted_neighbours(chm_graph *graph, const resizing *r, int 
     int64_t from = 0;
     int64_t to = 0;
     spans_of(r, axis, &from, &to);
-    const int64_t step = (from * PIXEL + to / 2) / to;
+    const int64_t stride = (from * PIXEL + to / 2) / to;
     const int64_t count = r->lengths[axis];
     double *neighbours = chm_folded_values(graph, (size_t)count);
     double *shares = chm_folded_values(graph, (size_t)count);
     for (int64_t i = 0; i < count; i++) {
-        int64_t position = i * step + (r->half_pixel ? step / 2 - PIXEL / 2 : 0);
+        int64_t position = i * stride + (r->half_pixel ? stride / 2 - PIXEL / 2 : 0);
         position = position > 0 ? position : 0;
         const int64_t neighbour = (position + (upper ? PIXEL - 1 : 0)) / PIXEL;
         neighbours[i] = (double)neighbour;
@@ -91,7 +91,7 @@ static chm_tensor *exact_bilinear(chm_tfl_op *op, resizing r)
 {
     chm_graph *graph = op->graph;
     /* Ties go away from a stored 0, whatever the zero point. */
-    const chm_grid *stored = chm_grid_new(op->job, r.x->grid->type, 1, 0);
+    const chm_quantisation *stored = chm_quantisation_new(op->job, r.x->quantisation->type, 1, 0);
     r.x = chm_tfl_relabelled(op, r.x, stored);
     chm_tensor *lower = weighted_neighbours(graph, &r, 0, false);
     r.x = chm_tfl_unscaled(graph, CHM_TFLITE_ADD, lower, weighted_neighbours(graph, &r, 0, true));
@@ -106,12 +106,12 @@ static chm_tensor *exact_bilinear(chm_tfl_op *op, resizing r)
 
 chm_tensor *chm_tfl_resize_bilinear(chm_tfl_op *op)
 {
-    const chm_grid *grid = chm_tfl_target(op, 0)->grid;
+    const chm_quantisation *quantisation = chm_tfl_target(op, 0)->quantisation;
     resizing r = resizing_of(op, 2);
     if (r.align_corners && r.half_pixel)
         chm_fail(op->job, "align_corners and half_pixel_centers exclude each other");
-    if (op->exact && grid->type == CHIMERA_INT8)
-        return chm_tfl_relabelled(op, exact_bilinear(op, r), grid);
-    r.x = chm_tfl_relabelled(op, r.x, grid);
+    if (op->exact && quantisation->type == CHIMERA_INT8)
+        return chm_tfl_relabelled(op, exact_bilinear(op, r), quantisation);
+    r.x = chm_tfl_relabelled(op, r.x, quantisation);
     return resampled(op->graph, r, false);
 }

@@ -182,7 +182,8 @@ static batch_blocks blocks_of(const chm_tfl_op *op, const chm_tensor *x, int sig
 
 chm_tensor *chm_tfl_space_to_batch(chm_tfl_op *op)
 {
-    chm_tensor *x = chm_tfl_relabelled(op, chm_tfl_input(op, 0), chm_tfl_target(op, 0)->grid);
+    chm_tensor *x =
+        chm_tfl_relabelled(op, chm_tfl_input(op, 0), chm_tfl_target(op, 0)->quantisation);
     const batch_blocks blocks = blocks_of(op, x, 1);
     const int64_t *b = blocks.size;
     x = chm_padded(op->graph, x, &blocks.margins, CHM_PAD_CONSTANT);

@@ -11,17 +11,18 @@ enum {
 
 /* TFLite works out both factors in float. */
 static chm_tensor *exact_features(const chm_tfl_op *op, chm_tensor *x, chm_tensor *weights,
-                                  const chm_grid *state)
+                                  const chm_quantisation *state)
 {
     if (!weights->data || !state || state->type == CHIMERA_INT32 || state->zeros[0] != 0)
         chm_fail(op->job, "it needs constant weights, and a quantised state with no zero point");
-    const float factor =
-        chm_tfl_scale(x->grid) * chm_tfl_scale(weights->grid) / chm_tfl_scale(state);
-    weights = chm_tfl_with_scale(op, weights, factor * state->scales[0] / x->grid->scales[0]);
+    const float factor = chm_tfl_scale(x->quantisation) * chm_tfl_scale(weights->quantisation) /
+                         chm_tfl_scale(state);
+    weights =
+        chm_tfl_with_scale(op, weights, factor * state->scales[0] / x->quantisation->scales[0]);
     chm_tensor *features = chm_dense(op->graph, x, weights, NULL);
     if (features->data)
         return chm_quantised(op->graph, features, state);
-    features->grid = state;
+    features->quantisation = state;
     features->producer->tflite = true;
     return features;
 }
@@ -38,18 +39,19 @@ static chm_tensor *unit_sums(const chm_tfl_op *op, chm_tensor *products, int64_t
 static chm_tensor *exact_output(const chm_tfl_op *op, chm_tensor *memory, chm_tensor *weights,
                                 chm_tensor *bias, int64_t rank)
 {
-    const chm_grid *grid = chm_tfl_target(op, 0)->grid;
-    if (!weights->grid || weights->grid->channels > 1 || !bias->data ||
-        (bias->grid && (bias->grid->channels > 1 || bias->grid->type != CHIMERA_INT32)))
+    const chm_quantisation *quantisation = chm_tfl_target(op, 0)->quantisation;
+    if (!weights->quantisation || weights->quantisation->channels > 1 || !bias->data ||
+        (bias->quantisation &&
+         (bias->quantisation->channels > 1 || bias->quantisation->type != CHIMERA_INT32)))
         chm_fail(op->job, "its time weights and its constant int32 bias must each have one scale");
-    const float factor =
-        chm_tfl_scale(memory->grid) * chm_tfl_scale(weights->grid) / chm_tfl_scale(grid);
+    const float factor = chm_tfl_scale(memory->quantisation) *
+                         chm_tfl_scale(weights->quantisation) / chm_tfl_scale(quantisation);
     const chm_factor one = chm_factor_of(1);
     const chm_tflite_rule rule = {CHM_TFLITE_ADD, 0, {one, one}, chm_tfl_factor(op->job, factor)};
     chm_tensor *sums =
         unit_sums(op, chm_tfl_unscaled(op->graph, CHM_TFLITE_MUL, memory, weights), rank);
     /* TFLite's int8 kernel leaves the activation to the output's range. */
-    return chm_tfl_ruled(op->graph, &rule, sums, bias, grid, CHM_NO_CLAMP);
+    return chm_tfl_ruled(op->graph, &rule, sums, bias, quantisation, CHM_NO_CLAMP);
 }
 
 chm_tensor *chm_tfl_svdf(chm_tfl_op *op)
@@ -69,7 +71,7 @@ chm_tensor *chm_tfl_svdf(chm_tfl_op *op)
     chm_tensor *state = chm_tfl_state(op, STATE, shape);
 
     chm_tensor *parts[] = {chm_slice(graph, state, 2, 1, shape.dims[2] - 1, 1), NULL};
-    parts[1] = op->exact ? exact_features(op, x, weights, state->grid)
+    parts[1] = op->exact ? exact_features(op, x, weights, state->quantisation)
                          : chm_dense(graph, x, weights, NULL);
     parts[1] = chm_tfl_with_axis(op, parts[1], 2);
     chm_tensor *memory = chm_in_shape(graph, chm_concat(graph, parts, 2, 2), shape);

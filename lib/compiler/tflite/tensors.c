@@ -60,14 +60,14 @@ const char *chm_tfl_source_type(const chm_tfl_tensor *tensor)
 
 bool chm_tfl_is_8_bit(const chm_tfl_tensor *tensor)
 {
-    return tensor->grid && types[tensor->type].bits <= 8;
+    return tensor->quantisation && types[tensor->type].bits <= 8;
 }
 
 chm_tensor *chm_tfl_blank(chm_graph *graph, const chm_tfl_tensor *tensor)
 {
     chm_tensor *blank = chm_tensor_new(graph, tensor->shape);
     blank->name = tensor->name;
-    blank->grid = tensor->grid;
+    blank->quantisation = tensor->quantisation;
     blank->integer = tensor->integer;
     return blank;
 }
@@ -98,7 +98,7 @@ chm_declared_input chm_tfl_declared(const chm_tfl_tensor *tensor, chm_flat_table
     chm_declared_input input = {.name = tensor->name,
                                 .shape = tensor->shape,
                                 .integer = tensor->integer,
-                                .grid = tensor->grid,
+                                .quantisation = tensor->quantisation,
                                 .source_type = chm_tfl_source_type(tensor)};
     const chm_flat_vector signature = chm_flat_array(table, SHAPE_SIGNATURE, 4);
     for (size_t i = 0; i < signature.count && i < (size_t)input.shape.rank; i++)
@@ -109,7 +109,7 @@ chm_declared_input chm_tfl_declared(const chm_tfl_tensor *tensor, chm_flat_table
 
 /* ---- Quantisation ---- */
 
-static chimera_type grid_type(chm_tfl_type type)
+static chimera_type quantisation_type(chm_tfl_type type)
 {
     if (type == CHM_TFL_UINT8)
         return CHIMERA_UINT8;
@@ -134,8 +134,8 @@ static size_t channel_run(chm_job *job, const chm_tfl_tensor *tensor, chm_flat_t
     return chm_span(shape, (int)axis + 1, shape->rank);
 }
 
-static const chm_grid *read_grid(chm_graph *graph, const chm_tfl_tensor *tensor,
-                                 chm_flat_table parameters)
+static const chm_quantisation *read_quantisation(chm_graph *graph, const chm_tfl_tensor *tensor,
+                                                 chm_flat_table parameters)
 {
     chm_job *job = graph->job;
     if (chm_flat_integer(parameters, DETAILS_TYPE, 1, 0))
@@ -147,7 +147,7 @@ static const chm_grid *read_grid(chm_graph *graph, const chm_tfl_tensor *tensor,
         (scales.count == 1 && chm_flat_float_at(scales, 0) == 0))
         return NULL;
     const size_t inner = channel_run(job, tensor, parameters, scales.count);
-    const chm_range range = chm_type_range(grid_type(tensor->type));
+    const chm_range range = chm_type_range(quantisation_type(tensor->type));
     double *scale = chm_folded_values(graph, scales.count);
     int32_t *zero = chm_alloc(job, scales.count, sizeof *zero);
     for (size_t c = 0; c < scales.count; c++) {
@@ -159,8 +159,9 @@ static const chm_grid *read_grid(chm_graph *graph, const chm_tfl_tensor *tensor,
                      tensor->name, scale[c], point);
         zero[c] = (int32_t)point;
     }
-    const chm_grid grid = {grid_type(tensor->type), scales.count, inner, scale, zero};
-    return chm_duplicate(job, &grid, 1, sizeof grid);
+    const chm_quantisation quantisation = {quantisation_type(tensor->type), scales.count, inner,
+                                           scale, zero};
+    return chm_duplicate(job, &quantisation, 1, sizeof quantisation);
 }
 
 /* ---- Constants ---- */
@@ -196,15 +197,15 @@ static chm_tensor *read_constant(chm_graph *graph, const chm_tfl_tensor *tensor,
                  tensor->name, chm_shape_text(graph->job, &tensor->shape), data.count);
     data.width = (bits + 7) / 8;
     data.count /= data.width;
-    const chm_grid *grid = tensor->grid;
+    const chm_quantisation *quantisation = tensor->quantisation;
     double *values = chm_folded_values(graph, count);
     for (size_t i = 0; i < count; i++) {
         values[i] = element(data, tensor->type, i);
         if (isnan(values[i]))
             chm_fail(graph->job, "tensor '%s' holds a NaN; check the training", tensor->name);
-        if (grid) {
-            const size_t channel = i / grid->inner % grid->channels;
-            values[i] = (values[i] - grid->zeros[channel]) * grid->scales[channel];
+        if (quantisation) {
+            const size_t channel = i / quantisation->inner % quantisation->channels;
+            values[i] = (values[i] - quantisation->zeros[channel]) * quantisation->scales[channel];
         }
     }
     chm_tensor *constant = chm_tfl_blank(graph, tensor);
@@ -238,13 +239,13 @@ chm_tfl_tensor chm_tfl_read_tensor(chm_graph *graph, chm_flat_table table, size_
                  "tensor '%s' is sparse or stored in another file; convert the model without "
                  "that option",
                  tensor.name);
-    tensor.grid = read_grid(graph, &tensor, chm_flat_child(table, QUANTIZATION));
-    tensor.integer = types[tensor.type].whole && !tensor.grid;
+    tensor.quantisation = read_quantisation(graph, &tensor, chm_flat_child(table, QUANTIZATION));
+    tensor.integer = types[tensor.type].whole && !tensor.quantisation;
     tensor.stateful = chm_flat_integer(table, IS_VARIABLE, 1, 0);
     const chm_flat_vector data = buffer_bytes(table, buffers);
     if (!tensor.stateful && (data.count || chm_span(&tensor.shape, 0, tensor.shape.rank) == 0))
         tensor.value = read_constant(graph, &tensor, data);
-    else if (tensor.grid && tensor.grid->channels > 1)
+    else if (tensor.quantisation && tensor.quantisation->channels > 1)
         chm_fail(job, "tensor '%s' is quantised per channel, which only constants may be",
                  tensor.name);
     return tensor;

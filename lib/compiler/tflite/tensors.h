@@ -25,9 +25,9 @@ typedef struct chm_tfl_tensor {
     const char *name;
     chm_tfl_type type;
     chm_shape shape;
-    const chm_grid *grid; /* NULL unless quantised */
-    bool integer;         /* of an integer type, and not quantised */
-    bool stateful;        /* an operator keeps its state here */
+    const chm_quantisation *quantisation; /* NULL unless quantised */
+    bool integer;                         /* of an integer type, and not quantised */
+    bool stateful;                        /* an operator keeps its state here */
 
     chm_tensor *value;                 /* NULL until something gives it one */
     struct chm_tfl_variable *variable; /* what a resource handle names */

@@ -8,7 +8,7 @@ chm_tensor *chm_tfl_call_once(chm_tfl_op *op)
     if (model->initialised)
         chm_fail(op->job, "a model may have only one");
     model->initialised = true;
-    chm_tfl_initialise(model, (size_t)chm_tfl_option(op, 0, 0));
+    model->initialise(model, (size_t)chm_tfl_option(op, 0, 0));
     return NULL;
 }
 
@@ -48,7 +48,7 @@ chm_tensor *chm_tfl_read_variable(chm_tfl_op *op)
     if (!variable->current) {
         chm_tfl_tensor like = *target;
         if (variable->initial) {
-            variable->initial = chm_tfl_relabelled(op, variable->initial, target->grid);
+            variable->initial = chm_tfl_relabelled(op, variable->initial, target->quantisation);
             like.shape = variable->initial->shape;
         }
         chm_need_size(op->job, (int64_t)chm_span(&like.shape, 0, like.shape.rank), 1,
@@ -72,7 +72,7 @@ chm_tensor *chm_tfl_assign_variable(chm_tfl_op *op)
         chm_fail(op->job, "variable '%s' would change its shape from %s to %s", variable->name,
                  chm_shape_text(op->job, &first->shape), chm_shape_text(op->job, &value->shape));
     } else {
-        variable->current = first ? chm_tfl_relabelled(op, value, first->grid) : value;
+        variable->current = first ? chm_tfl_relabelled(op, value, first->quantisation) : value;
     }
     return NULL;
 }

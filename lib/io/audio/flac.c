@@ -37,17 +37,6 @@ typedef struct flac {
     uint8_t stated_md5[CHM_MD5_BYTES];
 } flac;
 
-void chm_flac_cut(const chm_flac_bits *bits)
-{
-    chm_fail(bits->job, "the FLAC file is cut short after %zu bytes; copy it again", bits->size);
-}
-
-void chm_flac_damaged(const chm_flac_bits *bits, const char *cause)
-{
-    chm_fail(bits->job, "the FLAC file is damaged before byte %zu: %s; copy it again", bits->at,
-             cause);
-}
-
 /* Checks the CRC that follows the bytes from `start`. */
 static void check_crc(chm_flac_bits *bits, size_t start, unsigned width, unsigned polynomial)
 {

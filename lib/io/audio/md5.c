@@ -29,7 +29,7 @@ static void absorb(chm_md5 *md5)
     static const struct {
         unsigned first_word;
         unsigned stride;
-        unsigned turns[4];
+        unsigned rotations[4];
     } rounds[] = {
         {0, 1, {7, 12, 17, 22}},
         {1, 5, {5, 9, 14, 20}},
@@ -43,11 +43,11 @@ static void absorb(chm_md5 *md5)
             const uint8_t *at = md5->pending + 4 * index;
             uint32_t word = at[0] | at[1] << 8 | at[2] << 16 | (uint32_t)at[3] << 24;
             uint32_t sum = a + mix(round, b, c, d) + md5->sines[16 * round + i] + word;
-            unsigned turn = rounds[round].turns[i % 4];
+            unsigned rotation = rounds[round].rotations[i % 4];
             a = d;
             d = c;
             c = b;
-            b += sum << turn | sum >> (32 - turn);
+            b += sum << rotation | sum >> (32 - rotation);
         }
     }
     md5->state[0] += a;

@@ -8,7 +8,7 @@
 enum {
     HALF_LENGTH = 66,
     PHASES_PER_PERIOD = 512,
-    LANES = 4,
+    PARTIAL_SUMS = 4,
 };
 
 static const double cutoff = 0.95;
@@ -67,7 +67,7 @@ chm_resampler *chm_resampler_new(chm_job *job, uint32_t from, uint32_t to,
     chm_resampler *self = chm_alloc(job, 1, sizeof *self);
     *self = (chm_resampler){
         .source = source, .context = context, .from = from / divisor, .to = to / divisor};
-    self->taps = (size_t)ceil(2 * HALF_LENGTH / ratio / LANES) * LANES;
+    self->taps = (size_t)ceil(2 * HALF_LENGTH / ratio / PARTIAL_SUMS) * PARTIAL_SUMS;
     /* The usual pairs of rates get every phase that they need; others interpolate. */
     self->phases = (size_t)fmin((double)self->to, ceil(PHASES_PER_PERIOD * ratio));
     self->filters = chm_alloc(job, (self->phases + 1) * self->taps, sizeof(double));
@@ -93,10 +93,10 @@ static double apply(const chm_resampler *self, size_t phase)
 {
     const double *filter = self->filters + phase * self->taps;
     const double *window = self->history + self->pushed % self->taps;
-    double sums[LANES] = {0};
-    for (size_t i = 0; i < self->taps; i += LANES)
-        for (size_t lane = 0; lane < LANES; lane++)
-            sums[lane] += filter[i + lane] * window[i + lane];
+    double sums[PARTIAL_SUMS] = {0};
+    for (size_t i = 0; i < self->taps; i += PARTIAL_SUMS)
+        for (size_t part = 0; part < PARTIAL_SUMS; part++)
+            sums[part] += filter[i + part] * window[i + part];
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 

@@ -43,7 +43,7 @@ static chm_conv_params geometry_of(const chm_node *node)
     const chm_conv *conv = &node->as.conv;
     p.batches = (uint32_t)in->dims[0];
     p.groups = (uint32_t)conv->groups;
-    p.pieces = conv->halves ? 2 : 1;
+    p.pieces = conv->maxout ? 2 : 1;
     p.filters /= p.groups * p.pieces;
     for (int axis = 0; axis < 2; axis++) {
         p.in[axis] = (uint32_t)in->dims[1 + axis];
@@ -97,7 +97,7 @@ static void measure_sums(chm_job *job, layer *l)
     }
 }
 
-/* Output steps for each unit of a filter's sum. */
+/* Output quanta for each unit of a filter's sum. */
 static double factor_of(const layer *l, size_t filter)
 {
     return l->in.scale * l->filters.scales[filter] / l->out.scale;
@@ -147,7 +147,7 @@ static void store_factors(chm_program *program, const layer *l, chm_buffer **ope
         operands[CHM_CONV_DROPS] = chm_stored(program, CHIMERA_UINT8, drops, count);
 }
 
-static void add_step(chm_program *program, layer *l, chm_buffer *output, chm_buffer *input)
+static void add_layer(chm_program *program, layer *l, chm_buffer *output, chm_buffer *input)
 {
     chm_conv_params *p = &l->params;
     uint64_t macs = (uint64_t)chm_output_pixels(p) * p->pool[0] * p->pool[1] * l->filters.count *
@@ -164,10 +164,10 @@ static void add_step(chm_program *program, layer *l, chm_buffer *output, chm_buf
     operands[CHM_CONV_WEIGHTS] = chm_stored(program, l->filters.type, weights, count);
     store_factors(program, l, operands);
     uint32_t op = l->wide ? CHM_OP_WIDE_CONV : p->groups ? CHM_OP_CONV : CHM_OP_DEPTHWISE;
-    chm_step *step = chm_add_step(program, op, p, sizeof *p, operands,
-                                  l->wide ? CHM_CONV_DROPS + 1 : CHM_CONV_DROPS);
-    step->macs = macs;
-    step->trail = chm_conv_trail(program->job, step);
+    chm_instruction *instruction = chm_add_instruction(
+        program, op, p, sizeof *p, operands, l->wide ? CHM_CONV_DROPS + 1 : CHM_CONV_DROPS);
+    instruction->macs = macs;
+    instruction->trail = chm_conv_trail(program->job, instruction);
 }
 
 void chm_lower_conv(chm_program *program, const chm_node *node)
@@ -185,5 +185,5 @@ void chm_lower_conv(chm_program *program, const chm_node *node)
     l.params.low = chm_encode(l.out, node->clamp.low);
     l.params.high = chm_encode(l.out, node->clamp.high);
     l.params.tflite = node->tflite;
-    add_step(program, &l, output, input);
+    add_layer(program, &l, output, input);
 }

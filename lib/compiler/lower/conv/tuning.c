@@ -2,32 +2,6 @@
 
 #include "ops/conv_driver.h"
 
-typedef struct tuning {
-    chm_tiling product;
-    chm_tiling depthwise;
-    chm_tiling wide_product;
-    chm_tiling wide_depthwise;
-    uint32_t fewest_pixels; /* in a lane, for the kernels to run at speed */
-    uint32_t even_pixels;   /* a count that leaves no kernel a remainder */
-    uint32_t most_scratch;
-    uint32_t depthwise_sums; /* in a lane */
-    bool bands; /* whether the kernels read windows in place, in whole tiles of depth a row */
-} tuning;
-
-static const tuning tunings[] = {
-    [CHM_TUNE_X86_64] = {CHM_TILING_X86, CHM_TILING_X86, CHM_TILING_WIDE,
-                         CHM_TILING_SIXTEEN_CHANNELS, 12, 24, 16384, 3072, true},
-    [CHM_TUNE_ARM64] = {CHM_TILING_ARM64, CHM_TILING_SIXTEEN_CHANNELS, CHM_TILING_SIXTEEN_CHANNELS,
-                        CHM_TILING_SIXTEEN_CHANNELS, 12, 24, 16384, 3072, true},
-    [CHM_TUNE_CORTEX_M4] = {CHM_TILING_CORTEX_M4, CHM_TILING_GENERIC, CHM_TILING_GENERIC,
-                            CHM_TILING_GENERIC, 4, 8, 4096, 2048, false},
-    [CHM_TUNE_CORTEX_M55] = {CHM_TILING_CORTEX_M55, CHM_TILING_SIXTEEN_CHANNELS,
-                             CHM_TILING_WIDE_CORTEX_M55, CHM_TILING_SIXTEEN_CHANNELS, 6, 12, 8192,
-                             2048, false},
-    [CHM_TUNE_GENERIC] = {CHM_TILING_GENERIC, CHM_TILING_GENERIC, CHM_TILING_GENERIC,
-                          CHM_TILING_GENERIC, 4, 8, 4096, 2048, false},
-};
-
 enum {
     STEP_MACS = 300000,
     WIDE_STEP_MACS = 100000,
@@ -84,7 +58,7 @@ static void join_pixels(chm_job *job, chm_conv_params *p, chm_filters *filters)
     chm_join_pixels(job, filters, p, count);
 }
 
-static uint32_t depthwise_lane(const tuning *t, const chm_conv_params *p)
+static uint32_t depthwise_lane(const chm_conv_tuning *t, const chm_conv_params *p)
 {
     uint32_t sums = chm_min(t->depthwise_sums, DEPTHWISE_LANE_MACS / (p->size[0] * p->size[1]));
     uint32_t pixels = chm_max(sums / p->channels, 1);
@@ -92,7 +66,8 @@ static uint32_t depthwise_lane(const tuning *t, const chm_conv_params *p)
     return parts > 1 ? chm_divide_up(p->out[1], parts) : pixels - pixels % chm_max(p->out[1], 1);
 }
 
-static uint32_t product_lane(const tuning *t, const chm_conv_params *p, uint32_t patch_size)
+static uint32_t product_lane(const chm_conv_tuning *t, const chm_conv_params *p,
+                             uint32_t patch_size)
 {
     uint32_t pixels = chm_output_pixels(p);
     uint32_t inputs = p->batches * p->in[0] * p->in[1] * p->groups * p->channels;
@@ -110,25 +85,31 @@ static uint32_t product_lane(const tuning *t, const chm_conv_params *p, uint32_t
     /* A few lanes should split evenly between threads. */
     uint32_t lane = chm_divide_up(chm_divide_up(pixels, lanes + lanes % 2), unit) * unit;
     bool uneven = chm_divide_up(pixels, lane) % 2 && lane % (2 * t->fewest_pixels) == 0;
-    return t->bands && uneven ? lane / 2 : lane;
+    return t->reads_in_place && uneven ? lane / 2 : lane;
 }
 
-/* Winograd's tiles need pairs of rows, and a tiny layer takes less time than sharing it does. */
-static uint32_t x86_lane(const chm_conv_params *p)
+static bool is_tiny(const chm_conv_params *p)
 {
-    if (chm_suits_winograd(p) && p->out[0] >= WINOGRAD_ROWS)
-        return 2 * p->out[1];
-    uint32_t pixels = chm_output_pixels(p);
-    uint32_t patches = chm_times(pixels * p->pool[0] * p->pool[1], chm_filter_depth(p));
+    uint32_t patches =
+        chm_times(chm_output_pixels(p) * p->pool[0] * p->pool[1], chm_filter_depth(p));
     uint32_t macs = chm_times(patches, chm_output_channels(p) * p->pieces);
-    return patches <= TINY_SCRATCH && macs <= TINY_MACS ? pixels : p->lane_pixels;
+    return patches <= TINY_SCRATCH && macs <= TINY_MACS;
+}
+
+static uint32_t int8_product_lane(const chm_conv_tuning *t, const chm_conv_params *p)
+{
+    if (t->winograd && chm_suits_winograd(p) && p->out[0] >= WINOGRAD_ROWS)
+        return 2 * p->out[1];
+    if (t->whole_tiny_layers && is_tiny(p))
+        return chm_output_pixels(p);
+    return product_lane(t, p, p->tiling.spread);
 }
 
 /* Rows of whole tiles can be read in place, which is worth a few more multiplications. */
-static uint32_t row_depth(const tuning *t, const chm_conv_params *p, bool wide)
+static uint32_t row_depth(const chm_conv_tuning *t, const chm_conv_params *p, bool wide)
 {
     uint32_t run = p->size[1] * p->channels, whole = chm_whole_tiles(run, p->tiling.depth);
-    bool in_place = t->bands && !wide && p->groups == 1 && p->dilation[1] == 1;
+    bool in_place = t->reads_in_place && !wide && p->groups == 1 && p->dilation[1] == 1;
     return in_place && (whole - run) * p->size[0] * p->filters <= ROW_WASTE ? whole : run;
 }
 
@@ -142,16 +123,14 @@ static uint32_t step_filters(const chm_conv_params *p, bool wide)
 
 void chm_tune_conv(chm_program *program, chm_conv_params *p, chm_filters *filters, uint32_t wide)
 {
-    const tuning *t = &tunings[program->tune];
+    const chm_conv_tuning *t = &program->target->conv;
     lengthen_rows(p);
     if (p->groups) {
         p->tiling = wide ? t->wide_product : t->product;
         fill_tiles(program->job, p, filters);
         join_pixels(program->job, p, filters);
         p->row_depth = row_depth(t, p, wide);
-        p->lane_pixels = product_lane(t, p, wide ? wide : p->tiling.spread);
-        if (program->tune == CHM_TUNE_X86_64 && !wide)
-            p->lane_pixels = x86_lane(p);
+        p->lane_pixels = wide ? product_lane(t, p, wide) : int8_product_lane(t, p);
         p->step_filters = step_filters(p, wide);
     } else {
         p->tiling = wide ? t->wide_depthwise : t->depthwise;
@@ -171,15 +150,15 @@ static size_t first_input(const chm_conv_params *p, size_t pixel)
     return (row / p->out[0] * p->in[0] + place[0]) * p->in[1] + place[1];
 }
 
-const chm_trail *chm_conv_trail(chm_job *job, const chm_step *step)
+const chm_trail *chm_conv_trail(chm_job *job, const chm_instruction *instruction)
 {
-    const chm_conv_params *p = step->params;
+    const chm_conv_params *p = instruction->params;
     size_t input_bytes = (size_t)chm_max(p->groups, 1) * p->channels *
-                         chm_type_size(step->operands[CHM_CONV_INPUT]->format.type);
+                         chm_type_size(instruction->operands[CHM_CONV_INPUT]->format.type);
     size_t output_bytes = (size_t)chm_output_channels(p) *
-                          chm_type_size(step->operands[CHM_CONV_OUTPUT]->format.type);
-    chm_trail *trail = chm_alloc(job, step->work.lanes, sizeof *trail);
-    for (uint32_t lane = 0; lane < step->work.lanes; lane++) {
+                          chm_type_size(instruction->operands[CHM_CONV_OUTPUT]->format.type);
+    chm_trail *trail = chm_alloc(job, instruction->work.lanes, sizeof *trail);
+    for (uint32_t lane = 0; lane < instruction->work.lanes; lane++) {
         size_t pixel = (size_t)lane * p->lane_pixels;
         /* Under padding, the next row starts further back. */
         size_t here = first_input(p, pixel);

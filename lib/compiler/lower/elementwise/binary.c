@@ -28,7 +28,8 @@ static chm_term weighted_term(chm_program *program, const chm_node *node, int si
 {
     const chm_tensor *tensor = node->inputs[side], *other = node->inputs[1 - side];
     chm_format to = node->outputs[0]->format, format = tensor->format;
-    if (tensor->data && (other->data || (tensor->grid && tensor->grid->channels == 1)))
+    if (tensor->data &&
+        (other->data || (tensor->quantisation && tensor->quantisation->channels == 1)))
         return plain_term(program, tensor);
     if (tensor->data) {
         double enough = chm_format_reach(other->format);

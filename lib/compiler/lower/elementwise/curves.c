@@ -23,7 +23,7 @@ static double unclamped_value(const chm_node *node, double x)
     case CHM_CHAIN:
         return chm_chain_value(&node->as.chain, x);
     case CHM_TABLE:
-        return chm_table_value(node->inputs[0]->grid, node->inputs[1]->data, x);
+        return chm_table_value(node->inputs[0]->quantisation, node->inputs[1]->data, x);
     default:
         return node->inputs[0]->data
                    ? chm_binary_value(node->as.binary, node->inputs[0]->data[0], x)
@@ -65,8 +65,8 @@ static void add_table(chm_program *program, chm_buffer *to, chm_buffer *from, ch
 {
     chm_table_params params = {(uint32_t)to->count, index};
     chm_buffer *operands[] = {to, from, entries};
-    chm_allow_overlay(program,
-                      chm_add_step(program, CHM_OP_TABLE, &params, sizeof params, operands, 3));
+    chm_allow_overlay(
+        program, chm_add_instruction(program, CHM_OP_TABLE, &params, sizeof params, operands, 3));
 }
 
 /* Each entry is the value in the middle of its inputs. */
@@ -121,12 +121,12 @@ static void lower_polynomials(chm_program *program, chm_buffer *to, chm_buffer *
                  "its function varies too fast to be fitted over its input's range, +-%g; narrow "
                  "that range with --ranges",
                  reach);
-    chm_function_params params = {(uint32_t)to->count, fit.pieces, fit.degree,
+    chm_function_params params = {(uint32_t)to->count, fit.segments, fit.degree,
                                   chm_narrowing_to(to->format, fit.word_scale, CHM_NO_CLAMP)};
     chm_buffer *operands[] = {
-        to, from, chm_stored(program, CHIMERA_INT32, fit.rows, fit.pieces * (fit.degree + 3))};
-    chm_allow_overlay(program,
-                      chm_add_step(program, CHM_OP_FUNCTION, &params, sizeof params, operands, 3));
+        to, from, chm_stored(program, CHIMERA_INT32, fit.rows, fit.segments * (fit.degree + 3))};
+    chm_allow_overlay(program, chm_add_instruction(program, CHM_OP_FUNCTION, &params, sizeof params,
+                                                   operands, 3));
 }
 
 void chm_lower_curve(chm_program *program, chm_buffer *to, chm_buffer *from, chm_curve curve,

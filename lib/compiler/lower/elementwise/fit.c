@@ -1,4 +1,4 @@
-/* From left to right, each piece is made as wide as it can be. A candidate interpolates the curve
+/* From left to right, each segment is made as wide as it can be. A candidate interpolates the curve
  * at Chebyshev nodes, and is judged by the op's own integer arithmetic. */
 #include "lib/compiler/lower/elementwise/fit.h"
 
@@ -8,20 +8,20 @@
 
 enum {
     ROWS = CHM_MAX_DEGREE + 3,
-    FEWEST_PIECES = 8,
-    /* Probes keep a wide piece from stepping over a narrow feature. */
+    FEWEST_SEGMENTS = 8,
+    /* Probes keep a wide segment from passing over a narrow feature. */
     EVEN_PROBES = 257,
     PROBES_PER_OCTAVE = 2,
     MOST_PROBES = EVEN_PROBES + 2 * 31 * PROBES_PER_OCTAVE + 1,
-    /* A piece that errs by more tolerances than this has met a step or a kink. */
+    /* A segment that errs by more tolerances than this has met a jump or a kink. */
     GROSS = 3,
-    /* Values stop short of the largest word, so that a piece can reach them without wrapping. */
+    /* Values stop short of the largest word, so that a segment can reach them without wrapping. */
     LARGEST_VALUE = INT32_MAX - 1024
 };
 
-typedef struct piece {
+typedef struct segment {
     int32_t rows[ROWS];
-} piece;
+} segment;
 
 typedef struct probe {
     int64_t x;
@@ -40,9 +40,9 @@ typedef struct fitter {
     uint32_t degree;
     probe probes[MOST_PROBES];
     size_t probe_count;
-    size_t next_probe; /* the first that is not left of the piece in hand */
-    piece pieces[CHM_MAX_PIECES];
-    uint32_t piece_count;
+    size_t next_probe; /* the first that is not left of the segment in hand */
+    segment segments[CHM_MAX_PIECES];
+    uint32_t segment_count;
 } fitter;
 
 static double target(const fitter *f, int64_t x)
@@ -78,10 +78,10 @@ static void place_probes(fitter *f)
     qsort(f->probes, f->probe_count, sizeof *f->probes, by_place);
 }
 
-/* The point at `turn`, from 0 to 1, of a half circle over the interval. */
-static int64_t on_arc(int64_t first, int64_t width, double turn)
+/* The point at `share`, from 0 to 1, of a half circle over the interval. */
+static int64_t on_arc(int64_t first, int64_t width, double share)
 {
-    return first + llround((double)width * (1 - cos(CHM_PI * turn)) / 2);
+    return first + llround((double)width * (1 - cos(CHM_PI * share)) / 2);
 }
 
 /* Turns values at `t` into coefficients, lowest power first, by way of Newton's form. */
@@ -95,8 +95,8 @@ static void interpolate(const double *t, double *y, int count)
             y[i] -= t[order] * y[i + 1];
 }
 
-/* False if the piece's value could wrap. */
-static bool shape_piece(const fitter *f, int64_t first, int64_t width, piece *p)
+/* False if the segment's value could wrap. */
+static bool shape_segment(const fitter *f, int64_t first, int64_t width, segment *p)
 {
     int count = (int)(width < f->degree ? width : f->degree) + 1;
     int64_t gain = width ? UINT32_MAX / width : 0;
@@ -112,22 +112,22 @@ static bool shape_piece(const fitter *f, int64_t first, int64_t width, piece *p)
         bound += fabs(c[i]) + 2;
     if (!(bound <= INT32_MAX))
         return false;
-    *p = (piece){{(int32_t)first, (int32_t)(uint32_t)gain}};
+    *p = (segment){{(int32_t)first, (int32_t)(uint32_t)gain}};
     for (int i = 0; i < count; i++)
         p->rows[2 + f->degree - (uint32_t)i] = (int32_t)llround(c[i]);
     return true;
 }
 
-static double error_at(const fitter *f, const piece *p, int64_t x, double y)
+static double error_at(const fitter *f, const segment *p, int64_t x, double y)
 {
     return fabs(chm_piece_value(p->rows, 1, f->degree, (int32_t)x) - y) /
            (f->tolerance + f->relative_tolerance * fabs(y));
 }
 
-/* The error, in tolerances, of the piece over `first` to `first + width`. */
-static double try_piece(const fitter *f, int64_t first, int64_t width, piece *p)
+/* The error, in tolerances, of the segment over `first` to `first + width`. */
+static double try_segment(const fitter *f, int64_t first, int64_t width, segment *p)
 {
-    if (!shape_piece(f, first, width, p))
+    if (!shape_segment(f, first, width, p))
         return GROSS - 1;
     double error = 0;
     /* The peaks of the error, and points between them that are not the nodes. */
@@ -142,17 +142,17 @@ static double try_piece(const fitter *f, int64_t first, int64_t width, piece *p)
     return error;
 }
 
-/* Returns the width, which is exact only where the piece ends at a step or a kink. */
-static int64_t widest_piece(const fitter *f, int64_t first, int64_t guess, piece *best)
+/* Returns the width, which is exact only where the segment ends at a jump or a kink. */
+static int64_t widest_segment(const fitter *f, int64_t first, int64_t guess, segment *best)
 {
     int64_t rest = f->high - first, good = 0, bad = rest + 1;
     double bad_error = GROSS;
-    shape_piece(f, first, 0, best);
+    shape_segment(f, first, 0, best);
     while (bad - good > 1 && (bad - good > good / 16 || bad_error >= GROSS)) {
         int64_t width = bad <= rest ? good + (bad - good) / 2 : good ? 2 * good : guess;
         width = width < rest ? width : rest;
-        piece candidate;
-        double error = try_piece(f, first, width, &candidate);
+        segment candidate;
+        double error = try_segment(f, first, width, &candidate);
         if (error <= 1) {
             good = width;
             *best = candidate;
@@ -166,42 +166,42 @@ static int64_t widest_piece(const fitter *f, int64_t first, int64_t guess, piece
 
 static void add_constant(fitter *f, int64_t start, int64_t like)
 {
-    piece *p = &f->pieces[f->piece_count++];
-    shape_piece(f, like, 0, p);
+    segment *p = &f->segments[f->segment_count++];
+    shape_segment(f, like, 0, p);
     p->rows[0] = (int32_t)start;
 }
 
-static bool cover(fitter *f, uint32_t degree, uint32_t most_pieces, bool clamped)
+static bool cover(fitter *f, uint32_t degree, uint32_t most_segments, bool clamped)
 {
     f->degree = degree;
-    f->piece_count = 0;
+    f->segment_count = 0;
     f->next_probe = 0;
     if (clamped)
         add_constant(f, INT32_MIN, f->low);
     int64_t width = f->high - f->low;
     for (int64_t first = f->low; first <= f->high; first += width + 1) {
-        if (f->piece_count + clamped >= most_pieces)
+        if (f->segment_count + clamped >= most_segments)
             return false;
         while (f->next_probe < f->probe_count && f->probes[f->next_probe].x < first)
             f->next_probe++;
-        width = widest_piece(f, first, width + 1, &f->pieces[f->piece_count++]);
+        width = widest_segment(f, first, width + 1, &f->segments[f->segment_count++]);
     }
     if (clamped)
         add_constant(f, f->high + 1, f->high);
     return true;
 }
 
-/* Spare entries repeat the last piece. */
+/* Spare entries repeat the last segment. */
 static chm_polynomials packed(chm_job *job, const fitter *f)
 {
-    uint32_t pieces = FEWEST_PIECES;
-    while (pieces < f->piece_count)
-        pieces *= 2;
-    int32_t *rows = chm_alloc(job, (size_t)pieces * (f->degree + 3), sizeof *rows);
+    uint32_t segments = FEWEST_SEGMENTS;
+    while (segments < f->segment_count)
+        segments *= 2;
+    int32_t *rows = chm_alloc(job, (size_t)segments * (f->degree + 3), sizeof *rows);
     for (uint32_t row = 0; row < f->degree + 3; row++)
-        for (uint32_t i = 0; i < pieces; i++)
-            rows[row * pieces + i] = f->pieces[chm_min(i, f->piece_count - 1)].rows[row];
-    return (chm_polynomials){pieces, f->degree, rows, f->word_scale};
+        for (uint32_t i = 0; i < segments; i++)
+            rows[row * segments + i] = f->segments[chm_min(i, f->segment_count - 1)].rows[row];
+    return (chm_polynomials){segments, f->degree, rows, f->word_scale};
 }
 
 static void set_aim(fitter *f, chm_format to)
@@ -227,7 +227,7 @@ bool chm_fit(chm_job *job, chm_curve curve, chm_format to, chm_format from, doub
     set_aim(f, to);
     place_probes(f);
     uint32_t degree = chm_type_size(to.type) == 1 ? 3 : 5;
-    bool fitted = cover(f, 1, FEWEST_PIECES, clamped);
+    bool fitted = cover(f, 1, FEWEST_SEGMENTS, clamped);
     while (!fitted && f->tolerance <= ldexp(f->largest, -7)) {
         fitted = cover(f, degree, CHM_MAX_PIECES, clamped);
         f->tolerance = fmax(8 * f->tolerance, ldexp(f->largest, -19));

@@ -6,14 +6,14 @@
 #include "ops/function.h"
 
 typedef struct chm_polynomials {
-    uint32_t pieces;
+    uint32_t segments;
     uint32_t degree;
     const int32_t *rows;
     double word_scale; /* of their values */
 } chm_polynomials;
 
-/* Covers all of `from`, or +-`reach` if that is int32. The aim is 8 steps plus 2^-20 of the value
- * for FixedPoint32, and 1/8 of a step for other types. If CHM_MAX_PIECES cannot meet it, it is
+/* Covers all of `from`, or +-`reach` if that is int32. The aim is 8 quanta plus 2^-20 of the value
+ * for FixedPoint32, and 1/8 of a quantum for other types. If CHM_MAX_PIECES cannot meet it, it is
  * relaxed as far as 2^-7 of the output's reach; past that the result is false. NaN counts as 0. */
 bool chm_fit(chm_job *job, chm_curve curve, chm_format to, chm_format from, double reach,
              chm_polynomials *result);

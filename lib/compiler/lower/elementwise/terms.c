@@ -4,7 +4,7 @@
 #include "ops/binary.h"
 
 enum {
-    /* Two multipliers, each off by a half, then err by at most 255 / 2^12 of a step. */
+    /* Two multipliers, each off by a half, then err by at most 255 / 2^12 of a quantum. */
     LEAST_ADD_SHIFT = 12,
     /* More could overflow the bias. */
     MOST_ADD_SHIFT = 22
@@ -22,8 +22,8 @@ chm_term chm_scalar_term(chm_program *program, chm_format format, double value)
     return (chm_term){chm_stored_value(program, format, value), format, CHM_SHAPE(1)};
 }
 
-/* The rule for to = clamp(a + b). False unless all are int8 and the rule is within 1/16 of a step
- * of the exact sum. */
+/* The rule for to = clamp(a + b). False unless all are int8 and the rule is within 1/16 of a
+ * quantum of the exact sum. */
 static bool find_add_rule(chm_format to, chm_range clamp, chm_format a, chm_format b,
                           chm_add_rule *rule)
 {
@@ -51,12 +51,13 @@ static bool lower_add(chm_program *program, chm_buffer *to, chm_range clamp, con
         !find_add_rule(to->format, clamp, terms[0].format, terms[1].format, &params.rule))
         return false;
     chm_buffer *operands[] = {to, terms[0].buffer, terms[1].buffer};
-    chm_add_step(program, CHM_OP_ADD, &params, sizeof params, operands, 3)->in_place = 3U << 1;
+    chm_add_instruction(program, CHM_OP_ADD, &params, sizeof params, operands, 3)->in_place = 3U
+                                                                                              << 1;
     return true;
 }
 
 /* Lifts a narrow operand towards the other's scale, so that neither multiplier is small. */
-static void balance(chm_binary_params *params, chm_term *terms)
+static void balance_scales(chm_binary_params *params, chm_term *terms)
 {
     for (int i = 0; i < 2; i++) {
         uint32_t size = chm_type_size(terms[i].format.type);
@@ -84,7 +85,7 @@ static double set_multipliers(chm_binary_rule *rule, const chm_term *terms, doub
 
 static double plan_weighted(chm_binary_params *params, chm_term *terms, chm_format to)
 {
-    balance(params, terms);
+    balance_scales(params, terms);
     /* Wide results come out in their own scale. Otherwise the finer operand's multiplier, which
      * has the fewest bits, can be exact. */
     double finest = fmin(fabs(terms[0].format.scale), fabs(terms[1].format.scale));
@@ -96,7 +97,7 @@ static double plan_weighted(chm_binary_params *params, chm_term *terms, chm_form
 
 static double plan_comparison(chm_binary_params *params, chm_term *terms)
 {
-    balance(params, terms);
+    balance_scales(params, terms);
     set_multipliers(&params->rule, terms, fabs(terms[0].format.scale));
     for (int i = 0; i < 2; i++)
         if (params->rule.multipliers[i] == 0)
@@ -178,8 +179,9 @@ void chm_lower_terms(chm_program *program, chm_buffer *to, chm_range clamp, chm_
     double word_scale = plan(&params, binary, terms, to->format);
     params.narrowing = chm_narrowing_to(to->format, word_scale, clamp);
     chm_buffer *operands[] = {to, a.buffer, b.buffer};
-    chm_step *step = chm_add_step(program, CHM_OP_BINARY, &params, sizeof params, operands, 3);
+    chm_instruction *instruction =
+        chm_add_instruction(program, CHM_OP_BINARY, &params, sizeof params, operands, 3);
     for (int i = 0; i < 2; i++)
         if (terms[i].buffer->count == to->count)
-            step->in_place |= 2U << i;
+            instruction->in_place |= 2U << i;
 }

@@ -3,9 +3,9 @@
 #include "lib/compiler/lower/elementwise/arithmetic.h"
 #include "lib/compiler/lower/lower.h"
 
-/* The whole number nearest to gain * x + offset, with ties upward. The offset is a multiple of
- * half of x's step. */
-static chm_buffer *nearest(chm_program *program, chm_buffer *x, double gain, double offset)
+/* The whole number nearest_integers to gain * x + offset, with ties upward. The offset is a
+ * multiple of half of x's quantum. */
+static chm_buffer *nearest_integers(chm_program *program, chm_buffer *x, double gain, double offset)
 {
     chm_buffer *result = chm_temporary(program, CHM_WHOLE_NUMBERS, x->count);
     chm_format fine = chm_fx32(chm_fraction_bits(x->format) + 1);
@@ -14,12 +14,12 @@ static chm_buffer *nearest(chm_program *program, chm_buffer *x, double gain, dou
     return result;
 }
 
-/* A staircase may have too many steps for polynomials. x has 1 to 30 fraction bits. */
-static chm_buffer *rounded(chm_program *program, chm_buffer *x, chm_function function)
+/* A staircase may have too many jumps for polynomials. x has 1 to 30 fraction bits. */
+static chm_buffer *rounded_by(chm_program *program, chm_buffer *x, chm_function function)
 {
-    double step = x->format.scale;
+    double quantum = x->format.scale;
     if (function == CHM_FLOOR || function == CHM_CEIL)
-        return nearest(program, x, 1, function == CHM_FLOOR ? -0.5 : 0.5 - step);
+        return nearest_integers(program, x, 1, function == CHM_FLOOR ? -0.5 : 0.5 - quantum);
     chm_buffer *result = chm_temporary(program, CHM_WHOLE_NUMBERS, x->count);
     if (function == CHM_TRUNCATE) {
         chm_lower_terms(program, result, CHM_NO_CLAMP, CHM_DIV, chm_term_of(x, 1),
@@ -27,8 +27,8 @@ static chm_buffer *rounded(chm_program *program, chm_buffer *x, chm_function fun
         return result;
     }
     /* Ties to even: floor(x / 2 + 1 / 4) + ceil(x / 2 - 1 / 4). */
-    chm_term down = chm_term_of(nearest(program, x, 0.5, -0.25), 1);
-    chm_term up = chm_term_of(nearest(program, x, 0.5, 0.25 - step / 2), 1);
+    chm_term down = chm_term_of(nearest_integers(program, x, 0.5, -0.25), 1);
+    chm_term up = chm_term_of(nearest_integers(program, x, 0.5, 0.25 - quantum / 2), 1);
     chm_lower_terms(program, result, CHM_NO_CLAMP, CHM_ADD, down, up);
     return result;
 }
@@ -39,7 +39,7 @@ static bool lower_rounding(chm_program *program, chm_buffer *to, chm_buffer *x,
     bool wide = chm_type_size(x->format.type) == 4;
     if (!wide || x->format.scale < 0x1p-30)
         return false;
-    chm_lower_conversion(program, to, x->format.scale < 1 ? rounded(program, x, function) : x);
+    chm_lower_conversion(program, to, x->format.scale < 1 ? rounded_by(program, x, function) : x);
     return true;
 }
 
@@ -94,20 +94,20 @@ static bool lower_exactly(chm_program *program, chm_buffer *to, chm_buffer *x, c
     }
 }
 
-/* Polynomials cannot follow many periods, so whole turns are taken off first. */
+/* Polynomials cannot follow many periods, so whole periods are taken off first. */
 static bool lower_periodic(chm_program *program, const chm_node *node, chm_buffer *x)
 {
-    const double turn = 2 * CHM_PI;
+    const double period = 2 * CHM_PI;
     chm_function function = node->as.unary.function;
-    if ((function != CHM_SIN && function != CHM_COS) || chm_format_reach(x->format) < 4 * turn)
+    if ((function != CHM_SIN && function != CHM_COS) || chm_format_reach(x->format) < 4 * period)
         return false;
-    chm_buffer *turns = chm_temporary(program, CHM_WHOLE_NUMBERS, x->count);
-    chm_buffer *angle = chm_temporary(program, chm_fx32_for(turn), x->count);
-    chm_lower_scaling(program, turns, x, 1 / turn, CHM_NO_CLAMP);
+    chm_buffer *periods = chm_temporary(program, CHM_WHOLE_NUMBERS, x->count);
+    chm_buffer *angle = chm_temporary(program, chm_fx32_for(period), x->count);
+    chm_lower_scaling(program, periods, x, 1 / period, CHM_NO_CLAMP);
     chm_lower_terms(program, angle, CHM_NO_CLAMP, CHM_SUB, chm_term_of(x, 1),
-                    chm_term_of(turns, turn));
+                    chm_term_of(periods, period));
     chm_lower_curve(program, chm_buffer_of(program, node->outputs[0]), angle, chm_curve_of(node),
-                    turn);
+                    period);
     return true;
 }
 

@@ -23,8 +23,8 @@ static int8_t *all_results(chm_job *job, const chm_node *node, const chm_add_rul
                 (i + INT8_MIN - chm_exact_format(node->inputs[side]).zero) * (1 << rule->lift);
     int8_t *results = chm_alloc(job, VALUES, VALUES);
     for (int i = 0; i < VALUES * VALUES; i++) {
-        const int64_t steps = chm_tflite_combine(rule, words[0][i / VALUES], words[1][i % VALUES]);
-        results[i] = (int8_t)chm_clamp64(steps + zero, limits->low, limits->high);
+        const int64_t quanta = chm_tflite_combine(rule, words[0][i / VALUES], words[1][i % VALUES]);
+        results[i] = (int8_t)chm_clamp64(quanta + zero, limits->low, limits->high);
     }
     return results;
 }
@@ -32,18 +32,18 @@ static int8_t *all_results(chm_job *job, const chm_node *node, const chm_add_rul
 /* Each result confines the bias to an interval. Sets the bias if they all share a value. */
 static bool fit_bias(const int8_t *results, chm_add_rule *rule)
 {
-    const int64_t step = (int64_t)1 << rule->shift;
+    const int64_t quantum = (int64_t)1 << rule->shift;
     const int64_t reach = VALUES / 2 * (llabs(rule->multipliers[0]) + llabs(rule->multipliers[1]));
     int64_t least = INT32_MIN + reach;
     int64_t most = INT32_MAX - reach;
     for (int64_t a = INT8_MIN; a <= INT8_MAX && least <= most; a++) {
         for (int64_t b = INT8_MIN; b <= INT8_MAX; b++, results++) {
             const int64_t start =
-                *results * step - a * rule->multipliers[0] - b * rule->multipliers[1];
+                *results * quantum - a * rule->multipliers[0] - b * rule->multipliers[1];
             if (*results > rule->low && start > least)
                 least = start;
-            if (*results < rule->high && start + step - 1 < most)
-                most = start + step - 1;
+            if (*results < rule->high && start + quantum - 1 < most)
+                most = start + quantum - 1;
         }
     }
     rule->bias = chm_saturate32(least);

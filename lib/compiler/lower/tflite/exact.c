@@ -7,11 +7,6 @@
 #include "ops/tflite_fixed.h"
 #include "ops/tflite_softmax.h"
 
-chm_format chm_exact_format(const chm_tensor *tensor)
-{
-    return tensor->grid ? chm_grid_format(tensor->grid) : CHM_WHOLE_NUMBERS;
-}
-
 chm_buffer *chm_exact_input(chm_program *program, const chm_tensor *tensor)
 {
     return chm_buffer_as(program, tensor, chm_exact_format(tensor));
@@ -40,10 +35,10 @@ static void add_binary(chm_program *program, chm_buffer *to, chm_range clamp,
                                        *rule,
                                        chm_narrowing_to(to->format, to->format.scale, clamp)};
     chm_buffer *operands[] = {to, terms[0].buffer, terms[1].buffer};
-    chm_step *step =
-        chm_add_step(program, CHM_OP_TFLITE_BINARY, &params, sizeof params, operands, 3);
+    chm_instruction *instruction =
+        chm_add_instruction(program, CHM_OP_TFLITE_BINARY, &params, sizeof params, operands, 3);
     for (int i = 0; i < 2; i++)
-        step->in_place |= (unsigned)(terms[i].buffer->count == to->count) << (i + 1);
+        instruction->in_place |= (unsigned)(terms[i].buffer->count == to->count) << (i + 1);
 }
 
 void chm_lower_tflite_binary(chm_program *program, const chm_node *node)
@@ -57,7 +52,7 @@ void chm_lower_tflite_binary(chm_program *program, const chm_node *node)
     chm_add_params sum = {.count = (uint32_t)to->count};
     if (chm_tflite_add_rule(program->job, node, &sum.rule)) {
         chm_buffer *operands[] = {to, terms[0].buffer, terms[1].buffer};
-        chm_add_step(program, CHM_OP_ADD, &sum, sizeof sum, operands, 3)->in_place = 3U << 1;
+        chm_add_instruction(program, CHM_OP_ADD, &sum, sizeof sum, operands, 3)->in_place = 3U << 1;
     } else {
         add_binary(program, to, node->clamp, node->as.tflite_rule, terms);
     }
@@ -86,7 +81,8 @@ void chm_lower_tflite_sum(chm_program *program, const chm_node *node)
                                       .inner = (uint32_t)chm_span(shape, reduce->end, shape->rank),
                                       .zero = from->format.zero,
                                       .narrowing = chm_narrowing_to(sums->format, 1, CHM_NO_CLAMP)};
-    chm_add_step(program, CHM_OP_REDUCE, &params, sizeof params, (chm_buffer *[]){sums, from}, 2);
+    chm_add_instruction(program, CHM_OP_REDUCE, &params, sizeof params,
+                        (chm_buffer *[]){sums, from}, 2);
 
     chm_tflite_rule rule = {CHM_TFLITE_MUL,
                             .output = chm_factor_of(from->format.scale / to->format.scale)};
@@ -145,7 +141,7 @@ void chm_lower_tflite_softmax(chm_program *program, const chm_node *node)
                                               (uint32_t)shape->dims[shape->rank - 1]};
     chm_buffer *operands[] = {to, from,
                               chm_stored(program, CHIMERA_INT32, table, CHM_TFLITE_EXPONENTIALS)};
-    chm_add_step(program, CHM_OP_TFLITE_SOFTMAX, &params, sizeof params, operands, 3)->in_place =
-        1U << 1;
+    chm_add_instruction(program, CHM_OP_TFLITE_SOFTMAX, &params, sizeof params, operands, 3)
+        ->in_place = 1U << 1;
     chm_deliver(program, node->outputs[0], to);
 }

@@ -5,8 +5,11 @@
 #include "lib/compiler/lower/elementwise/arithmetic.h"
 #include "ops/add.h"
 
-/* The format of a tensor's grid, or whole numbers if it has none. */
-chm_format chm_exact_format(const chm_tensor *tensor);
+/* The format of a tensor's quantisation, or whole numbers if it has none. */
+static inline chm_format chm_exact_format(const chm_tensor *tensor)
+{
+    return tensor->quantisation ? chm_quantised_format(tensor->quantisation) : CHM_WHOLE_NUMBERS;
+}
 
 /* An input in that format. */
 chm_buffer *chm_exact_input(chm_program *program, const chm_tensor *tensor);

@@ -6,7 +6,8 @@
 /* The stored value of an element of a constant with a scale for each gate. */
 static int32_t stored_value(const chm_tensor *x, size_t index)
 {
-    return chm_saturate32(llround(x->data[index] / x->grid->scales[index / x->grid->inner]));
+    return chm_saturate32(
+        llround(x->data[index] / x->quantisation->scales[index / x->quantisation->inner]));
 }
 
 /* Packs one side's weights, and sets its factors and its part of the bias. */
@@ -21,7 +22,7 @@ static chm_buffer *pack_side(chm_program *program, const chm_tensor *weights, ch
         *sum = chm_wrap_subtract(*sum, input.zero * packed[i]);
     }
     for (int gate = 0; gate < CHM_TFLITE_GATES; gate++) {
-        const float product = (float)weights->grid->scales[gate] * (float)input.scale;
+        const float product = (float)weights->quantisation->scales[gate] * (float)input.scale;
         factors[gate] = chm_factor_of(ldexp(product, CHM_TFLITE_GATE_BITS));
     }
     return chm_stored(program, CHIMERA_INT8, packed, count);
@@ -31,7 +32,7 @@ static chm_tflite_lstm_params cell_params(const chm_node *node)
 {
     const chm_tflite_lstm *kind = &node->as.tflite_lstm;
     const int64_t *dims = node->inputs[0]->shape.dims;
-    const double cell_scale = node->outputs[1]->grid->scales[0];
+    const double cell_scale = node->outputs[1]->quantisation->scales[0];
     const int32_t limit = (int32_t)fminf((float)kind->cell_clip / (float)cell_scale, INT16_MAX);
     return (chm_tflite_lstm_params){.steps = (uint32_t)dims[0],
                                     .batch = (uint32_t)dims[1],
@@ -64,8 +65,8 @@ void chm_lower_tflite_lstm(chm_program *program, const chm_node *node)
     operands[CHM_TFLITE_LSTM_BIAS] = chm_stored(program, CHIMERA_INT32, bias, 2 * rows);
     operands[CHM_TFLITE_LSTM_HIDDEN] = hidden;
     operands[CHM_TFLITE_LSTM_CELL] = chm_exact_input(program, node->inputs[5]);
-    chm_add_step(program, CHM_OP_TFLITE_LSTM, &params, sizeof params, operands,
-                 CHM_TFLITE_LSTM_OPERANDS)
+    chm_add_instruction(program, CHM_OP_TFLITE_LSTM, &params, sizeof params, operands,
+                        CHM_TFLITE_LSTM_OPERANDS)
         ->macs = chm_node_macs(node);
     for (size_t i = 0; i < 2; i++)
         chm_deliver(program, node->outputs[i], operands[i]);

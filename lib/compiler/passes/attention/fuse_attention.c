@@ -16,40 +16,40 @@ typedef struct match {
     chm_tensor *inputs[CHM_ATTENTION_OPERANDS]; /* no values: transpose those of `second` */
 } match;
 
-/* `lanes` is 1 for an operand that all heads share. */
-static bool fit_rows(const chm_attention *a, const chm_head_trace *trace, int64_t lanes,
+/* `matrices` is 1 for an operand that all heads share. */
+static bool fit_rows(const chm_attention *a, const chm_head_trace *trace, int64_t matrices,
                      chm_head_rows *rows)
 {
     const int64_t *starts = trace->starts;
     *rows = (chm_head_rows){.first = starts[0], .row = trace->stride};
-    if (lanes > a->heads)
+    if (matrices > a->heads)
         rows->batch = starts[a->heads] - starts[0];
-    if (lanes > 1 && a->heads > 1)
+    if (matrices > 1 && a->heads > 1)
         rows->head = starts[1] - starts[0];
-    for (int64_t i = 0; i < lanes; i++)
+    for (int64_t i = 0; i < matrices; i++)
         if (starts[i] != rows->first + i / a->heads * rows->batch + i % a->heads * rows->head)
             return false;
     return rows->batch >= 0 && rows->head >= 0;
 }
 
-/* Splits the lanes into as few batches as let each operand's heads be evenly spaced. */
+/* Splits the matrices into as few batches as let each operand's heads be evenly spaced. */
 static bool fit_heads(match *m, const chm_head_trace *traces)
 {
     chm_attention *a = &m->as;
-    int64_t lanes = m->second->outputs[0]->shape.dims[0];
-    for (a->batch = 1; a->batch <= lanes; a->batch++) {
-        a->heads = lanes / a->batch;
-        if (lanes % a->batch == 0 &&
+    int64_t matrices = m->second->outputs[0]->shape.dims[0];
+    for (a->batch = 1; a->batch <= matrices; a->batch++) {
+        a->heads = matrices / a->batch;
+        if (matrices % a->batch == 0 &&
             fit_rows(a, &traces[CHM_QUERIES], m->first->inputs[0]->shape.dims[0], &a->q) &&
             fit_rows(a, &traces[CHM_KEYS], m->first->inputs[1]->shape.dims[0], &a->k) &&
             fit_rows(a, &traces[CHM_VALUES], m->second->inputs[1]->shape.dims[0], &a->v) &&
-            fit_rows(a, &traces[MASK_TRACE], lanes, &a->mask))
+            fit_rows(a, &traces[MASK_TRACE], matrices, &a->mask))
             return true;
     }
     return false;
 }
 
-/* Queries and keys may be shuffled, and turned, only if both are in the same way. */
+/* Queries and keys may be shuffled, and rotated, only if both are in the same way. */
 static bool agree(const chm_head_trace *q, const chm_head_trace *k, int64_t size)
 {
     return memcmp(q->places, k->places, (size_t)size * sizeof *q->places) == 0 &&
@@ -68,7 +68,7 @@ static bool trace_operands(chm_job *job, match *m, const size_t *ranks, chm_head
     for (int i = 0; i < 2; i++)
         traces[i] = chm_trace_heads(job, pair[i], CHM_TRACE_SHUFFLED, ranks);
     if (!agree(&traces[CHM_QUERIES], &traces[CHM_KEYS], a->size)) {
-        traces[CHM_QUERIES] = chm_trace_heads(job, pair[0], CHM_TRACE_TURNED, ranks);
+        traces[CHM_QUERIES] = chm_trace_heads(job, pair[0], CHM_TRACE_ROTATED, ranks);
         traces[CHM_KEYS] = untraced[CHM_KEYS];
     }
     traces[CHM_VALUES] = chm_trace_heads(job, m->second->inputs[1], CHM_TRACE_VALUES, ranks);
@@ -83,12 +83,12 @@ static bool trace_operands(chm_job *job, match *m, const size_t *ranks, chm_head
     return fits || fit_heads(m, traces);
 }
 
-static chm_tensor *turns_of(chm_graph *graph, const chm_head_trace *trace, int64_t rows,
-                            int64_t size)
+static chm_tensor *rope_of(chm_graph *graph, const chm_head_trace *trace, int64_t rows,
+                           int64_t size)
 {
-    if (!trace->turns)
+    if (!trace->rope)
         return NULL;
-    double *data = chm_duplicate(graph->job, trace->turns, (size_t)(rows * 2 * size), sizeof *data);
+    double *data = chm_duplicate(graph->job, trace->rope, (size_t)(rows * 2 * size), sizeof *data);
     return chm_constant(graph, CHM_SHAPE(rows, 2, size), data);
 }
 
@@ -108,8 +108,8 @@ static bool find_match(chm_graph *graph, chm_job *job, chm_node *node, const siz
         .keys = k->shape.dims[1],
         .size = q->shape.dims[2],
         .value_size = v->shape.dims[1],
-        .score_grid = path.score_grid,
-        .weight_grid = path.weight_grid,
+        .score_quantisation = path.score_quantisation,
+        .weight_quantisation = path.weight_quantisation,
     };
     chm_head_trace traces[TRACES];
     if (!chm_trace_mask(graph, job, &path, a, &traces[MASK_TRACE]) ||
@@ -117,11 +117,11 @@ static bool find_match(chm_graph *graph, chm_job *job, chm_node *node, const siz
         return false;
     a->scale = path.scale * traces[CHM_QUERIES].scale * traces[CHM_KEYS].scale;
     a->span = traces[CHM_QUERIES].span ? traces[CHM_QUERIES].span : traces[CHM_KEYS].span;
-    a->value_grid = traces[CHM_VALUES].grid;
+    a->value_quantisation = traces[CHM_VALUES].quantisation;
     for (int i = 0; i < 3; i++)
         m->inputs[i] = traces[i].source;
-    m->inputs[CHM_QUERY_TURNS] = turns_of(graph, &traces[CHM_QUERIES], a->queries, a->size);
-    m->inputs[CHM_KEY_TURNS] = turns_of(graph, &traces[CHM_KEYS], a->keys, a->size);
+    m->inputs[CHM_QUERY_ROPE] = rope_of(graph, &traces[CHM_QUERIES], a->queries, a->size);
+    m->inputs[CHM_KEY_ROPE] = rope_of(graph, &traces[CHM_KEYS], a->keys, a->size);
     m->inputs[CHM_SCORE_MASK] = traces[MASK_TRACE].source;
     return true;
 }
@@ -141,7 +141,7 @@ static void rewrite(chm_graph *graph, match *m)
     node->source_macs = m->first->source_macs + m->second->source_macs;
     chm_tensor *y =
         chm_node_output(graph, node, CHM_SHAPE(a->batch, a->queries, a->heads, a->value_size));
-    y->grid = old->grid;
+    y->quantisation = old->quantisation;
     chm_copy_range(y, old);
     chm_take_over(graph, chm_move_axis(graph, y, 1, 2)->producer, old);
 }

@@ -17,15 +17,15 @@ typedef struct tracer {
     chm_job *job;
     chm_trace_goal goal;
     chm_sums sums;
-    int64_t lanes;
+    int64_t matrices;
     int64_t rows;
     int64_t size;
 } tracer;
 
-static const chm_addend *sum_at(const tracer *t, int64_t lane, int64_t row, int64_t d)
+static const chm_addend *sum_at(const tracer *t, int64_t matrix, int64_t row, int64_t d)
 {
     int64_t within = t->goal == CHM_TRACE_VALUES ? d * t->rows + row : row * t->size + d;
-    return t->sums.of[lane * t->rows * t->size + within];
+    return t->sums.of[matrix * t->rows * t->size + within];
 }
 
 static int64_t lowest_index(const chm_addend *sum)
@@ -33,11 +33,11 @@ static int64_t lowest_index(const chm_addend *sum)
     return sum[1].tensor && sum[1].index < sum[0].index ? sum[1].index : sum[0].index;
 }
 
-static int64_t row_start(const tracer *t, int64_t lane, int64_t row)
+static int64_t row_start(const tracer *t, int64_t matrix, int64_t row)
 {
     int64_t start = INT64_MAX;
     for (int64_t d = 0; d < t->size; d++) {
-        int64_t index = lowest_index(sum_at(t, lane, row, d));
+        int64_t index = lowest_index(sum_at(t, matrix, row, d));
         start = index < start ? index : start;
     }
     return start;
@@ -65,13 +65,13 @@ static bool find_places(const tracer *t, chm_head_trace *trace)
     return !trace->span || t->size % (2 * trace->span) == 0;
 }
 
-/* The first lane writes the row's cosines and sines, and the others must agree. */
-static bool read_row(const tracer *t, const chm_head_trace *trace, int64_t lane, int64_t row)
+/* The first matrix writes the row's cosines and sines, and the others must agree. */
+static bool read_row(const tracer *t, const chm_head_trace *trace, int64_t matrix, int64_t row)
 {
-    int64_t start = trace->starts[lane] + row * trace->stride;
-    double *turns = trace->turns + 2 * row * t->size;
+    int64_t start = trace->starts[matrix] + row * trace->stride;
+    double *rope = trace->rope + 2 * row * t->size;
     for (int64_t d = 0; d < t->size; d++) {
-        const chm_addend *sum = sum_at(t, lane, row, d);
+        const chm_addend *sum = sum_at(t, matrix, row, d);
         int64_t place = trace->places[d];
         double weights[2] = {0, 0};
         for (int i = 0; i < 2 && sum[i].tensor; i++) {
@@ -81,23 +81,23 @@ static bool read_row(const tracer *t, const chm_head_trace *trace, int64_t lane,
                 return false;
             weights[is_sine] += sum[i].weight;
         }
-        if (lane == 0) {
-            turns[place] = weights[0];
-            turns[t->size + place] = weights[1];
-        } else if (turns[place] != weights[0] || turns[t->size + place] != weights[1]) {
+        if (matrix == 0) {
+            rope[place] = weights[0];
+            rope[t->size + place] = weights[1];
+        } else if (rope[place] != weights[0] || rope[t->size + place] != weights[1]) {
             return false;
         }
     }
     return true;
 }
 
-/* Leaves turns that make no pair longer, or none if every element has the same positive factor. */
+/* Leaves rope that makes no pair longer, or none if every element has the same positive factor. */
 static bool take_out_scale(const tracer *t, chm_head_trace *trace)
 {
-    double *turns = trace->turns;
-    double scale = trace->span ? 0 : turns[0];
+    double *rope = trace->rope;
+    double scale = trace->span ? 0 : rope[0];
     for (int64_t row = 0; row < t->rows; row++) {
-        const double *cosines = turns + 2 * row * t->size, *sines = cosines + t->size;
+        const double *cosines = rope + 2 * row * t->size, *sines = cosines + t->size;
         for (int64_t d = 0; d < t->size; d++) {
             if (!trace->span) {
                 if (cosines[d] != scale)
@@ -115,24 +115,24 @@ static bool take_out_scale(const tracer *t, chm_head_trace *trace)
     if (!(scale > 0 && isfinite(scale)))
         return false;
     for (int64_t i = 0; i < 2 * t->rows * t->size; i++)
-        turns[i] /= scale;
+        rope[i] /= scale;
     trace->scale = scale;
-    trace->turns = trace->span ? turns : NULL;
+    trace->rope = trace->span ? rope : NULL;
     return t->goal != CHM_TRACE_VALUES || (!trace->span && scale == 1);
 }
 
-static bool fit(const tracer *t, chm_head_trace *trace)
+static bool fit_heads(const tracer *t, chm_head_trace *trace)
 {
-    trace->starts = chm_alloc(t->job, (size_t)t->lanes, sizeof *trace->starts);
-    for (int64_t lane = 0; lane < t->lanes; lane++)
-        trace->starts[lane] = row_start(t, lane, 0);
+    trace->starts = chm_alloc(t->job, (size_t)t->matrices, sizeof *trace->starts);
+    for (int64_t matrix = 0; matrix < t->matrices; matrix++)
+        trace->starts[matrix] = row_start(t, matrix, 0);
     trace->stride = t->rows > 1 ? row_start(t, 0, 1) - trace->starts[0] : 0;
     if (trace->stride < 0 || !find_places(t, trace))
         return false;
-    trace->turns = chm_alloc(t->job, (size_t)(2 * t->rows * t->size), sizeof *trace->turns);
-    for (int64_t lane = 0; lane < t->lanes; lane++)
+    trace->rope = chm_alloc(t->job, (size_t)(2 * t->rows * t->size), sizeof *trace->rope);
+    for (int64_t matrix = 0; matrix < t->matrices; matrix++)
         for (int64_t row = 0; row < t->rows; row++)
-            if (!read_row(t, trace, lane, row))
+            if (!read_row(t, trace, matrix, row))
                 return false;
     return take_out_scale(t, trace);
 }
@@ -159,10 +159,10 @@ static chm_tensor *latest_tensor(chm_sums sums, const size_t *ranks, bool *alone
 /* Whether a node's result differs from what its arithmetic gives. */
 static bool rounds(const chm_node *node)
 {
-    const chm_grid *grid = node->outputs[0]->grid;
-    size_t sources = node->kind == CHM_CONCAT ? node->input_count : 1;
-    for (size_t i = 0; grid && i < sources; i++)
-        if (!chm_moves_data(node) || !chm_same_grid(node->inputs[i]->grid, grid))
+    const chm_quantisation *quantisation = node->outputs[0]->quantisation;
+    for (size_t i = 0; quantisation && i < chm_data_inputs(node); i++)
+        if (!chm_moves_data(node) ||
+            !chm_same_quantisation(node->inputs[i]->quantisation, quantisation))
             return true;
     return false;
 }
@@ -174,20 +174,20 @@ chm_head_trace chm_trace_heads(chm_job *job, chm_tensor *operand, chm_trace_goal
     bool values = goal == CHM_TRACE_VALUES;
     tracer t = {job, goal, chm_sums_of(job, operand), dims[0], dims[1 + values], dims[2 - values]};
     chm_head_trace best = {0};
-    const chm_grid *grid = NULL;
+    const chm_quantisation *quantisation = NULL;
     for (int depth = 0; depth < MAX_TRACED_NODES; depth++) {
         bool alone;
         chm_tensor *latest = latest_tensor(t.sums, ranks, &alone);
-        chm_head_trace trace = {.source = latest, .grid = grid};
-        if (latest && alone && fit(&t, &trace))
+        chm_head_trace trace = {.source = latest, .quantisation = quantisation};
+        if (latest && alone && fit_heads(&t, &trace))
             best = trace;
         if (!latest || !latest->producer)
             break;
         const chm_node *node = latest->producer;
         if (rounds(node)) {
-            if (!values || !alone || grid || chm_type_size(latest->grid->type) != 1)
+            if (!values || !alone || quantisation || chm_type_size(latest->quantisation->type) != 1)
                 break;
-            grid = latest->grid;
+            quantisation = latest->quantisation;
         }
         /* Factors before and after a rounding do not cancel. */
         if (values && t.sums.of[0][0].weight != 1)
@@ -201,10 +201,10 @@ chm_head_trace chm_trace_heads(chm_job *job, chm_tensor *operand, chm_trace_goal
 
 chm_head_trace chm_untraced_heads(chm_job *job, chm_tensor *operand, int64_t rows, int64_t size)
 {
-    int64_t lanes = operand->shape.dims[0];
+    int64_t matrices = operand->shape.dims[0];
     chm_head_trace trace = {.source = operand, .stride = size, .scale = 1};
-    trace.starts = chm_alloc(job, (size_t)lanes, sizeof *trace.starts);
-    for (int64_t lane = 0; lane < lanes; lane++)
-        trace.starts[lane] = lane * rows * size;
+    trace.starts = chm_alloc(job, (size_t)matrices, sizeof *trace.starts);
+    for (int64_t matrix = 0; matrix < matrices; matrix++)
+        trace.starts[matrix] = matrix * rows * size;
     return trace;
 }

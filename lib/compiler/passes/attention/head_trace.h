@@ -7,21 +7,21 @@
 #include "lib/compiler/ir/ir.h"
 
 typedef enum chm_trace_goal {
-    CHM_TRACE_TURNED,   /* queries or keys, [lanes,rows,size]: may be scaled and turned... */
+    CHM_TRACE_ROTATED,  /* queries or keys, [matrices,rows,size]: may be scaled and rotated... */
     CHM_TRACE_SHUFFLED, /* ...and have the elements of their rows in another order */
-    CHM_TRACE_VALUES    /* [lanes,size,rows]: may be rounded once */
+    CHM_TRACE_VALUES    /* [matrices,size,rows]: may be rounded once */
 } chm_trace_goal;
 
-/* Row i of a lane starts at starts[lane] + i * stride in `source`. */
+/* Row i of a matrix starts at starts[matrix] + i * stride in `source`. */
 typedef struct chm_head_trace {
     chm_tensor *source;
     int64_t *starts;
     int64_t stride;
     int32_t *places; /* for each element of the operand's row, its place in the source's */
     double scale;
-    double *turns; /* as in chm_attention, or NULL */
+    double *rope; /* as in chm_attention, or NULL */
     int64_t span;
-    const chm_grid *grid;
+    const chm_quantisation *quantisation;
 } chm_head_trace;
 
 /* The earliest source that fits. Only for values may there be none, and then `source` is NULL.
@@ -29,7 +29,7 @@ typedef struct chm_head_trace {
 chm_head_trace chm_trace_heads(chm_job *job, chm_tensor *operand, chm_trace_goal goal,
                                const size_t *ranks);
 
-/* The operand as it stands, read as [lanes,rows,size] whatever its shape. */
+/* The operand as it stands, read as [matrices,rows,size] whatever its shape. */
 chm_head_trace chm_untraced_heads(chm_job *job, chm_tensor *operand, int64_t rows, int64_t size);
 
 #endif

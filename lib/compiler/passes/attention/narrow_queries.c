@@ -32,7 +32,7 @@ static chm_head_rows moved(chm_head_rows rows, int64_t width, columns kept)
 
 static void inherit(chm_tensor *heir, const chm_tensor *tensor)
 {
-    heir->grid = tensor->grid;
+    heir->quantisation = tensor->quantisation;
     chm_copy_range(heir, tensor);
 }
 
@@ -103,9 +103,9 @@ void chm_narrow_queries(chm_graph *graph, chm_node *node, int64_t first, int64_t
     chm_attention *a = &node->as.attention;
     split_projection(graph, node);
     slice_tokens(graph, node, first, count);
-    chm_tensor **turns = &node->inputs[CHM_QUERY_TURNS];
-    if (*turns)
-        *turns = chm_slice(graph, *turns, 0, first, count, 1);
+    chm_tensor **rope = &node->inputs[CHM_QUERY_ROPE];
+    if (*rope)
+        *rope = chm_slice(graph, *rope, 0, first, count, 1);
     a->mask.first += first * a->mask.row;
     a->queries = count;
     node->outputs[0]->shape = CHM_SHAPE(a->batch, count, a->heads, a->value_size);

@@ -21,24 +21,25 @@ typedef struct stretch {
     double scale;
     double *offsets;
     bool *erased;
-    const chm_grid *grid;
-    double grid_scale; /* `scale` where the grid was met */
+    const chm_quantisation *quantisation;
+    double quantisation_scale; /* `scale` where the quantisation was met */
     const chm_node *masking;
     size_t mask_input; /* which side of a sum of two tensors to take for the mask */
 } stretch;
 
 /* A second rounding must be the first in other units, as when a scale is quantised. */
-static bool pass_rounding(stretch *s, const chm_grid *grid)
+static bool pass_rounding(stretch *s, const chm_quantisation *quantisation)
 {
-    if (chm_type_size(grid->type) != 1)
+    if (chm_type_size(quantisation->type) != 1)
         return false;
-    if (s->grid) {
-        double ratio = s->grid->scales[0] * s->grid_scale / (grid->scales[0] * s->scale);
-        return fabs(ratio - 1) < 1.0 / 512 &&
-               chm_grid_format(grid).zero == chm_grid_format(s->grid).zero;
+    if (s->quantisation) {
+        double ratio = s->quantisation->scales[0] * s->quantisation_scale /
+                       (quantisation->scales[0] * s->scale);
+        return fabs(ratio - 1) < 1.0 / 512 && chm_quantised_format(quantisation).zero ==
+                                                  chm_quantised_format(s->quantisation).zero;
     }
-    s->grid = grid;
-    s->grid_scale = s->scale;
+    s->quantisation = quantisation;
+    s->quantisation_scale = s->scale;
     return true;
 }
 
@@ -50,7 +51,7 @@ static bool add_constant(stretch *s, const chm_node *node, size_t which, double 
     for (size_t i = 0; i < s->count; i++) {
         if ((data[indices[i]] != 0) == erases)
             continue;
-        if (s->grid)
+        if (s->quantisation)
             return false;
         if (!s->offsets) {
             s->offsets = chm_alloc(s->job, s->count, sizeof *s->offsets);
@@ -69,7 +70,7 @@ static chm_tensor *pass_binary(stretch *s, const chm_node *node)
     chm_operator binary = node->as.binary;
     if (binary == CHM_ADD && !node->inputs[0]->data && !node->inputs[1]->data) {
         chm_tensor *scores = node->inputs[1 - s->mask_input];
-        if (s->masking || s->grid || s->scale != 1 || chm_count(scores) != s->count)
+        if (s->masking || s->quantisation || s->scale != 1 || chm_count(scores) != s->count)
             return NULL;
         s->masking = node;
         return scores;
@@ -110,7 +111,8 @@ static chm_node *walk(stretch *s, const chm_tensor *x, chm_kind kind)
     for (int i = 0; i < MAX_PATH && x && x->producer && chm_sole_reader(x); i++) {
         chm_node *node = x->producer;
         if (node->tflite || x->integer || chm_clamps(node) ||
-            !(s->scale > 0 && isfinite(s->scale)) || (x->grid && !pass_rounding(s, x->grid)))
+            !(s->scale > 0 && isfinite(s->scale)) ||
+            (x->quantisation && !pass_rounding(s, x->quantisation)))
             return NULL;
         if (node->kind == kind)
             return node;
@@ -145,7 +147,7 @@ bool chm_find_score_path(chm_job *job, chm_job *lasting, chm_node *second, chm_s
     stretch after = {.job = job, .count = chm_count(weights), .scale = 1};
     const chm_node *softmax = after.count ? walk(&after, weights, CHM_SOFTMAX) : NULL;
     if (!softmax || softmax->as.softmax.log || after.offsets || after.masking || after.scale != 1 ||
-        (after.grid && after.grid_scale != 1))
+        (after.quantisation && after.quantisation_scale != 1))
         return false;
 
     stretch before;
@@ -163,13 +165,14 @@ bool chm_find_score_path(chm_job *job, chm_job *lasting, chm_node *second, chm_s
     *path = (chm_score_path){.first = first,
                              .second = second,
                              .scale = before.scale,
-                             .weight_grid = after.grid,
+                             .weight_quantisation = after.quantisation,
                              .mask = before.offsets,
                              .masking = before.masking,
                              .mask_input = before.mask_input};
-    if (before.grid)
-        path->score_grid =
-            chm_grid_new(lasting, before.grid->type, before.grid->scales[0] * before.grid_scale,
-                         before.grid->zeros[0]);
+    if (before.quantisation)
+        path->score_quantisation =
+            chm_quantisation_new(lasting, before.quantisation->type,
+                                 before.quantisation->scales[0] * before.quantisation_scale,
+                                 before.quantisation->zeros[0]);
     return true;
 }

@@ -42,7 +42,7 @@ void chm_soften_masks(chm_graph *graph)
             chm_tensor *x = node->inputs[i];
             if (x && !only_masks(node, i, elsewhere))
                 elsewhere[x->id] = true;
-            else if (x && x->data && !x->grid)
+            else if (x && x->data && !x->quantisation)
                 node->inputs[i] = softened(graph, x);
         }
     }

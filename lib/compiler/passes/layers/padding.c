@@ -24,7 +24,8 @@ static void fold_padding(chm_graph *graph, chm_node *conv)
         return;
     const chm_tensor *padded = node->outputs[0];
     chm_tensor *x = node->inputs[0];
-    if (!chm_same_grid(x->grid, padded->grid) || !chm_same_grid(x->grid, image->grid))
+    if (!chm_same_quantisation(x->quantisation, padded->quantisation) ||
+        !chm_same_quantisation(x->quantisation, image->quantisation))
         return;
 
     chm_window window = conv->as.conv.window;

@@ -72,17 +72,17 @@ static bool gains_of(const chm_node *node, const chm_tensor *x, chm_range *gains
 
 static bool takes_maxima(const chm_node *layer)
 {
-    return layer->kind == CHM_CONV && (layer->as.conv.halves || layer->as.conv.pool[0]);
+    return layer->kind == CHM_CONV && (layer->as.conv.maxout || layer->as.conv.pool[0]);
 }
 
 static bool fold_line(chm_graph *graph, chm_node *layer, const chm_node *next)
 {
     const chm_tensor *y = layer->outputs[0], *weights = layer->inputs[1], *bias = layer->inputs[2];
     chm_range gains;
-    if (y->grid || chm_clamps(layer) || !gains_of(next, y, &gains))
+    if (y->quantisation || chm_clamps(layer) || !gains_of(next, y, &gains))
         return false;
     bool scales = gains.low != 1 || gains.high != 1;
-    if ((scales && weights->grid) || (gains.low < 0 && takes_maxima(layer)))
+    if ((scales && weights->quantisation) || (gains.low < 0 && takes_maxima(layer)))
         return false;
 
     size_t filters = (size_t)weights->shape.dims[0], depth = chm_count(weights) / filters;
@@ -109,8 +109,8 @@ static void clamp_further(chm_node *layer, chm_range limits)
 /* Clamps and maxima commute with rounding, but two different roundings must both be kept. */
 static bool rounds_once(const chm_node *layer, const chm_node *next)
 {
-    const chm_grid *grid = layer->outputs[0]->grid;
-    return !grid || chm_same_grid(grid, next->outputs[0]->grid);
+    const chm_quantisation *quantisation = layer->outputs[0]->quantisation;
+    return !quantisation || chm_same_quantisation(quantisation, next->outputs[0]->quantisation);
 }
 
 static bool fold_clip(chm_node *layer, const chm_node *next)
@@ -144,8 +144,8 @@ static bool fold_pool(chm_node *layer, const chm_node *next, bool prune)
     if (depthwise || conv->pool[0] || !pool_tiles(next, prune) ||
         (!rounds_once(layer, next) && (next->tflite || chm_clamps(next))))
         return false;
-    if (!next->outputs[0]->grid && !chm_clamps(next))
-        next->outputs[0]->grid = layer->outputs[0]->grid;
+    if (!next->outputs[0]->quantisation && !chm_clamps(next))
+        next->outputs[0]->quantisation = layer->outputs[0]->quantisation;
     conv->pool[0] = next->as.pool.window.size[0];
     conv->pool[1] = next->as.pool.window.size[1];
     return true;
@@ -160,22 +160,24 @@ static void take_result(chm_graph *graph, chm_node *layer, chm_node *next)
         chm_take_over(graph, layer, result);
         return;
     }
-    const chm_grid *grid = layer->outputs[0]->grid;
+    const chm_quantisation *quantisation = layer->outputs[0]->quantisation;
     layer->output_count = 0;
     chm_tensor *first = chm_node_output(graph, layer, result->shape);
-    first->grid = grid;
+    first->quantisation = quantisation;
     graph->cursor = next;
     chm_take_over(graph, chm_apply(graph, first, (chm_unary){.function = CHM_IDENTITY})->producer,
                   result);
 }
 
-/* The max-pool after a node that only rounds, if it keeps that grid and so may round instead. */
+/* The max-pool after a node that only rounds, if it keeps that quantisation and so may round
+ * instead. */
 static chm_node *pool_past_rounding(const chm_node *node)
 {
     chm_node *pool = chm_sole_reader(node->outputs[0]);
     bool rounds = chm_is_unary(node, CHM_IDENTITY) && !node->tflite && !chm_clamps(node);
-    return rounds && pool && node->outputs[0]->grid &&
-                   chm_same_grid(node->outputs[0]->grid, pool->outputs[0]->grid)
+    return rounds && pool && node->outputs[0]->quantisation &&
+                   chm_same_quantisation(node->outputs[0]->quantisation,
+                                         pool->outputs[0]->quantisation)
                ? pool
                : NULL;
 }
@@ -197,7 +199,7 @@ static void fuse_tail(chm_graph *graph, chm_node *layer, bool prune)
 void chm_fuse_layer_tails(chm_graph *graph, bool prune)
 {
     for (chm_node *node = graph->first; node; node = node->next)
-        if (node->kind == CHM_CONV || node->kind == CHM_DENSE)
+        if (chm_traits_of(node)->layer)
             fuse_tail(graph, node, prune);
     chm_relink(graph);
 }
@@ -207,7 +209,7 @@ static bool starts_scaling(const chm_node *node, const chm_tensor *x)
 {
     const chm_tensor *middle = node->outputs[0];
     chm_range gains[2];
-    return gains_of(node, x, &gains[0]) && !middle->grid && !chm_clamps(node) &&
+    return gains_of(node, x, &gains[0]) && !middle->quantisation && !chm_clamps(node) &&
            gains_of(chm_sole_reader(middle), middle, &gains[1]) &&
            (gains[0].low < gains[0].high || gains[1].low < gains[1].high);
 }
@@ -219,7 +221,7 @@ void chm_fuse_channel_scalings(chm_graph *graph)
         if (node->kind != CHM_BINARY)
             continue;
         chm_tensor *x = node->inputs[node->inputs[0]->data != NULL];
-        bool narrow = x->grid || (x->producer && x->producer->kind == CHM_CONV);
+        bool narrow = x->quantisation || (x->producer && x->producer->kind == CHM_CONV);
         if (x->shape.rank != 4 || !narrow || !starts_scaling(node, x))
             continue;
         int64_t channels = x->shape.dims[3];

@@ -176,12 +176,11 @@ static bool recombines(const chm_node *node, const bool *in_front_end)
         if (node->inputs[i] && !node->inputs[i]->data && !in_front_end[node->inputs[i]->id])
             return false;
     if (node->kind == CHM_DENSE)
-        return !node->inputs[2] && !node->inputs[1]->grid &&
+        return !node->inputs[2] && !node->inputs[1]->quantisation &&
                chm_count(node->outputs[0]) <= chm_count(node->inputs[0]);
     if (node->kind == CHM_BINARY)
         return node->as.binary == CHM_ADD || node->as.binary == CHM_SUB;
-    return node->kind == CHM_VIEW || node->kind == CHM_CONCAT || node->kind == CHM_PAD ||
-           node->kind == CHM_GATHER;
+    return chm_traits_of(node)->rearranges;
 }
 
 /* Cepstra are small differences of large numbers, which 8 bits would lose. */
@@ -191,7 +190,7 @@ static void keep_front_ends_wide(chm_graph *graph, chm_job *scratch)
     for (chm_node *node = graph->first; node; node = node->next) {
         if (node->kind != CHM_SPECTRUM && !recombines(node, in_front_end))
             continue;
-        in_front_end[node->outputs[0]->id] = !node->outputs[0]->grid;
+        in_front_end[node->outputs[0]->id] = !node->outputs[0]->quantisation;
         if (!chm_moves_data(node))
             node->bits = 32;
     }

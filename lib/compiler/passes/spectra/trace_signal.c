@@ -125,7 +125,7 @@ static bool mix(mixture *m, const chm_tensor *x, int64_t index, double weight)
 }
 
 /* Removes an element from the sum, and returns its weight. */
-static double take(mixture *m, int64_t index)
+static double remove_element(mixture *m, int64_t index)
 {
     double weight = 0;
     for (int i = 0; i < m->count; i++) {
@@ -149,7 +149,7 @@ static bool comes_from(const chm_tensor *x, chm_signal *signal)
         signal->before += i < length && i == signal->before && m.count == 0;
         int64_t n = i % length - signal->before, at = i / length * samples + n;
         if (n >= 0 && n < samples) {
-            double now = take(&m, at), previous = n ? take(&m, at - 1) : 0;
+            double now = remove_element(&m, at), previous = n ? remove_element(&m, at - 1) : 0;
             signal->gain = at == 0 ? now : signal->gain;
             signal->emphasis = at == 1 && n && now != 0 ? -previous / now : signal->emphasis;
             if (now == 0 || now != signal->gain || (n && -previous / now != signal->emphasis))

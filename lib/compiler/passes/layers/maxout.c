@@ -15,12 +15,12 @@ static int32_t *trace(chm_job *job, const chm_tensor *tensor, const chm_tensor *
         indices[i] = (int32_t)i;
     for (; tensor != source; tensor = tensor->producer->inputs[0]) {
         if (!tensor->producer || tensor->producer->kind != CHM_VIEW ||
-            !chm_same_grid(tensor->grid, source->grid))
+            !chm_same_quantisation(tensor->quantisation, source->quantisation))
             return NULL;
-        int32_t *step = chm_view_indices(job, &tensor->producer->as.view);
+        int32_t *moved = chm_view_indices(job, &tensor->producer->as.view);
         for (size_t i = 0; i < count; i++)
-            indices[i] = step[indices[i]];
-        chm_release(step);
+            indices[i] = moved[indices[i]];
+        chm_release(moved);
     }
     return indices;
 }
@@ -86,62 +86,62 @@ static bool fit_results(int32_t *const pairs[2], size_t count, int32_t half, chm
 /* Integer sums compare as real ones only if both filters have the same scale. */
 static bool halves_share_scales(const chm_tensor *weights)
 {
-    const chm_grid *grid = weights->grid;
+    const chm_quantisation *quantisation = weights->quantisation;
     size_t filters = (size_t)weights->shape.dims[0];
-    if (!grid || grid->channels == 1)
+    if (!quantisation || quantisation->channels == 1)
         return true;
-    if (grid->channels != filters || grid->inner != chm_count(weights) / filters)
+    if (quantisation->channels != filters || quantisation->inner != chm_count(weights) / filters)
         return false;
     for (size_t i = 0; i < filters / 2; i++)
-        if (grid->scales[i] != grid->scales[i + filters / 2])
+        if (quantisation->scales[i] != quantisation->scales[i + filters / 2])
             return false;
     return true;
 }
 
-static void fuse(chm_graph *graph, chm_node *conv, chm_node *max, const chm_view *view)
+static void fuse_maxout(chm_graph *graph, chm_node *conv, chm_node *max, const chm_view *view)
 {
     chm_tensor *old = conv->outputs[0], *result = max->outputs[0];
     chm_shape shape = old->shape;
     shape.dims[3] /= 2;
-    conv->as.conv.halves = true;
+    conv->as.conv.maxout = true;
     conv->output_count = 0;
     graph->scope = conv->name;
     chm_tensor *fused = chm_node_output(graph, conv, shape);
-    fused->grid = old->grid;
+    fused->quantisation = old->quantisation;
     chm_copy_range(fused, result);
 
     chm_build_before(graph, max);
     fused = chm_strided(graph, fused, view, result->shape);
-    if (result->grid)
-        fused = chm_quantised(graph, fused, result->grid);
+    if (result->quantisation)
+        fused = chm_quantised(graph, fused, result->quantisation);
     chm_take_over(graph, fused->producer, result);
 }
 
 static void try_halves(chm_graph *graph, chm_node *conv)
 {
     const chm_tensor *y = conv->outputs[0];
-    if (conv->as.conv.halves || conv->as.conv.groups != 1 || y->shape.dims[3] % 2 != 0)
+    if (conv->as.conv.maxout || conv->as.conv.groups != 1 || y->shape.dims[3] % 2 != 0)
         return;
     chm_node *max = only_use(y, 0);
     if (!max || chm_clamps(max) || !halves_share_scales(conv->inputs[1]) ||
-        (max->tflite && !chm_same_grid(y->grid, max->outputs[0]->grid)))
+        (max->tflite && !chm_same_quantisation(y->quantisation, max->outputs[0]->quantisation)))
         return;
     chm_job *job = chm_job_child(graph->job);
     int32_t *pairs[2];
     chm_view view;
     if (find_pairs(job, max, y, pairs) &&
         fit_results(pairs, chm_count(y) / 2, (int32_t)y->shape.dims[3] / 2, &view))
-        fuse(graph, conv, max, &view);
+        fuse_maxout(graph, conv, max, &view);
     chm_job_free(job);
 }
 
-bool chm_fuse_layer_halves(chm_graph *graph)
+bool chm_fuse_maxout(chm_graph *graph)
 {
     bool any = false;
     for (chm_node *node = graph->first; node; node = node->next) {
         if (node->kind == CHM_CONV) {
             try_halves(graph, node);
-            any |= node->as.conv.halves;
+            any |= node->as.conv.maxout;
         }
     }
     chm_relink(graph);

@@ -8,7 +8,7 @@
 
 typedef struct chm_allocation {
     int64_t bytes;
-    size_t first; /* steps, inclusive */
+    size_t first; /* instructions, inclusive */
     size_t last;
     /* This block may overlap `leader` if it starts at least `lag` bytes below it. */
     const struct chm_allocation *leader;

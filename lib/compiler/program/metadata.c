@@ -1,5 +1,5 @@
 /* Writes a blob's metadata, and reads the options back. */
-#include "lib/compiler/emit/emit.h"
+#include "lib/compiler/program/write.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -26,7 +26,7 @@ static chm_texts *list_of(chm_source_options *source, size_t index)
     return (chm_texts *)((char *)source + listed[index].offset);
 }
 
-static void add(chm_job *job, chm_metadata *metadata, const char *key, const char *value)
+static void add_entry(chm_job *job, chm_metadata *metadata, const char *key, const char *value)
 {
     metadata->entries = chm_grow(job, metadata->entries, metadata->count, sizeof(chm_entry));
     metadata->entries[metadata->count++] = (chm_entry){key, value};
@@ -43,7 +43,8 @@ static void add_int8_inputs(chm_job *job, chm_metadata *metadata, const chm_grap
             continue;
         const chm_tensor *rounded = reader->outputs[0];
         if (rounded->format.type == CHIMERA_INT8 && chm_count(rounded) == chm_count(input))
-            add(job, metadata, "int8_input",
+            add_entry(
+                job, metadata, "int8_input",
                 chm_text(job, "%zu %.9g %d", i, rounded->format.scale, (int)rounded->format.zero));
     }
 }
@@ -55,21 +56,21 @@ chm_metadata chm_metadata_of(const chm_program *program, const chm_compile_optio
     chm_source_options source = options->source;
     for (size_t k = 0; k < LISTED; k++)
         for (size_t i = 0; i < list_of(&source, k)->count; i++)
-            add(job, &metadata, listed[k].key, list_of(&source, k)->items[i]);
+            add_entry(job, &metadata, listed[k].key, list_of(&source, k)->items[i]);
     if (source.audio_rate)
-        add(job, &metadata, "audio", chm_text(job, "%u", (unsigned)source.audio_rate));
+        add_entry(job, &metadata, "audio", chm_text(job, "%u", (unsigned)source.audio_rate));
     if (source.frontend)
-        add(job, &metadata, "frontend", source.frontend);
+        add_entry(job, &metadata, "frontend", source.frontend);
     if (options->no_fuse)
-        add(job, &metadata, "no_fuse", "");
+        add_entry(job, &metadata, "no_fuse", "");
     if (options->no_prune)
-        add(job, &metadata, "no_prune", "");
+        add_entry(job, &metadata, "no_prune", "");
     add_int8_inputs(job, &metadata, program->graph);
-    add(job, &metadata, "convolution_macs",
-        chm_text(job, "%" PRIu64, program->graph->convolution_macs));
-    for (size_t s = 0; s < program->step_count; s++)
-        if (program->steps[s] == program->peak)
-            add(job, &metadata, "peak_node", chm_text(job, "%zu", s));
+    add_entry(job, &metadata, "convolution_macs",
+              chm_text(job, "%" PRIu64, program->graph->convolution_macs));
+    for (size_t s = 0; s < program->instruction_count; s++)
+        if (program->instructions[s] == program->peak)
+            add_entry(job, &metadata, "peak_node", chm_text(job, "%zu", s));
     return metadata;
 }
 

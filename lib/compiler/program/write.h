@@ -1,12 +1,9 @@
-/* From a lowered program to a blob. */
-#ifndef CHM_EMIT_H
-#define CHM_EMIT_H
+/* From a planned program to a blob. */
+#ifndef CHM_WRITE_H
+#define CHM_WRITE_H
 
-#include "lib/compiler/lower/program.h"
-
-/* Places every buffer and scratch in the arena. Without `thorough`, the plan is valid but quickly
- * made, for a blob that is only measured. */
-void chm_plan(chm_program *program, bool thorough);
+#include "lib/compiler/compile.h"
+#include "lib/compiler/program/program.h"
 
 typedef struct chm_entry {
     const char *key;

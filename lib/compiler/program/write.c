@@ -1,6 +1,6 @@
 /* Lays a planned program out as a blob: header, records, constants, texts. */
+#include "lib/compiler/program/write.h"
 #include "lib/base/names.h"
-#include "lib/compiler/emit/emit.h"
 
 #include <string.h>
 
@@ -20,7 +20,7 @@ typedef struct writer {
 } writer;
 
 /* Appends `size` bytes, or zeros for NULL, and returns their offset. */
-static uint32_t append(writer *w, const void *data, size_t size, size_t alignment)
+static uint32_t append_bytes(writer *w, const void *data, size_t size, size_t alignment)
 {
     size_t offset = (w->size + alignment - 1) / alignment * alignment;
     if (offset + size >= CHM_TOO_LARGE)
@@ -41,7 +41,7 @@ static uint32_t append(writer *w, const void *data, size_t size, size_t alignmen
 
 static chm_section append_section(writer *w, const void *records, size_t count, size_t size)
 {
-    return (chm_section){append(w, records, count * size, 16), (uint32_t)count};
+    return (chm_section){append_bytes(w, records, count * size, 16), (uint32_t)count};
 }
 
 static uint32_t text(writer *w, const char *words)
@@ -68,7 +68,7 @@ static uint32_t store_once(writer *w, const void *data, size_t size)
     if (offset && memcmp(w->bytes + *offset, data, size) == 0)
         return *offset;
     offset = chm_alloc(w->job, 1, sizeof *offset);
-    *offset = append(w, data, size, size >= 256 ? 64 : 16);
+    *offset = append_bytes(w, data, size, size >= 256 ? 64 : 16);
     chm_names_put(w->job, &w->constant_offsets, key, offset);
     return *offset;
 }
@@ -80,7 +80,7 @@ static uint32_t add_record(writer *w, chm_tensor_record record)
     return w->tensor_count++;
 }
 
-static chm_tensor_record describe(writer *w, const chm_buffer *buffer, const chm_buffer *whole)
+static chm_tensor_record record_for(writer *w, const chm_buffer *buffer, const chm_buffer *whole)
 {
     float scale = (float)buffer->format.scale;
     chm_tensor_record record = {
@@ -103,14 +103,14 @@ static uint32_t tensor_index(writer *w, chm_buffer *buffer)
     size_t offset;
     const chm_buffer *whole = chm_whole(buffer, &offset);
     if (!w->record_of[whole->index]) {
-        chm_tensor_record record = describe(w, whole, whole);
+        chm_tensor_record record = record_for(w, whole, whole);
         record.offset = whole->space == CHM_IN_BLOB ? store_once(w, whole->data, record.bytes)
                                                     : (uint32_t)whole->offset;
         record.whole = w->tensor_count;
         w->record_of[whole->index] = add_record(w, record);
     }
     if (!w->record_of[buffer->index]) {
-        chm_tensor_record record = describe(w, buffer, whole);
+        chm_tensor_record record = record_for(w, buffer, whole);
         record.whole = w->record_of[whole->index];
         record.offset = w->tensors[record.whole].offset + (uint32_t)offset;
         w->record_of[buffer->index] = add_record(w, record);
@@ -123,38 +123,38 @@ static chm_count64 count64(uint64_t value)
     return (chm_count64){(uint32_t)value, (uint32_t)(value >> 32)};
 }
 
-/* Writes the step's constants, operand list and parameters. */
-static chm_node_record write_step(writer *w, uint32_t index)
+/* Writes the instruction's constants, operand list and parameters. */
+static chm_node_record write_instruction(writer *w, uint32_t index)
 {
-    const chm_step *step = w->program->steps[index];
+    const chm_instruction *instruction = w->program->instructions[index];
     uint32_t operands[CHM_MAX_OPERANDS], count = 0;
     for (uint32_t i = 0; i < CHM_MAX_OPERANDS; i++) {
-        operands[i] = tensor_index(w, step->operands[i]);
+        operands[i] = tensor_index(w, instruction->operands[i]);
         count = operands[i] ? i + 1 : count;
         w->tensors[w->tensors[operands[i]].whole].last_node = index;
     }
     chm_node_record record = {
-        .op = step->op,
-        .name = text(w, step->name),
-        .lanes = step->work.lanes,
-        .steps = step->work.steps,
-        .band = step->band,
-        .scratch = {(uint32_t)step->scratch_offset, step->work.scratch_bytes},
-        .macs = count64(step->macs),
-        .source_macs = count64(step->source_macs),
+        .op = instruction->op,
+        .name = text(w, instruction->name),
+        .lanes = instruction->work.lanes,
+        .steps = instruction->work.steps,
+        .band = instruction->wave,
+        .scratch = {(uint32_t)instruction->scratch_offset, instruction->work.scratch_bytes},
+        .macs = count64(instruction->macs),
+        .source_macs = count64(instruction->source_macs),
     };
-    record.custom = text(w, step->custom);
-    record.operands = (chm_section){append(w, operands, count * sizeof *operands, 4), count};
-    record.params = append_section(w, step->params, step->params_bytes, 1);
+    record.custom = text(w, instruction->custom);
+    record.operands = (chm_section){append_bytes(w, operands, count * sizeof *operands, 4), count};
+    record.params = append_section(w, instruction->params, instruction->params_bytes, 1);
     return record;
 }
 
 static void write_nodes(writer *w, chm_header *header)
 {
-    size_t count = w->program->step_count;
+    size_t count = w->program->instruction_count;
     chm_node_record *nodes = chm_alloc(w->job, count, sizeof *nodes);
     for (uint32_t i = 0; i < count; i++) {
-        nodes[i] = write_step(w, i);
+        nodes[i] = write_instruction(w, i);
         if (nodes[i].lanes > 1)
             header->scratch_bytes = chm_max(header->scratch_bytes, nodes[i].scratch.count);
     }
@@ -213,7 +213,7 @@ const chm_header *chm_write_blob(chm_job *job, const chm_program *program,
     writer w = {.job = chm_job_child(job), .program = program};
     w.record_of = chm_alloc(w.job, program->buffer_count, sizeof *w.record_of);
     chm_header header = {.magic = CHM_BLOB_MAGIC, .version = CHM_BLOB_VERSION};
-    append(&w, NULL, sizeof header, 16);
+    append_bytes(&w, NULL, sizeof header, 16);
     add_record(&w, (chm_tensor_record){.type = CHIMERA_INT8, .name = text(&w, "")});
 
     header.input_count = (uint32_t)program->graph->input_count;
@@ -230,7 +230,7 @@ const chm_header *chm_write_blob(chm_job *job, const chm_program *program,
     header.state = write_state(&w);
     write_metadata(&w, metadata, &header);
     header.texts = append_section(&w, w.texts, w.texts_size, 1);
-    header.blob_bytes = append(&w, NULL, 0, 16);
+    header.blob_bytes = append_bytes(&w, NULL, 0, 16);
 
     chm_header *blob = chm_duplicate(job, w.bytes, w.size, 1);
     *blob = header;

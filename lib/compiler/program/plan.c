@@ -1,7 +1,7 @@
 /* The memory plan: turns buffers into blocks with lifetimes, lets outputs take over or trail their
  * inputs, and has the blocks packed. */
-#include "lib/compiler/emit/emit.h"
-#include "lib/compiler/emit/pack.h"
+#include "lib/compiler/program/pack.h"
+#include "lib/compiler/program/program.h"
 
 typedef struct planner {
     chm_job *job;
@@ -11,14 +11,10 @@ typedef struct planner {
     size_t block_count;
     size_t *last_use;          /* by buffer index, for buffers with storage */
     chm_allocation **block_of; /* likewise */
-    chm_allocation **scratch;  /* by step */
-    chm_allocation **trailer;  /* by step: its output's block, if that may trail its input's */
+    chm_allocation **scratch;  /* by instruction */
+    chm_allocation *
+        *trailer; /* by instruction: its output's block, if that may trail its input's */
 } planner;
-
-static bool has_threads(const chm_program *program)
-{
-    return program->tune == CHM_TUNE_X86_64 || program->tune == CHM_TUNE_ARM64;
-}
 
 /* The storage of an operand, if the planner is to place it. */
 static chm_buffer *storage_of(chm_buffer *operand, size_t *offset)
@@ -30,41 +26,43 @@ static chm_buffer *storage_of(chm_buffer *operand, size_t *offset)
 static void find_last_uses(planner *p)
 {
     size_t offset;
-    for (size_t s = 0; s < p->program->step_count; s++)
+    for (size_t s = 0; s < p->program->instruction_count; s++)
         for (size_t i = 0; i < CHM_MAX_OPERANDS; i++)
-            if (storage_of(p->program->steps[s]->operands[i], &offset))
-                p->last_use[chm_whole(p->program->steps[s]->operands[i], &offset)->index] = s;
+            if (storage_of(p->program->instructions[s]->operands[i], &offset))
+                p->last_use[chm_whole(p->program->instructions[s]->operands[i], &offset)->index] =
+                    s;
 }
 
-/* Whether the step is the last to use operand i's storage, and uses it only as operands in `mask`,
- * all of the same extent. */
+/* Whether the instruction is the last to use operand i's storage, and uses it only as operands in
+ * `mask`, all of the same extent. */
 static bool dies_here(const planner *p, size_t s, size_t i, unsigned mask)
 {
-    const chm_step *step = p->program->steps[s];
+    const chm_instruction *instruction = p->program->instructions[s];
     size_t offset, other_offset;
-    const chm_buffer *whole = storage_of(step->operands[i], &offset);
+    const chm_buffer *whole = storage_of(instruction->operands[i], &offset);
     if (!whole || p->last_use[whole->index] != s || !p->block_of[whole->index])
         return false;
     for (size_t k = 0; k < CHM_MAX_OPERANDS; k++)
-        if (storage_of(step->operands[k], &other_offset) == whole &&
+        if (storage_of(instruction->operands[k], &other_offset) == whole &&
             (!(mask >> k & 1) || other_offset != offset ||
-             chm_buffer_bytes(step->operands[k]) != chm_buffer_bytes(step->operands[i])))
+             chm_buffer_bytes(instruction->operands[k]) !=
+                 chm_buffer_bytes(instruction->operands[i])))
             return false;
     return true;
 }
 
-/* The block of an input that the step's output can simply overwrite. */
+/* The block of an input that the instruction's output can simply overwrite. */
 static chm_allocation *inherited_block(const planner *p, size_t s)
 {
-    const chm_step *step = p->program->steps[s];
-    size_t bytes = chm_buffer_bytes(step->operands[0]), offset;
-    if (chm_buffer_bytes(chm_whole(step->operands[0], &offset)) != bytes)
+    const chm_instruction *instruction = p->program->instructions[s];
+    size_t bytes = chm_buffer_bytes(instruction->operands[0]), offset;
+    if (chm_buffer_bytes(chm_whole(instruction->operands[0], &offset)) != bytes)
         return NULL;
-    for (size_t i = step->outputs; i < CHM_MAX_OPERANDS; i++) {
-        if (!(step->in_place >> i & 1) || !dies_here(p, s, i, step->in_place))
+    for (size_t i = instruction->outputs; i < CHM_MAX_OPERANDS; i++) {
+        if (!(instruction->in_place >> i & 1) || !dies_here(p, s, i, instruction->in_place))
             continue;
-        const chm_buffer *whole = chm_whole(step->operands[i], &offset);
-        if (chm_buffer_bytes(step->operands[i]) == bytes && chm_buffer_bytes(whole) == bytes)
+        const chm_buffer *whole = chm_whole(instruction->operands[i], &offset);
+        if (chm_buffer_bytes(instruction->operands[i]) == bytes && chm_buffer_bytes(whole) == bytes)
             return p->block_of[whole->index];
     }
     return NULL;
@@ -78,39 +76,39 @@ static chm_allocation *new_block(planner *p, size_t bytes, size_t s)
 
 static void add_blocks(planner *p, size_t s)
 {
-    const chm_step *step = p->program->steps[s];
+    const chm_instruction *instruction = p->program->instructions[s];
     for (size_t i = 0; i < CHM_MAX_OPERANDS; i++) {
         size_t offset;
-        const chm_buffer *whole = storage_of(step->operands[i], &offset);
+        const chm_buffer *whole = storage_of(instruction->operands[i], &offset);
         if (!whole || p->block_of[whole->index])
             continue;
         chm_allocation *block = i == 0 ? inherited_block(p, s) : NULL;
         if (!block) {
             block = new_block(p, chm_buffer_bytes(whole), s);
-            if (i == 0 && step->trail && dies_here(p, s, 1, 1U << 1))
+            if (i == 0 && instruction->trail && dies_here(p, s, 1, 1U << 1))
                 p->trailer[s] = block;
         }
         block->last = p->last_use[whole->index];
         p->block_of[whole->index] = block;
     }
-    if (step->work.scratch_bytes)
-        p->scratch[s] = new_block(p, step->work.scratch_bytes, s);
+    if (instruction->work.scratch_bytes)
+        p->scratch[s] = new_block(p, instruction->work.scratch_bytes, s);
 }
 
-/* How far below its input's block a step's output block must start, if `band` lanes run at once:
- * what a band writes must end before anything that it or a later one reads. */
-static int64_t lag_for(const chm_step *step, uint32_t band)
+/* How far below its input's block an instruction's output block must start, if `wave` lanes run at
+ * once: what a wave writes must end before anything that it or a later one reads. */
+static int64_t lag_for(const chm_instruction *instruction, uint32_t wave)
 {
     size_t output_offset, input_offset, first_read = SIZE_MAX;
-    chm_whole(step->operands[0], &output_offset);
-    chm_whole(step->operands[1], &input_offset);
+    chm_whole(instruction->operands[0], &output_offset);
+    chm_whole(instruction->operands[1], &input_offset);
     int64_t lag = INT32_MIN, written_end = 0;
-    for (uint32_t lane = step->work.lanes; lane-- > 0;) {
-        const chm_trail *trail = &step->trail[lane];
+    for (uint32_t lane = instruction->work.lanes; lane-- > 0;) {
+        const chm_trail *trail = &instruction->trail[lane];
         first_read = trail->first_read < first_read ? trail->first_read : first_read;
         if ((int64_t)trail->written_end > written_end)
             written_end = (int64_t)trail->written_end;
-        if (lane % band == 0) {
+        if (lane % wave == 0) {
             if (first_read != SIZE_MAX && written_end - (int64_t)first_read > lag)
                 lag = written_end - (int64_t)first_read;
             written_end = 0;
@@ -119,74 +117,79 @@ static int64_t lag_for(const chm_step *step, uint32_t band)
     return lag + (int64_t)output_offset - (int64_t)input_offset;
 }
 
-/* Threads need several lanes between barriers, which is worth some memory on a long step. */
-static uint32_t least_band(const planner *p, const chm_step *step)
+/* Threads need several lanes between barriers, which is worth some memory on a long instruction. */
+static uint32_t least_wave(const planner *p, const chm_instruction *instruction)
 {
     enum {
-        LONG_STEP = 1 << 22,
-        BANDS = 6
+        LONG_INSTRUCTION = 1 << 22,
+        WAVES = 6
     };
-    if (!has_threads(p->program) || step->macs < LONG_STEP)
+    if (!p->program->target->threads || instruction->macs < LONG_INSTRUCTION)
         return 1;
-    return chm_min(step->work.lanes, 2 * chm_divide_up(step->work.lanes, 2 * BANDS));
+    return chm_min(instruction->work.lanes, 2 * chm_divide_up(instruction->work.lanes, 2 * WAVES));
 }
 
-static chm_allocation *input_block(const planner *p, const chm_step *step)
+static chm_allocation *input_block(const planner *p, const chm_instruction *instruction)
 {
     size_t offset;
-    return p->block_of[chm_whole(step->operands[1], &offset)->index];
+    return p->block_of[chm_whole(instruction->operands[1], &offset)->index];
 }
 
 static int64_t *live_bytes(const planner *p)
 {
-    int64_t *live = chm_alloc(p->job, p->program->step_count + 1, sizeof *live);
+    int64_t *live = chm_alloc(p->job, p->program->instruction_count + 1, sizeof *live);
     for (const chm_allocation *block = p->blocks; block < p->blocks + p->block_count; block++) {
         live[block->first] += block->bytes;
         live[block->last + 1] -= block->bytes;
     }
-    for (size_t s = 1; s < p->program->step_count; s++)
+    for (size_t s = 1; s < p->program->instruction_count; s++)
         live[s] += live[s - 1];
     return live;
 }
 
-/* Sets each trailer's lag, notes the step that needs the most memory, and returns how much. */
+/* Sets each trailer's lag, notes the instruction that needs the most memory, and returns how much.
+ */
 static int64_t find_peak(planner *p, const int64_t *live)
 {
     int64_t peak = -1;
-    for (size_t s = 0; s < p->program->step_count; s++) {
-        const chm_step *step = p->program->steps[s];
+    for (size_t s = 0; s < p->program->instruction_count; s++) {
+        const chm_instruction *instruction = p->program->instructions[s];
         chm_allocation *output = p->trailer[s];
         int64_t overlap = 0;
         if (output) {
-            output->lag = lag_for(step, least_band(p, step));
+            output->lag = lag_for(instruction, least_wave(p, instruction));
             overlap = output->bytes - (output->lag > 0 ? output->lag : 0);
             overlap = overlap < 0 ? 0 : overlap;
-            overlap = overlap < input_block(p, step)->bytes ? overlap : input_block(p, step)->bytes;
+            overlap = overlap < input_block(p, instruction)->bytes
+                          ? overlap
+                          : input_block(p, instruction)->bytes;
         }
         if (live[s] - overlap > peak) {
             peak = live[s] - overlap;
-            p->program->peak = step;
+            p->program->peak = instruction;
         }
     }
     return peak;
 }
 
-/* Packs with trailing allowed in the steps that would otherwise hold more than `threshold`. */
+/* Packs with trailing allowed in the instructions that would otherwise hold more than `threshold`.
+ */
 static int64_t pack_trailing_above(planner *p, const int64_t *live, int64_t threshold,
                                    int64_t bound)
 {
-    for (size_t s = 0; s < p->program->step_count; s++)
+    for (size_t s = 0; s < p->program->instruction_count; s++)
         if (p->trailer[s])
             p->trailer[s]->leader =
-                live[s] > threshold ? input_block(p, p->program->steps[s]) : NULL;
+                live[s] > threshold ? input_block(p, p->program->instructions[s]) : NULL;
     return chm_pack(p->job, p->blocks, p->block_count, p->alignment, bound);
 }
 
-static int64_t pack(planner *p, bool thorough)
+static int64_t pack_blocks(planner *p, bool thorough)
 {
     const int64_t *live = live_bytes(p);
     int64_t peak = find_peak(p, live), bound = thorough ? peak + 2 * p->alignment : INT64_MAX;
-    /* Trailing costs threads barriers, so first see whether the tight steps alone will do. */
+    /* Trailing costs threads barriers, so first see whether the tight instructions alone will do.
+     */
     int64_t sparing = pack_trailing_above(p, live, peak, bound);
     if (!thorough || sparing <= peak + peak / 64)
         return sparing;
@@ -195,17 +198,18 @@ static int64_t pack(planner *p, bool thorough)
 }
 
 /* The most lanes that can run at once, given where the blocks ended up. */
-static uint32_t widest_band(const planner *p, size_t s)
+static uint32_t widest_wave(const planner *p, size_t s)
 {
-    const chm_step *step = p->program->steps[s];
+    const chm_instruction *instruction = p->program->instructions[s];
     const chm_allocation *output = p->trailer[s], *input = output ? output->leader : NULL;
     if (!input || output->offset + output->bytes <= input->offset ||
         input->offset + input->bytes <= output->offset)
-        return step->work.lanes;
-    uint32_t least = least_band(p, step);
-    for (uint32_t band = step->work.lanes; band > least; band = (band - chm_max(1, band / 8)) & ~1U)
-        if (lag_for(step, band) <= input->offset - output->offset)
-            return band;
+        return instruction->work.lanes;
+    uint32_t least = least_wave(p, instruction);
+    for (uint32_t wave = instruction->work.lanes; wave > least;
+         wave = (wave - chm_max(1, wave / 8)) & ~1U)
+        if (lag_for(instruction, wave) <= input->offset - output->offset)
+            return wave;
     return least;
 }
 
@@ -228,27 +232,28 @@ void chm_plan(chm_program *program, bool thorough)
     planner p = {
         .job = job,
         .program = program,
-        .alignment = has_threads(program) ? 64 : 16,
-        .blocks =
-            chm_alloc(job, program->buffer_count + program->step_count, sizeof(chm_allocation)),
+        .alignment = program->target->alignment,
+        .blocks = chm_alloc(job, program->buffer_count + program->instruction_count,
+                            sizeof(chm_allocation)),
         .last_use = chm_alloc(job, program->buffer_count, sizeof(size_t)),
         .block_of = chm_alloc(job, program->buffer_count, sizeof(chm_allocation *)),
-        .scratch = chm_alloc(job, program->step_count, sizeof(chm_allocation *)),
-        .trailer = chm_alloc(job, program->step_count, sizeof(chm_allocation *)),
+        .scratch = chm_alloc(job, program->instruction_count, sizeof(chm_allocation *)),
+        .trailer = chm_alloc(job, program->instruction_count, sizeof(chm_allocation *)),
     };
     find_last_uses(&p);
-    for (size_t s = 0; s < program->step_count; s++)
+    for (size_t s = 0; s < program->instruction_count; s++)
         add_blocks(&p, s);
     program->state_bytes = place_state(&p);
     size_t base = (program->state_bytes + p.alignment - 1) / p.alignment * p.alignment;
-    program->data_bytes = base + (size_t)pack(&p, thorough);
+    program->data_bytes = base + (size_t)pack_blocks(&p, thorough);
 
     for (size_t i = 0; i < program->buffer_count; i++)
         if (p.block_of[i])
             program->buffers[i]->offset = base + (size_t)p.block_of[i]->offset;
-    for (size_t s = 0; s < program->step_count; s++) {
-        program->steps[s]->scratch_offset = p.scratch[s] ? base + (size_t)p.scratch[s]->offset : 0;
-        program->steps[s]->band = widest_band(&p, s);
+    for (size_t s = 0; s < program->instruction_count; s++) {
+        program->instructions[s]->scratch_offset =
+            p.scratch[s] ? base + (size_t)p.scratch[s]->offset : 0;
+        program->instructions[s]->wave = widest_wave(&p, s);
     }
     chm_job_free(job);
 }

@@ -6,47 +6,50 @@
 #include <math.h>
 
 /* TFLite's uint8 concatenation is the one move that does look at scales, in float. */
-static chm_tensor *rescaled_part(const chm_tfl_op *op, chm_tensor *x, const chm_grid *grid)
+static chm_tensor *rescaled_part(const chm_tfl_op *op, chm_tensor *x,
+                                 const chm_quantisation *quantisation)
 {
-    if (chm_same_grid(x->grid, grid))
+    if (chm_same_quantisation(x->quantisation, quantisation))
         return x;
-    const float ratio = chm_tfl_scale(x->grid) * (1 / chm_tfl_scale(grid));
-    const float offset = (float)-x->grid->zeros[0] * ratio;
-    int32_t steps[CHM_TFL_ENTRIES];
+    const float ratio = chm_tfl_scale(x->quantisation) * (1 / chm_tfl_scale(quantisation));
+    const float offset = (float)-x->quantisation->zeros[0] * ratio;
+    int32_t quanta[CHM_TFL_ENTRIES];
     for (int32_t i = 0; i < CHM_TFL_ENTRIES; i++) {
-        const float stored = (float)(chm_tfl_centred(x->grid, i) + x->grid->zeros[0]);
-        steps[i] = (int32_t)fminf(fmaxf(roundf(stored * ratio + offset), -256), 256);
+        const float stored =
+            (float)(chm_tfl_centred(x->quantisation, i) + x->quantisation->zeros[0]);
+        quanta[i] = (int32_t)fminf(fmaxf(roundf(stored * ratio + offset), -256), 256);
     }
-    return chm_tfl_tabulated(op->graph, x, steps, grid);
+    return chm_tfl_tabulated(op->graph, x, quanta, quantisation);
 }
 
 chm_tensor *chm_tfl_concatenation(chm_tfl_op *op)
 {
-    const chm_grid *grid = chm_tfl_target(op, 0)->grid;
+    const chm_quantisation *quantisation = chm_tfl_target(op, 0)->quantisation;
     const int axis = chm_tfl_axis(op, chm_tfl_option(op, 0, 0), chm_tfl_input(op, 0)->shape.rank);
     if (chm_tfl_byte_option(op, 1))
         chm_fail(op->job, "a fused activation is not supported");
     chm_tensor **parts = chm_alloc(op->job, op->inputs.count, sizeof *parts);
     for (size_t i = 0; i < op->inputs.count; i++)
-        parts[i] = op->exact ? rescaled_part(op, chm_tfl_data(op, i), grid)
-                             : chm_tfl_relabelled(op, chm_tfl_input(op, i), grid);
+        parts[i] = op->exact ? rescaled_part(op, chm_tfl_data(op, i), quantisation)
+                             : chm_tfl_relabelled(op, chm_tfl_input(op, i), quantisation);
     return chm_concat(op->graph, parts, op->inputs.count, axis);
 }
 
 chm_tensor *chm_tfl_pack(chm_tfl_op *op)
 {
-    const chm_grid *grid = chm_tfl_target(op, 0)->grid;
+    const chm_quantisation *quantisation = chm_tfl_target(op, 0)->quantisation;
     const int rank = chm_tfl_input(op, 0)->shape.rank + 1;
     const int axis = chm_tfl_axis(op, chm_tfl_option(op, 1, 0), rank);
     chm_tensor **parts = chm_alloc(op->job, op->inputs.count, sizeof *parts);
     for (size_t i = 0; i < op->inputs.count; i++)
-        parts[i] = chm_tfl_with_axis(op, chm_tfl_relabelled(op, chm_tfl_input(op, i), grid), axis);
+        parts[i] =
+            chm_tfl_with_axis(op, chm_tfl_relabelled(op, chm_tfl_input(op, i), quantisation), axis);
     return chm_concat(op->graph, parts, op->inputs.count, axis);
 }
 
 static void set_part(const chm_tfl_op *op, size_t output, chm_tensor *part)
 {
-    chm_tfl_set(op, output, chm_tfl_relabelled(op, part, chm_tfl_target(op, output)->grid));
+    chm_tfl_set(op, output, chm_tfl_relabelled(op, part, chm_tfl_target(op, output)->quantisation));
 }
 
 chm_tensor *chm_tfl_unpack(chm_tfl_op *op)
@@ -128,30 +131,31 @@ static bool masked(const chm_tfl_op *op, int mask, size_t entry)
     return chm_tfl_option(op, mask, 0) >> entry & 1;
 }
 
-static int64_t bounded_index(int64_t index, int64_t length, int64_t step)
+static int64_t bounded_index(int64_t index, int64_t length, int64_t stride)
 {
-    const int64_t lowest = step > 0 ? 0 : -1;
+    const int64_t lowest = stride > 0 ? 0 : -1;
     index += index < 0 ? length : 0;
     return index < lowest ? lowest : index > length + lowest ? length + lowest : index;
 }
 
 static chm_tensor *sliced_axis(const chm_tfl_op *op, chm_tensor *x, int axis, size_t entry,
-                               int64_t begin, int64_t end, int64_t step)
+                               int64_t begin, int64_t end, int64_t stride)
 {
     chm_need_axis(op->job, x, axis);
     const int64_t length = x->shape.dims[axis];
-    if (step == 0)
+    if (stride == 0)
         chm_fail(op->job, "a stride is 0");
-    const int64_t far = step > 0 ? INT32_MAX : INT32_MIN;
-    const int64_t start = bounded_index(masked(op, BEGIN_MASK, entry) ? -far : begin, length, step);
+    const int64_t far = stride > 0 ? INT32_MAX : INT32_MIN;
+    const int64_t start =
+        bounded_index(masked(op, BEGIN_MASK, entry) ? -far : begin, length, stride);
     if (masked(op, SHRINK_AXIS_MASK, entry))
         return chm_slice(op->graph, x, axis, start, 1, 1);
     end += chm_tfl_byte_option(op, END_IS_OFFSET) ? start : 0;
-    const int64_t stop = bounded_index(masked(op, END_MASK, entry) ? far : end, length, step);
-    const int64_t count = (stop - start + step + (step > 0 ? -1 : 1)) / step;
-    if (count == length && step == 1)
+    const int64_t stop = bounded_index(masked(op, END_MASK, entry) ? far : end, length, stride);
+    const int64_t count = (stop - start + stride + (stride > 0 ? -1 : 1)) / stride;
+    if (count == length && stride == 1)
         return x;
-    return chm_slice(op->graph, x, axis, start, count > 0 ? count : 0, step);
+    return chm_slice(op->graph, x, axis, start, count > 0 ? count : 0, stride);
 }
 
 static void append(const chm_tfl_op *op, chm_shape *shape, int64_t length)
@@ -166,10 +170,10 @@ chm_tensor *chm_tfl_strided_slice(chm_tfl_op *op)
     chm_tensor *x = chm_tfl_input(op, 0);
     int64_t begins[CHM_MAX_RANK];
     int64_t ends[CHM_MAX_RANK];
-    int64_t steps[CHM_MAX_RANK];
+    int64_t strides[CHM_MAX_RANK];
     const size_t count = chm_tfl_integers(op, 1, begins, CHM_MAX_RANK);
     chm_tfl_exactly(op, 2, ends, count);
-    chm_tfl_exactly(op, 3, steps, count);
+    chm_tfl_exactly(op, 3, strides, count);
     int unnamed = x->shape.rank;
     for (size_t i = 0; i < count; i++)
         unnamed -= !masked(op, ELLIPSIS_MASK, i) && !masked(op, NEW_AXIS_MASK, i);
@@ -182,7 +186,7 @@ chm_tensor *chm_tfl_strided_slice(chm_tfl_op *op)
         } else if (masked(op, NEW_AXIS_MASK, i)) {
             append(op, &shape, 1);
         } else {
-            x = sliced_axis(op, x, axis++, i, begins[i], ends[i], steps[i]);
+            x = sliced_axis(op, x, axis++, i, begins[i], ends[i], strides[i]);
             if (!masked(op, SHRINK_AXIS_MASK, i))
                 append(op, &shape, x->shape.dims[axis - 1]);
         }
@@ -219,8 +223,8 @@ chm_tensor *chm_tfl_embedding_lookup(chm_tfl_op *op)
 
 chm_tensor *chm_tfl_pad(chm_tfl_op *op)
 {
-    const chm_grid *grid = chm_tfl_target(op, 0)->grid;
-    chm_tensor *x = chm_tfl_relabelled(op, chm_tfl_input(op, 0), grid);
+    const chm_quantisation *quantisation = chm_tfl_target(op, 0)->quantisation;
+    chm_tensor *x = chm_tfl_relabelled(op, chm_tfl_input(op, 0), quantisation);
     int64_t amounts[2 * CHM_MAX_RANK];
     chm_tfl_exactly(op, 1, amounts, 2 * (size_t)x->shape.rank);
     chm_pad pad = {0};
@@ -233,7 +237,7 @@ chm_tensor *chm_tfl_pad(chm_tfl_op *op)
         return chm_padded(op->graph, x, &pad, symmetric ? CHM_PAD_SYMMETRIC : CHM_PAD_REFLECT);
     }
     if (chm_tfl_has(op, 2)) {
-        const chm_tensor *value = chm_tfl_relabelled(op, chm_tfl_input(op, 2), grid);
+        const chm_tensor *value = chm_tfl_relabelled(op, chm_tfl_input(op, 2), quantisation);
         if (!chm_is_scalar(value))
             chm_fail(op->job, "its padding value must be one constant");
         pad.value = value->data[0];

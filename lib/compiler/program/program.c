@@ -1,10 +1,8 @@
-#include "chimera/builder.h"
-#include "lib/compiler/lower/lower.h"
-#include "lib/compiler/lower/words.h"
-#include "lib/runtime/instance.h"
-#include "ops/all.h"
+#include "lib/compiler/program/program.h"
 
-#include <math.h>
+#include "chimera/builder.h"
+#include "lib/runtime/tools.h"
+#include "ops/all.h"
 
 size_t chm_buffer_bytes(const chm_buffer *buffer)
 {
@@ -46,7 +44,7 @@ void *chm_encoded(chm_job *job, chm_format format, const double *values, size_t 
     return data;
 }
 
-static chm_buffer *constant_as(chm_program *program, const chm_tensor *tensor, chm_format format)
+chm_buffer *chm_constant_as(chm_program *program, const chm_tensor *tensor, chm_format format)
 {
     size_t count = chm_count(tensor);
     chm_buffer *buffer = chm_stored(program, format.type,
@@ -57,9 +55,9 @@ static chm_buffer *constant_as(chm_program *program, const chm_tensor *tensor, c
 
 static chm_format constant_format(const chm_tensor *tensor)
 {
-    const chm_grid *grid = tensor->grid;
-    if (grid && grid->channels == 1 && chm_type_size(grid->type) == 1)
-        return chm_grid_format(grid);
+    const chm_quantisation *quantisation = tensor->quantisation;
+    if (quantisation && quantisation->channels == 1 && chm_type_size(quantisation->type) == 1)
+        return chm_quantised_format(quantisation);
     double magnitude = chm_magnitude(chm_range_of(tensor->data, chm_count(tensor)));
     return tensor->integer ? CHM_WHOLE_NUMBERS : chm_fx32_for(magnitude);
 }
@@ -70,32 +68,12 @@ chm_buffer *chm_buffer_of(chm_program *program, const chm_tensor *tensor)
         return NULL;
     chm_buffer **buffer = &program->by_tensor[tensor->id];
     if (!*buffer && tensor->data) {
-        *buffer = constant_as(program, tensor, constant_format(tensor));
+        *buffer = chm_constant_as(program, tensor, constant_format(tensor));
     } else if (!*buffer) {
         *buffer = chm_temporary(program, tensor->format, chm_count(tensor));
         (*buffer)->name = tensor->name;
     }
     return *buffer;
-}
-
-chm_buffer *chm_buffer_as(chm_program *program, const chm_tensor *tensor, chm_format format)
-{
-    if (tensor && tensor->data)
-        return constant_as(program, tensor, format);
-    chm_buffer *buffer = chm_buffer_of(program, tensor);
-    if (!buffer || chm_same_format(buffer->format, format))
-        return buffer;
-    chm_buffer *converted = chm_temporary(program, format, buffer->count);
-    chm_lower_conversion(program, converted, buffer);
-    return converted;
-}
-
-chm_buffer *chm_buffer_as_fx32(chm_program *program, const chm_tensor *tensor)
-{
-    chm_buffer *buffer = chm_buffer_of(program, tensor);
-    if (buffer->format.type == CHIMERA_FX32)
-        return buffer;
-    return chm_buffer_as(program, tensor, chm_fx32_for(chm_tensor_reach(tensor)));
 }
 
 chm_buffer *chm_part(chm_program *program, chm_buffer *whole, size_t first, size_t count)
@@ -129,52 +107,39 @@ bool chm_embed(chm_program *program, const chm_tensor *tensor, chm_buffer *whole
     return true;
 }
 
-static void check_step(chm_program *program, chm_step *step, const chimera_op *op)
+static void check_instruction(chm_program *program, chm_instruction *instruction,
+                              const chimera_op *op)
 {
-    chm_call call = {.params = step->params, .params_bytes = (uint32_t)step->params_bytes};
-    if (program->node && program->node->kind == CHM_CUSTOM && step->op == CHM_OP_CUSTOM)
+    chm_call call = {.params = instruction->params,
+                     .params_bytes = (uint32_t)instruction->params_bytes};
+    if (program->node && program->node->kind == CHM_CUSTOM && instruction->op == CHM_OP_CUSTOM)
         call.custom = program->node->as.custom->kernel;
     for (size_t i = 0; i < CHM_MAX_OPERANDS; i++) {
-        if (step->operands[i]) {
-            call.bytes[i] = (uint32_t)chm_buffer_bytes(step->operands[i]);
-            call.types[i] = (uint8_t)step->operands[i]->format.type;
+        if (instruction->operands[i]) {
+            call.bytes[i] = (uint32_t)chm_buffer_bytes(instruction->operands[i]);
+            call.types[i] = (uint8_t)instruction->operands[i]->format.type;
         }
     }
-    step->work = (chm_work){.lanes = 1, .steps = 1};
-    if (!op || call.params_bytes < op->params_bytes || !op->check(&call, &step->work))
+    instruction->work = (chm_work){.lanes = 1, .steps = 1};
+    if (!op || call.params_bytes < op->params_bytes || !op->check(&call, &instruction->work))
         chm_fail(program->job, "its sizes or formats are beyond what the %s op can do",
-                 call.custom ? call.custom->name : chm_op_name(step->op));
-    step->outputs = op->outputs;
+                 call.custom ? call.custom->name : chm_op_name(instruction->op));
+    instruction->outputs = op->outputs;
 }
 
-chm_step *chm_add_step(chm_program *program, uint32_t op, const void *params, size_t params_bytes,
-                       chm_buffer *const *operands, size_t operand_count)
+chm_instruction *chm_add_instruction(chm_program *program, uint32_t op, const void *params,
+                                     size_t params_bytes, chm_buffer *const *operands,
+                                     size_t operand_count)
 {
-    chm_step *step = chm_alloc(program->job, 1, sizeof *step);
-    step->op = op;
-    step->name = program->node ? program->node->name : "output";
-    step->params = chm_duplicate(program->job, params, params_bytes, 1);
-    step->params_bytes = params_bytes;
+    chm_instruction *instruction = chm_alloc(program->job, 1, sizeof *instruction);
+    instruction->op = op;
+    instruction->name = program->node ? program->node->name : "output";
+    instruction->params = chm_duplicate(program->job, params, params_bytes, 1);
+    instruction->params_bytes = params_bytes;
     for (size_t i = 0; i < operand_count; i++)
-        step->operands[i] = operands[i];
-    check_step(program, step, chm_find_op(chm_all_ops, op));
-    program->steps = chm_grow(program->job, program->steps, program->step_count, sizeof step);
-    return program->steps[program->step_count++] = step;
-}
-
-chm_factor chm_factor_of(double value)
-{
-    int exponent;
-    if (!(fabs(value) < 0x1p31))
-        return (chm_factor){value < 0 ? -INT32_MAX : INT32_MAX, 0};
-    double multiplier = round(ldexp(frexp(value, &exponent), 31));
-    if (fabs(multiplier) == 0x1p31) {
-        multiplier /= 2;
-        exponent++;
-    }
-    if (exponent > 31)
-        return (chm_factor){value < 0 ? -INT32_MAX : INT32_MAX, 0};
-    if (exponent < -31)
-        return (chm_factor){(int32_t)round(ldexp(value, 62)), 62};
-    return (chm_factor){(int32_t)multiplier, (uint32_t)(31 - exponent)};
+        instruction->operands[i] = operands[i];
+    check_instruction(program, instruction, chm_find_op(chm_all_ops, op));
+    program->instructions = chm_grow(program->job, program->instructions,
+                                     program->instruction_count, sizeof instruction);
+    return program->instructions[program->instruction_count++] = instruction;
 }

@@ -1,8 +1,10 @@
-/* A quantised graph as runtime ops over buffers: what lowering makes and the planner places. */
+/* The second IR: runtime ops over buffers. Lowering makes it, and the planner places it. Each
+ * instruction becomes one node of the blob. */
 #ifndef CHM_PROGRAM_H
 #define CHM_PROGRAM_H
 
-#include "lib/compiler/compile.h"
+#include "lib/compiler/ir/ir.h"
+#include "lib/compiler/target.h"
 #include "lib/runtime/blob.h"
 #include "ops/codes.h"
 
@@ -24,14 +26,14 @@ struct chm_buffer {
     size_t index; /* in chm_program.buffers */
 };
 
-/* For each lane of a step: the lowest byte of operand 1 that it reads, and the end of the bytes
- * of operand 0 that it writes. Lanes write in rising order. */
+/* For each lane of an instruction: the lowest byte of operand 1 that it reads, and the end of the
+ * bytes of operand 0 that it writes. Lanes write in rising order. */
 typedef struct chm_trail {
     size_t first_read;
     size_t written_end;
 } chm_trail;
 
-typedef struct chm_step {
+typedef struct chm_instruction {
     uint32_t op;
     const char *name;
     const char *custom;
@@ -51,25 +53,25 @@ typedef struct chm_step {
 
     /* Set by the planner. */
     size_t scratch_offset;
-    uint32_t band;
-} chm_step;
+    uint32_t wave; /* how many lanes may run at once */
+} chm_instruction;
 
 typedef struct chm_program {
     chm_job *job;
     const chm_graph *graph;
-    chm_tune tune; /* never CHM_TUNE_HOST */
+    const chm_target *target;
     chm_buffer **buffers;
     size_t buffer_count;
-    chm_step **steps;
-    size_t step_count;
+    chm_instruction **instructions;
+    size_t instruction_count;
     chm_buffer **ports;     /* inputs, then outputs */
     chm_buffer **by_tensor; /* by id */
-    const chm_node *node;   /* being lowered; it names the steps */
+    const chm_node *node;   /* being lowered; it names the instructions */
 
     /* Set by the planner. */
     size_t state_bytes;
     size_t data_bytes;
-    const chm_step *peak;
+    const chm_instruction *peak;
 } chm_program;
 
 size_t chm_buffer_bytes(const chm_buffer *buffer);
@@ -79,16 +81,12 @@ chm_buffer *chm_whole(chm_buffer *buffer, size_t *offset);
 
 /* ---- For the lowering of each kind of node ---- */
 
-/* The buffer of a tensor, in the tensor's format. A constant is encoded in its grid if it has a
- * per-tensor 8-bit one, and otherwise as the most precise FixedPoint32. NULL gives NULL. */
+/* The buffer of a tensor, in the tensor's format. A constant keeps its stored values if it has
+ * 8 bits and one scale, and otherwise as the most precise FixedPoint32. NULL gives NULL. */
 chm_buffer *chm_buffer_of(chm_program *program, const chm_tensor *tensor);
 
-/* The tensor in the format that an op needs: a constant is encoded so, and anything else in
- * another format passes through a conversion. */
-chm_buffer *chm_buffer_as(chm_program *program, const chm_tensor *tensor, chm_format format);
-
-/* The same for whichever FixedPoint32 format the tensor has, or else one that holds it. */
-chm_buffer *chm_buffer_as_fx32(chm_program *program, const chm_tensor *tensor);
+/* A constant tensor, encoded in any format. */
+chm_buffer *chm_constant_as(chm_program *program, const chm_tensor *tensor, chm_format format);
 
 chm_buffer *chm_temporary(chm_program *program, chm_format format, size_t count);
 
@@ -109,12 +107,19 @@ void chm_alias(chm_program *program, const chm_tensor *tensor, chm_buffer *whole
  * Returns false, having changed nothing, if the tensor cannot be moved there. */
 bool chm_embed(chm_program *program, const chm_tensor *tensor, chm_buffer *whole, size_t first);
 
-/* Appends a step with a copy of `params`, whose padding must be zero. It runs the op's check,
- * which fills in `work`. The caller then sets `macs` and the planner's hints. */
-chm_step *chm_add_step(chm_program *program, uint32_t op, const void *params, size_t params_bytes,
-                       chm_buffer *const *operands, size_t operand_count);
+/* Appends an instruction with a copy of `params`, whose padding must be zero. It runs the op's
+ * check, which fills in `work`. The caller then sets `macs` and the planner's hints. */
+chm_instruction *chm_add_instruction(chm_program *program, uint32_t op, const void *params,
+                                     size_t params_bytes, chm_buffer *const *operands,
+                                     size_t operand_count);
 
-/* The nearest factor with a 31-bit multiplier; for a positive value, the one that TFLite picks. */
-chm_factor chm_factor_of(double value);
+/* ---- For a whole program ---- */
+
+/* Has convolutions also do the residual addition and the table that follow them. */
+void chm_fuse_epilogues(chm_program *program);
+
+/* Places every buffer and scratch in the arena. Without `thorough`, the plan is valid but quickly
+ * made, for a blob that is only measured. */
+void chm_plan(chm_program *program, bool thorough);
 
 #endif

@@ -1,6 +1,6 @@
 /* Blocks are placed one by one, each as low as it fits. Only the order is searched: three obvious
  * ones, then changes to the best so far, drawn from a fixed sequence. */
-#include "lib/compiler/emit/pack.h"
+#include "lib/compiler/program/pack.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-/* Moves an ADD or an int8 TABLE into the convolution before it. This works on steps, after
+/* Moves an ADD or an int8 TABLE into the convolution before it. This works on instructions, after
  * lowering, so the fused op runs the very same rule or table. */
-#include "lib/compiler/lower/lower.h"
+#include "lib/compiler/program/program.h"
 #include "ops/conv.h"
 
 static chm_buffer *storage_of(chm_buffer *buffer)
@@ -13,15 +13,16 @@ static chm_buffer *storage_of(chm_buffer *buffer)
 static size_t *count_uses(chm_program *program)
 {
     size_t *uses = chm_alloc(program->job, program->buffer_count, sizeof *uses);
-    for (size_t s = 0; s < program->step_count; s++)
+    for (size_t s = 0; s < program->instruction_count; s++)
         for (size_t i = 0; i < CHM_MAX_OPERANDS; i++)
-            if (program->steps[s]->operands[i])
-                uses[storage_of(program->steps[s]->operands[i])->index]++;
+            if (program->instructions[s]->operands[i])
+                uses[storage_of(program->instructions[s]->operands[i])->index]++;
     return uses;
 }
 
 /* The operand of `next` that is the whole result of `layer`, if nothing else needs that; or 0. */
-static size_t handed_over(const chm_step *layer, const chm_step *next, const size_t *uses)
+static size_t handed_over(const chm_instruction *layer, const chm_instruction *next,
+                          const size_t *uses)
 {
     const chm_buffer *result = storage_of(layer->operands[CHM_CONV_OUTPUT]);
     if (result->space != CHM_IN_ARENA || result->state || uses[result->index] != 2 ||
@@ -38,7 +39,8 @@ static size_t handed_over(const chm_step *layer, const chm_step *next, const siz
     return storage_of(layer->operands[CHM_CONV_INPUT]) == storage_of(next->operands[0]) ? 0 : found;
 }
 
-static void take_addition(chm_job *job, chm_step *layer, const chm_step *add, size_t operand)
+static void take_addition(chm_job *job, chm_instruction *layer, const chm_instruction *add,
+                          size_t operand)
 {
     chm_conv_params *params = chm_duplicate(job, layer->params, 1, sizeof *params);
     const chm_add_rule *rule = &((const chm_add_params *)add->params)->rule;
@@ -49,7 +51,8 @@ static void take_addition(chm_job *job, chm_step *layer, const chm_step *add, si
     layer->operands[CHM_CONV_ADDEND] = add->operands[3 - operand];
 }
 
-static bool take(chm_job *job, chm_step *layer, const chm_step *next, const size_t *uses)
+static bool take_epilogue(chm_job *job, chm_instruction *layer, const chm_instruction *next,
+                          const size_t *uses)
 {
     if ((layer->op != CHM_OP_CONV && layer->op != CHM_OP_DEPTHWISE &&
          layer->op != CHM_OP_WIDE_CONV) ||
@@ -71,9 +74,10 @@ static bool take(chm_job *job, chm_step *layer, const chm_step *next, const size
 void chm_fuse_epilogues(chm_program *program)
 {
     size_t *uses = count_uses(program), kept = 0;
-    for (size_t s = 0; s < program->step_count; s++)
-        if (!kept || !take(program->job, program->steps[kept - 1], program->steps[s], uses))
-            program->steps[kept++] = program->steps[s];
-    program->step_count = kept;
+    for (size_t s = 0; s < program->instruction_count; s++)
+        if (!kept || !take_epilogue(program->job, program->instructions[kept - 1],
+                                    program->instructions[s], uses))
+            program->instructions[kept++] = program->instructions[s];
+    program->instruction_count = kept;
     chm_release(uses);
 }

@@ -1,0 +1,26 @@
+/* Rounds the weights of a layer to integers. */
+#ifndef CHM_WEIGHTS_H
+#define CHM_WEIGHTS_H
+
+#include "lib/compiler/ir/ir.h"
+
+/* real weight = values[filter * depth + k] * scales[filter] */
+typedef struct chm_filters {
+    size_t count;
+    size_t depth;
+    int16_t *values;
+    double *scales;
+    chimera_type type; /* int8 if that holds every value, otherwise int16 */
+} chm_filters;
+
+/* Keeps the integers of quantised weights. Rounds others to `type`, with a scale for each
+ * filter, or for each set of filters that compete for one output. `input_scale` is that of the
+ * stored input, and keeps the bias of a tiny filter in range. */
+chm_filters chm_integer_filters(chm_job *job, const chm_node *node, chimera_type type,
+                                double input_scale);
+
+/* Rounds recurrent weights to `planes` of int8, stored one after another
+ * with a scale for each row of each. A later plane holds what rounding left of the one before. */
+chm_filters chm_integer_planes(chm_job *job, const chm_tensor *weights, size_t planes);
+
+#endif

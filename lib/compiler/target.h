@@ -1,0 +1,46 @@
+/* All that the compiler knows of the processors that --tune names. None of it changes results. */
+#ifndef CHM_TARGET_H
+#define CHM_TARGET_H
+
+#include "ops/conv.h"
+
+typedef enum chm_tune {
+    CHM_TUNE_HOST,
+    CHM_TUNE_X86_64,
+    CHM_TUNE_ARM64,
+    CHM_TUNE_CORTEX_M4,
+    CHM_TUNE_CORTEX_M55,
+    CHM_TUNE_GENERIC,
+    CHM_TUNES
+} chm_tune;
+
+typedef struct chm_conv_tuning {
+    chm_tiling product;
+    chm_tiling depthwise;
+    chm_tiling wide_product;
+    chm_tiling wide_depthwise;
+    uint32_t fewest_pixels; /* in a lane, for the kernels to run at speed */
+    uint32_t even_pixels;   /* a count that leaves no kernel a remainder */
+    uint32_t most_scratch;
+    uint32_t depthwise_sums; /* in a lane */
+    bool reads_in_place;     /* the kernels need no patches if rows are whole tiles of depth */
+    bool winograd;           /* the kernels have it, and need lanes of whole pairs of rows */
+    bool whole_tiny_layers;  /* a tiny layer takes less time than sharing it out does */
+} chm_conv_tuning;
+
+typedef struct chm_target {
+    const char *name;
+    bool threads;       /* worth some arena to keep them busy */
+    uint32_t alignment; /* of tensors in the arena */
+    chm_conv_tuning conv;
+    bool full_attention_tiles; /* the kernels need them, and a long slice is soon over */
+    uint32_t spectrum_frames;  /* transformed together, one in each element of a vector */
+} chm_target;
+
+/* CHM_TUNE_HOST gives the row that suits the machine that the compiler was built for. */
+const chm_target *chm_target_of(chm_tune tune);
+
+/* The rows' names in order, with "|" between them. */
+extern const char chm_target_names[];
+
+#endif

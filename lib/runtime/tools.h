@@ -1,0 +1,27 @@
+/* What the runtime offers the project's own tools, beyond the public API: verifying a blob piece by
+ * piece, and running it node by node. A loaded model stays opaque. */
+#ifndef CHM_TOOLS_H
+#define CHM_TOOLS_H
+
+#include "lib/runtime/blob.h"
+
+/* Checks only what the header says of itself. */
+chimera_status chm_verify_header(const void *blob, size_t blob_size, chimera_error *error);
+
+/* Checks the checksum and every record, but not whether ops accept their nodes. */
+chimera_status chm_verify_records(const chm_header *blob, chimera_error *error);
+
+/* Checks one node of a blob whose records are verified. */
+chimera_status chm_verify_node(const chm_header *blob, uint32_t index, const chimera_op *const *ops,
+                               const chimera_options *options);
+
+/* NULL when the list has none. */
+const chimera_op *chm_find_op(const chimera_op *const *ops, uint32_t code);
+
+/* Runs one node of a model whose ports are all bound. */
+chimera_status chm_run_node(chimera *model, uint32_t index);
+
+/* Where a tensor of the model's blob is, once its port, if it has one, is bound. */
+void *chm_tensor_data(const chimera *model, const chm_tensor_record *tensor);
+
+#endif
