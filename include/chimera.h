@@ -126,6 +126,12 @@ CHIMERA_API chimera_status chimera_from_float(const chimera_tensor *tensor, cons
 CHIMERA_API chimera_status chimera_to_float(const chimera_tensor *tensor, const void *data,
                                             float *values);
 
+/* Counts the values now in an input's bound buffer that a run will saturate. A graph may at once
+ * round a FixedPoint32 input to int8, whose range is narrower than the one that chimera_from_float
+ * checks. Values at the ends of FixedPoint32 count too. Other types have none. */
+CHIMERA_API chimera_status chimera_count_clipped(const chimera *model, const char *name,
+                                                 size_t *clipped);
+
 /* ---- State: what a recurrent graph carries from one run to the next ---- */
 
 CHIMERA_API chimera_status chimera_reset(chimera *model);

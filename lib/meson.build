@@ -1,6 +1,7 @@
 runtime_sources = files(
   'runtime/audio.c',
   'runtime/blob.c',
+  'runtime/clipped.c',
   'runtime/describe.c',
   'runtime/float.c',
   'runtime/load.c',

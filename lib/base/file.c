@@ -11,14 +11,14 @@
 
 enum {
     FIRST_CAPACITY = 1 << 16,
-    MAX_COPIED_BYTES = 512 << 20 /* so that an endless stream ends in an error */
+    MAX_STREAM_BYTES = 512 << 20 /* so that an endless stream ends in an error */
 };
 
 typedef struct source {
     const char *path;
     int descriptor;
+    size_t size; /* of a regular file when it was opened, otherwise 0 */
     void *mapping;
-    size_t mapped_bytes;
 } source;
 
 static void close_source(void *argument)
@@ -27,7 +27,7 @@ static void close_source(void *argument)
     if (file->descriptor >= 0)
         close(file->descriptor);
     if (file->mapping)
-        munmap(file->mapping, file->mapped_bytes);
+        munmap(file->mapping, file->size);
 }
 
 static _Noreturn void fail_to_read(chm_job *job, const char *path)
@@ -45,14 +45,23 @@ static void check_size(chm_job *job, const char *path, uintmax_t size, size_t li
                  limit);
 }
 
-/* For pipes and whatever else cannot be mapped. */
+static bool is_shorter(int descriptor, size_t size)
+{
+    struct stat status;
+    return fstat(descriptor, &status) == 0 && (uintmax_t)status.st_size < size;
+}
+
 static chm_bytes copy_all(chm_job *job, const source *file, size_t limit)
 {
-    size_t capacity = FIRST_CAPACITY;
+    if (file->size == 0 && limit > MAX_STREAM_BYTES)
+        limit = MAX_STREAM_BYTES;
+    size_t capacity = file->size ? file->size + 1 : FIRST_CAPACITY;
     size_t size = 0;
     uint8_t *data = chm_alloc(job, capacity, 1);
     for (;;) {
         ssize_t got = read(file->descriptor, data + size, capacity - size);
+        if (got == 0 && is_shorter(file->descriptor, file->size))
+            chm_fail(job, "%s: " CHM_FILE_SHRANK, file->path);
         if (got == 0)
             return (chm_bytes){.data = data, .size = size};
         if (got < 0 && errno != EINTR)
@@ -68,50 +77,58 @@ static chm_bytes copy_all(chm_job *job, const source *file, size_t limit)
     }
 }
 
-static chm_file map_or_copy(chm_job *job, source *file, size_t limit)
-{
-    struct stat status;
-    if (fstat(file->descriptor, &status) != 0)
-        fail_to_read(job, file->path);
-    if (S_ISDIR(status.st_mode))
-        chm_fail(job, "%s: it is a folder; name a file", file->path);
-    if (S_ISREG(status.st_mode) && status.st_size > 0) {
-        check_size(job, file->path, (uintmax_t)status.st_size, limit);
-        size_t size = (size_t)status.st_size;
-        void *mapping = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file->descriptor, 0);
-        if (mapping != MAP_FAILED) {
-            file->mapping = mapping;
-            file->mapped_bytes = size;
-            return (chm_file){{mapping, size}, true};
-        }
-    }
-    limit = limit < MAX_COPIED_BYTES ? limit : MAX_COPIED_BYTES;
-    return (chm_file){copy_all(job, file, limit), false};
-}
-
-chm_file chm_open_file(chm_job *job, const char *path, size_t limit)
+static source *open_source(chm_job *job, const char *path, size_t limit)
 {
     source *file = chm_alloc(job, 1, sizeof *file);
     *file = (source){.path = path, .descriptor = -1};
     chm_defer(job, close_source, file);
     file->descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (file->descriptor < 0)
+    struct stat status;
+    if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0)
         fail_to_read(job, path);
-    chm_file opened = map_or_copy(job, file, limit);
+    if (S_ISDIR(status.st_mode))
+        chm_fail(job, "%s: it is a folder; name a file", path);
+    if (S_ISREG(status.st_mode)) {
+        check_size(job, path, (uintmax_t)status.st_size, limit);
+        file->size = (size_t)status.st_size;
+    }
+    return file;
+}
+
+static chm_bytes copy_and_close(chm_job *job, source *file, size_t limit)
+{
+    chm_bytes bytes = copy_all(job, file, limit);
     close(file->descriptor);
     file->descriptor = -1;
-    return opened;
+    return bytes;
 }
 
 chm_bytes chm_read_file(chm_job *job, const char *path, size_t limit)
 {
-    return chm_open_file(job, path, limit).bytes;
+    chm_note_input(job, path);
+    return copy_and_close(job, open_source(job, path, limit), limit);
+}
+
+chm_file chm_open_file(chm_job *job, const char *path, size_t limit)
+{
+    source *file = open_source(job, path, limit);
+    void *mapping = file->size ? mmap(NULL, file->size, PROT_READ, MAP_PRIVATE, file->descriptor, 0)
+                               : MAP_FAILED;
+    if (mapping == MAP_FAILED)
+        return (chm_file){copy_and_close(job, file, limit), -1};
+    file->mapping = mapping;
+    return (chm_file){{mapping, file->size}, file->descriptor};
+}
+
+bool chm_has_shrunk(const chm_file *file)
+{
+    return file->descriptor >= 0 && is_shorter(file->descriptor, file->bytes.size);
 }
 
 void chm_shed_pages(const chm_file *file)
 {
 #ifdef MADV_DONTNEED
-    if (file->mapped)
+    if (file->descriptor >= 0)
         madvise((void *)file->bytes.data, file->bytes.size, MADV_DONTNEED);
 #endif
     (void)file;

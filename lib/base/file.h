@@ -11,18 +11,23 @@ typedef struct chm_bytes {
     size_t size;
 } chm_bytes;
 
-/* The bytes start on a 64-byte boundary, live as long as the job and are not followed by a 0. A
- * regular file is mapped, so only the parts in use take memory. Fails, with a message that starts
- * with the path, if the file cannot be read or has more than `limit` bytes. */
+/* A copy, which starts on a 64-byte boundary and lives as long as the job. The path is noted among
+ * the job's inputs. Fails, with a message that starts with the path, if the file cannot be read or
+ * has more than `limit` bytes. */
 chm_bytes chm_read_file(chm_job *job, const char *path, size_t limit);
 
-/* For a long file that is read from start to end. */
+/* For a long file that is read from start to end. A regular file is mapped, so only the parts in
+ * use take memory. If it shrinks, its lost bytes read as 0 or raise SIGBUS. */
 typedef struct chm_file {
     chm_bytes bytes;
-    bool mapped;
+    int descriptor; /* of a mapped file, otherwise -1 */
 } chm_file;
 
 chm_file chm_open_file(chm_job *job, const char *path, size_t limit);
+
+#define CHM_FILE_SHRANK "it shrank while it was being read; wait until it is written"
+
+bool chm_has_shrunk(const chm_file *file);
 
 /* Gives back the memory of the parts that have been read. They stay readable. */
 void chm_shed_pages(const chm_file *file);

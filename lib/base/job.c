@@ -32,6 +32,8 @@ struct chm_job {
     char *error;
     uint64_t used; /* bytes, of all the jobs under a root */
     uint64_t budget;
+    const char **inputs;
+    size_t input_count;
 };
 
 static block *block_of(void *memory)
@@ -164,6 +166,20 @@ void chm_fail(chm_job *job, const char *format, ...)
         abort();
     }
     longjmp(*job->root->handler, 1);
+}
+
+void chm_note_input(chm_job *job, const char *path)
+{
+    chm_job *root = job->root;
+    const char *copy = chm_text(root, "%s", path);
+    root->inputs = chm_grow(root, root->inputs, root->input_count, sizeof copy);
+    root->inputs[root->input_count++] = copy;
+}
+
+const char *const *chm_job_inputs(const chm_job *job, size_t *count)
+{
+    *count = job->root->input_count;
+    return job->root->inputs;
 }
 
 void *chm_alloc(chm_job *job, size_t count, size_t size)

@@ -38,6 +38,10 @@ const char *chm_job_error(const chm_job *job);
 /* Leaves through the innermost chm_try. The arguments may include chm_job_error(job). */
 CHM_PRINTF(2) _Noreturn void chm_fail(chm_job *job, const char *format, ...);
 
+/* The paths of the files that a job and its children read, so that no output replaces one. */
+void chm_note_input(chm_job *job, const char *path);
+const char *const *chm_job_inputs(const chm_job *job, size_t *count);
+
 /* Zeroed memory on a 64-byte boundary. */
 CHM_NEVER_NULL void *chm_alloc(chm_job *job, size_t count, size_t size);
 CHM_NEVER_NULL void *chm_duplicate(chm_job *job, const void *items, size_t count, size_t size);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "lib/io/folder.h"
+
 const chm_flag chm_source_flags[] = {
     {"--shape", "NAME=1x3x8x8", "fix an input's open dimensions", true},
     {"--set", "NAME=VALUE", "make an input a constant", true},
@@ -22,6 +24,8 @@ const chm_flag chm_label_flags[] = {
 const chm_flag chm_input_flags[] = {
     {"--hop", "N", "take a long recording window by window, N steps or audio samples apart", false},
     {"--scale", "X", "multiply the numbers in the files by X, such as 1/128 for raw sensor counts",
+     false},
+    {"--columns", "a,b,c", "the CSV columns to read, in this order, by name or by number from 1",
      false},
     {0},
 };
@@ -68,13 +72,24 @@ chm_source_options chm_source_options_of(chm_cli *cli)
     return options;
 }
 
+static chm_texts names_of(chm_cli *cli, const char *flag)
+{
+    chm_texts names = chm_split(cli->job, chm_flag_text(cli, flag));
+    for (size_t i = 0; i < names.count; i++)
+        if (!*names.items[i])
+            chm_wrong_call(cli,
+                           chm_text(cli->job, "%s has an empty name; the form is a,b,c", flag));
+    return names;
+}
+
 chm_texts chm_labels_of(chm_cli *cli)
 {
-    chm_texts labels = chm_split(cli->job, chm_flag_text(cli, "--labels"));
-    for (size_t i = 0; i < labels.count; i++)
-        if (!*labels.items[i])
-            chm_wrong_call(cli, "--labels has an empty name; the form is a,b,c");
-    return labels;
+    return names_of(cli, "--labels");
+}
+
+chm_texts chm_columns_of(chm_cli *cli)
+{
+    return names_of(cli, "--columns");
 }
 
 void chm_refuse_flags(chm_cli *cli, const chm_flag *flags, const char *reason)
@@ -82,4 +97,16 @@ void chm_refuse_flags(chm_cli *cli, const chm_flag *flags, const char *reason)
     for (; flags->name; flags++)
         if (chm_has_flag(cli, flags->name))
             chm_wrong_call(cli, chm_text(cli->job, "%s %s", flags->name, reason));
+}
+
+void chm_refuse_overwrite(chm_cli *cli, const char *flag, const char *path)
+{
+    size_t count;
+    const char *const *inputs = chm_job_inputs(cli->job, &count);
+    for (size_t i = 0; path && i < count; i++)
+        if (chm_same_file(path, inputs[i]))
+            chm_wrong_call(
+                cli, chm_text(cli->job,
+                              "%s would overwrite %s, which this command reads; write elsewhere",
+                              flag, inputs[i]));
 }

@@ -29,6 +29,7 @@ cli_sources = files(
   'input/clip.c',
   'input/feed.c',
   'input/layout.c',
+  'input/mapped.c',
   'input/paths.c',
   'input/sample_file.c',
   'pool.c',

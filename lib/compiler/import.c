@@ -4,6 +4,7 @@
 #include "lib/base/path.h"
 #include "lib/compiler/frontend.h"
 #include "lib/compiler/ir/build.h"
+#include "lib/compiler/work.h"
 
 #include <string.h>
 
@@ -112,6 +113,7 @@ chm_graph *chm_import(chm_job *job, const void *bytes, size_t size, const char *
     if (options->audio_rate)
         make_audio(graph, options->audio_rate);
     chm_finish_graph(graph);
+    chm_limit_work(graph);
     return graph;
 }
 

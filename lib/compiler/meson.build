@@ -7,6 +7,7 @@ compiler_sources = files(
   'refusals.c',
   'runner.c',
   'samples.c',
+  'work.c',
   'target.c',
 )
 

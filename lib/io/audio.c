@@ -72,10 +72,19 @@ size_t chm_audio_read(chm_audio *audio, int16_t *samples, size_t count)
 
 double chm_audio_finish(chm_audio *audio)
 {
+    if (audio->decoder->always_valid && audio->decoder->stated_frames) {
+        audio->decoder->frames = audio->decoder->stated_frames;
+        audio->ended = true;
+    }
     while (!audio->ended)
         next_block(audio);
     audio->resampler = NULL;
     return (double)audio->decoder->frames / audio->decoder->format.rate;
+}
+
+const char *chm_audio_warning(const chm_audio *audio)
+{
+    return audio->decoder->warning;
 }
 
 uint64_t chm_audio_clipped(const chm_audio *audio)

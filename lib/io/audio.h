@@ -32,6 +32,9 @@ size_t chm_audio_read(chm_audio *audio, int16_t *samples, size_t count);
  * the length of the whole recording in seconds. */
 double chm_audio_finish(chm_audio *audio);
 
+/* About a header that disagrees with the file, or NULL. */
+const char *chm_audio_warning(const chm_audio *audio);
+
 /* How many of the samples read so far lay beyond full scale, and were saturated. */
 uint64_t chm_audio_clipped(const chm_audio *audio);
 

@@ -92,6 +92,10 @@ bool chm_csv_next_row(chm_csv *csv)
                      (row.text[2] == '/' || (row.text[2] >= 'A' && row.text[2] <= 'Z'));
         if (row.length > 0 && (row.text[0] != '#' || error))
             return true;
+        if (row.length > 1 && csv->uncomments) {
+            csv->cell = row.text + 1;
+            return true;
+        }
     }
     return false;
 }
@@ -130,6 +134,12 @@ bool chm_csv_next_cell(chm_csv *csv, chm_csv_cell *cell)
     if (quote && cell->text + cell->length == quote + 1)
         *cell = trimmed(start + 1, quote);
     return true;
+}
+
+bool chm_csv_ends_empty(const chm_csv *csv)
+{
+    return csv->delimiter != ' ' &&
+           memchr(csv->row_end, csv->delimiter, (size_t)(csv->at - csv->row_end));
 }
 
 char *chm_csv_text(chm_job *job, chm_csv_cell cell)

@@ -14,9 +14,10 @@ typedef struct chm_csv_cell {
 typedef struct chm_csv {
     const char *at;
     const char *end;
-    size_t line;    /* of the current row, from 1 */
-    char delimiter; /* ' ' stands for any run of spaces and tabs */
-    bool declared;  /* the file names its delimiter in a "sep=" line */
+    size_t line;     /* of the current row, from 1 */
+    char delimiter;  /* ' ' stands for any run of spaces and tabs */
+    bool declared;   /* the file names its delimiter in a "sep=" line */
+    bool uncomments; /* a # comment is a row too, without its mark */
     const char *cell;
     const char *row_end;
 } chm_csv;
@@ -30,6 +31,9 @@ bool chm_csv_next_row(chm_csv *csv);
 
 /* False after the row's last cell that is not empty. */
 bool chm_csv_next_cell(chm_csv *csv, chm_csv_cell *cell);
+
+/* Whether the row's last cells are empty, and so go unread. */
+bool chm_csv_ends_empty(const chm_csv *csv);
 
 /* A copy, with doubled quotes made single. */
 char *chm_csv_text(chm_job *job, chm_csv_cell cell);

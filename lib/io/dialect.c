@@ -50,7 +50,7 @@ chm_row_form chm_form_of(chm_csv row)
     return form;
 }
 
-static bool is_data(chm_row_form form)
+bool chm_is_plain_row(chm_row_form form)
 {
     return form.numbers > 0 && form.numbers + form.named == form.width;
 }
@@ -61,13 +61,13 @@ bool chm_same_form(chm_row_form a, chm_row_form b)
 }
 
 /* Counts the numbers in the first rows of data, and finds the form that most of them have. */
-static size_t survey(chm_csv csv, chm_row_form *usual)
+static size_t survey(chm_csv csv, bool any_form, chm_row_form *usual)
 {
     size_t numbers = 0, lead = 0;
     for (size_t row = 0; row < SURVEYED_ROWS && chm_csv_next_row(&csv);) {
         chm_row_form form = chm_form_of(csv);
         row += numbers > 0 || csv.line > 10 * (size_t)SURVEYED_ROWS;
-        if (!is_data(form))
+        if (any_form ? form.numbers == 0 : !chm_is_plain_row(form))
             continue;
         numbers += form.numbers;
         /* A majority vote, in which a plain row unseats a title such as "Subject,12". */
@@ -120,7 +120,7 @@ static bool is_one_column(chm_job *job, chm_csv csv, bool pairs)
     return true;
 }
 
-chm_row_form chm_find_dialect(chm_job *job, chm_csv *csv, bool pairs)
+static chm_row_form choose_delimiter(chm_csv *csv, bool any_form)
 {
     chm_row_form best = {0};
     size_t most = 0;
@@ -130,13 +130,35 @@ chm_row_form chm_find_dialect(chm_job *job, chm_csv *csv, bool pairs)
             continue;
         trial.delimiter = *option;
         chm_row_form form = {0};
-        size_t numbers = survey(trial, &form);
+        /* Words have spaces between them anyway, as in "6 May 2024,0.5". */
+        size_t numbers = survey(trial, any_form && (*option != ' ' || most == 0), &form);
         if (numbers > most) {
             most = numbers;
             best = form;
             csv->delimiter = *option;
         }
     }
+    return best;
+}
+
+/* Whether the first rows have numbers only among words. */
+static bool is_mixed(chm_csv csv)
+{
+    size_t mixed = 0, plain = 0;
+    for (size_t row = 0; row < SURVEYED_ROWS && chm_csv_next_row(&csv); row++) {
+        chm_row_form form = chm_form_of(csv);
+        plain += chm_is_plain_row(form);
+        mixed += form.numbers > 0 && !chm_is_plain_row(form);
+    }
+    return mixed > 0 && plain == 0;
+}
+
+chm_row_form chm_find_dialect(chm_job *job, chm_csv *csv, bool pairs, bool any_form)
+{
+    chm_row_form best = choose_delimiter(csv, true);
+    /* A wrong delimiter can make plain rows of "date;time;0,5", which the right one does not. */
+    if (!any_form && !is_mixed(*csv))
+        best = choose_delimiter(csv, false);
     if (csv->delimiter != ',' || csv->declared || best.cells > 2 ||
         !is_one_column(job, *csv, pairs))
         return best;

@@ -23,8 +23,12 @@ typedef struct chm_row_form {
 chm_row_form chm_form_of(chm_csv row);
 bool chm_same_form(chm_row_form a, chm_row_form b);
 
+/* Numbers with no gap, after at most one name. */
+bool chm_is_plain_row(chm_row_form form);
+
 /* Sets the delimiter that gives the most numbers, and returns the usual form of a row of them, all
- * zeros if there is none. `pairs` is as for chm_parse_table. */
-chm_row_form chm_find_dialect(chm_job *job, chm_csv *csv, bool pairs);
+ * zeros if there is none. That form is plain if any row is, unless `any_form` is set. `pairs` is as
+ * for chm_parse_table. */
+chm_row_form chm_find_dialect(chm_job *job, chm_csv *csv, bool pairs, bool any_form);
 
 #endif

@@ -11,6 +11,7 @@ io_sources = files(
   'csv.c',
   'dialect.c',
   'folder.c',
+  'header.c',
   'npy.c',
   'output.c',
   'table.c',

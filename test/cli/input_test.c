@@ -41,6 +41,24 @@ Test(input, tables_have_channels_as_rows_or_columns)
                    "x.csv: it has 2 rows of 5 numbers, but input 'x' is 1x3x4");
 }
 
+Test(input, columns_are_picked_for_every_command_that_reads_samples)
+{
+    save_echo("g.chm", CHM_SHAPE(1, 4, 2), 0);
+    scratch_text("x.csv", "n,ms,x,y\n0,50,1,2\n1,60,3,4\n2,70,5,6\n3,80,7,8\n");
+    expect_message("run g.chm x.csv", 1, "its columns are n, ms, x, y, and --columns picks");
+    EXPECT_Y(output_of("run g.chm x.csv --columns y,3 --json"), 2, 1, 4, 3, 6, 5, 8, 7);
+    /* A column that was asked for is never taken as time. */
+    expect_message("run g.chm x.csv --columns n,x,y", 1, "4 rows of 3 numbers");
+    expect_message("run g.chm x.csv --columns x,,y", 2, "--columns has an empty name");
+    save_npy("x.npy", "f4", CHM_SHAPE(4, 2), counting(8));
+    expect_message("run g.chm x.npy --columns 1,2", 0, "--columns does not apply");
+
+    scratch_text("four.csv", "day,time,a,b,c,d\nMon,9:00,1,2,-1,0.5\nMon,9:01,0,1,1,-2\n");
+    output_of("compile " SMALL_MODEL " -o m.chm --calib four.csv --columns a,b,c,d");
+    expect_within(output_of("validate m.chm " SMALL_MODEL " four.csv --columns 3,4,5,6 --json"),
+                  "\"index\": 1");
+}
+
 Test(input, raw_int32_is_in_the_format_of_the_input)
 {
     save_echo("g.chm", CHM_SHAPE(2), 0);

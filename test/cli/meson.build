@@ -3,6 +3,7 @@ sources = files(
   'compile_test.c',
   'emit_c_test.c',
   'cost_test.c',
+  'files_test.c',
   'input_test.c',
   'pool_test.c',
   'program.c',

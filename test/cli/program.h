@@ -7,6 +7,8 @@
 #define PROGRAM "'" BUILD_ROOT "/chimera'"
 #define WAVEFORMER "'" SOURCE_ROOT "/graphs/waveformer'"
 #define ASVSPOOF "'" SOURCE_ROOT "/graphs/asvspoof'"
+/* From 1x4 to 1x4, in floats. */
+#define SMALL_MODEL "'" SOURCE_ROOT "/test/cases/tflite_two_signatures/model.tflite'"
 
 typedef struct outcome {
     int status;

@@ -11,4 +11,5 @@ sources = files(
   'random_graph.c',
   'random_graph_test.c',
   'spectra_test.c',
+  'work_test.c',
 )

@@ -31,7 +31,9 @@ static void run_with(chm_job *job, const chm_header *blob, size_t size, chimera_
     for (size_t k = 0; k < runner->input_count; k++)
         for (size_t i = 0; i < runner->ports[k].size; i++)
             ((uint8_t *)runner->buffers[k])[i] = ((const uint8_t *)blob)[i % size];
-    size_t state_size = chimera_state_size(runner->model);
+    size_t clipped, state_size = chimera_state_size(runner->model);
+    if (runner->input_count)
+        chimera_count_clipped(runner->model, runner->ports[0].name, &clipped);
     void *state = chm_alloc(job, state_size, 1);
     bool finished = chimera_run(runner->model) == CHIMERA_OK;
     if (chimera_save_state(runner->model, state, state_size) != CHIMERA_OK ||

@@ -33,7 +33,7 @@ static void read_samples(chm_job *job, void *argument)
     chm_slot input = {.name = "x", .shape = CHM_SHAPE(1 + file->size % 3, 1 + file->size / 3 % 4)};
     input.count = chm_span(&input.shape, 0, input.shape.rank);
     chm_layout layout =
-        chm_find_layout(job, &file->array, file->source, &input, file->size / 12 % 3);
+        chm_find_layout(job, &file->array, file->source, &input, file->size / 12 % 3, "");
     double *values = chm_alloc(job, input.count, sizeof *values);
     for (size_t i = 0; i < layout.samples; i++)
         chm_read_sample(&file->array, &layout, i, values);
@@ -46,10 +46,19 @@ static void fuzz_npy(chm_job *job, void *argument)
     chm_try(job, read_samples, &(parsed){array, CHM_FROM_NPY, bytes->size});
 }
 
+static void pick_columns(chm_job *job, void *argument)
+{
+    const chm_bytes *bytes = argument;
+    chm_parse_table(job, bytes->data, bytes->size, false,
+                    chm_split(job, bytes->size % 2 ? "2,1" : "x"));
+}
+
 static void fuzz_csv(chm_job *job, void *argument)
 {
     const chm_bytes *bytes = argument;
-    chm_array array = chm_parse_table(job, bytes->data, bytes->size, bytes->size % 2).array;
+    chm_try(job, pick_columns, argument);
+    chm_array array =
+        chm_parse_table(job, bytes->data, bytes->size, bytes->size % 2, (chm_texts){0}).array;
     chm_try(job, read_samples, &(parsed){array, CHM_FROM_TABLE, bytes->size});
 }
 

@@ -6,7 +6,9 @@
 
 static chm_array parsed(const char *text, size_t size, bool pairs)
 {
-    return chm_parse_table(test_job(), chm_duplicate(test_job(), text, size, 1), size, pairs).array;
+    return chm_parse_table(test_job(), chm_duplicate(test_job(), text, size, 1), size, pairs,
+                           (chm_texts){0})
+        .array;
 }
 
 static void expect_table(const char *text, size_t size, size_t rows, size_t columns,
@@ -21,7 +23,7 @@ static void expect_table(const char *text, size_t size, size_t rows, size_t colu
 
 static void parse(chm_job *job, void *text)
 {
-    chm_parse_table(job, text, strlen(text), false);
+    chm_parse_table(job, text, strlen(text), false, (chm_texts){0});
 }
 
 static const double clean[] = {1, -0.5, 25, 0.125, 3, -4};
@@ -83,9 +85,10 @@ Test(table, one_column_with_decimal_commas)
 Test(table, warns_when_it_moves_or_drops_columns)
 {
     const char plain[] = "c1,c2\n1,2\n", odd[] = "c2,c1\n1,2\n3,4,sneezed\n5,6\n";
-    chm_number_table table = chm_parse_table(test_job(), plain, strlen(plain), false);
+    chm_number_table table =
+        chm_parse_table(test_job(), plain, strlen(plain), false, (chm_texts){0});
     cr_expect(!table.dropped && !table.reordered);
-    table = chm_parse_table(test_job(), odd, strlen(odd), false);
+    table = chm_parse_table(test_job(), odd, strlen(odd), false, (chm_texts){0});
     cr_expect(table.dropped && strstr(table.dropped, "line 3"));
     cr_expect(table.reordered && strstr(table.reordered, "line 1"));
 }
@@ -110,5 +113,59 @@ Test(table, doubt_and_damage_name_the_line)
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         const char *message = failure_of(parse, (void *)cases[i][0]);
         cr_expect(strstr(message, cases[i][1]), "'%s' lacks '%s'", message, cases[i][1]);
+    }
+}
+
+static void parse_picks(chm_job *job, void *argument)
+{
+    const char *const *call = argument;
+    chm_number_table table =
+        chm_parse_table(job, call[0], strlen(call[0]), false, chm_split(job, call[1]));
+    cr_assert(table.array.shape[0] == 2 && table.array.shape[1] == 3, "%s", call[0]);
+    cr_expect_arr_eq(chm_array_values(job, &table.array), clean, sizeof clean, "%s", call[0]);
+    cr_expect(!table.dropped && !table.reordered);
+}
+
+Test(table, picked_columns_are_read_whatever_the_others_hold)
+{
+    static const char *const calls[][2] = {
+        {"date,time,x,y,z\n2024-05-06,10:00:00,1,-0.5,25\n2024-05-06,10:00:01,0.125,3,-4\n",
+         "x,y,z"},
+        {"date;time;x;y;z\n6.5.2024;10:00;1;-0,5;25\n6.5.2024;10:01;0,125;3;-4\n", "3, 4,z"},
+        {"ch2,note,ch1,ch3\n-0.5,,1,25\n3,\"a, b\",0.125,-4\n", "ch1,ch2,ch3"},
+        {"ch2,ch1,ch3\n1,-0.5,25\n0.125,3,-4\n", "1,2,3"},
+        {"Subject,12\n\"Acc X\",t,y,z,extra\ng,s,g,g,-\n1,0,-0.5,25,NaN\n0.125,1,3,-4,\n",
+         "Acc X,y,z"},
+        {"# a logger\n# t x y z\n0 1 -0.5 25\n1 0.125 3 -4\n", "x,y,z"},
+        {"Mon 10:00 1 -0.5 25\nMon 10:01 0.125 3 -4\n", "3,4,5"},
+        {"6 May 2024 1 2 3 h,1,-0.5,25\n7 May 2024 1 2 3 h,0.125,3,-4\n", "2,3,4"},
+        {",0,1,2\n0,1,-0.5,25\n1,0.125,3,-4\n", "0,1,2"},
+        {"X,x,Y,Z\n0,1,-0.5,25\n1,0.125,3,-4\n", "x,y,z"},
+        {"z\tt\ty\tx\n25\t0,5\t-0.5\t1\n-4\t1,5\t3\t0.125\n", "x,y,z"},
+    };
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
+        cr_expect(chm_try(test_job(), parse_picks, (void *)calls[i]), "%s: %s", calls[i][0],
+                  chm_job_error(test_job()));
+}
+
+Test(table, faults_about_columns_are_named)
+{
+    static const char *const calls[][3] = {
+        {"t,x\n1,2\n", "y", "no column 'y'; its columns are t, x, and --columns"},
+        {"1.0,2\n", "0", "its columns are 1 to 2"},
+        {"t,x\n1,2\n", "3", "no column '3'"},
+        {"x,x\n1,2\n", "x", "columns 1 and 2 are both named 'x'"},
+        {"d,t,x,y\na,b,,2\na,b,1,2\na,b,1,2\n", "x,y", "line 2, column 3 is empty"},
+        {"t,x,y\n0,1,2\n1,2,3\n2,3\n", "x", "line 4 has 2 cells where others have 3"},
+        {"t,x,y\n0,1,2\n1,2,3\n2,3,5,4\n", "x", "line 4 has 4 cells"},
+        {"t,x,y\n0,1,2\n1,2,3\n2,3,\n", "y", "line 4, column 3 is empty"},
+        {"t x acc y\n0 1 2\n", "x", "with no names"},
+        {"d,t,x\na,10:00,1\n", NULL,
+         "'10:00' is not a number; its columns are d, t, x, and --columns"},
+        {"d;t;x\na;10:00;0,25\na;10:01;0,5\n", NULL, "its columns are d, t, x"},
+    };
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
+        const char *message = failure_of(parse_picks, (void *)calls[i]);
+        cr_expect(strstr(message, calls[i][2]), "%s: %s", calls[i][0], message);
     }
 }

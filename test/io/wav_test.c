@@ -1,7 +1,11 @@
 #include "test/io/listen.h"
 
-#include <criterion/criterion.h>
+#include "lib/base/file.h"
+#include "test/support/scratch.h"
+
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     PCM = 1,
@@ -89,6 +93,45 @@ Test(wav, streamed_sizes_mean_the_rest_of_the_file)
     static const uint32_t sizes[] = {0, 0x7ffff000, 0x7fffffff, 0x80000000, 0xffffffff};
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
         expect_samples(decode_file(wav_with("", 0, sizes[i])), two_samples, 2, 0x1p-15);
+}
+
+/* `held` bytes of silence, of which the header states `stated`. */
+static chm_audio *silence(size_t held, uint32_t stated, const char *after)
+{
+    test_file header = wav_header(PCM, 16, (chm_audio_format){48000, 1}, stated);
+    const char *path = scratch_file("x.wav", header.bytes, header.size);
+    cr_assert_eq(truncate(path, (off_t)(header.size + held)), 0);
+    FILE *file = fopen(path, "ab");
+    cr_assert(file && fputs(after, file) >= 0 && fclose(file) == 0);
+    chm_bytes bytes = chm_open_file(test_job(), path, SIZE_MAX).bytes;
+    return chm_audio_open(test_job(), bytes.data, bytes.size, 48000);
+}
+
+Test(wav, a_placeholder_may_be_less_than_the_file_has)
+{
+    chm_audio *audio = silence(0x90000000, 0x7ffff000, "");
+    cr_expect_null(chm_audio_warning(audio));
+    cr_expect_eq(chm_audio_finish(audio), 0x48000000 / 48000.0);
+    cr_expect_eq(chm_audio_finish(silence(0x7ffff000, 0x7ffff000, "TAG and a title")),
+                 0x3ffff800 / 48000.0);
+}
+
+static void open_half(chm_job *job, void *argument)
+{
+    (void)job;
+    (void)argument;
+    silence(800, 1600, "");
+}
+
+Test(wav, a_size_that_is_a_little_off_gets_a_warning)
+{
+    cr_expect_null(chm_audio_warning(silence(96, 96, "")));
+    chm_audio *audio = silence(96, 96 + 44, "");
+    cr_expect(strstr(chm_audio_warning(audio), "states 140 bytes of audio, but it has 96"));
+    cr_expect_eq(chm_audio_finish(audio), 0.001);
+    cr_expect_not_null(chm_audio_warning(silence(96000, 96000 + 512, "")));
+    cr_expect(strstr(chm_audio_warning(silence(200, 96, "")), "104 bytes after"));
+    cr_expect(strstr(failure_of(open_half, NULL), "cut short"));
 }
 
 Test(wav, rf64_has_its_size_in_a_chunk)

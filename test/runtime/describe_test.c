@@ -1,5 +1,7 @@
 #include "test/runtime/fixture.h"
 
+#include "lib/compiler/runner.h"
+
 #include <math.h>
 
 Test(describe, gives_shapes_formats_and_labels)
@@ -39,6 +41,50 @@ Test(describe, floats_round_to_even_and_saturate)
     cr_assert_arr_eq(stored, wanted, sizeof wanted);
     cr_assert_eq(chimera_from_float(&tensor, NULL, stored, NULL), CHIMERA_BAD_ARGUMENT);
     cr_assert_eq(chimera_to_float(&tensor, NULL, values), CHIMERA_BAD_ARGUMENT);
+}
+
+/* y = x rounded to int8 with this scale and zero point. */
+static chm_runner *rounding_runner(double scale, int32_t zero)
+{
+    chm_graph *graph = chm_graph_new(test_job());
+    chm_tensor *x = graph_input(graph, "x", CHM_SHAPE(6));
+    finished(graph,
+             chm_quantised(graph, x, chm_quantisation_new(test_job(), CHIMERA_INT8, scale, zero)));
+    chm_compiled compiled = chm_compile(graph, &(chm_compile_options){0});
+    return chm_runner_new(test_job(), compiled.blob, compiled.blob_size, NULL);
+}
+
+Test(describe, counts_the_values_that_int8_will_saturate)
+{
+    const double scales[] = {0.0123, 3.1e-7, 0.000456789123, 1, 517.25};
+    const int32_t zeros[] = {0, -128, 127, 11, -40};
+    for (size_t i = 0; i < sizeof scales / sizeof *scales; i++) {
+        chm_runner *runner = rounding_runner(scales[i], zeros[i]);
+        const double steps[] = {-128.501, -128.499, 0, 127.499, 127.501, 1e9};
+        double values[6];
+        for (size_t k = 0; k < 6; k++)
+            values[k] = (steps[k] - zeros[i]) * scales[i];
+        chm_runner_set_inputs(runner, (const double *[]){values});
+        size_t clipped = 0;
+        cr_assert_eq(chimera_count_clipped(runner->model, "x", &clipped), CHIMERA_OK);
+        cr_expect_eq(clipped, 3, "scale %g: %zu", scales[i], clipped);
+    }
+}
+
+Test(describe, counts_the_values_at_the_ends_of_fixed_point)
+{
+    fixture *f = counter_fixture();
+    size_t clipped;
+    cr_assert_eq(load(f), CHIMERA_OK);
+    cr_expect_eq(chimera_count_clipped(f->model, "x", &clipped), CHIMERA_UNBOUND);
+    prepare(f);
+    f->x[0] = INT32_MIN;
+    f->x[1] = INT32_MAX - 1;
+    f->x[3] = INT32_MAX;
+    cr_assert_eq(chimera_count_clipped(f->model, "x", &clipped), CHIMERA_OK);
+    cr_expect_eq(clipped, 2);
+    cr_expect_eq(chimera_count_clipped(f->model, "y", &clipped), CHIMERA_NO_TENSOR);
+    cr_expect_eq(chimera_count_clipped(f->model, "x", NULL), CHIMERA_BAD_ARGUMENT);
 }
 
 Test(describe, audio_is_repeated_or_cut)

@@ -60,17 +60,36 @@ static const char *c_name(chm_cli *cli)
     return chm_c_name(cli->job, chm_base_name(chm_flag_text(cli, "-o")));
 }
 
+/* NULL without --emit-c. */
+static const char *c_path(chm_cli *cli, const char *extension)
+{
+    const char *folder = chm_flag_text(cli, "--emit-c");
+    return folder ? chm_text(cli->job, "%s/%s.%s", folder, c_name(cli), extension) : NULL;
+}
+
 static chm_output *open_c_file(chm_cli *cli, const char *extension)
 {
     const char *folder = chm_flag_text(cli, "--emit-c"), *blob = chm_flag_text(cli, "-o");
     if (!folder)
         return NULL;
     chm_make_folder(cli->job, folder);
-    const char *name = chm_text(cli->job, "%s.%s", c_name(cli), extension);
-    if (strcmp(name, chm_base_name(blob)) == 0)
+    const char *path = c_path(cli, extension);
+    if (strcmp(chm_base_name(path), chm_base_name(blob)) == 0)
         chm_wrong_call(cli,
                        chm_text(cli->job, "--emit-c would overwrite %s; end it in .chm", blob));
-    return chm_output_open(cli->job, chm_text(cli->job, "%s/%s", folder, name));
+    return chm_output_open(cli->job, path);
+}
+
+/* Once all inputs are known. A ranges file may be updated in place. */
+static void spare_inputs(chm_cli *cli)
+{
+    const char *saved = chm_flag_text(cli, "--save-ranges"),
+               *given = chm_flag_text(cli, "--ranges");
+    chm_refuse_overwrite(cli, "-o", chm_flag_text(cli, "-o"));
+    if (saved && !(given && chm_same_file(saved, given)))
+        chm_refuse_overwrite(cli, "--save-ranges", saved);
+    chm_refuse_overwrite(cli, "--emit-c", c_path(cli, "h"));
+    chm_refuse_overwrite(cli, "--emit-c", c_path(cli, "c"));
 }
 
 /* `files` has NULL for those that were not asked for. */
@@ -143,8 +162,10 @@ static void compile(chm_cli *cli)
     if (chm_has_flag(cli, "--ranges"))
         options.ranges = chm_read_ranges(job, chm_flag_text(cli, "--ranges"));
     chm_texts calibration = chm_flag_texts(cli, "--calib");
-    if (calibration.count)
-        options.calibration = chm_feed_as_calibration(chm_feed_open(cli, &signature, calibration));
+    chm_feed *feed = calibration.count ? chm_feed_open(cli, &signature, calibration) : NULL;
+    spare_inputs(cli);
+    if (feed)
+        options.calibration = chm_feed_as_calibration(feed);
     chm_compiled result = chm_compile_model(model, graph, &options);
     chm_clear_progress(cli);
     write_files(cli, files, &result);

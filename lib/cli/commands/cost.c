@@ -54,6 +54,8 @@ static void cost(chm_cli *cli)
     chm_complete_study(cli->job, &study);
 
     if (page) {
+        chm_refuse_overwrite(cli, "--html",
+                             chm_flag_text(cli, "--html")); /* external weights too */
         chm_write_cost_page(cli->job, chm_output_stream(page), &study);
         chm_output_commit(&page, 1);
     }

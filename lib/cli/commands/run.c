@@ -145,7 +145,7 @@ static void run(chm_cli *cli)
     chm_texts inputs = {cli->operands.items + 1, cli->operands.count - 1};
     chm_feed *feed = chm_feed_open(cli, &graph.signature, inputs);
     const char *folder = chm_flag_text(cli, "-o");
-    chm_stack *stack = folder ? chm_stack_open(cli->job, folder, &graph.signature) : NULL;
+    chm_stack *stack = folder ? chm_stack_open(cli, folder, &graph.signature) : NULL;
     bool as_json = chm_has_flag(cli, "--json"), stream = chm_has_flag(cli, "--stream");
     bool results_show = isatty(STDOUT_FILENO);
     chm_json json = {.stream = stdout};

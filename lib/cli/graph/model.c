@@ -20,7 +20,7 @@ enum {
 chm_graph_file chm_graph_file_read(const chm_cli *cli, const char *name)
 {
     const char *path = chm_locate_graph(cli, name);
-    return (chm_graph_file){path, chm_read_file(cli->job, path, UINT32_MAX)};
+    return (chm_graph_file){path, chm_read_file(cli->job, path, CHM_TOO_LARGE)};
 }
 
 bool chm_is_source_model(const chm_graph_file *file)

@@ -35,7 +35,7 @@ static void cut(chm_job *job, chm_clip *clip)
     double seconds =
         clip->audio ? chm_audio_finish(clip->audio) : (double)clip->array->count / rate;
     if (longer)
-        clip->note = chm_text(job, "cut to the first %.4g s of %.4g s; --hop N takes all of it",
+        clip->note = chm_text(job, "cut to the first %.4g s of %.6g s; --hop N takes all of it",
                               (double)clip->input->count / rate, seconds);
     clip->ended = true;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/cli/columns.h"
+#include "lib/cli/flags.h"
 #include "lib/cli/input/paths.h"
 #include "lib/cli/input/sample_file.h"
 #include "lib/cli/report.h"
@@ -39,7 +40,10 @@ chm_feed *chm_feed_open(chm_cli *cli, const chm_signature *signature, chm_texts 
     *feed = (chm_feed){.cli = cli, .signature = signature};
     feed->reading.hop = chm_flag_count(cli, "--hop", MAX_HOP);
     feed->reading.scale = chm_flag_number(cli, "--scale");
+    feed->reading.columns = chm_columns_of(cli);
     feed->paths = chm_input_paths(cli, signature, words);
+    for (size_t i = 0; i < feed->paths.count; i++)
+        chm_note_input(cli->job, feed->paths.items[i]);
     feed->sets = inputs ? feed->paths.count / inputs : 1;
     feed->values = chm_slot_values(cli->job, signature->inputs, inputs);
     feed->files = chm_alloc(cli->job, inputs, sizeof *feed->files);

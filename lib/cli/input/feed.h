@@ -16,7 +16,7 @@ typedef struct chm_sample {
 
 typedef struct chm_feed chm_feed;
 
-/* `words` are files, folders or NAME=FILE. Follows --hop and --scale. */
+/* `words` are files, folders or NAME=FILE. Follows --hop, --scale and --columns. */
 chm_feed *chm_feed_open(chm_cli *cli, const chm_signature *signature, chm_texts words);
 
 /* False at the end. A file that cannot be read is reported and makes the exit status a failure,

@@ -10,6 +10,7 @@ typedef struct target {
     chm_region wanted;
     size_t count;
     size_t hop;
+    const char *columns; /* NULL unless it is a table */
 } target;
 
 static chm_region dense_view(int rank, const size_t *dims)
@@ -100,8 +101,9 @@ static bool as_windows(const target *goal, chm_region view, chm_layout *layout)
     if (goal->hop == 0)
         chm_fail(goal->job,
                  "it has %zu steps where the input takes %zu; add --hop N to take it window by "
-                 "window",
-                 view.dims[axis], goal->wanted.dims[axis]);
+                 "window%s%s",
+                 view.dims[axis], goal->wanted.dims[axis], goal->columns ? "; " : "",
+                 goal->columns ? goal->columns : "");
     view.dims[axis] -= spare;
     *layout = (chm_layout){spare / goal->hop + 1, goal->hop * view.strides[axis], view, NULL};
     if (spare % goal->hop)
@@ -162,13 +164,15 @@ static bool has_numbered_header(const chm_array *table)
 }
 
 /* A header of column numbers and a column of times are dropped only if the table needs that. */
-static bool find_in_table(const target *goal, const chm_array *table, chm_layout *layout)
+static bool find_in_table(const target *goal, const chm_array *table, bool may_have_time,
+                          chm_layout *layout)
 {
     if (as_table(goal, corner_of(table, 0, 0), layout))
         return true;
     size_t row = has_numbered_header(table);
     size_t width = table->shape[1];
-    size_t column = width > 1 && rises(table, row * width, table->shape[0] - row, width);
+    size_t column =
+        may_have_time && width > 1 && rises(table, row * width, table->shape[0] - row, width);
     chm_region whole = corner_of(table, row, 0), rest = corner_of(table, row, column);
     if (as_table(goal, whole, layout))
         return true;
@@ -188,11 +192,11 @@ static _Noreturn void refuse(const target *goal, const chm_array *array, chm_arr
     if (source == CHM_FROM_RAW)
         chm_fail(job, "it holds %s, but %s; it needs a multiple of %zu",
                  chm_counted(job, array->count, "int32 value"), wanted, input->count);
-    if (source == CHM_FROM_TABLE)
+    if (source != CHM_FROM_NPY)
         chm_fail(job,
-                 "it has %s of %s, but %s; give it that size, with channels as rows or columns",
+                 "it has %s of %s, but %s; give it that size, with channels as rows or columns; %s",
                  chm_counted(job, array->shape[0], "row"),
-                 chm_counted(job, array->shape[1], "number"), wanted);
+                 chm_counted(job, array->shape[1], "number"), wanted, goal->columns);
     chm_shape shape = {.rank = array->rank};
     for (int axis = 0; axis < array->rank; axis++)
         shape.dims[axis] = (int64_t)array->shape[axis];
@@ -203,16 +207,16 @@ static _Noreturn void refuse(const target *goal, const chm_array *array, chm_arr
 }
 
 chm_layout chm_find_layout(chm_job *job, const chm_array *array, chm_array_source source,
-                           const chm_slot *input, size_t hop)
+                           const chm_slot *input, size_t hop, const char *columns)
 {
-    target goal = {job, view_of_slot(input), input->count, hop};
+    target goal = {job, view_of_slot(input), input->count, hop, columns};
     if (array->count == 0)
         chm_fail(job, "it holds no numbers; save it again");
     chm_region view = dense_view(array->rank, array->shape);
     chm_layout layout = {0};
     bool found;
-    if (source == CHM_FROM_TABLE)
-        found = find_in_table(&goal, array, &layout);
+    if (source == CHM_FROM_TABLE || source == CHM_FROM_COLUMNS)
+        found = find_in_table(&goal, array, source == CHM_FROM_TABLE, &layout);
     else if (source == CHM_FROM_NPY)
         found = as_samples(&goal, view, &layout) || as_recording(&goal, view, &layout);
     else if (hop && goal.wanted.rank == 1)

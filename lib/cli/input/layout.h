@@ -21,13 +21,15 @@ typedef struct chm_layout {
 
 typedef enum chm_array_source {
     CHM_FROM_NPY,
-    CHM_FROM_TABLE, /* channels may be rows or columns */
-    CHM_FROM_RAW,   /* no shape of its own */
+    CHM_FROM_TABLE,   /* channels may be rows or columns */
+    CHM_FROM_COLUMNS, /* the same, but the user chose the columns, so none is left out */
+    CHM_FROM_RAW,     /* no shape of its own */
 } chm_array_source;
 
-/* With a `hop`, a longer recording gives windows. Fails if the array does not suit the input. */
+/* With a `hop`, a longer recording gives windows. Fails if the array does not suit the input; for a
+ * table, the message ends with `columns`. */
 chm_layout chm_find_layout(chm_job *job, const chm_array *array, chm_array_source source,
-                           const chm_slot *input, size_t hop);
+                           const chm_slot *input, size_t hop, const char *columns);
 
 void chm_read_sample(const chm_array *array, const chm_layout *layout, size_t index,
                      double *values);

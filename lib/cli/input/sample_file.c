@@ -6,6 +6,7 @@
 #include "lib/cli/columns.h"
 #include "lib/cli/input/clip.h"
 #include "lib/cli/input/layout.h"
+#include "lib/cli/input/mapped.h"
 #include "lib/cli/report.h"
 #include "lib/io/folder.h"
 #include "lib/io/npy.h"
@@ -27,6 +28,7 @@ struct chm_sample_file {
     chm_reading reading;
     chm_file source;
     chm_array array;
+    const char *columns; /* of a table, for messages */
     chm_layout layout;
     chm_clip clip; /* in use if its input is set */
     double zero;   /* real = (number - zero) * factor */
@@ -83,6 +85,7 @@ static void open_audio(chm_sample_file *file)
     file->clip.audio = chm_audio_open(file->job, file->source.bytes.data, file->source.bytes.size,
                                       input->sample_rate);
     file->factor *= 0x1p-15;
+    add_warning(file, chm_audio_warning(file->clip.audio));
 }
 
 static chm_array_source parse_array(chm_sample_file *file)
@@ -105,11 +108,13 @@ static chm_array_source parse_array(chm_sample_file *file)
     if (size > MAX_TABLE_BYTES)
         chm_fail(file->job, "it is over the limit of %d MiB for CSV; save it as .npy",
                  MAX_TABLE_BYTES >> 20);
-    chm_number_table table = chm_parse_table(file->job, data, size, chm_takes_pairs(file->input));
+    chm_number_table table =
+        chm_parse_table(file->job, data, size, chm_takes_pairs(file->input), file->reading.columns);
     file->array = table.array;
+    file->columns = table.columns;
     add_warning(file, table.dropped);
     add_warning(file, table.reordered);
-    return CHM_FROM_TABLE;
+    return file->reading.columns.count ? CHM_FROM_COLUMNS : CHM_FROM_TABLE;
 }
 
 static bool is_one_row(const chm_array *array)
@@ -120,12 +125,9 @@ static bool is_one_row(const chm_array *array)
     return row;
 }
 
-static void open_file(chm_job *job, void *argument)
+static void parse_file(chm_job *job, void *argument)
 {
     chm_sample_file *file = argument;
-    file->source = chm_open_file(job, file->path, SIZE_MAX);
-    if (file->source.bytes.size == 0)
-        chm_fail(job, "it is empty; record or save it again");
     /* Raw numbers may start like anything. */
     bool raw = chm_has_extension(file->path, "bin");
     if (chm_has_extension(file->path, audio_extensions) ||
@@ -138,7 +140,19 @@ static void open_file(chm_job *job, void *argument)
         file->clip =
             (chm_clip){.input = file->input, .hop = file->reading.hop, .array = &file->array};
     else
-        file->layout = chm_find_layout(job, &file->array, source, file->input, file->reading.hop);
+        file->layout = chm_find_layout(job, &file->array, source, file->input, file->reading.hop,
+                                       file->columns);
+}
+
+static void open_file(chm_job *job, void *argument)
+{
+    chm_sample_file *file = argument;
+    file->source = chm_open_file(job, file->path, SIZE_MAX);
+    if (file->source.bytes.size == 0)
+        chm_fail(job, "it is empty; record or save it again");
+    chm_read_mapped(job, &file->source, parse_file, file);
+    if (file->reading.columns.count && !file->columns)
+        add_warning(file, "--columns does not apply, as it is not a CSV file");
 }
 
 chm_sample_file *chm_sample_file_open(chm_job *job, const char *path, const chm_slot *input,
@@ -199,10 +213,16 @@ static void read_sample(chm_job *job, void *argument)
     }
 }
 
+static void read_sample_safely(chm_job *job, void *argument)
+{
+    chm_sample_file *file = argument;
+    chm_read_mapped(job, &file->source, read_sample, file);
+}
+
 bool chm_sample_file_next(chm_sample_file *file, double *values)
 {
     file->values = values;
-    chm_about_file(file->job, file->path, read_sample, file);
+    chm_about_file(file->job, file->path, read_sample_safely, file);
     return !file->ended;
 }
 

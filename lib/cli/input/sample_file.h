@@ -5,8 +5,9 @@
 #include "lib/cli/graph/signature.h"
 
 typedef struct chm_reading {
-    size_t hop;   /* 0 for none */
-    double scale; /* 0 for none; otherwise no number is raw */
+    size_t hop;        /* 0 for none */
+    double scale;      /* 0 for none; otherwise no number is raw */
+    chm_texts columns; /* of a table, by name or number; none for all */
 } chm_reading;
 
 typedef struct chm_sample_file chm_sample_file;

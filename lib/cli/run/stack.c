@@ -1,5 +1,6 @@
 #include "lib/cli/run/stack.h"
 
+#include "lib/cli/flags.h"
 #include "lib/io/folder.h"
 #include "lib/io/npy.h"
 #include "lib/io/output.h"
@@ -21,14 +22,17 @@ static void write_header(const chm_stack *stack, size_t output)
     chm_output_write(stack->files[output], header, sizeof header);
 }
 
-chm_stack *chm_stack_open(chm_job *job, const char *folder, const chm_signature *signature)
+chm_stack *chm_stack_open(chm_cli *cli, const char *folder, const chm_signature *signature)
 {
+    chm_job *job = cli->job;
     chm_stack *stack = chm_alloc(job, 1, sizeof *stack);
     stack->signature = signature;
     stack->files = chm_alloc(job, signature->output_count, sizeof *stack->files);
     chm_make_folder(job, folder);
     for (size_t i = 0; i < signature->output_count; i++) {
-        stack->files[i] = chm_output_open(job, chm_text(job, "%s/output_%zu.npy", folder, i));
+        const char *path = chm_text(job, "%s/output_%zu.npy", folder, i);
+        chm_refuse_overwrite(cli, "-o", path);
+        stack->files[i] = chm_output_open(job, path);
         write_header(stack, i);
     }
     return stack;

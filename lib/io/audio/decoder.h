@@ -13,6 +13,8 @@ typedef struct chm_decoder {
     uint64_t stated_frames; /* 0 if the header does not say */
     uint64_t frames;        /* decoded so far */
     double *samples;        /* the latest block */
+    bool always_valid;      /* any bytes are good samples, so decoding can find no damage */
+    const char *warning;    /* or NULL */
     size_t (*decode)(struct chm_decoder *decoder);
 } chm_decoder;
 

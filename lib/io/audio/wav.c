@@ -12,6 +12,8 @@ enum {
     BASIC_FORMAT = 16,
     EXTENSIBLE_FORMAT = 40,
     BLOCK_SAMPLES = 1 << 16, /* more than a frame can have */
+    MOST_MISSING_BYTES = 4096,
+    MISSING_SHARE = 16, /* at most a sixteenth */
 };
 
 enum {
@@ -133,27 +135,56 @@ static void read_format(wav *file, chunk format)
     file->decoder.format.rate = (uint32_t)chm_little_endian(format.bytes + 4, 4);
 }
 
-/* A program that writes to a pipe cannot know the size, and states about 2 or 4 GiB. */
-static bool is_placeholder(uint64_t size)
-{
-    return (size >= 0x7fff0000 && size <= 0x8000ffff) || (size >= 0xffff0000 && size <= UINT32_MAX);
-}
-
-static size_t data_size(chm_job *job, uint64_t stated, uint64_t riff_size, size_t at, size_t size)
-{
-    size_t left = size - at;
-    bool never_updated = stated == 0 && (riff_size < at || is_placeholder(riff_size));
-    if (never_updated || (stated > left && is_placeholder(stated)))
-        return left;
-    if (stated > left)
-        chm_fail(job, "the WAV file is cut short: it has %zu of %ju bytes of audio; copy it again",
-                 left, (uintmax_t)stated);
-    return (size_t)stated;
-}
-
 static bool has_name(const uint8_t *bytes, const char *name)
 {
-    return memcmp(bytes, name, 4) == 0;
+    return memcmp(bytes, name, strlen(name)) == 0;
+}
+
+/* A program that writes to a pipe cannot know the size, and states 0 or about the most it can. */
+static bool is_placeholder(uint64_t size)
+{
+    return size == 0 || (size >= 0x7fff0000 && size <= 0x8000ffff) ||
+           (size >= 0xffff0000 && size <= UINT32_MAX) || size >= INT64_MAX;
+}
+
+static bool starts_chunk_or_tag(const uint8_t *bytes, size_t size)
+{
+    if (size < CHUNK_HEADER)
+        return false;
+    bool named = true;
+    for (size_t i = 0; i < 4; i++)
+        named &= bytes[i] >= ' ' && bytes[i] <= '~';
+    return has_name(bytes, "ID3") || has_name(bytes, "TAG") ||
+           (named && chm_little_endian(bytes + 4, 4) <= size);
+}
+
+/* How many of the `left` bytes from `data` on are audio. `header` bytes come before them. */
+static size_t data_size(chm_decoder *decoder, const uint8_t *data, size_t left, uint64_t stated,
+                        size_t header)
+{
+    chm_job *job = decoder->job;
+    size_t size = stated < left ? (size_t)stated : left, rest = left - size;
+    if (starts_chunk_or_tag(data + size, rest) ||
+        (size % 2 && rest && starts_chunk_or_tag(data + size + 1, rest - 1)))
+        return size;
+    if (is_placeholder(stated))
+        return left;
+    /* Recorders count the header too, or a last buffer that they never wrote. */
+    uint64_t missing = stated - size;
+    if (missing != header && (missing > MOST_MISSING_BYTES || missing > stated / MISSING_SHARE))
+        chm_fail(job, "the WAV file is cut short: it has %zu of %ju bytes of audio; copy it again",
+                 left, (uintmax_t)stated);
+    if (missing)
+        decoder->warning =
+            chm_text(job, "its header states %ju bytes of audio, but it has %zu; all are read",
+                     (uintmax_t)stated, left);
+    else if (rest >= CHUNK_HEADER)
+        decoder->warning =
+            chm_text(job,
+                     "%zu bytes after the %zu of audio that its header states are left out; if "
+                     "they are audio, repair it with: ffmpeg -ignore_length 1 -i FILE out.wav",
+                     rest, size);
+    return size;
 }
 
 /* A chunk of odd length is padded, except by some careless writers. */
@@ -164,9 +195,10 @@ static size_t padding(const uint8_t *end, size_t left, uint64_t length)
     return has_name(end, "data") || has_name(end, "fmt ") ? 0 : 1;
 }
 
-static void find_chunks(chm_job *job, const uint8_t *bytes, size_t size, chunk *format, chunk *data)
+static void find_chunks(chm_decoder *decoder, const uint8_t *bytes, size_t size, chunk *format,
+                        chunk *data)
 {
-    uint64_t riff_size = chm_little_endian(bytes + 4, 4);
+    chm_job *job = decoder->job;
     uint64_t long_data_size = UINT32_MAX;
     for (size_t at = FILE_HEADER; !format->bytes || !data->bytes;) {
         if (size - at < CHUNK_HEADER)
@@ -177,7 +209,7 @@ static void find_chunks(chm_job *job, const uint8_t *bytes, size_t size, chunk *
         at += CHUNK_HEADER;
         if (has_name(name, "data")) {
             uint64_t stated = length == UINT32_MAX ? long_data_size : length;
-            *data = (chunk){bytes + at, data_size(job, stated, riff_size, at, size)};
+            *data = (chunk){bytes + at, data_size(decoder, bytes + at, size - at, stated, at)};
             length = data->size;
         } else if (length > size - at) {
             chm_fail(job, "the WAV file is cut short in its header; copy it again");
@@ -197,13 +229,13 @@ chm_decoder *chm_wav_open(chm_job *job, const uint8_t *bytes, size_t size)
         chm_fail(job, "the WAV file is cut short in its header; copy it again");
     if (!has_name(bytes + 8, "WAVE"))
         chm_fail(job, "this RIFF file is not WAV; if it is audio, " CHM_CONVERT_AUDIO);
-    chunk format = {0};
-    chunk data = {0};
-    find_chunks(job, bytes, size, &format, &data);
-
     wav *file = chm_alloc(job, 1, sizeof *file);
     file->decoder = (chm_decoder){.job = job, .decode = decode};
+    chunk format = {0};
+    chunk data = {0};
+    find_chunks(&file->decoder, bytes, size, &format, &data);
     read_format(file, format);
+    file->decoder.always_valid = file->encoding != IEEE_FLOAT;
     file->next = data.bytes;
     file->decoder.stated_frames = data.size / (file->width * file->decoder.format.channels);
     file->decoder.samples = chm_alloc(job, BLOCK_SAMPLES, sizeof(double));
