@@ -2,6 +2,7 @@
 
 #include "lib/base/limits.h"
 
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -34,6 +35,8 @@ struct chm_job {
     uint64_t budget;
     const char **inputs;
     size_t input_count;
+    chm_spawner *spawn;
+    size_t threads;
 };
 
 static block *block_of(void *memory)
@@ -237,4 +240,70 @@ char *chm_text(chm_job *job, const char *format, ...)
     vsnprintf(text, size, format, arguments);
     va_end(arguments);
     return text;
+}
+
+/* ---- Threads ---- */
+
+void chm_job_threads(chm_job *job, chm_spawner *spawn, size_t threads)
+{
+    job->root->spawn = spawn;
+    job->root->threads = threads;
+}
+
+typedef struct share {
+    chm_job job; /* a root, so that threads have nothing in common */
+    chm_task *task;
+    void *context;
+    size_t first;
+    size_t end;
+    bool failed;
+} share;
+
+static void call_task(chm_job *job, void *argument)
+{
+    const share *own = argument;
+    own->task(job, own->context, own->first, own->end);
+}
+
+static void run_share(void *shares, size_t index)
+{
+    share *own = (share *)shares + index;
+    own->failed = !chm_try(&own->job, call_task, own);
+    empty(&own->job);
+}
+
+static void free_error(void *job)
+{
+    free(((chm_job *)job)->error);
+}
+
+void chm_parallel_up_to(chm_job *job, size_t most, size_t count, double nanoseconds, chm_task *task,
+                        void *context)
+{
+    const double least_share = 4e5; /* nanoseconds: ten times what starting a thread takes */
+    const chm_job *root = job->root;
+    size_t threads =
+        (size_t)fmin(fmin((double)root->threads, (double)(most < count ? most : count)),
+                     (double)count * nanoseconds / least_share);
+    chm_job *work = chm_job_child(job);
+    if (threads < 2) {
+        task(work, context, 0, count);
+        chm_job_free(work);
+        return;
+    }
+    share *shares = chm_alloc(work, threads, sizeof *shares);
+    for (size_t i = 0; i < threads; i++) {
+        shares[i] = (share){.job.budget = root->budget - root->used,
+                            .task = task,
+                            .context = context,
+                            .first = count * i / threads,
+                            .end = count * (i + 1) / threads};
+        start(&shares[i].job, &shares[i].job);
+        chm_defer(work, free_error, &shares[i].job);
+    }
+    root->spawn(run_share, shares, threads);
+    for (size_t i = 0; i < threads; i++)
+        if (shares[i].failed)
+            chm_fail(job, "%s", chm_job_error(&shares[i].job));
+    chm_job_free(work);
 }

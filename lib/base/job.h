@@ -42,6 +42,27 @@ CHM_PRINTF(2) _Noreturn void chm_fail(chm_job *job, const char *format, ...);
 void chm_note_input(chm_job *job, const char *path);
 const char *const *chm_job_inputs(const chm_job *job, size_t *count);
 
+/* Calls `run(argument, i)` for each i below `count`, on as many threads, and waits for them. */
+typedef void chm_spawner(void (*run)(void *argument, size_t index), void *argument, size_t count);
+
+/* Lets chm_parallel use up to `threads` for a job and its children. */
+void chm_job_threads(chm_job *job, chm_spawner *spawn, size_t threads);
+
+/* Does items `first` to `end` - 1, with a job of its own that is freed afterwards. It may read what
+ * other jobs own, but must not allocate through them. */
+typedef void chm_task(chm_job *job, void *context, size_t first, size_t end);
+
+/* Shares out `count` independent items, if at about `nanoseconds` each that is worth while, between
+ * at most `most` threads. */
+void chm_parallel_up_to(chm_job *job, size_t most, size_t count, double nanoseconds, chm_task *task,
+                        void *context);
+
+static inline void chm_parallel(chm_job *job, size_t count, double nanoseconds, chm_task *task,
+                                void *context)
+{
+    chm_parallel_up_to(job, count, count, nanoseconds, task, context);
+}
+
 /* Zeroed memory on a 64-byte boundary. */
 CHM_NEVER_NULL void *chm_alloc(chm_job *job, size_t count, size_t size);
 CHM_NEVER_NULL void *chm_duplicate(chm_job *job, const void *items, size_t count, size_t size);

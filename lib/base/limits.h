@@ -7,6 +7,7 @@ enum {
     CHM_MAX_MEMORY_MIB = 8192,
     CHM_MAX_NODES = 100000,
     CHM_MAX_PORTS = 4096,
+    CHM_MAX_THREADS = 256,
     CHM_MAX_RANK = 8,
     CHM_MAX_TENSOR_ELEMENTS = 1 << 26,
     CHM_MAX_OPERATIONS_LOG2 = 38, /* in one run */

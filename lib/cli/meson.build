@@ -9,6 +9,7 @@ cli_sources = files(
   'commands/inspect.c',
   'commands/run.c',
   'commands/validate.c',
+  'cores.c',
   'cost/as_data.c',
   'cost/as_text.c',
   'cost/figures.c',

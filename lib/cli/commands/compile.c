@@ -3,6 +3,7 @@
 
 #include "lib/cli/columns.h"
 #include "lib/cli/commands/commands.h"
+#include "lib/cli/cores.h"
 #include "lib/cli/flags.h"
 #include "lib/cli/graph/model.h"
 #include "lib/cli/graph/summary.h"
@@ -154,6 +155,7 @@ static void compile(chm_cli *cli)
     if (saved && strcmp(saved, chm_flag_text(cli, "-o")) == 0)
         chm_wrong_call(cli, "-o and --save-ranges name the same file; choose two");
     chm_compile_options options = options_of(cli);
+    chm_use_cores(job, chm_flag_count(cli, "--threads", CHM_MAX_THREADS));
     chm_output *files[FILES] = {open_output(cli, "-o"), open_output(cli, "--save-ranges"),
                                 open_c_file(cli, "h"), open_c_file(cli, "c")};
     const chm_graph *graph = chm_import_file(job, model, &options.source);
@@ -179,6 +181,7 @@ static const chm_flag flags[] = {
      false},
     {"--emit-c", "DIR", "also write the graph as C, with its sizes and ops, for firmware", false},
     {"--max-arena", "BYTES", "fail if the arena would be larger, such as 256kB", false},
+    {"--threads", "N", "compile on N threads, not on every core; the blob is the same", false},
     {"--no-fuse", NULL, "keep to the plain ops", false},
     {"--no-prune", NULL, "keep rows that no output needs", false},
     {0},

@@ -13,10 +13,6 @@
 #include "ops/all.h"
 #include "ops/codes.h"
 
-enum {
-    MAX_THREADS = 256
-};
-
 chm_graph_file chm_graph_file_read(const chm_cli *cli, const char *name)
 {
     const char *path = chm_locate_graph(cli, name);
@@ -120,7 +116,7 @@ static chimera_options options_of(chm_cli *cli)
 {
     chimera_options options = {.size = sizeof options, .backend = chosen_backend(cli)};
     options.error = chm_alloc(cli->job, 1, sizeof *options.error);
-    size_t threads = chm_flag_count(cli, "--threads", MAX_THREADS);
+    size_t threads = chm_flag_count(cli, "--threads", CHM_MAX_THREADS);
     options.threads = threads ? threads : 1;
     if (threads > 1) {
         options.parallel_for = chm_thread_pool_run;

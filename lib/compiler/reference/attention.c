@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+enum {
+    QUERY_BLOCK = 128 /* whose scores exist at once */
+};
+
 /* Copies a head's queries or keys, rotating them if there is rope. */
 static void fetch(const chm_attention *a, const double *x, int64_t stride, const double *rope,
                   int64_t count, double *rows)
@@ -47,7 +51,8 @@ static void attend(chm_job *job, const chm_attention *a, const double *const *in
     double *q = chm_alloc(job, queries * size, sizeof *q);
     double *k = chm_alloc(job, keys * size, sizeof *k);
     double *v = chm_alloc(job, value_size * keys, sizeof *v);
-    double *scores = chm_alloc(job, queries * keys, sizeof *scores);
+    double *scores =
+        chm_alloc(job, (queries < QUERY_BLOCK ? queries : QUERY_BLOCK) * keys, sizeof *scores);
     fetch(a, head_of(a, in[CHM_QUERIES], a->q, matrix), a->q.row, in[CHM_QUERY_ROPE], a->queries,
           q);
     fetch(a, head_of(a, in[CHM_KEYS], a->k, matrix), a->k.row, in[CHM_KEY_ROPE], a->keys, k);
@@ -58,22 +63,37 @@ static void attend(chm_job *job, const chm_attention *a, const double *const *in
     if (a->value_quantisation)
         chm_fake_quantise(a->value_quantisation, v, value_size * keys);
 
-    chm_compute_product(job, &(chm_product){q, k, NULL, scores, queries, keys, size, keys});
     const double *mask = head_of(a, in[CHM_SCORE_MASK], a->mask, matrix);
-    for (size_t i = 0; i < queries; i++)
-        weigh(a, mask ? mask + (int64_t)i * a->mask.row : NULL, scores + i * keys);
     size_t stride = (size_t)a->heads * value_size;
-    chm_compute_product(job, &(chm_product){scores, v, NULL, y, queries, value_size, keys, stride});
+    for (size_t first = 0; first < queries; first += QUERY_BLOCK) {
+        size_t rows = queries - first < QUERY_BLOCK ? queries - first : QUERY_BLOCK;
+        chm_compute_product(
+            job, &(chm_product){q + first * size, k, NULL, scores, rows, keys, size, keys});
+        for (size_t i = 0; i < rows; i++)
+            weigh(a, mask ? mask + (int64_t)(first + i) * a->mask.row : NULL, scores + i * keys);
+        chm_compute_product(job, &(chm_product){scores, v, NULL, y + first * stride, rows,
+                                                value_size, keys, stride});
+    }
+}
+
+static void attend_heads(chm_job *job, void *evaluation, size_t first, size_t end)
+{
+    const chm_evaluation *e = evaluation;
+    const chm_attention *a = &e->node->as.attention;
+    for (int64_t matrix = (int64_t)first; matrix < (int64_t)end; matrix++) {
+        int64_t head = matrix / a->heads * a->queries * a->heads + matrix % a->heads;
+        chm_job *scratch = chm_job_child(job);
+        attend(scratch, a, e->in, matrix, e->out + head * a->value_size);
+        chm_job_free(scratch);
+    }
 }
 
 void chm_evaluate_attention(chm_job *job, const chm_node *node, const double *const *in,
                             double *const *out)
 {
     const chm_attention *a = &node->as.attention;
-    for (int64_t matrix = 0; matrix < a->batch * a->heads; matrix++) {
-        int64_t first = matrix / a->heads * a->queries * a->heads + matrix % a->heads;
-        chm_job *scratch = chm_job_child(job);
-        attend(scratch, a, in, matrix, out[0] + first * a->value_size);
-        chm_job_free(scratch);
-    }
+    double score =
+        (double)(a->size + a->value_size) * CHM_MAC_NANOSECONDS + CHM_FUNCTION_NANOSECONDS;
+    chm_parallel(job, (size_t)(a->batch * a->heads), (double)(a->queries * a->keys) * score,
+                 attend_heads, &(chm_evaluation){node, in, out[0]});
 }

@@ -2,6 +2,11 @@
 #include "lib/compiler/reference/evaluators.h"
 
 #include <math.h>
+#include <string.h>
+
+enum {
+    RUN = 64 /* values that pass through a chain together */
+};
 
 static const double root_half = 0.70710678118654752440;
 static const double root_two_over_pi = 0.79788456080286535588;
@@ -116,32 +121,68 @@ void chm_round_result(const chm_node *node, const chm_tensor *output, double *va
     }
 }
 
-/* An operand of link `at`, given the results of the links before it. */
-static double link_operand(const chm_chain *chain, size_t at, size_t index, const double *results,
-                           double x)
+/* The commonest functions get loops of their own, which the compiler vectorises. */
+static void apply_unary(chm_unary unary, const double *x, double *y, size_t count)
+{
+    if (unary.function == CHM_AFFINE)
+        for (size_t i = 0; i < count; i++)
+            y[i] = unary.alpha * x[i] + unary.beta;
+    else if (unary.function == CHM_CLIP)
+        for (size_t i = 0; i < count; i++)
+            y[i] = clip(x[i], unary.alpha, unary.beta);
+    else
+        for (size_t i = 0; i < count; i++)
+            y[i] = chm_unary_value(unary, x[i]);
+}
+
+static void apply_binary(const chm_node *node, chm_series a, chm_series b, double *y, size_t count)
+{
+    const chm_operator binary = node->as.binary;
+    if (binary == CHM_ADD)
+        for (size_t i = 0; i < count; i++)
+            y[i] = a.values[i * a.stride] + b.values[i * b.stride];
+    else if (binary == CHM_MUL)
+        for (size_t i = 0; i < count; i++)
+            y[i] = a.values[i * a.stride] * b.values[i * b.stride];
+    else
+        for (size_t i = 0; i < count; i++)
+            y[i] = chm_binary_value(binary, a.values[i * a.stride], b.values[i * b.stride]);
+}
+
+/* An operand of link `at`, given the results of the links before it, `count` of each. */
+static chm_series link_operand(const chm_chain *chain, size_t at, size_t index,
+                               const double *results, const double *x, size_t count)
 {
     const chm_tensor *tensor = chain->nodes[at]->inputs[index];
     if (tensor->data)
-        return tensor->data[0];
+        return (chm_series){tensor->data, 0};
     while (at-- > 0)
         if (chain->nodes[at]->outputs[0] == tensor)
-            return results[at];
-    return x;
+            return (chm_series){results + at * count, 1};
+    return (chm_series){x, 1};
+}
+
+/* Returns the last link's part of `results`. */
+static const double *apply_chain(const chm_chain *chain, const double *x, double *results,
+                                 size_t count)
+{
+    for (size_t i = 0; i < chain->count; i++) {
+        const chm_node *link = chain->nodes[i];
+        chm_series a = link_operand(chain, i, 0, results, x, count);
+        double *y = results + i * count;
+        if (link->kind == CHM_UNARY)
+            apply_unary(link->as.unary, a.values, y, count);
+        else
+            apply_binary(link, a, link_operand(chain, i, 1, results, x, count), y, count);
+        chm_round_result(link, link->outputs[0], y, count);
+    }
+    return chain->count ? results + (chain->count - 1) * count : x;
 }
 
 double chm_chain_value(const chm_chain *chain, double x)
 {
-    double results[CHM_MAX_CHAIN], y = x;
-    for (size_t i = 0; i < chain->count; i++) {
-        const chm_node *link = chain->nodes[i];
-        double a = link_operand(chain, i, 0, results, x);
-        y = link->kind == CHM_UNARY
-                ? chm_unary_value(link->as.unary, a)
-                : chm_binary_value(link->as.binary, a, link_operand(chain, i, 1, results, x));
-        chm_round_result(link, link->outputs[0], &y, 1);
-        results[i] = y;
-    }
-    return y;
+    double results[CHM_MAX_CHAIN];
+    return *apply_chain(chain, &x, results, 1);
 }
 
 double chm_table_value(const chm_quantisation *quantisation, const double *table, double x)
@@ -151,21 +192,37 @@ double chm_table_value(const chm_quantisation *quantisation, const double *table
     return table[index > 255 ? 255 : index > 0 ? (size_t)index : 0];
 }
 
+static void apply_unary_to_part(chm_job *job, void *evaluation, size_t first, size_t end)
+{
+    (void)job;
+    const chm_evaluation *e = evaluation;
+    apply_unary(e->node->as.unary, e->in[0] + first, e->out + first, end - first);
+}
+
 void chm_evaluate_unary(chm_job *job, const chm_node *node, const double *const *in,
                         double *const *out)
 {
-    (void)job;
-    const chm_unary unary = node->as.unary;
-    for (size_t i = 0, count = chm_count(node->outputs[0]); i < count; i++)
-        out[0][i] = chm_unary_value(unary, in[0][i]);
+    chm_parallel(job, chm_count(node->outputs[0]), CHM_FUNCTION_NANOSECONDS, apply_unary_to_part,
+                 &(chm_evaluation){node, in, out[0]});
+}
+
+static void apply_chain_to_part(chm_job *job, void *evaluation, size_t first, size_t end)
+{
+    const chm_evaluation *e = evaluation;
+    const chm_chain *chain = &e->node->as.chain;
+    double *results = chm_alloc(job, chain->count * RUN, sizeof *results);
+    for (size_t at = first; at < end; at += RUN) {
+        size_t count = end - at < RUN ? end - at : RUN;
+        memcpy(e->out + at, apply_chain(chain, e->in[0] + at, results, count),
+               count * sizeof *results);
+    }
 }
 
 void chm_evaluate_chain(chm_job *job, const chm_node *node, const double *const *in,
                         double *const *out)
 {
-    (void)job;
-    for (size_t i = 0, count = chm_count(node->outputs[0]); i < count; i++)
-        out[0][i] = chm_chain_value(&node->as.chain, in[0][i]);
+    chm_parallel(job, chm_count(node->outputs[0]), CHM_FUNCTION_NANOSECONDS, apply_chain_to_part,
+                 &(chm_evaluation){node, in, out[0]});
 }
 
 void chm_evaluate_table(chm_job *job, const chm_node *node, const double *const *in,
@@ -177,7 +234,7 @@ void chm_evaluate_table(chm_job *job, const chm_node *node, const double *const 
 }
 
 void chm_evaluate_pairs(const chm_node *node, const double *const *in, double *out,
-                        double (*combine)(const chm_node *node, double a, double b))
+                        chm_combiner *combine)
 {
     const chm_shape *shape = &node->outputs[0]->shape;
     int64_t a_strides[CHM_MAX_RANK], b_strides[CHM_MAX_RANK];
@@ -190,20 +247,14 @@ void chm_evaluate_pairs(const chm_node *node, const double *const *in, double *o
     for (size_t row = 0; row < rows; row++) {
         const double *a = in[0] + chm_row_offset(shape, a_strides, row);
         const double *b = in[1] + chm_row_offset(shape, b_strides, row);
-        double *y = out + row * length;
-        for (size_t i = 0; i < length; i++)
-            y[i] = combine(node, a[i * a_stride], b[i * b_stride]);
+        combine(node, (chm_series){a, a_stride}, (chm_series){b, b_stride}, out + row * length,
+                length);
     }
-}
-
-static double binary_result(const chm_node *node, double a, double b)
-{
-    return chm_binary_value(node->as.binary, a, b);
 }
 
 void chm_evaluate_binary(chm_job *job, const chm_node *node, const double *const *in,
                          double *const *out)
 {
     (void)job;
-    chm_evaluate_pairs(node, in, out[0], binary_result);
+    chm_evaluate_pairs(node, in, out[0], apply_binary);
 }

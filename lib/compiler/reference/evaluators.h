@@ -8,6 +8,17 @@
 typedef void chm_evaluator(chm_job *job, const chm_node *node, const double *const *in,
                            double *const *out);
 
+/* An evaluator's arguments, for the tasks into which it splits its work. */
+typedef struct chm_evaluation {
+    const chm_node *node;
+    const double *const *in;
+    double *out;
+} chm_evaluation;
+
+/* Rough times, by which work is shared between threads. */
+#define CHM_MAC_NANOSECONDS 0.03
+#define CHM_FUNCTION_NANOSECONDS 4.0
+
 chm_evaluator chm_evaluate_attention;
 chm_evaluator chm_evaluate_binary;
 chm_evaluator chm_evaluate_chain;
@@ -34,9 +45,17 @@ chm_evaluator chm_evaluate_view;
 /* Applies a node's clamp, then rounds a quantised output, or truncates an integer one. */
 void chm_round_result(const chm_node *node, const chm_tensor *output, double *values, size_t count);
 
+typedef struct chm_series {
+    const double *values;
+    size_t stride; /* 0 repeats one value */
+} chm_series;
+
+typedef void chm_combiner(const chm_node *node, chm_series a, chm_series b, double *y,
+                          size_t count);
+
 /* Combines each pair of elements of a node's two inputs, with broadcasting. */
 void chm_evaluate_pairs(const chm_node *node, const double *const *in, double *out,
-                        double (*combine)(const chm_node *node, double a, double b));
+                        chm_combiner *combine);
 
 /* A value of an operand of CHM_TFLITE_BINARY, as the word that the rule takes. */
 int32_t chm_tflite_word(const struct chm_tflite_rule *rule, const chm_tensor *tensor, double value);

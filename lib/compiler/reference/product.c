@@ -4,63 +4,72 @@
 #include <string.h>
 
 enum {
-    TILE_ROWS = 4,
-    TILE_COLUMNS = 8
+    MOST_TILE_ROWS = 8,
+    MOST_TILE_COLUMNS = 16,
+    /* What a thread takes at a time. */
+    BLOCK_ROWS = 256,
+    BLOCK_COLUMNS = 64
 };
 
-typedef double quad __attribute__((vector_size(32)));
+/* `sum` multiplies `rows` rows of a by a panel of `columns` columns of b, interleaved. */
+typedef struct tiling {
+    size_t rows;
+    size_t columns;
+    void (*sum)(const double *const *a, const double *panel, size_t depth, double *tile);
+} tiling;
 
 static size_t at_most(size_t a, size_t b)
 {
     return a < b ? a : b;
 }
 
-/* `panel` holds TILE_COLUMNS columns of b, interleaved. Rows past the end repeat the last. */
-static inline __attribute__((always_inline)) void sum_tile(const chm_product *p, size_t row,
-                                                           const quad *panel, double *tile)
+typedef double quad __attribute__((vector_size(32)));
+
+static inline __attribute__((always_inline)) void
+sum_quads(const double *const *a, const double *panel, size_t depth, double *tile)
 {
-    const size_t last = p->rows - 1, depth = p->depth;
-    const double *a0 = p->a + row * depth, *a1 = p->a + at_most(row + 1, last) * depth;
-    const double *a2 = p->a + at_most(row + 2, last) * depth;
-    const double *a3 = p->a + at_most(row + 3, last) * depth;
-    quad l0 = {0}, l1 = {0}, l2 = {0}, l3 = {0}, r0 = {0}, r1 = {0}, r2 = {0}, r3 = {0};
-    for (size_t k = 0; k < depth; k++) {
-        const quad left = panel[2 * k], right = panel[2 * k + 1];
-        l0 += left * a0[k];
-        r0 += right * a0[k];
-        l1 += left * a1[k];
-        r1 += right * a1[k];
-        l2 += left * a2[k];
-        r2 += right * a2[k];
-        l3 += left * a3[k];
-        r3 += right * a3[k];
-    }
-    const quad sums[] = {l0, r0, l1, r1, l2, r2, l3, r3};
+    quad sums[4][2] = {{{0}}};
+    for (size_t k = 0; k < depth; k++)
+        for (size_t i = 0; i < 4; i++)
+            for (size_t j = 0; j < 2; j++)
+                sums[i][j] += ((const quad *)panel)[2 * k + j] * a[i][k];
     memcpy(tile, sums, sizeof sums);
 }
 
-typedef void tile_kernel(const chm_product *p, size_t row, const quad *panel, double *tile);
-
-static void sum_tile_plain(const chm_product *p, size_t row, const quad *panel, double *tile)
+static void sum_plain(const double *const *a, const double *panel, size_t depth, double *tile)
 {
-    sum_tile(p, row, panel, tile);
+    sum_quads(a, panel, depth, tile);
 }
 
 #ifdef __x86_64__
-__attribute__((target("avx2"))) static void sum_tile_avx2(const chm_product *p, size_t row,
-                                                          const quad *panel, double *tile)
+__attribute__((target("avx2"))) static void sum_avx2(const double *const *a, const double *panel,
+                                                     size_t depth, double *tile)
 {
-    sum_tile(p, row, panel, tile);
+    sum_quads(a, panel, depth, tile);
+}
+
+__attribute__((target("avx512f"))) static void
+sum_avx512(const double *const *a, const double *panel, size_t depth, double *tile)
+{
+    typedef double octet __attribute__((vector_size(64)));
+    octet sums[8][2] = {{{0}}};
+    for (size_t k = 0; k < depth; k++)
+        for (size_t i = 0; i < 8; i++)
+            for (size_t j = 0; j < 2; j++)
+                sums[i][j] += ((const octet *)panel)[2 * k + j] * a[i][k];
+    memcpy(tile, sums, sizeof sums);
 }
 #endif
 
-static tile_kernel *fastest_kernel(void)
+static tiling fastest_tiling(void)
 {
 #ifdef __x86_64__
+    if (__builtin_cpu_supports("avx512f"))
+        return (tiling){8, 16, sum_avx512};
     if (__builtin_cpu_supports("avx2"))
-        return sum_tile_avx2;
+        return (tiling){4, 8, sum_avx2};
 #endif
-    return sum_tile_plain;
+    return (tiling){4, 8, sum_plain};
 }
 
 static void store(const chm_product *p, size_t row, size_t column, const double *sums, size_t count)
@@ -85,27 +94,55 @@ static void multiply_row(const chm_product *p)
     }
 }
 
+/* Rows `first` to `end` - 1 by one panel, from `column`. Rows past the end repeat the last. */
+static void multiply_panel(const chm_product *p, const tiling *t, size_t first, size_t end,
+                           size_t column, double *panel)
+{
+    const size_t width = at_most(t->columns, p->columns - column);
+    const double *b = p->b + column * p->depth;
+    for (size_t k = 0; k < p->depth; k++)
+        for (size_t j = 0; j < width; j++)
+            panel[k * t->columns + j] = b[j * p->depth + k];
+    for (size_t row = first; row < end; row += t->rows) {
+        const double *a[MOST_TILE_ROWS];
+        double tile[MOST_TILE_ROWS * MOST_TILE_COLUMNS];
+        for (size_t i = 0; i < t->rows; i++)
+            a[i] = p->a + at_most(row + i, end - 1) * p->depth;
+        t->sum(a, panel, p->depth, tile);
+        for (size_t i = 0; i < at_most(t->rows, end - row); i++)
+            store(p, row + i, column, tile + i * t->columns, width);
+    }
+}
+
+static size_t blocks_across(const chm_product *p)
+{
+    return (p->columns + BLOCK_COLUMNS - 1) / BLOCK_COLUMNS;
+}
+
+static void multiply_blocks(chm_job *job, void *product, size_t first, size_t end)
+{
+    const chm_product *p = product;
+    const tiling t = fastest_tiling();
+    double *panel = chm_alloc(job, p->depth, t.columns * sizeof *panel);
+    for (size_t block = first; block < end; block++) {
+        const size_t row = block / blocks_across(p) * BLOCK_ROWS;
+        const size_t left = block % blocks_across(p) * BLOCK_COLUMNS;
+        const size_t right = at_most(left + BLOCK_COLUMNS, p->columns);
+        for (size_t column = left; column < right; column += t.columns)
+            multiply_panel(p, &t, row, at_most(row + BLOCK_ROWS, p->rows), column, panel);
+    }
+}
+
 void chm_compute_product(chm_job *job, const chm_product *p)
 {
     if (p->rows == 1) {
         multiply_row(p);
         return;
     }
-    tile_kernel *const kernel = fastest_kernel();
-    double *panel = chm_alloc(job, p->depth, TILE_COLUMNS * sizeof *panel);
-    for (size_t column = 0; column < p->columns; column += TILE_COLUMNS) {
-        const size_t width = at_most(TILE_COLUMNS, p->columns - column);
-        for (size_t j = 0; j < width; j++)
-            for (size_t k = 0; k < p->depth; k++)
-                panel[k * TILE_COLUMNS + j] = p->b[(column + j) * p->depth + k];
-        for (size_t row = 0; row < p->rows; row += TILE_ROWS) {
-            double tile[TILE_ROWS * TILE_COLUMNS];
-            kernel(p, row, (const quad *)panel, tile);
-            for (size_t i = 0; i < at_most(TILE_ROWS, p->rows - row); i++)
-                store(p, row + i, column, tile + i * TILE_COLUMNS, width);
-        }
-    }
-    chm_release(panel);
+    const size_t blocks = (p->rows + BLOCK_ROWS - 1) / BLOCK_ROWS * blocks_across(p);
+    const double macs = (double)at_most(p->rows, BLOCK_ROWS) *
+                        (double)at_most(p->columns, BLOCK_COLUMNS) * (double)p->depth;
+    chm_parallel(job, blocks, macs * CHM_MAC_NANOSECONDS, multiply_blocks, (void *)p);
 }
 
 void chm_evaluate_dense(chm_job *job, const chm_node *node, const double *const *in,

@@ -7,10 +7,15 @@ enum {
     SIZE_CLASSES = 64
 };
 
+typedef struct storage {
+    double *values;
+    size_t count;               /* of the largest tensor that uses it */
+    struct storage *next_spare; /* of its size class, while planning */
+} storage;
+
 typedef struct slot {
-    double *buffer;          /* NULL for a constant */
-    size_t reads;            /* still to come, while planning */
-    struct slot *next_spare; /* in the list of dead tensors of its size class */
+    storage *storage; /* NULL for a constant */
+    size_t reads;     /* still to come, while planning */
 } slot;
 
 struct chm_reference {
@@ -29,24 +34,23 @@ static size_t size_class(const chm_tensor *tensor)
     return bits;
 }
 
-static void take_buffer(chm_reference *r, slot **spares, const chm_tensor *tensor)
+static void take_buffer(chm_reference *r, storage **spares, const chm_tensor *tensor)
 {
     const size_t bits = size_class(tensor);
-    slot *spare = spares[bits];
-    r->slots[tensor->id].buffer =
-        spare ? spare->buffer : chm_alloc(r->job, (size_t)1 << bits, sizeof(double));
-    if (spare)
-        spares[bits] = spare->next_spare;
+    storage *own = spares[bits] ? spares[bits] : chm_alloc(r->job, 1, sizeof *own);
+    spares[bits] = own->next_spare;
+    own->count = chm_count(tensor) > own->count ? chm_count(tensor) : own->count;
+    r->slots[tensor->id].storage = own;
 }
 
-static void end_read(chm_reference *r, slot **spares, const chm_tensor *tensor)
+static void end_read(chm_reference *r, storage **spares, const chm_tensor *tensor)
 {
     slot *own = &r->slots[tensor->id];
-    if (--own->reads > 0 || !own->buffer)
+    if (--own->reads > 0 || !own->storage)
         return;
     const size_t bits = size_class(tensor);
-    own->next_spare = spares[bits];
-    spares[bits] = own;
+    own->storage->next_spare = spares[bits];
+    spares[bits] = own->storage;
 }
 
 /* Writing a tensor counts as a read, so that an unused result is freed as well. */
@@ -72,7 +76,7 @@ static void count_reads(chm_reference *r)
 static void plan_buffers(chm_reference *r)
 {
     const chm_graph *graph = r->graph;
-    slot *spares[SIZE_CLASSES] = {0};
+    storage *spares[SIZE_CLASSES] = {0};
     for (size_t i = 0; i < graph->input_count; i++)
         take_buffer(r, spares, graph->inputs[i].tensor);
     for (size_t i = 0; i < graph->state_count; i++)
@@ -85,6 +89,11 @@ static void plan_buffers(chm_reference *r)
                 end_read(r, spares, node->inputs[i]);
         for (size_t i = 0; i < node->output_count; i++)
             end_read(r, spares, node->outputs[i]);
+    }
+    for (size_t id = 0; id < graph->tensor_count; id++) {
+        storage *own = r->slots[id].storage;
+        if (own && !own->values)
+            own->values = chm_alloc(r->job, own->count, sizeof *own->values);
     }
 }
 
@@ -114,13 +123,13 @@ void chm_reference_reset(chm_reference *reference)
 
 static const double *values_of(const chm_reference *r, const chm_tensor *tensor)
 {
-    return tensor->data ? tensor->data : r->slots[tensor->id].buffer;
+    return tensor->data ? tensor->data : r->slots[tensor->id].storage->values;
 }
 
 static void feed_tensor(chm_reference *r, const chm_tensor *tensor, const double *values,
                         chm_observer *observer, void *context)
 {
-    double *buffer = r->slots[tensor->id].buffer;
+    double *buffer = r->slots[tensor->id].storage->values;
     const size_t count = chm_count(tensor);
     if (count > 0)
         memcpy(buffer, values, count * sizeof *buffer);
@@ -136,7 +145,7 @@ static void run_node(chm_reference *r, const chm_node *node, chm_observer *obser
     for (size_t i = 0; i < node->input_count; i++)
         r->operands[i] = node->inputs[i] ? values_of(r, node->inputs[i]) : NULL;
     for (size_t i = 0; i < node->output_count; i++)
-        outputs[i] = r->slots[node->outputs[i]->id].buffer;
+        outputs[i] = r->slots[node->outputs[i]->id].storage->values;
     chm_evaluate(r->job, node, r->operands, outputs);
     for (size_t i = 0; observer && i < node->output_count; i++)
         observer(context, node->outputs[i], outputs[i]);

@@ -21,11 +21,17 @@ static double ruled_result(const chm_node *node, double a, double b)
     return quantisation ? quanta * quantisation->scales[0] : quanta;
 }
 
+static void apply_rule(const chm_node *node, chm_series a, chm_series b, double *y, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        y[i] = ruled_result(node, a.values[i * a.stride], b.values[i * b.stride]);
+}
+
 void chm_evaluate_tflite_binary(chm_job *job, const chm_node *node, const double *const *in,
                                 double *const *out)
 {
     (void)job;
-    chm_evaluate_pairs(node, in, out[0], ruled_result);
+    chm_evaluate_pairs(node, in, out[0], apply_rule);
 }
 
 /* Gates have the range of Q3.12. */

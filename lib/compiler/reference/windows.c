@@ -5,10 +5,13 @@
 #include <string.h>
 
 enum {
-    PATCH_VALUES = 1 << 15 /* gathered at a time, to stay in cache */
+    /* Patches are gathered for as many pixels as stay in cache, but enough to repay packing the
+     * weights. */
+    PATCH_VALUES = 1 << 15,
+    FEWEST_PATCHES = 64
 };
 
-/* The window's place_window for one output pixel. */
+/* The window's place for one output pixel. */
 typedef struct placement {
     const double *image;
     const int64_t *dims; /* of the input */
@@ -55,22 +58,58 @@ static void gather_patch(const placement *p, const chm_window *window, size_t fi
                    tap(p, window, i, j) + first_channel, channels * sizeof *patch);
 }
 
-static void convolve_depthwise(const chm_node *node, const double *const *in, double *y)
+static void convolve_depthwise(chm_job *job, void *evaluation, size_t first, size_t end)
 {
-    const chm_window *window = &node->as.conv.window;
-    const size_t channels = (size_t)node->as.conv.groups;
+    const chm_evaluation *e = evaluation;
+    const chm_window *window = &e->node->as.conv.window;
+    const size_t channels = (size_t)e->node->as.conv.groups;
     const size_t taps = (size_t)(window->size[0] * window->size[1]);
-    const size_t pixels = chm_count(node->outputs[0]) / channels;
-    for (size_t pixel = 0; pixel < pixels; pixel++, y += channels) {
-        const placement p = place_window(node, window, in[0], pixel);
+    double *by_tap = chm_alloc(job, taps * channels, sizeof *by_tap);
+    for (size_t i = 0; i < taps * channels; i++)
+        by_tap[i % taps * channels + i / taps] = e->in[1][i];
+    for (size_t pixel = first; pixel < end; pixel++) {
+        const placement p = place_window(e->node, window, e->in[0], pixel);
+        double *y = e->out + pixel * channels;
         for (size_t c = 0; c < channels; c++)
-            y[c] = in[2] ? in[2][c] : 0;
+            y[c] = e->in[2] ? e->in[2][c] : 0;
         for (int64_t i = p.first[0]; i < p.end[0]; i++) {
             for (int64_t j = p.first[1]; j < p.end[1]; j++) {
-                const double *x = tap(&p, window, i, j), *w = in[1] + i * window->size[1] + j;
+                const double *x = tap(&p, window, i, j);
+                const double *w = by_tap + (size_t)(i * window->size[1] + j) * channels;
                 for (size_t c = 0; c < channels; c++)
-                    y[c] += x[c] * w[c * taps];
+                    y[c] += x[c] * w[c];
             }
+        }
+    }
+}
+
+static size_t batch_of(size_t depth)
+{
+    return (PATCH_VALUES / (depth + 1) / FEWEST_PATCHES + 1) * FEWEST_PATCHES;
+}
+
+static void convolve_batches(chm_job *job, void *evaluation, size_t first, size_t end)
+{
+    const chm_evaluation *e = evaluation;
+    const chm_window *window = &e->node->as.conv.window;
+    const chm_shape *weights = &e->node->inputs[1]->shape;
+    const size_t filters = (size_t)weights->dims[0], channels = (size_t)weights->dims[3];
+    const size_t groups = (size_t)e->node->as.conv.groups, columns = filters / groups;
+    const size_t pixels = chm_count(e->node->outputs[0]) / filters;
+    const size_t depth = chm_span(weights, 1, 4), batch = batch_of(depth);
+    double *patches = chm_alloc(job, batch < pixels ? batch : pixels, depth * sizeof *patches);
+    for (size_t pixel = first * batch; pixel < end * batch; pixel += batch) {
+        const size_t rows = batch < pixels - pixel ? batch : pixels - pixel;
+        for (size_t group = 0; group < groups; group++) {
+            for (size_t i = 0; i < rows; i++) {
+                const placement p = place_window(e->node, window, e->in[0], pixel + i);
+                gather_patch(&p, window, group * channels, channels, patches + i * depth);
+            }
+            const size_t filter = group * columns;
+            chm_compute_product(job, &(chm_product){patches, e->in[1] + filter * depth,
+                                                    e->in[2] ? e->in[2] + filter : NULL,
+                                                    e->out + pixel * filters + filter, rows,
+                                                    columns, depth, filters});
         }
     }
 }
@@ -78,31 +117,16 @@ static void convolve_depthwise(const chm_node *node, const double *const *in, do
 static void convolve(chm_job *job, const chm_node *node, const double *const *in,
                      double *const *out)
 {
-    const chm_window *window = &node->as.conv.window;
     const chm_shape *weights = &node->inputs[1]->shape;
-    const size_t filters = (size_t)weights->dims[0], channels = (size_t)weights->dims[3];
-    const size_t groups = (size_t)node->as.conv.groups, columns = filters / groups;
-    if (channels == 1 && columns == 1) {
-        convolve_depthwise(node, in, out[0]);
-        return;
-    }
-    const size_t pixels = chm_count(node->outputs[0]) / filters, depth = chm_span(weights, 1, 4);
-    const size_t batch = (PATCH_VALUES / (depth + 1) / 16 + 1) * 16;
-    double *patches = chm_alloc(job, batch < pixels ? batch : pixels, depth * sizeof *patches);
-    for (size_t first = 0; first < pixels; first += batch) {
-        const size_t rows = batch < pixels - first ? batch : pixels - first;
-        for (size_t group = 0; group < groups; group++) {
-            for (size_t i = 0; i < rows; i++) {
-                const placement p = place_window(node, window, in[0], first + i);
-                gather_patch(&p, window, group * channels, channels, patches + i * depth);
-            }
-            const size_t filter = group * columns;
-            chm_compute_product(job, &(chm_product){patches, in[1] + filter * depth,
-                                                    in[2] ? in[2] + filter : NULL,
-                                                    out[0] + first * filters + filter, rows,
-                                                    columns, depth, filters});
-        }
-    }
+    const size_t pixels = chm_count(node->outputs[0]) / (size_t)weights->dims[0];
+    const size_t batch = batch_of(chm_span(weights, 1, 4));
+    const double macs = (double)chm_count(node->inputs[1]); /* for each pixel */
+    chm_evaluation e = {node, in, out[0]};
+    if (weights->dims[3] == 1 && weights->dims[0] == node->as.conv.groups)
+        chm_parallel(job, pixels, 8 * macs * CHM_MAC_NANOSECONDS, convolve_depthwise, &e);
+    else
+        chm_parallel(job, (pixels + batch - 1) / batch, (double)batch * macs * CHM_MAC_NANOSECONDS,
+                     convolve_batches, &e);
 }
 
 /* Convolves into a temporary of the size before the fused maxima, and then takes those. */
