@@ -2,7 +2,7 @@
 
 #include "lib/compiler/lower/lower.h"
 #include "lib/compiler/program/write.h"
-#include "lib/compiler/quantise/quantise.h"
+#include "lib/compiler/quantise/check.h"
 #include "lib/compiler/quantise/ranges.h"
 #include "lib/runtime/tools.h"
 #include "ops/all.h"
@@ -19,10 +19,10 @@ static void check_arena(const chm_program *program, size_t arena_size, size_t li
              : "the start");
 }
 
-static void measure_ranges(chm_graph *graph, const chm_compile_options *options)
+static void measure_ranges(chm_graph *graph, const chm_compile_options *options, chm_trials *trials)
 {
     if (options->calibration.count)
-        chm_calibrate(graph, options);
+        chm_calibrate(graph, options, trials);
     /* A range that the user wrote down overrides a measured one. */
     chm_assign_ranges(graph, &options->ranges);
 }
@@ -32,11 +32,45 @@ static chm_ranges ranges_to_save(const chm_graph *source, const chm_graph *optim
                                  const chm_compile_options *options)
 {
     chm_graph *graph = chm_graph_copy(source->job, source);
-    measure_ranges(graph, options);
+    measure_ranges(graph, options, NULL);
     chm_ranges ranges = {0};
     chm_collect_ranges(graph, &ranges);
     chm_collect_ranges(optimised, &ranges);
     return ranges;
+}
+
+/* Widens what auto should, and checks the outcome at any precision. */
+static void fit_to_samples(chm_trials *trials, chm_node_list layers,
+                           const chm_compile_options *options, chm_compiled *result)
+{
+    bool searches = options->precision == CHM_PRECISION_AUTO && layers.count;
+    chm_widening widening =
+        searches ? chm_widen_to_aim(trials, layers, options) : (chm_widening){0};
+    result->accuracy = chm_measure_accuracy(trials, options);
+    if (searches)
+        chm_report_widening(trials->graph, layers, &widening, &result->accuracy, &result->notes);
+    const char *diagnosis = chm_diagnosis(trials, &result->accuracy, options);
+    if (diagnosis)
+        chm_append_text(trials->graph->job, &result->warnings, diagnosis);
+}
+
+static void quantise(chm_graph *graph, const chm_graph *source, const chm_compile_options *options,
+                     chm_compiled *result)
+{
+    chm_job *work = chm_job_child(graph->job);
+    size_t samples = options->calibration.count;
+    chm_trials *trials = samples ? chm_trials_new(work, graph, samples) : NULL;
+    measure_ranges(graph, options, trials);
+    if (options->save_ranges)
+        result->ranges = ranges_to_save(source, graph, options);
+    if (options->shapes_only)
+        chm_invent_ranges(graph);
+    chm_infer_ranges(graph);
+    chm_node_list layers = chm_choose_widths(graph, options->precision);
+    if (trials)
+        fit_to_samples(trials, layers, options, result);
+    chm_job_free(work);
+    chm_assign_formats(graph);
 }
 
 chm_compiled chm_compile(const chm_graph *source, const chm_compile_options *options)
@@ -44,18 +78,11 @@ chm_compiled chm_compile(const chm_graph *source, const chm_compile_options *opt
     chm_job *job = source->job;
     chm_compiled result = {0};
     chm_graph *graph = chm_optimised(source, options);
-    measure_ranges(graph, options);
-    if (options->save_ranges)
-        result.ranges = ranges_to_save(source, graph, options);
-    if (options->shapes_only)
-        chm_invent_ranges(graph);
-    chm_infer_ranges(graph);
-    chm_node_list layers = chm_choose_widths(graph, options->precision);
-    if (options->precision == CHM_PRECISION_AUTO && options->calibration.count && layers.count)
-        chm_widen_to_aim(graph, layers, options, &result.notes);
-    chm_assign_formats(graph);
+    quantise(graph, source, options, &result);
 
     chm_program *program = chm_lower(job, graph, options->tune);
+    for (size_t i = 0; i < program->notes.count; i++)
+        chm_append_text(job, &result.notes, program->notes.items[i]);
     if (!options->no_fuse)
         chm_fuse_epilogues(program);
     chm_plan(program, true);

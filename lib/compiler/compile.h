@@ -47,6 +47,24 @@ typedef struct chm_compile_options {
     void *progress_context;
 } chm_compile_options;
 
+static inline void chm_tell_progress(const chm_compile_options *options, const char *stage,
+                                     size_t done, size_t total)
+{
+    if (options->progress)
+        options->progress(options->progress_context, stage, done, total);
+}
+
+/* The blob's SNR against the float reference, in dB, in the output where it is least. */
+typedef struct chm_accuracy {
+    size_t samples; /* 0 if there were none to measure on */
+    double snr;
+    size_t held_out; /* those of them that gave no range and ranked no remedy */
+    double held_out_snr;
+    bool softmax; /* gives an output */
+    double logit_snr;
+    double least; /* of the three */
+} chm_accuracy;
+
 typedef struct chm_compiled {
     const void *blob; /* owned by the graph's job */
     size_t blob_size;
@@ -54,6 +72,8 @@ typedef struct chm_compiled {
     const chm_graph *graph; /* as lowered: its tensors have their ranges and formats */
     chm_ranges ranges;      /* with `save_ranges`: as measured or given, without headroom */
     chm_texts notes;        /* what the user should know, such as the layers that were widened */
+    chm_accuracy accuracy;
+    chm_texts warnings; /* that it is unfaithful */
 } chm_compiled;
 
 /* Leaves `source` as it is. */

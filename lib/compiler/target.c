@@ -1,5 +1,6 @@
 #include "lib/compiler/target.h"
 
+#include "ops/codes.h"
 #include "ops/conv_driver.h"
 
 static const chm_target x86_64 = {
@@ -96,4 +97,38 @@ const char chm_target_names[] = "x86-64|arm64|cortex-m4|cortex-m55|generic";
 const chm_target *chm_target_of(chm_tune tune)
 {
     return targets[tune];
+}
+
+static const chm_speed speeds[] = {
+    {CHM_OP_ADD, .element = 60},
+    {CHM_OP_ATTENTION, .mac = 6, .element = 500},
+    {CHM_OP_BINARY, .element = 250},
+    {CHM_OP_CONV, .mac = 2.3, .element = 100},
+    {CHM_OP_CONVERT, .element = 120},
+    {CHM_OP_COPY, .element = 100},
+    {CHM_OP_DEPTHWISE, .mac = 15, .element = 100},
+    {CHM_OP_FUNCTION, .element = 700},
+    {CHM_OP_MATMUL, 1, .mac = 30, .element = 1000},
+    {CHM_OP_MATMUL, .mac = 120, .element = 1000},
+    {CHM_OP_NORM, 1, .element = 200},
+    {CHM_OP_NORM, .element = 500},
+    {CHM_OP_POOL, .element = 100},
+    {CHM_OP_RECURRENT, .mac = 15, .element = 5000},
+    {CHM_OP_SOFTMAX, .element = 900},
+    {CHM_OP_TABLE, 1, .element = 30},
+    {CHM_OP_TABLE, .element = 300},
+    {CHM_OP_WIDE_ATTENTION, .mac = 130, .element = 1000},
+    {CHM_OP_WIDE_CONV, .depthwise = true, .mac = 90, .element = 400},
+    {CHM_OP_WIDE_CONV, 4, .mac = 25, .element = 400},
+    {CHM_OP_WIDE_CONV, .mac = 6, .element = 400},
+};
+
+const chm_speed *chm_speed_of(uint32_t op, uint32_t input_size, bool depthwise)
+{
+    static const chm_speed unlisted = {.mac = 5, .element = 300};
+    for (const chm_speed *row = speeds; row < speeds + sizeof speeds / sizeof *speeds; row++)
+        if (row->op == op && (!row->input_size || row->input_size == input_size) &&
+            (!row->depthwise || depthwise))
+            return row;
+    return &unlisted;
 }

@@ -43,4 +43,16 @@ const chm_target *chm_target_of(chm_tune tune);
 /* The rows' names in order, with "|" between them. */
 extern const char chm_target_names[];
 
+/* What an op takes on one core of a Zen 5, tuned for x86-64, in picoseconds. */
+typedef struct chm_speed {
+    uint32_t op;
+    uint32_t input_size; /* of an element; 0 for any */
+    bool depthwise;      /* the row is only for such layers */
+    double mac;
+    double element; /* of the output; of the input, for a pool or reduction */
+} chm_speed;
+
+/* The first row that matches. */
+const chm_speed *chm_speed_of(uint32_t op, uint32_t input_size, bool depthwise);
+
 #endif

@@ -1,4 +1,5 @@
 sources = files(
+  'accuracy_test.c',
   'builder_test.c',
   'frontend_test.c',
   'fuse_attention_test.c',

@@ -134,3 +134,23 @@ Test(quantise, a_mask_before_softmax_costs_no_precision)
         cr_expect_gt(snr, i / 2 ? 70 : 30, "case %zu: %.1f dB", i, snr);
     }
 }
+
+static void spawn_backwards(void (*run)(void *, size_t), void *argument, size_t count)
+{
+    while (count-- > 0)
+        run(argument, count);
+}
+
+Test(quantise, any_number_of_threads_gives_the_same_blob)
+{
+    chm_graph *graph = chm_graph_new(test_job());
+    chm_tensor *x = layer(graph, "first", graph_input(graph, "x", CHM_SHAPE(700, 256)), 260);
+    finished(graph, layer(graph, "second", chm_apply(graph, x, (chm_unary){CHM_GELU, 0, 0}), 8));
+    chm_compile_options options = {.calibration = random_samples(graph, 3, -1, 1), .min_snr = 44};
+    chm_compiled alone = chm_compile(graph, &options);
+    chm_job_threads(test_job(), spawn_backwards, 3);
+    chm_compiled shared = chm_compile(graph, &options);
+    cr_assert_eq(shared.blob_size, alone.blob_size);
+    cr_assert_arr_eq(shared.blob, alone.blob, alone.blob_size);
+    cr_assert_eq(shared.accuracy.snr, alone.accuracy.snr);
+}

@@ -136,6 +136,20 @@ static void print_ranges(chm_job *job, const chm_graph *graph)
     putchar('\n');
 }
 
+static void print_accuracy(chm_job *job, const chm_accuracy *a)
+{
+    printf("\nSNR against float: %.1f dB", a->least);
+    bool several = a->held_out || a->softmax;
+    if (several)
+        printf(", the least of %.1f", a->snr);
+    printf(" on %s%s", several ? "all " : "", chm_counted(job, a->samples, "sample"));
+    if (a->held_out)
+        printf(", %.1f on %zu held out", a->held_out_snr, a->held_out);
+    if (a->softmax)
+        printf(", %.1f before the softmax", a->logit_snr);
+    putchar('\n');
+}
+
 static void print_result(chm_cli *cli, const chm_compiled *result)
 {
     if (chm_has_flag(cli, "--print-ranges"))
@@ -143,6 +157,10 @@ static void print_result(chm_cli *cli, const chm_compiled *result)
     chm_print_summary(cli->job, chm_flag_text(cli, "-o"), result->blob);
     for (size_t i = 0; i < result->notes.count; i++)
         printf("%s%s\n", i == 0 ? "\n" : "", result->notes.items[i]);
+    if (result->accuracy.samples)
+        print_accuracy(cli->job, &result->accuracy);
+    for (size_t i = 0; i < result->warnings.count; i++)
+        chm_warn(cli, cli->operands.items[0], result->warnings.items[i]);
 }
 
 static void compile(chm_cli *cli)

@@ -62,6 +62,7 @@ struct chm_tensor {
     bool has_range;
     chm_range range;
     chm_format format;
+    struct chm_statistics *statistics; /* from calibration, or NULL */
 };
 
 enum {

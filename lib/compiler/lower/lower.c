@@ -1,5 +1,7 @@
 #include "lib/compiler/lower/lower.h"
 
+#include "lib/compiler/lower/cache.h"
+
 static chm_lowering *const lowerings[CHM_KINDS] = {
     [CHM_ATTENTION] = chm_lower_attention,
     [CHM_BINARY] = chm_lower_binary,
@@ -33,14 +35,23 @@ static chm_lowering *lowering_of(const chm_node *node)
     return lowerings[node->kind];
 }
 
+typedef struct lowerer {
+    chm_program *program;
+    chm_lowering_cache *cache; /* or NULL */
+} lowerer;
+
 static void lower_node(chm_job *job, void *argument)
 {
-    chm_program *program = argument;
+    const lowerer *l = argument;
+    chm_program *program = l->program;
     const chm_node *node = program->node;
     if (!lowerings[node->kind])
         chm_fail(job, "no op runs a %s node", chm_kind_name(node->kind));
     size_t first = program->instruction_count;
-    lowering_of(node)(program, node);
+    if (l->cache)
+        chm_lower_through_cache(l->cache, program, lowering_of(node));
+    else
+        lowering_of(node)(program, node);
 
     /* The instruction that does the most work answers for the source's. */
     chm_instruction *chief = NULL;
@@ -104,7 +115,8 @@ static void lower_state_updates(chm_program *program)
     }
 }
 
-chm_program *chm_lower(chm_job *job, const chm_graph *graph, chm_tune tune)
+static chm_program *lower_graph(chm_job *job, const chm_graph *graph, chm_tune tune,
+                                chm_lowering_cache *cache)
 {
     chm_program *program = chm_alloc(job, 1, sizeof *program);
     program->job = job;
@@ -112,11 +124,23 @@ chm_program *chm_lower(chm_job *job, const chm_graph *graph, chm_tune tune)
     program->target = chm_target_of(tune);
     program->by_tensor = chm_alloc(job, graph->tensor_count, sizeof(chm_buffer *));
     program->ports = chm_alloc(job, graph->input_count + graph->output_count, sizeof(chm_buffer *));
+    if (cache)
+        chm_start_cached_program(cache, program);
     lower_inputs(program);
     for (program->node = graph->first; program->node; program->node = program->node->next)
-        if (!chm_try(job, lower_node, program))
+        if (!chm_try(job, lower_node, &(lowerer){program, cache}))
             chm_fail(job, "node %s: %s", program->node->name, chm_job_error(job));
     lower_outputs(program);
     lower_state_updates(program);
     return program;
+}
+
+chm_program *chm_lower(chm_job *job, const chm_graph *graph, chm_tune tune)
+{
+    return lower_graph(job, graph, tune, NULL);
+}
+
+chm_program *chm_lower_cached(chm_job *job, const chm_graph *graph, chm_lowering_cache *cache)
+{
+    return lower_graph(job, graph, CHM_TUNE_HOST, cache);
 }

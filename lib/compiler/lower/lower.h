@@ -9,6 +9,10 @@
 /* Every tensor of the graph must have its format. */
 chm_program *chm_lower(chm_job *job, const chm_graph *graph, chm_tune tune);
 
+/* The same for the host, through a cache.h. */
+typedef struct chm_lowering_cache chm_lowering_cache;
+chm_program *chm_lower_cached(chm_job *job, const chm_graph *graph, chm_lowering_cache *cache);
+
 /* The tensor in the format that an op needs: a constant is encoded so, and anything else in
  * another format passes through a conversion. */
 chm_buffer *chm_buffer_as(chm_program *program, const chm_tensor *tensor, chm_format format);

@@ -1,5 +1,6 @@
 compiler_sources += files(
   'attention.c',
+  'cache.c',
   'conv/conv.c',
   'conv/filters.c',
   'conv/tuning.c',

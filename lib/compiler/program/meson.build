@@ -1,8 +1,10 @@
 compiler_sources += files(
   'epilogues.c',
+  'machine.c',
   'metadata.c',
   'pack.c',
   'plan.c',
   'program.c',
+  'time.c',
   'write.c',
 )

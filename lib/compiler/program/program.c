@@ -133,6 +133,7 @@ chm_instruction *chm_add_instruction(chm_program *program, uint32_t op, const vo
 {
     chm_instruction *instruction = chm_alloc(program->job, 1, sizeof *instruction);
     instruction->op = op;
+    instruction->node = program->node;
     instruction->name = program->node ? program->node->name : "output";
     instruction->params = chm_duplicate(program->job, params, params_bytes, 1);
     instruction->params_bytes = params_bytes;

@@ -3,6 +3,7 @@
 #ifndef CHM_PROGRAM_H
 #define CHM_PROGRAM_H
 
+#include "lib/base/texts.h"
 #include "lib/compiler/ir/ir.h"
 #include "lib/compiler/target.h"
 #include "lib/runtime/blob.h"
@@ -35,6 +36,7 @@ typedef struct chm_trail {
 
 typedef struct chm_instruction {
     uint32_t op;
+    const chm_node *node; /* that it was lowered from, if any */
     const char *name;
     const char *custom;
     const void *params;
@@ -67,6 +69,8 @@ typedef struct chm_program {
     chm_buffer **ports;     /* inputs, then outputs */
     chm_buffer **by_tensor; /* by id */
     const chm_node *node;   /* being lowered; it names the instructions */
+
+    chm_texts notes; /* what the user should know of it */
 
     /* Set by the planner. */
     size_t state_bytes;
@@ -117,6 +121,11 @@ chm_instruction *chm_add_instruction(chm_program *program, uint32_t op, const vo
 
 /* Has convolutions also do the residual addition and the table that follow them. */
 void chm_fuse_epilogues(chm_program *program);
+
+/* Estimated nanoseconds on the processor whose speeds the table of targets has. It is the same for
+ * every --tune, since what is chosen by it changes results. */
+double chm_instruction_time(const chm_instruction *instruction);
+double chm_program_time(const chm_program *program);
 
 /* Places every buffer and scratch in the arena. Without `thorough`, the plan is valid but quickly
  * made, for a blob that is only measured. */

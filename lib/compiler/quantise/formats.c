@@ -148,6 +148,7 @@ static chm_tensor *converted(chm_graph *graph, chm_tensor *source, chm_format fo
     copy->integer = source->integer;
     copy->has_range = true;
     copy->range = source->range;
+    copy->statistics = source->statistics;
     copy->format = format;
     return copy;
 }

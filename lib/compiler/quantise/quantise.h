@@ -12,6 +12,16 @@ typedef struct chm_node_list {
 /* Gives every node its `bits`. Returns those that are at 8 by our choice and could be widened. */
 chm_node_list chm_choose_widths(chm_graph *graph, chm_precision precision);
 
+enum {
+    CHM_MAX_RUNGS = 4
+};
+
+/* Lists the `bits` that such a node can have, rising from 8 by way of 16, and returns how many. */
+size_t chm_ladder_of(const chm_node *node, int widths[CHM_MAX_RUNGS]);
+
+/* What the user calls one. */
+const char *chm_width_name(int bits);
+
 /* The width in which a node wants its inputs, other than quantised and integer ones. A node
  * that only moves data has no wish of its own. */
 int chm_wanted_width(const chm_node *node);
@@ -19,10 +29,5 @@ int chm_wanted_width(const chm_node *node);
 /* Gives every tensor a format, from its range and its readers' widths, and adds the conversions
  * that narrower readers and the ports need. */
 void chm_assign_formats(chm_graph *graph);
-
-/* Widens the fewest `layers` with which the blob reaches the aim on the calibration data, and adds
- * to `notes` which they are and what they cost. */
-void chm_widen_to_aim(chm_graph *graph, chm_node_list layers, const chm_compile_options *options,
-                      chm_texts *notes);
 
 #endif

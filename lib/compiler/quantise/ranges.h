@@ -18,8 +18,10 @@ void chm_infer_ranges(chm_graph *graph);
 /* If all of a tensor's readers only quantise it: the range beyond which they saturate. */
 bool chm_quantised_range(const chm_tensor *tensor, chm_range *range);
 
-/* Runs the float reference on the calibration samples, and gives each tensor the range seen. */
-void chm_calibrate(chm_graph *graph, const chm_compile_options *options);
+/* Runs the float reference on the calibration samples, and gives each tensor the range seen and its
+ * statistics. Fills in `trials`, unless that is NULL. */
+struct chm_trials;
+void chm_calibrate(chm_graph *graph, const chm_compile_options *options, struct chm_trials *trials);
 
 /* Gives every tensor that lacks a range an arbitrary one. */
 void chm_invent_ranges(chm_graph *graph);

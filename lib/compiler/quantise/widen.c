@@ -1,37 +1,33 @@
-/* --precision auto. If int8 misses the aim, each layer's harm is measured against a blob that has
- * 16-bit activations throughout: its harm at 8 bits by narrowing it alone, and that of its int8
- * weights by widening it alone. Remedies are then applied, best value first, until the aim is met.
- */
-#include "lib/compiler/quantise/quantise.h"
-#include "lib/compiler/quantise/trial.h"
+#include "lib/compiler/quantise/widen.h"
 
-#include <math.h>
-#include <stdlib.h>
-
-typedef struct remedy {
-    size_t layer;
-    int bits;
-    double worth; /* noise removed, for the time that it costs */
-} remedy;
-
-typedef struct search {
-    chm_job *job;
-    const chm_compile_options *options;
-    chm_node_list layers;
-    chm_trials trials;
-    double total_macs;
-    remedy *remedies;
-    size_t remedy_count;
-} search;
-
-static double decibels(double noise)
-{
-    return -10 * log10(fmax(noise, 1e-20));
-}
+#include "lib/compiler/quantise/noise.h"
+#include "lib/compiler/quantise/remedies.h"
 
 /* In dB. The aims leave a margin for data that calibration has not seen. */
 static const double aim_for_values = 34;
 static const double aim_for_classes = 28;
+static const double least_for_classes = 20;
+
+/* A model of so many MACs, once past that SNR, is slowed by no more than that factor. */
+static const double large_macs = 5e8;
+static const double least_for_large = 24;
+static const double most_slowdown = 1.25;
+
+typedef struct outcome {
+    double snr;
+    double time; /* 0 until measured */
+} outcome;
+
+typedef struct search {
+    chm_job *job;
+    const chm_compile_options *options;
+    chm_trials *trials;
+    size_t samples; /* on which candidates are compared */
+    chm_node_list layers;
+    chm_remedies remedies;
+    outcome *outcomes; /* of the first so many remedies */
+    size_t tries;
+} search;
 
 static bool is_classifier(const chm_graph *graph)
 {
@@ -39,98 +35,54 @@ static bool is_classifier(const chm_graph *graph)
     return graph->output_count == 1 && last && last->kind == CHM_SOFTMAX;
 }
 
-static void set_all(const search *s, int bits)
+/* Of the widths that the layers now have. `mistakes` may be NULL. */
+static outcome measure_on(search *s, size_t samples, size_t *mistakes)
 {
-    for (size_t i = 0; i < s->layers.count; i++)
-        s->layers.nodes[i]->bits = bits;
-}
-
-static double noise_against(const search *s, const double *wanted, size_t samples)
-{
-    double *got = chm_run_trial(s->job, &s->trials, samples);
-    double noise = chm_trial_noise(&s->trials, wanted, got, samples);
+    chm_program *program = chm_trial_program(s->trials);
+    float *got = chm_run_trials(s->trials, program, 0, samples);
+    chm_noise noise = chm_trial_noise(s->trials, s->trials->expected, got, 0, samples);
+    outcome result = {chm_decibels(fmax(noise.outputs, noise.logits)),
+                      chm_program_time(program) + 1};
+    if (mistakes)
+        *mistakes = chm_trial_mistakes(s->trials, got, samples);
     chm_release(got);
-    return noise;
-}
-
-static double snr_now(const search *s)
-{
-    return decibels(noise_against(s, s->trials.expected, s->trials.count));
-}
-
-static double share_of_macs(const search *s, const chm_node *layer)
-{
-    return (double)chm_node_macs(layer) / fmax(s->total_macs, 1);
-}
-
-static int by_worth(const void *a, const void *b)
-{
-    const remedy *x = a, *y = b;
-    if (x->worth != y->worth)
-        return x->worth < y->worth ? 1 : -1;
-    return x->layer != y->layer ? (x->layer > y->layer ? 1 : -1) : x->bits - y->bits;
-}
-
-/* Each probe compiles the graph, so in a very deep one, neighbouring layers are probed together. */
-static void find_remedies(search *s, double aim)
-{
-    const double most_probes = 400, probe_macs = 2e9, fx32_cost = 4;
-    size_t layers = s->layers.count;
-    size_t group = (size_t)ceil((double)layers / fmin(most_probes, fmax(8, 6e4 / (double)layers)));
-    size_t samples =
-        (size_t)fmin(fmin(64, (double)s->trials.count), fmax(2, probe_macs / (s->total_macs + 1)));
-    samples = samples < s->trials.count ? samples : s->trials.count;
-    set_all(s, 16);
-    const double *base = chm_run_trial(s->job, &s->trials, samples);
-    /* Weights are not worth probing when 16-bit activations alone clear the aim by far. */
-    double base_snr = decibels(chm_trial_noise(&s->trials, s->trials.expected, base, samples));
-    int widest = base_snr > aim + 6 ? 8 : 32;
-    s->remedies = chm_alloc(s->job, 2 * layers, sizeof *s->remedies);
-    for (size_t first = 0; first < layers; first += group) {
-        size_t end = first + group < layers ? first + group : layers;
-        for (int bits = 8; bits <= widest; bits *= 4) { /* 8, then 32 */
-            for (size_t i = first; i < end; i++)
-                s->layers.nodes[i]->bits = bits;
-            double harm = noise_against(s, base, samples);
-            for (size_t i = first; i < end; i++) {
-                double time = share_of_macs(s, s->layers.nodes[i]) * (bits == 8 ? 1 : fx32_cost);
-                s->remedies[s->remedy_count++] =
-                    (remedy){i, bits == 8 ? 16 : 32, harm / (time + 0.25 / (double)layers)};
-                s->layers.nodes[i]->bits = 16;
-            }
-        }
-        if (s->options->progress)
-            s->options->progress(s->options->progress_context, "measuring layers", end, layers);
-    }
-    qsort(s->remedies, s->remedy_count, sizeof *s->remedies, by_worth);
+    chm_job_free(program->job);
+    chm_tell_progress(s->options, "trying widths", ++s->tries, 0);
+    return result;
 }
 
 static void apply_remedies(const search *s, size_t count)
 {
-    set_all(s, 8);
-    for (const remedy *r = s->remedies; r < s->remedies + count; r++)
-        if (r->bits > s->layers.nodes[r->layer]->bits)
-            s->layers.nodes[r->layer]->bits = r->bits;
+    for (size_t i = 0; i < s->layers.count; i++)
+        s->layers.nodes[i]->bits = 8;
+    for (const chm_remedy *r = s->remedies.items; r < s->remedies.items + count; r++)
+        s->layers.nodes[r->layer]->bits = r->to;
 }
 
-/* Doubles and then bisects, since few remedies are the usual answer and the quickest to run. */
-static size_t fewest_remedies(const search *s, double aim)
+static outcome outcome_of(search *s, size_t count)
 {
-    size_t failing = 0, passing = 0;
-    for (size_t count = 1; !passing;
-         count = 2 * count < s->remedy_count ? 2 * count : s->remedy_count) {
+    if (s->outcomes[count].time == 0) {
         apply_remedies(s, count);
-        if (snr_now(s) >= aim)
-            passing = count;
-        else if (count == s->remedy_count)
-            return 0;
-        else
-            failing = count;
+        s->outcomes[count] = measure_on(s, s->samples, NULL);
+    }
+    return s->outcomes[count];
+}
+
+/* The fewest remedies that reach the aim or, if none do, come within 1 dB of the best. It goes up
+ * before it bisects, since the widest candidates are the slowest to run. */
+static size_t fewest_remedies(search *s, double aim)
+{
+    const size_t all = s->remedies.count;
+    size_t failing = 0, passing = 0;
+    while (outcome_of(s, passing).snr < aim) {
+        if (passing == all)
+            return fewest_remedies(s, outcome_of(s, all).snr - 1);
+        failing = passing;
+        passing = passing + all / 4 + 1 < all ? passing + all / 4 + 1 : all;
     }
     while (passing - failing > 1) {
         size_t middle = (failing + passing) / 2;
-        apply_remedies(s, middle);
-        if (snr_now(s) >= aim)
+        if (outcome_of(s, middle).snr >= aim)
             passing = middle;
         else
             failing = middle;
@@ -138,110 +90,156 @@ static size_t fewest_remedies(const search *s, double aim)
     return passing;
 }
 
-/* Remedies that came before the decisive one may turn out needless. Each try runs the graph, so a
- * long list is left as it is. */
-static void take_back_needless(const search *s, size_t count, double aim)
+/* The same, but makes up for the luck of the samples that candidates are compared on. Returns how
+ * many remedies it leaves applied, and in `whole` what they give on all trials. */
+static size_t approach(search *s, double aim, outcome *whole)
 {
     enum {
-        MOST_TRIES = 48
+        MOST_ROUNDS = 6
     };
-    /* So many choices made on the same data would otherwise fit its luck. */
-    const double margin = 2;
-    for (size_t i = count; i-- > 0 && count > 1 && count <= MOST_TRIES;) {
-        chm_node *layer = s->layers.nodes[s->remedies[i].layer];
-        int bits = layer->bits;
-        if (bits != s->remedies[i].bits)
-            continue;
-        layer->bits = bits / 2;
-        if (snr_now(s) < aim + margin)
-            layer->bits = bits;
+    size_t count = fewest_remedies(s, aim);
+    for (int round = 0;; round++) {
+        apply_remedies(s, count);
+        *whole = measure_on(s, s->trials->count, NULL);
+        if (whole->snr >= aim || outcome_of(s, count).snr < aim || round == MOST_ROUNDS)
+            return count;
+        size_t more =
+            fewest_remedies(s, outcome_of(s, count).snr + (aim - whole->snr) + 0.1 * (1 << round));
+        if (more <= count) {
+            apply_remedies(s, count);
+            return count;
+        }
+        count = more;
     }
 }
 
-/* Applies the fewest remedies that reach the aim or, if none do, come within 1 dB of the best. */
-static void approach(const search *s, double int8, double aim)
+/* Remedies that came before the decisive one may turn out needless. */
+static void take_back_needless(search *s, size_t count, double aim, outcome *whole)
 {
-    size_t count = s->remedy_count ? fewest_remedies(s, aim) : 0;
-    if (count == 0) {
-        apply_remedies(s, s->remedy_count);
-        aim = snr_now(s) - 1;
-        count = int8 >= aim ? 0 : fewest_remedies(s, aim);
+    /* So many choices made on the same data would otherwise fit its luck. */
+    const double margin = 1, most_macs = 3e11;
+    const double macs = (double)s->trials->graph->source_macs * (double)s->trials->count;
+    size_t tries = (size_t)fmin(48, most_macs / (macs + 1));
+    for (size_t i = count; i-- > 0 && tries > 0;) {
+        const chm_remedy *r = &s->remedies.items[i];
+        chm_node *layer = s->layers.nodes[r->layer];
+        if (layer->bits != r->to ||
+            chm_decibels(pow(10, -whole->snr / 10) + r->gain / 2) < aim + margin)
+            continue;
+        tries--;
+        layer->bits = r->from;
+        outcome without = measure_on(s, s->trials->count, NULL);
+        if (without.snr >= aim + margin && without.time < whole->time)
+            *whole = without;
+        else
+            layer->bits = r->to;
     }
-    apply_remedies(s, count);
-    take_back_needless(s, count, aim);
+}
+
+static outcome reach(search *s, double aim)
+{
+    outcome whole;
+    size_t count = approach(s, aim, &whole);
+    take_back_needless(s, count, aim, &whole);
+    return whole;
 }
 
 /* A classifier need only pick the same class. If it does so with a tenth of its MACs widened at
  * most, the rest of the aim is not worth the time. */
-static bool classifies_cheaply(const search *s, double int8)
+static bool classifies_cheaply(const search *s, outcome *result)
 {
-    const double budget = 0.1, least_snr = 20;
     search cheap = *s;
-    cheap.remedies = chm_alloc(s->job, s->remedy_count, sizeof(remedy));
-    cheap.remedy_count = 0;
-    double spent = 0;
-    for (const remedy *r = s->remedies; r < s->remedies + s->remedy_count; r++) {
-        double share = share_of_macs(s, s->layers.nodes[r->layer]);
-        if (spent + share <= budget) {
-            spent += share;
-            cheap.remedies[cheap.remedy_count++] = *r;
+    cheap.remedies = (chm_remedies){chm_alloc(s->job, s->remedies.count, sizeof(chm_remedy)), 0};
+    cheap.outcomes = chm_alloc(s->job, s->remedies.count + 1, sizeof(outcome));
+    double budget = 0;
+    for (const chm_node *node = s->trials->graph->first; node; node = node->next)
+        budget += (double)chm_node_macs(node) / 10;
+    for (const chm_remedy *r = s->remedies.items; r < s->remedies.items + s->remedies.count; r++) {
+        double macs = (double)chm_node_macs(s->layers.nodes[r->layer]);
+        if (macs <= budget) {
+            budget -= macs;
+            cheap.remedies.items[cheap.remedies.count++] = *r;
         }
     }
-    approach(&cheap, int8, aim_for_classes);
-    double *got = chm_run_trial(s->job, &s->trials, s->trials.count);
-    double snr = decibels(chm_trial_noise(&s->trials, s->trials.expected, got, s->trials.count));
-    return snr >= least_snr && chm_trial_mistakes(&s->trials, got) <= 1 + s->trials.count / 100;
+    reach(&cheap, aim_for_classes);
+    size_t mistakes;
+    *result = measure_on(&cheap, s->trials->count, &mistakes);
+    return result->snr >= least_for_classes && mistakes <= 1 + s->trials->count / 100;
 }
 
-static void report(const search *s, chm_job *job, chm_texts *notes, double before, double aim,
-                   const char *shortfall)
+/* From `count` remedies, goes on only as far as the time allowed, and as each percent of it buys a
+ * fifth of a dB. */
+static size_t worthwhile_remedies(search *s, size_t count)
 {
-    double widened_share = 0;
-    size_t widened = 0;
-    for (size_t i = 0; i < s->layers.count; i++) {
-        widened += s->layers.nodes[i]->bits > 8;
-        widened_share += s->layers.nodes[i]->bits > 8 ? share_of_macs(s, s->layers.nodes[i]) : 0;
-    }
-    double snr = widened ? snr_now(s) : before;
-    const char *outcome = "no layer is widened";
-    if (widened)
-        outcome =
-            chm_text(job, "widening %zu of %zu layers, with %.1f%% of the MACs, gives %.1f dB",
-                     widened, s->layers.count, 100 * widened_share, snr);
-    chm_append_text(job, notes,
-                    chm_text(job, "int8 gives %.1f dB and the aim (--min-snr) is %.1f; %s%s",
-                             before, aim, outcome, snr < aim ? shortfall : ""));
-    for (size_t i = 0; i < s->layers.count; i++) {
-        const chm_node *layer = s->layers.nodes[i];
-        if (layer->bits > 8)
-            chm_append_text(job, notes,
-                            chm_text(job, "  %-5s %5.1f%% of MACs  %-9s %s",
-                                     layer->bits == 16 ? "int16" : "fx32",
-                                     100 * share_of_macs(s, layer), chm_kind_name(layer->kind),
-                                     layer->name));
-    }
-}
-
-void chm_widen_to_aim(chm_graph *graph, chm_node_list layers, const chm_compile_options *options,
-                      chm_texts *notes)
-{
-    search s = {.job = chm_job_child(graph->job), .options = options, .layers = layers};
-    s.trials = chm_trials_new(s.job, graph, &options->calibration);
-    for (const chm_node *node = graph->first; node; node = node->next)
-        s.total_macs += (double)chm_node_macs(node);
-    bool by_class = options->min_snr == 0 && is_classifier(graph);
-    double aim = options->min_snr != 0 ? options->min_snr
-                 : by_class            ? aim_for_classes
-                                       : aim_for_values;
-    double int8 = snr_now(&s);
-    const char *shortfall = ", which is enough to pick the classes";
-    if (int8 < aim) {
-        find_remedies(&s, aim);
-        if (!by_class || !classifies_cheaply(&s, int8)) {
-            approach(&s, int8, aim);
-            shortfall = ", about the best there is";
+    enum {
+        STOPS = 6
+    };
+    const double decibels_for_doubling = 20;
+    const outcome start = outcome_of(s, count);
+    size_t best = count, next = count;
+    double added = 0, best_value = 0;
+    for (int stop = 1; stop <= STOPS; stop++) {
+        double allowed = start.time * (most_slowdown - 1) * stop / STOPS;
+        for (; next < s->remedies.count && added + s->remedies.items[next].time <= allowed; next++)
+            added += s->remedies.items[next].time;
+        outcome there = outcome_of(s, next);
+        double value =
+            there.snr - start.snr - decibels_for_doubling * (there.time / start.time - 1);
+        if (value > best_value && there.time <= most_slowdown * start.time) {
+            best = next;
+            best_value = value;
         }
     }
-    report(&s, graph->job, notes, int8, aim, shortfall);
+    return best;
+}
+
+/* Returns false if the aim is cheap, or out of reach even for the least that a large model needs.
+ */
+static bool stops_early(search *s, chm_widening *widening, outcome *result)
+{
+    size_t enough = approach(s, least_for_large, result);
+    outcome rest = outcome_of(s, fewest_remedies(s, widening->aim));
+    if (result->snr < least_for_large || rest.time <= most_slowdown * result->time)
+        return false;
+    apply_remedies(s, worthwhile_remedies(s, enough));
+    *result = measure_on(s, s->trials->count, NULL);
+    widening->rest_snr = fmin(rest.snr, widening->aim);
+    widening->rest_slowdown = rest.time / result->time;
+    return true;
+}
+
+static outcome widen(search *s, chm_widening *widening, bool by_class)
+{
+    const double macs = (double)s->trials->graph->source_macs, search_macs = 4e10;
+    s->samples = (size_t)fmin((double)s->trials->choosing, fmax(2, search_macs / (macs + 1)));
+    s->remedies = chm_find_remedies(s->job, s->trials, s->layers, widening->aim, s->options);
+    s->outcomes = chm_alloc(s->job, s->remedies.count + 1, sizeof *s->outcomes);
+    outcome result;
+    widening->ending = CHM_REST_IS_DEAR;
+    if (s->options->min_snr == 0 && macs > large_macs && stops_early(s, widening, &result))
+        return result;
+    widening->ending = CHM_CLASSES_AGREE;
+    if (by_class && classifies_cheaply(s, &result))
+        return result;
+    widening->ending = CHM_NO_BETTER;
+    return reach(s, widening->aim);
+}
+
+chm_widening chm_widen_to_aim(chm_trials *trials, chm_node_list layers,
+                              const chm_compile_options *options)
+{
+    search s = {
+        .job = chm_job_child(trials->job), .options = options, .trials = trials, .layers = layers};
+    bool by_class = options->min_snr == 0 && is_classifier(trials->graph);
+    chm_widening widening = {.aim = by_class ? aim_for_classes : aim_for_values};
+    if (options->min_snr != 0)
+        widening.aim = options->min_snr;
+    outcome int8 = measure_on(&s, trials->count, NULL);
+    outcome result = int8.snr < widening.aim ? widen(&s, &widening, by_class) : int8;
+    if (result.snr >= widening.aim)
+        widening.ending = CHM_AIM_MET;
+    widening.int8_snr = int8.snr;
+    widening.slowdown = result.time / int8.time;
     chm_job_free(s.job);
+    return widening;
 }

@@ -28,6 +28,21 @@ int chm_wanted_width(const chm_node *node)
     return node->kind == CHM_CHAIN && quantised_width(node->outputs[0]) == 8 ? 16 : 32;
 }
 
+size_t chm_ladder_of(const chm_node *node, int widths[CHM_MAX_RUNGS])
+{
+    (void)node;
+    size_t count = 0;
+    widths[count++] = 8;
+    widths[count++] = 16;
+    widths[count++] = 32;
+    return count;
+}
+
+const char *chm_width_name(int bits)
+{
+    return bits == 8 ? "int8" : bits == 16 ? "int16" : "fx32";
+}
+
 static bool has_quantised_activations(const chm_graph *graph)
 {
     for (const chm_node *node = graph->first; node; node = node->next)

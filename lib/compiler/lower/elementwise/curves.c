@@ -121,6 +121,13 @@ static void lower_polynomials(chm_program *program, chm_buffer *to, chm_buffer *
                  "its function varies too fast to be fitted over its input's range, +-%g; narrow "
                  "that range with --ranges",
                  reach);
+    if (fit.loose_error > 0)
+        chm_append_text(
+            program->job, &program->notes,
+            chm_text(program->job,
+                     "the function of node %s is fitted only to within about %.2g, as it varies "
+                     "fast over its input's range, +-%g; --ranges can narrow that",
+                     program->node->name, fit.loose_error, reach));
     chm_function_params params = {(uint32_t)to->count, fit.segments, fit.degree,
                                   chm_narrowing_to(to->format, fit.word_scale, CHM_NO_CLAMP)};
     chm_buffer *operands[] = {

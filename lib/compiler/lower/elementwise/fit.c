@@ -201,7 +201,7 @@ static chm_polynomials packed(chm_job *job, const fitter *f)
     for (uint32_t row = 0; row < f->degree + 3; row++)
         for (uint32_t i = 0; i < segments; i++)
             rows[row * segments + i] = f->segments[chm_min(i, f->segment_count - 1)].rows[row];
-    return (chm_polynomials){segments, f->degree, rows, f->word_scale};
+    return (chm_polynomials){segments, f->degree, rows, f->word_scale, 0};
 }
 
 static void set_aim(fitter *f, chm_format to)
@@ -228,12 +228,17 @@ bool chm_fit(chm_job *job, chm_curve curve, chm_format to, chm_format from, doub
     place_probes(f);
     uint32_t degree = chm_type_size(to.type) == 1 ? 3 : 5;
     bool fitted = cover(f, 1, FEWEST_SEGMENTS, clamped);
+    const double aim = f->tolerance;
+    double tolerance = aim;
     while (!fitted && f->tolerance <= ldexp(f->largest, -7)) {
+        tolerance = f->tolerance;
         fitted = cover(f, degree, CHM_MAX_PIECES, clamped);
         f->tolerance = fmax(8 * f->tolerance, ldexp(f->largest, -19));
     }
-    if (fitted)
+    if (fitted) {
         *result = packed(job, f);
+        result->loose_error = tolerance > aim ? tolerance * f->word_scale : 0;
+    }
     chm_release(f);
     return fitted;
 }

@@ -9,7 +9,8 @@ typedef struct chm_polynomials {
     uint32_t segments;
     uint32_t degree;
     const int32_t *rows;
-    double word_scale; /* of their values */
+    double word_scale;
+    double loose_error; /* real, if the aim was missed; otherwise 0 */ /* of their values */
 } chm_polynomials;
 
 /* Covers all of `from`, or +-`reach` if that is int32. The aim is 8 quanta plus 2^-20 of the value

@@ -1,0 +1,32 @@
+/* Prices instructions by the table of speeds. */
+#include "lib/compiler/program/program.h"
+
+static bool is_depthwise(const chm_node *node)
+{
+    return node && node->kind == CHM_CONV && node->as.conv.groups > 1 &&
+           node->inputs[1]->shape.dims[3] == 1;
+}
+
+static uint32_t element_size(const chm_buffer *buffer)
+{
+    return buffer ? chm_type_size(buffer->format.type) : 0;
+}
+
+double chm_instruction_time(const chm_instruction *instruction)
+{
+    const double dispatch = 40;
+    const chm_buffer *output = instruction->operands[0], *input = instruction->operands[1];
+    const chm_speed *speed =
+        chm_speed_of(instruction->op, element_size(input), is_depthwise(instruction->node));
+    bool shrinks = instruction->op == CHM_OP_POOL || instruction->op == CHM_OP_REDUCE;
+    double elements = (double)(shrinks ? input->count : output->count);
+    return dispatch + (speed->mac * (double)instruction->macs + speed->element * elements) / 1000;
+}
+
+double chm_program_time(const chm_program *program)
+{
+    double time = 0;
+    for (size_t i = 0; i < program->instruction_count; i++)
+        time += chm_instruction_time(program->instructions[i]);
+    return time;
+}

@@ -1,0 +1,150 @@
+#include "lib/compiler/quantise/check.h"
+
+#include "lib/compiler/quantise/noise.h"
+#include "lib/compiler/quantise/statistics.h"
+#include "lib/compiler/reference/reference.h"
+
+static void add_run(const chm_trials *trials, const chm_program *program, size_t first, size_t end,
+                    chm_powers *powers)
+{
+    float *got = chm_run_trials(trials, program, first, end);
+    chm_add_trials(trials, trials->expected, got, first, end, powers);
+    chm_release(got);
+}
+
+typedef struct batch {
+    chm_trials *trials;
+    size_t trial;
+} batch;
+
+static void expect_in_batch(void *context, const chm_tensor *tensor, double *values)
+{
+    const batch *b = context;
+    chm_expect_tensor(b->trials, b->trial, tensor, values);
+}
+
+/* Goes through the samples that are no trials, in batches. A stream starts afresh with each. */
+static void add_other_samples(const chm_trials *trials, const chm_program *program,
+                              const chm_compile_options *options, chm_powers *powers)
+{
+    const chm_samples *samples = &options->calibration;
+    chm_job *job = chm_job_child(trials->job);
+    chm_reference *reference = chm_reference_new(job, trials->graph);
+    batch b = {chm_trials_new(job, trials->graph, samples->count - trials->count), 0};
+    for (size_t index = 0; index < samples->count; index++) {
+        if (chm_trial_of_sample(trials, index) == CHM_NO_TRIAL) {
+            double **inputs = b.trials->inputs[b.trial];
+            samples->read(samples->context, index, inputs);
+            chm_reference_run(reference, (const double *const *)inputs, expect_in_batch, &b);
+            b.trial++;
+        }
+        if (b.trial == b.trials->count || index + 1 == samples->count) {
+            add_run(b.trials, program, 0, b.trial, powers);
+            chm_reference_reset(reference);
+            b.trial = 0;
+        }
+        chm_tell_progress(options, "checking", index + 1, samples->count);
+    }
+    chm_job_free(job);
+}
+
+/* The blob as it would be, had calibration never seen the samples that are held out. */
+static chm_program *program_without_held_out(chm_trials *trials)
+{
+    const chm_graph *graph = trials->graph;
+    chm_range *saved = chm_alloc(trials->job, graph->tensor_count, sizeof *saved);
+    for (size_t id = 0; id < graph->tensor_count; id++) {
+        chm_tensor *tensor = graph->tensors[id];
+        saved[id] = tensor->range;
+        if (tensor->statistics && chm_is_unrounded(tensor)) {
+            chm_range seen = tensor->statistics->range_when_choosing;
+            tensor->range.low = fmin(fmax(saved[id].low, seen.low), saved[id].high);
+            tensor->range.high = fmax(fmin(saved[id].high, seen.high), tensor->range.low);
+        }
+    }
+    chm_program *program = chm_trial_program(trials);
+    for (size_t id = 0; id < graph->tensor_count; id++)
+        graph->tensors[id]->range = saved[id];
+    chm_release(saved);
+    return program;
+}
+
+static double held_out_snr(chm_trials *trials, bool ranges_given)
+{
+    chm_powers *powers = chm_alloc(trials->job, trials->judged_count, sizeof *powers);
+    chm_program *program =
+        ranges_given ? chm_trial_program(trials) : program_without_held_out(trials);
+    add_run(trials, program, trials->choosing, trials->count, powers);
+    chm_job_free(program->job);
+    return chm_decibels(chm_worst_noise(trials, powers).outputs);
+}
+
+chm_accuracy chm_measure_accuracy(chm_trials *trials, const chm_compile_options *options)
+{
+    chm_powers *powers = chm_alloc(trials->job, trials->judged_count, sizeof *powers);
+    chm_program *program = chm_trial_program(trials);
+    add_run(trials, program, 0, trials->count, powers);
+    if (trials->count < trials->sample_count)
+        add_other_samples(trials, program, options, powers);
+    chm_job_free(program->job);
+    chm_noise noise = chm_worst_noise(trials, powers);
+    chm_accuracy a = {.samples = trials->sample_count,
+                      .snr = chm_decibels(noise.outputs),
+                      .held_out = trials->count - trials->choosing,
+                      .softmax = trials->judged_count > trials->graph->output_count,
+                      .logit_snr = chm_decibels(noise.logits)};
+    a.held_out_snr = a.held_out ? held_out_snr(trials, options->ranges.count > 0) : a.snr;
+    a.least = fmin(fmin(a.snr, a.logit_snr), a.held_out_snr);
+    return a;
+}
+
+static const char *ending_text(chm_job *job, const chm_widening *widening)
+{
+    switch (widening->ending) {
+    case CHM_AIM_MET:
+        break;
+    case CHM_CLASSES_AGREE:
+        return ", which is enough to pick the classes";
+    case CHM_REST_IS_DEAR:
+        return chm_text(job, "; --min-snr %.0f would take about %.0f%% longer to run",
+                        floor(widening->rest_snr), 100 * (widening->rest_slowdown - 1));
+    case CHM_NO_BETTER:
+        return ", about the best there is";
+    }
+    return "";
+}
+
+void chm_report_widening(const chm_graph *graph, chm_node_list layers, const chm_widening *widening,
+                         const chm_accuracy *accuracy, chm_texts *notes)
+{
+    chm_job *job = graph->job;
+    double all_macs = 1e-9, widened_macs = 0, int8_snr = accuracy->least;
+    size_t widened = 0;
+    for (const chm_node *node = graph->first; node; node = node->next)
+        all_macs += (double)chm_node_macs(node);
+    for (size_t i = 0; i < layers.count; i++) {
+        widened += layers.nodes[i]->bits > 8;
+        widened_macs += layers.nodes[i]->bits > 8 ? (double)chm_node_macs(layers.nodes[i]) : 0;
+    }
+    const char *outcome = "no layer is widened";
+    if (widened) {
+        int8_snr = widening->int8_snr;
+        outcome = chm_text(job,
+                           "widening %zu of %zu layers, with %.1f%% of the MACs, for about %.0f%% "
+                           "more time, gives %.1f dB",
+                           widened, layers.count, 100 * widened_macs / all_macs,
+                           100 * fmax(widening->slowdown - 1, 0), accuracy->least);
+    }
+    chm_append_text(job, notes,
+                    chm_text(job, "int8 gives %.1f dB and the aim (--min-snr) is %.1f; %s%s",
+                             int8_snr, widening->aim, outcome, ending_text(job, widening)));
+    for (size_t i = 0; i < layers.count; i++) {
+        const chm_node *layer = layers.nodes[i];
+        if (layer->bits > 8)
+            chm_append_text(job, notes,
+                            chm_text(job, "  %-7s %5.1f%% of MACs  %-9s %s",
+                                     chm_width_name(layer->bits),
+                                     100 * (double)chm_node_macs(layer) / all_macs,
+                                     chm_kind_name(layer->kind), layer->name));
+    }
+}
