@@ -42,12 +42,13 @@ Test(onnx_files, an_open_dimension_needs_shape)
 
 Test(onnx_files, set_chooses_a_branch)
 {
-    const char *model = "input x f32 1; input c bool -; n = Neg x;"
-                        "y = If c then_branch={ t = Exp n; output t } else_branch={ e = Det x; "
-                        "output e }; output y";
+    const char *model =
+        "input x f32 1; input c bool -; n = Neg x;"
+        "y = If c then_branch={ t = Exp n; output t } else_branch={ e = GridSample x; "
+        "output e }; output y";
     expect_outputs(onnx_graph(model, &(chm_source_options){.sets = ONLY("c=1")}), "1", "0.367879");
     expect_in(onnx_failure(model, NULL), "--set");
-    expect_in(onnx_failure(model, NULL), "Det");
+    expect_in(onnx_failure(model, NULL), "GridSample");
 }
 
 Test(onnx_files, loops_are_unrolled)
@@ -82,16 +83,17 @@ Test(onnx_files, functions_are_expanded_with_their_caller_s_attributes)
 Test(onnx_files, all_refusals_are_listed_at_once)
 {
     const char *message = onnx_failure(
-        "input x f32 2x2; input words string 1; const k f8 1 0; a = Det x; b = NonZero a; c = "
+        "input x f32 2x2; input words string 1; const k f8 1 0; a = GridSample x; b = "
+        "NonMaxSuppression a; c = "
         "acme.Fuse b;"
-        "d = Resize c mode=cubic; e = Relu d colour=3; f = Add e k; g = Det f; output g",
+        "d = Resize c mode=lanczos; e = Relu d colour=3; f = Add e k; g = GridSample f; output g",
         NULL);
-    const char *parts[] = {"Det: the operator is not supported (node 'a_node', 'g_node')",
-                           "NonZero",
+    const char *parts[] = {"GridSample: the operator is not supported (node 'a_node', 'g_node')",
+                           "NonMaxSuppression",
                            "'b_node'",
                            "acme.Fuse",
                            "'c_node'",
-                           "mode=cubic",
+                           "mode=lanczos",
                            "'d_node'",
                            "colour",
                            "'e_node'",
@@ -105,7 +107,7 @@ Test(onnx_files, all_refusals_are_listed_at_once)
 
 Test(onnx_files, output_leaves_out_what_it_does_not_need)
 {
-    const char *model = "input x f32 1; inner = Neg x; y = Det inner; output y";
+    const char *model = "input x f32 1; inner = Neg x; y = GridSample inner; output y";
     expect_outputs(onnx_graph(model, &(chm_source_options){.outputs = ONLY("inner")}), "2", "-2");
     expect_in(onnx_failure(model, &(chm_source_options){.outputs = ONLY("typo")}),
               "no tensor 'typo'");

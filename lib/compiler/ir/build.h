@@ -40,6 +40,25 @@ typedef enum chm_pad_mode {
 /* Negative amounts crop. Modes other than constant become gathers. */
 chm_tensor *chm_padded(chm_graph *graph, chm_tensor *x, const chm_pad *pad, chm_pad_mode mode);
 
+/* ---- By position. Indices follow the rules of chm_gather, and need not be constant. ---- */
+
+/* The integer constant 0 to count - 1, along one axis of a shape whose others have length 1. */
+chm_tensor *chm_counting(chm_graph *graph, int64_t count, int axis, int rank);
+/* The indices of the k largest or smallest elements along an axis. */
+chm_tensor *chm_top_k(chm_graph *graph, chm_tensor *x, int axis, int64_t k, bool largest);
+/* Each index takes the place of one coordinate of its own position. */
+chm_tensor *chm_gather_elements(chm_graph *graph, chm_tensor *x, chm_tensor *indices, int axis);
+/* The last axis of the indices holds coordinates along the axes of x that follow the batch's. */
+chm_tensor *chm_gather_nd(chm_graph *graph, chm_tensor *x, chm_tensor *indices, int64_t batch_axes);
+
+/* x with `updates` where chm_gather, chm_gather_elements or chm_gather_nd would pick. */
+chm_tensor *chm_scattered(chm_graph *graph, chm_tensor *x, chm_tensor *indices, chm_tensor *updates,
+                          chm_scatter scatter);
+chm_tensor *chm_scatter_elements(chm_graph *graph, chm_tensor *x, chm_tensor *indices,
+                                 chm_tensor *updates, chm_scatter scatter);
+chm_tensor *chm_scatter_nd(chm_graph *graph, chm_tensor *x, chm_tensor *indices,
+                           chm_tensor *updates, chm_merge merge);
+
 /* ---- Arithmetic ---- */
 
 /* x rounded by `quantisation`, as a new tensor, unless it has it already. */
@@ -47,6 +66,11 @@ chm_tensor *chm_quantised(chm_graph *graph, chm_tensor *x, const chm_quantisatio
 chm_tensor *chm_apply(chm_graph *graph, chm_tensor *x, chm_unary unary);
 /* Broadcasts as NumPy does. */
 chm_tensor *chm_combine(chm_graph *graph, chm_operator binary, chm_tensor *a, chm_tensor *b);
+/* CHM_FLOOR, CHM_CEIL or CHM_TRUNCATE of what the source computes in single precision, so that a
+ * value that is whole there counts as whole. The result may be `integer`. */
+chm_tensor *chm_whole_part(chm_graph *graph, chm_tensor *x, chm_function function);
+/* atan(a / b), however small b is; 0 for 0 / 0. */
+chm_tensor *chm_arctangent(chm_graph *graph, chm_tensor *a, chm_tensor *b);
 /* `table` holds the 256 real results. */
 chm_tensor *chm_look_up(chm_graph *graph, chm_tensor *x, const double *table);
 /* Bit i of `axes` selects axis i, adjacent or not. Reduced axes stay, with length 1. */
@@ -79,6 +103,15 @@ chm_tensor *chm_matmul(chm_graph *graph, chm_tensor *a, chm_tensor *b);
 chm_node *chm_recur(chm_graph *graph, chm_tensor *const *inputs, chm_recurrent recurrent);
 chm_tensor *chm_short_time_fourier(chm_graph *graph, chm_tensor *x, chm_tensor *window,
                                    int64_t hop);
+
+typedef struct chm_dft {
+    int64_t length; /* of the signal, which is cut or padded to fit */
+    bool inverse;
+    bool one_sided; /* between a real signal and length / 2 + 1 bins */
+} chm_dft;
+
+/* Along the last axis but one. The last holds a real number, or a real and an imaginary part. */
+chm_tensor *chm_fourier(chm_graph *graph, chm_tensor *x, chm_dft dft);
 
 /* Resamples one axis: output i lies at input coordinate positions[i], clamped to the ends. Whole
  * positions make a gather; others interpolate linearly. */

@@ -15,7 +15,7 @@ static chm_tensor *constant_product(chm_graph *graph, chm_tensor *x, chm_tensor 
     chm_shape shape = x->shape;
     shape.dims[shape.rank - 1] = weights->shape.dims[0];
     chm_tensor *inputs[] = {x, weights, bias};
-    return chm_make(graph, CHM_DENSE, inputs, 3, (chm_attributes){0}, shape);
+    return chm_make_layer(graph, CHM_DENSE, inputs, (chm_attributes){0}, shape);
 }
 
 chm_tensor *chm_dense(chm_graph *graph, chm_tensor *x, chm_tensor *weights, chm_tensor *bias)
@@ -32,7 +32,7 @@ chm_tensor *chm_dense(chm_graph *graph, chm_tensor *x, chm_tensor *weights, chm_
                  chm_shape_text(job, &bias->shape), units);
     if (bias)
         bias = chm_in_shape(graph, bias, CHM_SHAPE(units));
-    if (weights->data && (!bias || bias->data))
+    if (weights->data && (!bias || bias->data) && !(x->integer && weights->integer))
         return constant_product(graph, x, weights, bias);
     x = chm_matmul(graph, x, transposed(graph, weights));
     return bias ? chm_combine(graph, CHM_ADD, x, bias) : x;
@@ -73,15 +73,19 @@ static chm_tensor *stacked(chm_graph *graph, chm_tensor *x, chm_shape batch)
 static chm_tensor *product(chm_graph *graph, chm_tensor *a, chm_tensor *b, chm_shape batch)
 {
     b = transposed(graph, b);
-    if (b->data && is_one_matrix(b))
+    const bool whole = a->integer && b->integer; /* a dense node would round */
+    if (b->data && is_one_matrix(b) && !whole)
         return constant_product(graph, a, as_matrix(graph, b), NULL);
-    if (a->data && is_one_matrix(a))
+    if (a->data && is_one_matrix(a) && !whole)
         return transposed(graph, constant_product(graph, b, as_matrix(graph, a), NULL));
     a = stacked(graph, a, batch);
     b = stacked(graph, b, batch);
     const chm_shape shape =
         CHM_SHAPE((int64_t)chm_span(&batch, 0, batch.rank), a->shape.dims[1], b->shape.dims[1]);
-    return chm_make(graph, CHM_MATMUL, (chm_tensor *[]){a, b}, 2, (chm_attributes){0}, shape);
+    chm_tensor *y =
+        chm_make(graph, CHM_MATMUL, (chm_tensor *[]){a, b}, 2, (chm_attributes){0}, shape);
+    y->integer = whole;
+    return y;
 }
 
 chm_tensor *chm_matmul(chm_graph *graph, chm_tensor *a, chm_tensor *b)

@@ -94,7 +94,7 @@ chm_tensor *chm_convolve(chm_graph *graph, chm_tensor *x, chm_tensor *weights, c
     if (bias)
         bias = chm_in_shape(graph, bias, CHM_SHAPE(shape.dims[3]));
     chm_tensor *inputs[] = {x, weights, bias && bias->data ? bias : NULL};
-    x = chm_make(graph, CHM_CONV, inputs, 3, (chm_attributes){.conv = *conv}, shape);
+    x = chm_make_layer(graph, CHM_CONV, inputs, (chm_attributes){.conv = *conv}, shape);
     return bias && !bias->data ? chm_combine(graph, CHM_ADD, x, bias) : x;
 }
 

@@ -44,6 +44,19 @@ static uint64_t reduce_reads(const chm_node *node)
     return chm_count(node->inputs[0]);
 }
 
+static uint64_t scatter_reads(const chm_node *node)
+{
+    return chm_count(node->inputs[1]);
+}
+
+static uint64_t top_k_reads(const chm_node *node)
+{
+    enum {
+        COMPARISONS = 32 /* for each element, at most, in a sort */
+    };
+    return COMPARISONS * (uint64_t)chm_count(node->inputs[0]);
+}
+
 static uint64_t stft_reads(const chm_node *node)
 {
     return chm_count(node->outputs[0]) * (uint64_t)chm_count(node->inputs[1]);
@@ -76,12 +89,14 @@ static const chm_traits kinds[CHM_KINDS] = {
     [CHM_RECURRENT] = {"recurrent", .weighted = true, .bounded = true, .always_wide = true,
                        .macs = product_macs},
     [CHM_REDUCE] = {"reduce", .reads = reduce_reads, .selects = reduce_selects},
+    [CHM_SCATTER] = {"scatter", .reads = scatter_reads},
     [CHM_SOFTMAX] = {"softmax", .row_wise = true, .bounded = true},
     [CHM_SPECTRUM] = {.name = "spectrum"},
     [CHM_STFT] = {"stft", .reads = stft_reads},
     [CHM_TABLE] = {"table", .elementwise = true, .row_wise = true},
     [CHM_TFLITE_BINARY] = {"tflite_binary", .counts_quanta = true},
     [CHM_TFLITE_LSTM] = {"tflite_lstm", .counts_quanta = true, .macs = tflite_lstm_macs},
+    [CHM_TOP_K] = {"top_k", .reads = top_k_reads},
     [CHM_UNARY] = {"unary", .elementwise = true, .row_wise = true},
     [CHM_VIEW] = {"view", .rearranges = true},
 };

@@ -18,6 +18,8 @@ typedef enum chm_kind {
     CHM_CONCAT,    /* any number of inputs, along `axis` */
     CHM_PAD,       /* x: constant padding */
     CHM_GATHER,    /* x, indices: along `axis`; negative indices count from the end, others clamp */
+    CHM_SCATTER,   /* x, updates, indices[picks]: x with the updates where a gather would pick */
+    CHM_TOP_K,     /* x -> the indices of its best elements along an axis, best first */
     CHM_UNARY,     /* x */
     CHM_BINARY,    /* a, b of equal rank: dimensions of 1 broadcast */
     CHM_CHAIN,     /* x: several elementwise nodes that make one function of x */
@@ -53,6 +55,26 @@ typedef struct chm_pad {
     double value;
 } chm_pad;
 
+/* How an update meets what is in its place. Updates come in order. */
+typedef enum chm_merge {
+    CHM_MERGE_REPLACE,
+    CHM_MERGE_ADD,
+    CHM_MERGE_MAX,
+    CHM_MERGE_MIN,
+    CHM_MERGE_MUL /* of constants only */
+} chm_merge;
+
+typedef struct chm_scatter {
+    int axis;
+    chm_merge merge;
+} chm_scatter;
+
+/* Among equal elements, the earlier is the better. */
+typedef struct chm_ranking {
+    int axis;
+    bool largest;
+} chm_ranking;
+
 typedef enum chm_function {
     CHM_IDENTITY, /* rounds, if the output is quantised */
     CHM_AFFINE,   /* alpha * x + beta */
@@ -62,14 +84,22 @@ typedef enum chm_function {
     CHM_POWER,    /* x^alpha: square, square root and reciprocal too */
     CHM_ABS,
     CHM_SIGN,
-    CHM_FLOOR,
+    CHM_FLOOR, /* if alpha is 1, of x in single precision; so too for the next two */
     CHM_CEIL,
-    CHM_ROUND, /* ties to even */
     CHM_TRUNCATE,
+    CHM_ROUND, /* ties to even */
     CHM_EXP,
     CHM_LOG,
     CHM_SIN,
     CHM_COS,
+    CHM_TAN,
+    CHM_ASIN,
+    CHM_ATAN,
+    CHM_SINH,
+    CHM_COSH,
+    CHM_ASINH,
+    CHM_ACOSH,
+    CHM_ATANH,
     CHM_ERF,
     CHM_TANH,
     CHM_SIGMOID,
@@ -275,6 +305,8 @@ typedef union chm_attributes {
     int axis;
     chm_view view;
     chm_pad pad;
+    chm_scatter scatter;
+    chm_ranking top_k;
     chm_unary unary;
     chm_operator binary;
     chm_chain chain;

@@ -109,6 +109,24 @@ chm_tensor *chm_make(chm_graph *graph, chm_kind kind, chm_tensor *const *inputs,
     return result;
 }
 
+chm_tensor *chm_make_layer(chm_graph *graph, chm_kind kind, chm_tensor *const *inputs,
+                           chm_attributes as, chm_shape shape)
+{
+    const chm_quantisation *steps = inputs[0]->quantisation;
+    chm_tensor *weights = inputs[1];
+    const bool whole = steps && steps->scales[0] == 1 && !inputs[0]->data && weights->integer &&
+                       !inputs[2] &&
+                       chm_magnitude(chm_range_of(weights->data, chm_count(weights))) <= INT16_MAX;
+    if (whole) {
+        weights = chm_constant(graph, weights->shape, weights->data);
+        weights->quantisation = chm_quantisation_new(graph->job, CHIMERA_INT16, 1, 0);
+    }
+    chm_tensor *result =
+        chm_make(graph, kind, (chm_tensor *[]){inputs[0], weights, inputs[2]}, 3, as, shape);
+    result->integer = whole;
+    return result;
+}
+
 static bool repeats_after(const double *channel, size_t count, size_t period, size_t stride)
 {
     for (size_t i = period; i < count; i += stride)

@@ -12,6 +12,11 @@ chm_tensor *chm_make(chm_graph *graph, chm_kind kind, chm_tensor *const *inputs,
 chm_tensor *chm_make_moved(chm_graph *graph, chm_kind kind, chm_tensor *const *inputs, size_t count,
                            size_t sources, chm_attributes as, chm_shape shape);
 
+/* The same for a convolution or dense layer. Integer weights of up to 16 bits, on an input that is
+ * quantised in steps of 1, give integers exactly. */
+chm_tensor *chm_make_layer(chm_graph *graph, chm_kind kind, chm_tensor *const *inputs,
+                           chm_attributes as, chm_shape shape);
+
 /* Zeroed room for a folded constant. Fails once a graph has folded too much. */
 double *chm_folded_values(chm_graph *graph, size_t count);
 

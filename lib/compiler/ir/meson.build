@@ -1,7 +1,10 @@
 compiler_sources += files(
   'build_arithmetic.c',
+  'build_fourier.c',
+  'build_index.c',
   'build_move.c',
   'build_product.c',
+  'build_steps.c',
   'build_window.c',
   'finish.c',
   'format.c',

@@ -28,20 +28,9 @@ static chm_tensor *import_mean(chm_onnx_call *c)
     return chm_onnx_affine(c, sum, 1 / (double)c->input_count, 0);
 }
 
-static chm_tensor *import_pow(chm_onnx_call *c)
+static chm_tensor *import_wrapping(chm_onnx_call *c)
 {
-    chm_tensor *x = chm_onnx_input(c, 0), *exponent = chm_onnx_input(c, 1);
-    if (chm_is_scalar(exponent) && exponent->shape.rank <= x->shape.rank)
-        return chm_onnx_power(c, x, exponent->data[0]);
-    return chm_combine(c->graph, CHM_POW, x, exponent);
-}
-
-static chm_tensor *import_mod(chm_onnx_call *c)
-{
-    chm_tensor *a = chm_onnx_input(c, 0), *b = chm_onnx_input(c, 1);
-    chm_tensor *quotient = chm_combine(c->graph, CHM_DIV, a, b);
-    quotient = chm_onnx_apply(c, chm_onnx_int(c, "fmod", 0) ? CHM_TRUNCATE : CHM_FLOOR, quotient);
-    return chm_combine(c->graph, CHM_SUB, a, chm_combine(c->graph, CHM_MUL, quotient, b));
+    return chm_onnx_wrapped(c, import_binary(c));
 }
 
 static chm_tensor *import_equal(chm_onnx_call *c)
@@ -113,9 +102,8 @@ static chm_tensor *import_scaler(chm_onnx_call *c)
 }
 
 const chm_onnx_operator chm_onnx_arithmetic[] = {
-    {"Add", import_binary, 2, .variant = CHM_ADD},
+    {"Add", import_wrapping, 2, .variant = CHM_ADD, .scaling = CHM_ONNX_SUM},
     {"And", import_binary, 2, .variant = CHM_MIN},
-    {"Div", import_binary, 2, .variant = CHM_DIV},
     {"Equal", import_equal, 2, .variant = CHM_EQUAL},
     {"Greater", import_less, 2, .variant = SWAPPED},
     {"GreaterOrEqual", import_less, 2, .variant = NEGATED},
@@ -124,12 +112,10 @@ const chm_onnx_operator chm_onnx_arithmetic[] = {
     {"Max", import_series, CHM_ONNX_ANY, .variant = CHM_MAX, .keeps_codes = true},
     {"Mean", import_mean, CHM_ONNX_ANY, .variant = CHM_ADD},
     {"Min", import_series, CHM_ONNX_ANY, .variant = CHM_MIN, .keeps_codes = true},
-    {"Mod", import_mod, 2, .attributes = "fmod"},
-    {"Mul", import_binary, 2, .variant = CHM_MUL},
+    {"Mul", import_wrapping, 2, .variant = CHM_MUL, .scaling = CHM_ONNX_PRODUCT},
     {"Or", import_binary, 2, .variant = CHM_MAX},
     {"PRelu", import_binary, 2, .variant = CHM_PRELU},
-    {"Pow", import_pow, .most_inputs = 2},
-    {"Sub", import_binary, 2, .variant = CHM_SUB},
+    {"Sub", import_wrapping, 2, .variant = CHM_SUB, .scaling = CHM_ONNX_SUM},
     {"Sum", import_series, CHM_ONNX_ANY, .variant = CHM_ADD},
     {"Where", import_where, .most_inputs = 3},
     {"Xor", import_xor, 2, .variant = CHM_EQUAL},

@@ -28,6 +28,8 @@ chm_tensor *chm_onnx_input(const chm_onnx_call *c, size_t index)
     const chm_onnx_value *value = chm_onnx_value_at(c, index);
     if (value->form == CHM_ONNX_DEFERRED)
         chm_fail(c->job, "it cannot read the result of DynamicQuantizeLinear");
+    if (value->form == CHM_ONNX_SEQUENCE)
+        chm_fail(c->job, "input %zu must be a tensor, not a sequence", index);
     if (value->form != CHM_ONNX_CODED)
         return value->tensor;
     fix_quantisation(value);
@@ -44,8 +46,8 @@ chm_tensor *chm_onnx_optional(const chm_onnx_call *c, size_t index)
     return chm_onnx_has(c, index) ? chm_onnx_input(c, index) : NULL;
 }
 
-static chm_tensor *decoded_constant(chm_graph *graph, const chm_tensor *codes,
-                                    const chm_quantisation *quantisation)
+chm_tensor *chm_onnx_decoded(chm_graph *graph, const chm_tensor *codes,
+                             const chm_quantisation *quantisation)
 {
     const size_t count = chm_count(codes),
                  run = quantisation->channels > 1 ? quantisation->inner : count;
@@ -76,7 +78,7 @@ chm_tensor *chm_onnx_dequantised(const chm_onnx_call *c, size_t index,
         return value->tensor;
     chm_tensor *codes = chm_onnx_input(c, index);
     if (codes->data)
-        return decoded_constant(c->graph, codes, quantisation);
+        return chm_onnx_decoded(c->graph, codes, quantisation);
     const double scale = quantisation->scales[0];
     return chm_quantised(
         c->graph, chm_onnx_affine(c, codes, scale, -scale * quantisation->zeros[0]), quantisation);
@@ -99,6 +101,12 @@ double chm_onnx_level(const chm_onnx_call *c, double code)
     fix_quantisation(c->coded);
     const chm_quantisation *quantisation = c->coded->tensor->quantisation;
     return (code - quantisation->zeros[0]) * quantisation->scales[0];
+}
+
+void chm_onnx_give(const chm_onnx_call *c, size_t index, chm_tensor *result)
+{
+    if (index < c->result_count)
+        c->results[index].tensor = result;
 }
 
 /* ---- Parameters ---- */
@@ -222,13 +230,11 @@ chm_tensor *chm_onnx_clip(const chm_onnx_call *c, chm_tensor *x, double low, dou
     return chm_apply(c->graph, x, (chm_unary){CHM_CLIP, low, high});
 }
 
-chm_tensor *chm_onnx_single(const chm_onnx_call *c, const chm_tensor *constant)
+chm_tensor *chm_onnx_integer(const chm_onnx_call *c, double value)
 {
-    const size_t count = chm_count(constant);
-    double *values = chm_folded_values(c->graph, count);
-    for (size_t i = 0; i < count; i++)
-        values[i] = (float)constant->data[i];
-    return chm_constant(c->graph, constant->shape, values);
+    chm_tensor *scalar = chm_scalar(c->graph, value);
+    scalar->integer = true;
+    return scalar;
 }
 
 chm_tensor *chm_onnx_along(const chm_onnx_call *c, chm_tensor *vector, int axis, int rank)

@@ -66,8 +66,7 @@ static chm_tensor *import_range(chm_onnx_call *c)
     const double start = chm_onnx_number(c, "start", 0, 0),
                  delta = chm_onnx_number(c, "delta", 2, 1);
     const double strides = (chm_onnx_number(c, "limit", 1, 0) - start) / delta;
-    const bool single = c->results[0].type == CHM_ONNX_FLOAT;
-    const int64_t count = chm_onnx_whole(fmax(ceil(single ? (float)strides : strides), 0));
+    const int64_t count = chm_onnx_whole(fmax(ceil(strides), 0));
     chm_need_size(c->job, count, 0, "the length of the range");
     double *values = chm_folded_values(c->graph, (size_t)count);
     for (int64_t i = 0; i < count; i++)
@@ -75,12 +74,23 @@ static chm_tensor *import_range(chm_onnx_call *c)
     return chm_constant(c->graph, CHM_SHAPE(count), values);
 }
 
+static chm_tensor *import_eye(chm_onnx_call *c)
+{
+    const chm_tensor *x = chm_onnx_value_at(c, 0)->tensor;
+    chm_need_rank(c->job, x, 2, "the input");
+    chm_tensor *rows = chm_counting(c->graph, x->shape.dims[0], 0, 2);
+    rows = chm_onnx_affine(c, rows, 1, (double)chm_onnx_int(c, "k", 0));
+    c->results[0].type = chm_onnx_int(c, "dtype", c->results[0].type);
+    return chm_combine(c->graph, CHM_EQUAL, rows, chm_counting(c->graph, x->shape.dims[1], 1, 2));
+}
+
 const chm_onnx_operator chm_onnx_constants[] = {
     {"Constant", import_constant, 0,
      .attributes = "value value_float value_floats value_int value_ints"},
     {"ConstantOfShape", import_constant_of_shape, 1, .attributes = "value"},
-    {"Range", import_range, 3, .note = "Constant inputs."},
-    {"Shape", import_shape, 1, .attributes = "end start"},
-    {"Size", import_size, .most_inputs = 1},
+    {"EyeLike", import_eye, 1, .attributes = "dtype k"},
+    {"Range", import_range, 3, "stash_type", .note = "Constant inputs."},
+    {"Shape", import_shape, 1, "end start", .scaling = CHM_ONNX_SCALELESS},
+    {"Size", import_size, 1, .scaling = CHM_ONNX_SCALELESS},
     {0},
 };

@@ -1,4 +1,4 @@
-/* Control flow, which the IR lacks: a branch is taken, and a loop unrolled. */
+/* Control flow, which the IR lacks: a branch is taken or selected, and a loop unrolled. */
 #include "lib/compiler/onnx/walk.h"
 
 #include <math.h>
@@ -37,15 +37,43 @@ static void take_branch(chm_onnx_visit *v, bool condition)
     chm_onnx_run_body(&inner, NULL, 0, v->results, v->node->outputs.count);
 }
 
+/* Both branches are computed, and the condition picks one's result. */
+static chm_onnx_value chosen(const chm_onnx_visit *v, chm_onnx_value yes, chm_onnx_value no)
+{
+    chm_onnx_importer *importer = v->scope->importer;
+    chm_job *job = importer->graph->job;
+    if (!yes.tensor || !no.tensor || yes.type != no.type ||
+        !chm_same_shape(&yes.tensor->shape, &no.tensor->shape))
+        chm_fail(job, "unless both branches import and give the same shapes, its condition must be "
+                      "constant; fix the input that it depends on with --set");
+    chm_onnx_value inputs[] = {v->inputs[0], yes, no}, result;
+    inputs[0].tensor = chm_reshape(importer->graph, inputs[0].tensor, (chm_shape){0});
+    chm_onnx_invoke(&(chm_onnx_call){.graph = importer->graph,
+                                     .job = job,
+                                     .op = chm_names_get(&importer->operators, "Where"),
+                                     .inputs = inputs,
+                                     .input_count = 3,
+                                     .results = &result,
+                                     .result_count = 1});
+    return result;
+}
+
 static void import_if(chm_job *job, chm_onnx_visit *v)
 {
-    if (!is_known(&v->inputs[0])) { /* either branch may hold further refusals */
-        take_branch(v, true);
+    const size_t count = v->node->outputs.count;
+    const bool fixed = is_known(&v->inputs[0]);
+    take_branch(v, !fixed || v->inputs[0].tensor->data[0] != 0);
+    if (!fixed) {
+        const chm_onnx_value *yes = chm_duplicate(job, v->results, count, sizeof *yes);
         take_branch(v, false);
+        if (v->inputs[0].form == CHM_ONNX_REFUSED)
+            return;
+        if (!v->inputs[0].tensor)
+            chm_fail(job, "it has no condition");
+        v->scope->importer->graph->scope = v->name;
+        for (size_t i = 0; i < count; i++)
+            v->results[i] = chosen(v, yes[i], v->results[i]);
     }
-    if (v->inputs[0].form == CHM_ONNX_REFUSED)
-        return;
-    take_branch(v, known(job, &v->inputs[0], "condition") != 0);
     v->done = true;
 }
 
@@ -121,7 +149,8 @@ static void import_loop(chm_job *job, chm_onnx_visit *v)
 
 const chm_onnx_operator chm_onnx_control[] = {
     {"If", NULL, 1, "else_branch then_branch",
-     "The condition is constant, or made so by `--shape` or `--set`.", .expand = import_if},
+     "Unless the condition is constant, both branches are computed, and must give the same shapes.",
+     .expand = import_if},
     {"Loop", NULL, CHM_ONNX_ANY, "body", "Unrolled: up to 4096 trips, known at import.",
      .expand = import_loop},
     {0},

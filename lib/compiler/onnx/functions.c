@@ -1,17 +1,50 @@
 /* Functions of one tensor. */
+#include "lib/base/numbers.h"
 #include "lib/compiler/onnx/call.h"
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 static chm_tensor *import_function(chm_onnx_call *c)
 {
     return chm_onnx_apply(c, (chm_function)c->op->variant, chm_onnx_input(c, 0));
 }
 
+static chm_tensor *import_rounding(chm_onnx_call *c)
+{
+    return chm_onnx_rounded(c, chm_onnx_input(c, 0), (chm_function)c->op->variant);
+}
+
+/* Exporters spell atan2 with a quotient, which has no bound. */
+static chm_tensor *import_atan(chm_onnx_call *c)
+{
+    chm_tensor *x = chm_onnx_input(c, 0);
+    const chm_node *quotient = x->producer;
+    if (quotient && chm_is_binary(quotient, CHM_DIV) && chm_is_unrounded(x) &&
+        !quotient->inputs[1]->data)
+        return chm_arctangent(c->graph, quotient->inputs[0], quotient->inputs[1]);
+    return chm_onnx_apply(c, CHM_ATAN, x);
+}
+
+static chm_tensor *import_acos(chm_onnx_call *c)
+{
+    return chm_onnx_affine(c, chm_onnx_apply(c, CHM_ASIN, chm_onnx_input(c, 0)), -1, CHM_PI / 2);
+}
+
+static chm_tensor *import_expm1(chm_onnx_call *c)
+{
+    return chm_onnx_affine(c, chm_onnx_apply(c, CHM_EXP, chm_onnx_input(c, 0)), 1, -1);
+}
+
+static chm_tensor *import_log1p(chm_onnx_call *c)
+{
+    return chm_onnx_apply(c, CHM_LOG, chm_onnx_affine(c, chm_onnx_input(c, 0), 1, 1));
+}
+
 static chm_tensor *import_neg(chm_onnx_call *c)
 {
-    return chm_onnx_affine(c, chm_onnx_input(c, 0), -1, 0);
+    return chm_onnx_wrapped(c, chm_onnx_affine(c, chm_onnx_input(c, 0), -1, 0));
 }
 
 static chm_tensor *import_not(chm_onnx_call *c)
@@ -106,11 +139,22 @@ static chm_tensor *import_mish(chm_onnx_call *c)
     return chm_combine(c->graph, CHM_MUL, x, gate);
 }
 
+chm_tensor *chm_onnx_swish(const chm_onnx_call *c, chm_tensor *x, double alpha)
+{
+    chm_tensor *gate = chm_onnx_apply(c, CHM_SIGMOID, chm_onnx_affine(c, x, alpha, 0));
+    return chm_combine(c->graph, CHM_MUL, x, gate);
+}
+
 static chm_tensor *import_swish(chm_onnx_call *c)
 {
-    chm_tensor *x = chm_onnx_input(c, 0);
-    chm_tensor *scaled = chm_onnx_affine(c, x, chm_onnx_float(c, "alpha", 1), 0);
-    return chm_combine(c->graph, CHM_MUL, x, chm_onnx_apply(c, CHM_SIGMOID, scaled));
+    return chm_onnx_swish(c, chm_onnx_input(c, 0), chm_onnx_float(c, "alpha", 1));
+}
+
+/* GeGLU, or SwiGLU if the variant is 1. */
+static chm_tensor *import_gated(chm_onnx_call *c)
+{
+    chm_tensor *gate = c->op->variant ? import_swish(c) : import_gelu(c);
+    return chm_combine(c->graph, CHM_MUL, gate, chm_onnx_input(c, 1));
 }
 
 static chm_tensor *import_softsign(chm_onnx_call *c)
@@ -127,89 +171,90 @@ static chm_tensor *import_thresholded_relu(chm_onnx_call *c)
     return chm_combine(c->graph, CHM_MASK, x, chm_combine(c->graph, CHM_LESS, threshold, x));
 }
 
-static chm_tensor *import_is_nan(chm_onnx_call *c)
+static chm_tensor *import_shrink(chm_onnx_call *c)
+{
+    chm_tensor *x = chm_onnx_input(c, 0);
+    chm_tensor *bias =
+        chm_onnx_affine(c, chm_onnx_apply(c, CHM_SIGN, x), chm_onnx_float(c, "bias", 0), 0);
+    chm_tensor *threshold = chm_scalar(c->graph, chm_onnx_float(c, "lambd", 0.5));
+    chm_tensor *kept = chm_combine(c->graph, CHM_LESS, threshold, chm_onnx_apply(c, CHM_ABS, x));
+    return chm_combine(c->graph, CHM_MASK, chm_combine(c->graph, CHM_SUB, x, bias), kept);
+}
+
+/* IsNaN, or IsInf if the variant is 1. */
+static chm_tensor *import_is_special(chm_onnx_call *c)
 {
     const chm_tensor *x = chm_onnx_input(c, 0);
+    const bool wanted[] = {chm_onnx_int(c, "detect_negative", 1),
+                           chm_onnx_int(c, "detect_positive", 1)};
     double *flags = chm_folded_values(c->graph, chm_count(x));
     for (size_t i = 0, count = x->data ? chm_count(x) : 0; i < count; i++)
-        flags[i] = isnan(x->data[i]) != 0;
+        flags[i] =
+            c->op->variant ? isinf(x->data[i]) && wanted[x->data[i] > 0] : isnan(x->data[i]) != 0;
     c->results[0].type = CHM_ONNX_BOOL;
     return chm_integer_constant(c->graph, x->shape, flags);
 }
 
-/* Keeps the low bits, as a cast between integer types does. */
-static chm_tensor *wrapped(const chm_onnx_call *c, chm_tensor *x, const chm_onnx_type *type)
+chm_tensor *chm_onnx_function(const chm_onnx_call *c, const char *name,
+                              chm_onnx_attributes attributes, chm_tensor *x)
 {
-    const double period = ldexp(1, type->bits), low = chm_onnx_type_range(type).low;
-    chm_tensor *periods =
-        chm_onnx_apply(c, CHM_FLOOR, chm_onnx_affine(c, x, 1 / period, -low / period));
-    return chm_combine(c->graph, CHM_SUB, x, chm_onnx_affine(c, periods, period, 0));
-}
-
-/* Fitting the result to its type does the rest. */
-static chm_tensor *cast(chm_onnx_call *c, int64_t to)
-{
-    const chm_onnx_value *value = chm_onnx_value_at(c, 0);
-    const chm_onnx_type *from = chm_onnx_type_of(c->job, value->type);
-    const chm_onnx_type *type = chm_onnx_type_of(c->job, to);
-    c->results[0].type = to;
-    if (type->kind == 'f' && value->open && !value->open->fixed)
-        return chm_onnx_dequantised(c, 0, value->tensor->quantisation);
-    chm_tensor *x = chm_onnx_input(c, 0);
-    if (from->kind == 'b' || type == from)
-        return x;
-    if (type->kind == 'b')
-        return chm_onnx_apply(c, CHM_ABS, chm_onnx_apply(c, CHM_SIGN, x));
-    const chm_range old = chm_onnx_type_range(from), fresh = chm_onnx_type_range(type);
-    const bool narrows = from->kind != 'f' && type->kind != 'f' && type->bits < 32 &&
-                         (old.low < fresh.low || old.high > fresh.high);
-    return narrows ? wrapped(c, x, type) : x;
-}
-
-static chm_tensor *import_cast(chm_onnx_call *c)
-{
-    return cast(c, chm_onnx_int(c, "to", 0));
-}
-
-static chm_tensor *import_cast_like(chm_onnx_call *c)
-{
-    return cast(c, chm_onnx_value_at(c, 1)->type);
+    const chm_onnx_value input = {.tensor = x, .type = c->results[0].type};
+    chm_onnx_call inner = *c;
+    inner.attributes = attributes;
+    inner.inputs = &input;
+    inner.input_count = 1;
+    for (inner.op = chm_onnx_functions; inner.op->name; inner.op++)
+        if (strcmp(inner.op->name, name) == 0)
+            return inner.op->import(&inner);
+    chm_fail(c->job, "there is no function %s", name);
 }
 
 const chm_onnx_operator chm_onnx_functions[] = {
     {"Abs", import_function, 1, .variant = CHM_ABS},
-    {"Cast", import_cast, 1, "saturate to", .note = "A cast to a 16-bit float does not round."},
-    {"CastLike", import_cast_like, 2, .attributes = "saturate"},
-    {"Ceil", import_function, 1, .variant = CHM_CEIL},
+    {"Acos", import_acos, .most_inputs = 1},
+    {"Acosh", import_function, 1, .variant = CHM_ACOSH},
+    {"Asin", import_function, 1, .variant = CHM_ASIN},
+    {"Asinh", import_function, 1, .variant = CHM_ASINH},
+    {"Atan", import_atan, .most_inputs = 1},
+    {"Atanh", import_function, 1, .variant = CHM_ATANH},
+    {"Ceil", import_rounding, 1, .variant = CHM_CEIL},
     {"Celu", import_celu, 1, .attributes = "alpha"},
     {"Clip", import_clip, 3, "max min", .keeps_codes = true},
     {"Cos", import_function, 1, .variant = CHM_COS},
+    {"Cosh", import_function, 1, .variant = CHM_COSH},
     {"Elu", import_elu, 1, .attributes = "alpha"},
     {"Erf", import_function, 1, .variant = CHM_ERF},
     {"Exp", import_function, 1, .variant = CHM_EXP},
-    {"Floor", import_function, 1, .variant = CHM_FLOOR},
+    {"Expm1", import_expm1, .most_inputs = 1},
+    {"Floor", import_rounding, 1, .variant = CHM_FLOOR, .scaling = CHM_ONNX_PRODUCT},
+    {"GeGLU", import_gated, 2, .attributes = "approximate=none|tanh"},
     {"Gelu", import_gelu, 1, .attributes = "approximate=none|tanh"},
     {"HardSigmoid", import_hard_sigmoid, 1, .attributes = "alpha beta"},
     {"HardSwish", import_function, 1, .variant = CHM_HARD_SWISH},
-    {"IsNaN", import_is_nan, 1, .note = "False at run time, where all values are integers."},
+    {"IsInf", import_is_special, 1, "detect_negative detect_positive", "As IsNaN.", .variant = 1},
+    {"IsNaN", import_is_special, 1, .note = "False at run time, where all values are integers."},
     {"LeakyRelu", import_leaky_relu, 1, .attributes = "alpha"},
     {"Log", import_function, 1, .variant = CHM_LOG},
+    {"Log1p", import_log1p, .most_inputs = 1},
     {"Mish", import_mish, .most_inputs = 1},
     {"Neg", import_neg, .most_inputs = 1},
     {"Not", import_not, .most_inputs = 1},
     {"Reciprocal", import_reciprocal, .most_inputs = 1},
-    {"Relu", import_relu, 1, .keeps_codes = true},
+    {"Relu", import_relu, 1, .keeps_codes = true, .scaling = CHM_ONNX_PRODUCT},
     {"Round", import_function, 1, .variant = CHM_ROUND},
     {"Selu", import_selu, 1, .attributes = "alpha gamma"},
+    {"Shrink", import_shrink, 1, .attributes = "bias lambd"},
     {"Sigmoid", import_function, 1, .variant = CHM_SIGMOID},
     {"Sign", import_function, 1, .variant = CHM_SIGN},
     {"Sin", import_function, 1, .variant = CHM_SIN},
+    {"Sinh", import_function, 1, .variant = CHM_SINH},
     {"Softplus", import_function, 1, .variant = CHM_SOFTPLUS},
     {"Softsign", import_softsign, .most_inputs = 1},
     {"Sqrt", import_sqrt, .most_inputs = 1},
+    {"SwiGLU", import_gated, 2, "alpha", .variant = 1},
     {"Swish", import_swish, 1, .attributes = "alpha"},
+    {"Tan", import_function, 1, .variant = CHM_TAN},
     {"Tanh", import_function, 1, .variant = CHM_TANH},
     {"ThresholdedRelu", import_thresholded_relu, 1, .attributes = "alpha"},
-    {"com.microsoft.Gelu", import_function, 1, .variant = CHM_GELU},
     {0},
 };

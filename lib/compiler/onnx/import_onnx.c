@@ -9,13 +9,19 @@ enum {
 };
 
 const chm_onnx_operator *const chm_onnx_tables[] = {
-    chm_onnx_arithmetic,    chm_onnx_constants,
-    chm_onnx_control,       chm_onnx_functions,
-    chm_onnx_indexing,      chm_onnx_layout,
-    chm_onnx_normalisation, chm_onnx_products,
-    chm_onnx_quantised,     chm_onnx_reductions,
-    chm_onnx_resizing,      chm_onnx_sequential,
-    chm_onnx_windows,       NULL,
+    chm_onnx_arithmetic, chm_onnx_attention,
+    chm_onnx_casts,      chm_onnx_constants,
+    chm_onnx_control,    chm_onnx_dynamic,
+    chm_onnx_folded,     chm_onnx_functions,
+    chm_onnx_fused,      chm_onnx_fused_attention,
+    chm_onnx_indexing,   chm_onnx_integers,
+    chm_onnx_layout,     chm_onnx_normalisation,
+    chm_onnx_packed,     chm_onnx_products,
+    chm_onnx_quantised,  chm_onnx_reductions,
+    chm_onnx_resizing,   chm_onnx_rotary,
+    chm_onnx_scattering, chm_onnx_sequences,
+    chm_onnx_sequential, chm_onnx_signals,
+    chm_onnx_windows,    NULL,
 };
 
 typedef struct declaration {
@@ -99,11 +105,13 @@ static void add_output(const chm_onnx_scope *scope, const char *name)
     const chm_onnx_value value = chm_onnx_look_up(scope, name);
     if (!value.tensor)
         chm_fail(graph->job, "output '%s' has no value", name);
-    if (value.form == CHM_ONNX_DEFERRED)
+    if (value.form == CHM_ONNX_DEFERRED || value.lacking)
         chm_fail(graph->job,
-                 "output '%s' comes from DynamicQuantizeLinear, whose codes are not "
+                 "output '%s' needs the codes or the scale of DynamicQuantizeLinear, which are not "
                  "computed; choose others with --output",
                  name);
+    if (value.form == CHM_ONNX_SEQUENCE)
+        chm_fail(graph->job, "output '%s' is a sequence; choose tensors with --output", name);
     chm_port *port = chm_add_output(graph, name, value.tensor);
     port->quantised = value.form == CHM_ONNX_CODED;
     port->source_type = chm_onnx_type_of(graph->job, value.type)->numpy;

@@ -1,7 +1,5 @@
-/* Operators that pick or replace elements by position. */
+/* Operators that pick elements by position. */
 #include "lib/compiler/onnx/call.h"
-
-#include <inttypes.h>
 
 static int64_t slice_bound(double given, int64_t length, int64_t least, int64_t most)
 {
@@ -55,153 +53,59 @@ static chm_tensor *import_array_feature_extractor(chm_onnx_call *c)
     return chm_gather(c->graph, x, flattened(c, chm_onnx_input(c, 1)), x->shape.rank - 1);
 }
 
-static const chm_tensor *constant_indices(const chm_onnx_call *c)
-{
-    const chm_tensor *indices = chm_onnx_input(c, 1);
-    chm_need_constant(c->job, indices, "the indices");
-    chm_need_axis(c->job, indices, 0);
-    return indices;
-}
-
-static int64_t position(const chm_onnx_call *c, double given, int64_t length)
-{
-    const int64_t index = chm_onnx_whole(given);
-    if (index < -length || index >= length)
-        chm_fail(c->job, "index %g is outside an axis of length %" PRId64, given, length);
-    return index + (index < 0 ? length : 0);
-}
-
 static chm_tensor *import_gather_elements(chm_onnx_call *c)
 {
     chm_tensor *x = chm_onnx_data(c, 0);
-    const chm_tensor *indices = constant_indices(c);
-    chm_need_rank(c->job, indices, x->shape.rank, "the indices");
     const int axis = chm_onnx_axis(c, chm_onnx_float(c, "axis", 0), x->shape.rank);
-    int64_t strides[CHM_MAX_RANK];
-    chm_dense_strides(&x->shape, strides);
-    double *places = chm_folded_values(c->graph, chm_count(indices));
-    for (int64_t i = 0, count = (int64_t)chm_count(indices); i < count; i++) {
-        int64_t rest = i;
-        for (int a = x->shape.rank - 1; a >= 0; rest /= indices->shape.dims[a--]) {
-            const double index =
-                a == axis ? indices->data[i] : (double)(rest % indices->shape.dims[a]);
-            places[i] += (double)(position(c, index, x->shape.dims[a]) * strides[a]);
-        }
-    }
-    return chm_gather(c->graph, flattened(c, x),
-                      chm_integer_constant(c->graph, indices->shape, places), 0);
-}
-
-/* The index tuples of GatherND and ScatterND. Each names one block of x. */
-typedef struct tuples {
-    const chm_tensor *indices;
-    int depth; /* the leading axes of x that they fix, batch axes included */
-    size_t count;
-    double *blocks;
-} tuples;
-
-static tuples read_tuples(const chm_onnx_call *c, const chm_tensor *x, int64_t batch_axes)
-{
-    const chm_tensor *indices = constant_indices(c);
-    const int last = indices->shape.rank - 1;
-    const int64_t width = indices->shape.dims[last];
-    if (batch_axes < 0 || batch_axes > last || width < 1 || batch_axes + width > x->shape.rank ||
-        chm_span(&x->shape, 0, (int)batch_axes) != chm_span(&indices->shape, 0, (int)batch_axes))
-        chm_fail(c->job, "indices of shape %s do not fit data of shape %s",
-                 chm_shape_text(c->job, &indices->shape), chm_shape_text(c->job, &x->shape));
-    tuples t = {indices, (int)(batch_axes + width), chm_span(&indices->shape, 0, last), NULL};
-    t.blocks = chm_folded_values(c->graph, t.count);
-    const double *index = indices->data;
-    for (size_t i = 0; i < t.count; i++) {
-        int64_t block = (int64_t)(i / chm_span(&indices->shape, (int)batch_axes, last));
-        for (int64_t a = batch_axes; a < t.depth; a++)
-            block = block * x->shape.dims[a] + position(c, *index++, x->shape.dims[a]);
-        t.blocks[i] = (double)block;
-    }
-    return t;
-}
-
-/* x with the axes that the tuples fix merged into one. */
-static chm_tensor *as_blocks(const chm_onnx_call *c, chm_tensor *x, int depth)
-{
-    chm_shape shape = CHM_SHAPE((int64_t)chm_span(&x->shape, 0, depth));
-    for (int a = depth; a < x->shape.rank; a++)
-        shape.dims[shape.rank++] = x->shape.dims[a];
-    return chm_in_shape(c->graph, x, shape);
+    return chm_gather_elements(c->graph, x, chm_onnx_input(c, 1), axis);
 }
 
 static chm_tensor *import_gather_nd(chm_onnx_call *c)
 {
     chm_tensor *x = chm_onnx_data(c, 0);
-    const tuples t = read_tuples(c, x, chm_onnx_int(c, "batch_dims", 0));
-    chm_shape shape = t.indices->shape;
-    shape.rank--;
-    return chm_gather(c->graph, as_blocks(c, x, t.depth),
-                      chm_integer_constant(c->graph, shape, t.blocks), 0);
+    return chm_gather_nd(c->graph, x, chm_onnx_input(c, 1), chm_onnx_int(c, "batch_dims", 0));
 }
 
-/* Whether the tuples list, in order, all of a box; if so, its corner and shape. */
-static bool find_box(const tuples *t, const chm_shape *whole, int64_t *corner, chm_shape *box)
+static chm_tensor *import_top_k(chm_onnx_call *c)
 {
-    int64_t first = (int64_t)t->blocks[0], last = (int64_t)t->blocks[t->count - 1];
-    *box = *whole;
-    for (int a = t->depth - 1; a >= 0; first /= whole->dims[a], last /= whole->dims[a--]) {
-        corner[a] = first % whole->dims[a];
-        box->dims[a] = last % whole->dims[a] - corner[a] + 1;
-        if (box->dims[a] < 1)
-            return false;
-    }
-    bool found = chm_span(box, 0, t->depth) == t->count;
-    for (int64_t i = 0; found && i < (int64_t)t->count; i++) {
-        int64_t block = 0, rest = i, stride = 1;
-        for (int a = t->depth - 1; a >= 0; rest /= box->dims[a], stride *= whole->dims[a--])
-            block += (corner[a] + rest % box->dims[a]) * stride;
-        found = t->blocks[i] == (double)block;
-    }
-    return found;
+    chm_tensor *x = chm_onnx_data(c, 0);
+    const int axis = chm_onnx_axis(c, chm_onnx_float(c, "axis", -1), x->shape.rank);
+    const int64_t k = chm_onnx_whole(chm_onnx_number(c, "k", 1, -1));
+    chm_tensor *indices = chm_top_k(c->graph, x, axis, k, chm_onnx_int(c, "largest", 1));
+    if (c->result_count > 1)
+        c->results[1] = (chm_onnx_value){.tensor = indices, .type = CHM_ONNX_INT64};
+    return chm_gather_elements(c->graph, x, indices, axis);
 }
 
-/* x with `box` pasted at `corner`; they already agree on the axes before `axis`. */
-static chm_tensor *pasted(chm_graph *graph, chm_tensor *x, chm_tensor *box, const int64_t *corner,
-                          int axis)
+static chm_tensor *import_one_hot(chm_onnx_call *c)
 {
-    while (axis < x->shape.rank && box->shape.dims[axis] == x->shape.dims[axis])
-        axis++;
-    if (axis == x->shape.rank)
-        return box;
-    const int64_t start = corner[axis], end = start + box->shape.dims[axis];
-    chm_tensor *parts[3];
-    parts[0] = chm_slice(graph, x, axis, 0, start, 1);
-    parts[1] =
-        pasted(graph, chm_slice(graph, x, axis, start, end - start, 1), box, corner, axis + 1);
-    parts[2] = chm_slice(graph, x, axis, end, x->shape.dims[axis] - end, 1);
-    return chm_concat(graph, parts, 3, axis);
+    chm_graph *graph = c->graph;
+    chm_tensor *x = chm_onnx_input(c, 0), *values = chm_onnx_input(c, 2);
+    const int64_t depth = chm_onnx_whole(chm_onnx_number(c, "depth", 1, 0));
+    const int rank = x->shape.rank + 1,
+              axis = chm_onnx_axis(c, chm_onnx_float(c, "axis", -1), rank);
+    chm_need_valid_shape(c->job, &(chm_shape){.rank = rank});
+    x = x->integer ? x : chm_onnx_rounded(c, x, CHM_TRUNCATE);
+    chm_tensor *negative = chm_combine(graph, CHM_LESS, x, chm_onnx_integer(c, 0));
+    x = chm_combine(graph, CHM_ADD, x, chm_onnx_affine(c, negative, (double)depth, 0));
+    x = chm_move_axis(graph, chm_in_rank(graph, x, rank), 0, axis);
+    chm_tensor *hot = chm_combine(graph, CHM_EQUAL, x, chm_counting(graph, depth, axis, rank));
+    c->results[0].type = c->inputs[2].type;
+    return chm_gather(graph, chm_reshape(graph, values, CHM_SHAPE(2)), hot, 0);
 }
 
-static chm_tensor *import_scatter_nd(chm_onnx_call *c)
+static chm_tensor *import_reverse_sequence(chm_onnx_call *c)
 {
-    chm_tensor *x = chm_onnx_data(c, 0), *updates = chm_onnx_data(c, 2);
-    const tuples t = read_tuples(c, x, 0);
-    if (t.count == 0)
-        return x;
-    int64_t corner[CHM_MAX_RANK] = {0};
-    chm_shape shape;
-    if (find_box(&t, &x->shape, corner, &shape))
-        return pasted(c->graph, x, chm_reshape(c->graph, updates, shape), corner, 0);
-
-    chm_tensor *old = as_blocks(c, x, t.depth);
-    const size_t blocks = (size_t)old->shape.dims[0];
-    shape = old->shape;
-    shape.dims[0] = (int64_t)t.count;
-    chm_tensor *both =
-        chm_concat(c->graph, (chm_tensor *[]){old, chm_reshape(c->graph, updates, shape)}, 2, 0);
-    double *sources = chm_folded_values(c->graph, blocks);
-    for (size_t i = 0; i < blocks; i++)
-        sources[i] = (double)i;
-    for (size_t i = 0; i < t.count; i++)
-        sources[(size_t)t.blocks[i]] = (double)(blocks + i);
-    chm_tensor *indices = chm_integer_constant(c->graph, CHM_SHAPE((int64_t)blocks), sources);
-    return chm_in_shape(c->graph, chm_gather(c->graph, both, indices, 0), x->shape);
+    chm_graph *graph = c->graph;
+    chm_tensor *x = chm_onnx_data(c, 0);
+    const int rank = x->shape.rank,
+              time = chm_onnx_axis(c, chm_onnx_float(c, "time_axis", 0), rank);
+    const int batch = chm_onnx_axis(c, chm_onnx_float(c, "batch_axis", 1), rank);
+    chm_tensor *ends = chm_onnx_along(c, chm_onnx_input(c, 1), batch, rank);
+    chm_tensor *steps = chm_counting(graph, x->shape.dims[time], time, rank);
+    chm_tensor *back = chm_combine(graph, CHM_SUB, chm_onnx_affine(c, ends, 1, -1), steps);
+    chm_tensor *at = chm_onnx_where(c, chm_combine(graph, CHM_LESS, steps, ends), back, steps);
+    return chm_gather_elements(graph, x, chm_broadcast(graph, at, x->shape), time);
 }
 
 static chm_tensor *import_trilu(chm_onnx_call *c)
@@ -222,10 +126,12 @@ static chm_tensor *import_trilu(chm_onnx_call *c)
 const chm_onnx_operator chm_onnx_indexing[] = {
     {"Gather", import_gather, 2, "axis", "Indices out of range at run time are clamped.",
      .keeps_codes = true},
-    {"GatherElements", import_gather_elements, 2, "axis", "Constant indices.", .keeps_codes = true},
-    {"GatherND", import_gather_nd, 2, "batch_dims", "Constant indices.", .keeps_codes = true},
-    {"ScatterND", import_scatter_nd, 3, "reduction=none", "Constant indices.", .keeps_codes = true},
+    {"GatherElements", import_gather_elements, 2, "axis", "As Gather.", .keeps_codes = true},
+    {"GatherND", import_gather_nd, 2, "batch_dims", "As Gather.", .keeps_codes = true},
+    {"OneHot", import_one_hot, 3, .attributes = "axis"},
+    {"ReverseSequence", import_reverse_sequence, 2, "batch_axis time_axis", .keeps_codes = true},
     {"Slice", import_slice, 5, "axes ends starts", .keeps_codes = true},
+    {"TopK", import_top_k, 2, "axis k largest sorted", "A constant k.", .keeps_codes = true},
     {"Trilu", import_trilu, 2, .attributes = "upper"},
     {"ai.onnx.ml.ArrayFeatureExtractor", import_array_feature_extractor, .most_inputs = 2},
     {0},

@@ -3,7 +3,10 @@
 
 static chm_tensor *import_identity(chm_onnx_call *c)
 {
-    return chm_onnx_data(c, 0);
+    if (c->coded)
+        return chm_onnx_data(c, 0);
+    c->results[0] = *chm_onnx_value_at(c, 0);
+    return c->results[0].tensor;
 }
 
 static chm_tensor *import_dropout(chm_onnx_call *c)
@@ -184,16 +187,16 @@ const chm_onnx_operator chm_onnx_layout[] = {
     {"DepthToSpace", import_blocks, 1, "blocksize mode=DCR|CRD", .keeps_codes = true},
     {"Dropout", import_dropout, 3, "ratio seed", .note = "Inference only."},
     {"Expand", import_expand, 2, .keeps_codes = true},
-    {"Flatten", import_flatten, 1, "axis", .keeps_codes = true},
-    {"Identity", import_identity, 1, .keeps_codes = true},
+    {"Flatten", import_flatten, 1, "axis", .keeps_codes = true, .scaling = CHM_ONNX_PRODUCT},
+    {"Identity", import_identity, 1, .keeps_codes = true, .scaling = CHM_ONNX_PRODUCT},
     {"Pad", import_pad, 4, "mode=constant|edge|reflect|wrap pads value", .keeps_codes = true},
-    {"Reshape", import_reshape, 2, "allowzero", .keeps_codes = true},
+    {"Reshape", import_reshape, 2, "allowzero", .keeps_codes = true, .scaling = CHM_ONNX_PRODUCT},
     {"SpaceToDepth", import_blocks, 1, "blocksize mode=DCR|CRD", .variant = 1, .keeps_codes = true},
     {"Split", import_split, 2, "axis num_outputs split", .keeps_codes = true},
-    {"Squeeze", import_squeeze, 2, "axes", .keeps_codes = true},
+    {"Squeeze", import_squeeze, 2, "axes", .keeps_codes = true, .scaling = CHM_ONNX_PRODUCT},
     {"Tile", import_tile, 2, .keeps_codes = true},
-    {"Transpose", import_transpose, 1, "perm", .keeps_codes = true},
-    {"Unsqueeze", import_unsqueeze, 2, "axes", .keeps_codes = true},
+    {"Transpose", import_transpose, 1, "perm", .keeps_codes = true, .scaling = CHM_ONNX_PRODUCT},
+    {"Unsqueeze", import_unsqueeze, 2, "axes", .keeps_codes = true, .scaling = CHM_ONNX_PRODUCT},
     {"ai.onnx.ml.ZipMap", import_identity, 1, "classlabels_int64s classlabels_strings",
      .note = "Gives the scores as a tensor, in the order of the labels."},
     {0},

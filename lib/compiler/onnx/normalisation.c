@@ -13,18 +13,33 @@ static chm_tensor *merged_from(const chm_onnx_call *c, chm_tensor *x, int axis)
     return chm_in_shape(c->graph, x, shape);
 }
 
-chm_tensor *chm_onnx_softmax(const chm_onnx_call *c, chm_tensor *x, int64_t opset, bool log)
+chm_tensor *chm_onnx_softmax(const chm_onnx_call *c, chm_tensor *x, double axis, int64_t opset,
+                             bool log)
 {
-    const bool merges = opset < 13;
-    const int axis = chm_onnx_axis(c, chm_onnx_float(c, "axis", merges ? 1 : -1), x->shape.rank);
-    chm_tensor *y = chm_softmax_along(c->graph, merges ? merged_from(c, x, axis) : x, axis,
+    const int along = chm_onnx_axis(c, axis, x->shape.rank);
+    chm_tensor *y = chm_softmax_along(c->graph, opset < 13 ? merged_from(c, x, along) : x, along,
                                       (chm_softmax){1, log});
     return chm_in_shape(c->graph, y, x->shape);
 }
 
+static double softmax_axis(const chm_onnx_call *c)
+{
+    return chm_onnx_float(c, "axis", c->opset < 13 ? 1 : -1);
+}
+
 static chm_tensor *import_softmax(chm_onnx_call *c)
 {
-    return chm_onnx_softmax(c, chm_onnx_input(c, 0), c->opset, c->op->variant);
+    return chm_onnx_softmax(c, chm_onnx_input(c, 0), softmax_axis(c), c->opset, c->op->variant);
+}
+
+static chm_tensor *import_hardmax(chm_onnx_call *c)
+{
+    chm_tensor *given = chm_onnx_input(c, 0);
+    const int axis = chm_onnx_axis(c, softmax_axis(c), given->shape.rank);
+    chm_tensor *x = c->opset < 13 ? merged_from(c, given, axis) : given;
+    chm_tensor *best = chm_reduced(c->graph, x, CHM_ARGMAX, 1U << axis, false);
+    chm_tensor *places = chm_counting(c->graph, x->shape.dims[axis], axis, x->shape.rank);
+    return chm_in_shape(c->graph, chm_combine(c->graph, CHM_EQUAL, best, places), given->shape);
 }
 
 static double epsilon_of(const chm_onnx_call *c)
@@ -120,6 +135,21 @@ static chm_tensor *import_lp_norm(chm_onnx_call *c)
     return chm_combine(c->graph, CHM_DIV, x, chm_onnx_clip(c, norm, 1e-30, INFINITY));
 }
 
+static chm_tensor *import_mean_variance(chm_onnx_call *c)
+{
+    static const double usual[] = {0, 2, 3};
+    chm_tensor *x = chm_onnx_input(c, 0);
+    const chm_onnx_list listed = chm_onnx_numbers(c, "axes", CHM_ONNX_NO_INPUT);
+    unsigned axes =
+        chm_onnx_axes(c, listed.values ? listed : (chm_onnx_list){usual, 3}, x->shape.rank);
+    axes = axes ? axes : (1U << x->shape.rank) - 1;
+    x = chm_combine(c->graph, CHM_SUB, x, chm_reduced(c->graph, x, CHM_MEAN, axes, false));
+    chm_tensor *variance = chm_reduced(c->graph, chm_onnx_power(c, x, 2), CHM_MEAN, axes, false);
+    chm_tensor *deviation = chm_onnx_power(c, variance, 0.5);
+    return chm_combine(c->graph, CHM_DIV, x,
+                       chm_onnx_affine(c, deviation, 1, chm_onnx_float(c, "epsilon", 1e-9)));
+}
+
 /* The mean over neighbouring channels is a pool that takes them for rows. */
 static chm_tensor *import_lrn(chm_onnx_call *c)
 {
@@ -148,12 +178,16 @@ const chm_onnx_operator chm_onnx_normalisation[] = {
     {"BatchNormalization", import_batch_norm, 5,
      .attributes = "epsilon momentum spatial=1 training_mode=0"},
     {"GroupNormalization", import_group_norm, 3, .attributes = "epsilon num_groups stash_type"},
+    {"Hardmax", import_hardmax, 1, .attributes = "axis"},
     {"InstanceNormalization", import_group_norm, 3, .attributes = "epsilon"},
     {"LRN", import_lrn, 1, .attributes = "alpha beta bias size"},
     {"LayerNormalization", import_layer_norm, 3, .attributes = "axis epsilon stash_type"},
     {"LogSoftmax", import_softmax, 1, "axis", .variant = 1},
     {"LpNormalization", import_lp_norm, 1, .attributes = "axis p=1|2"},
+    {"MeanVarianceNormalization", import_mean_variance, 1, .attributes = "axes epsilon"},
     {"RMSNormalization", import_layer_norm, 2, "axis epsilon stash_type", .variant = 1},
+    {"SimplifiedLayerNormalization", import_layer_norm, 2, "axis epsilon stash_type",
+     "ONNX Runtime's RMSNormalization.", .variant = 1},
     {"Softmax", import_softmax, 1, .attributes = "axis"},
     {0},
 };

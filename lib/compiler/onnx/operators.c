@@ -3,10 +3,6 @@
 
 #include <string.h>
 
-enum {
-    SMALL_CONSTANT = 64 /* elements */
-};
-
 /* Looks for `word` among those of `list`, which `separator` parts and a space or `=` may end.
  * Returns what follows it, or NULL. */
 static const char *after_word(const char *list, const char *word, char separator)
@@ -56,20 +52,6 @@ bool chm_onnx_accepts(chm_onnx_importer *importer, const chm_onnx_operator *op,
     return accepted;
 }
 
-static void fit_type(const chm_onnx_call *c, chm_onnx_value *result)
-{
-    chm_tensor *x = result->tensor;
-    const bool whole = chm_onnx_type_of(c->job, result->type)->kind != 'f';
-    /* Sizes are often computed in float32 and rounded down, which more precision would upset. */
-    if (result->type == CHM_ONNX_FLOAT && x->data && !x->quantisation &&
-        chm_count(x) <= SMALL_CONSTANT) {
-        result->tensor = chm_onnx_single(c, x);
-    } else if (whole != x->integer) {
-        result->tensor = chm_onnx_apply(c, whole ? CHM_TRUNCATE : CHM_IDENTITY, x);
-        result->tensor->integer = whole;
-    }
-}
-
 void chm_onnx_invoke(chm_onnx_call *c)
 {
     if (c->input_count > c->op->most_inputs)
@@ -79,19 +61,22 @@ void chm_onnx_invoke(chm_onnx_call *c)
     for (size_t i = c->input_count; c->op->keeps_codes && i-- > 0;)
         if (c->inputs[i].form == CHM_ONNX_CODED && c->inputs[i].type == type)
             c->coded = &c->inputs[i];
+    const uint64_t lacking = chm_onnx_lacking_scales(c);
     for (size_t i = 0; i < c->result_count; i++)
-        c->results[i].type = type;
+        c->results[i] = (chm_onnx_value){.type = type, .lacking = lacking};
 
     c->results[0].tensor = c->op->import(c);
-    for (size_t i = 0; i < c->result_count && c->results[i].tensor; i++) {
+    for (size_t i = 0; i < c->result_count; i++) {
         chm_onnx_value *result = &c->results[i];
-        if (c->coded) {
+        if (!result->tensor)
+            continue;
+        if (c->coded && result->type == type) {
             result->tensor =
                 chm_quantised(c->graph, result->tensor, c->coded->tensor->quantisation);
             result->form = CHM_ONNX_CODED;
             result->open = c->coded->open;
         } else if (result->form == CHM_ONNX_PLAIN) {
-            fit_type(c, result);
+            chm_onnx_fit_type(c, result);
         }
     }
 }

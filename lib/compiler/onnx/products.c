@@ -10,14 +10,14 @@ static chm_tensor *import_matmul(chm_onnx_call *c)
 chm_tensor *chm_onnx_gemm(const chm_onnx_call *c, chm_tensor *a, chm_tensor *b, chm_tensor *bias)
 {
     chm_graph *graph = c->graph;
-    chm_need_rank(c->job, a, 2, "A");
+    chm_need_axis(c->job, a, 0);
     chm_need_rank(c->job, b, 2, "B");
-    if (chm_onnx_int(c, "transA", 0))
-        a = chm_move_axis(graph, a, 0, 1);
+    if (chm_onnx_int(c, "transA", 0) && a->shape.rank > 1)
+        a = chm_move_axis(graph, a, a->shape.rank - 2, a->shape.rank - 1);
     if (!chm_onnx_int(c, "transB", 0))
         b = chm_move_axis(graph, b, 0, 1);
-    if (bias)
-        bias = chm_onnx_affine(c, bias, chm_onnx_float(c, "beta", 1), 0);
+    const double beta = chm_onnx_float(c, "beta", 1);
+    bias = bias && beta != 0 ? chm_onnx_affine(c, bias, beta, 0) : NULL;
 
     const double alpha = chm_onnx_float(c, "alpha", 1);
     const int64_t units = b->shape.dims[0];
@@ -35,10 +35,32 @@ static chm_tensor *import_gemm(chm_onnx_call *c)
     return chm_onnx_gemm(c, a, b, chm_onnx_optional(c, 2));
 }
 
-/* A product with a triangle of ones. */
+/* x moved along an axis by `places`, towards its end unless the node is reversed. */
+static chm_tensor *shifted(const chm_onnx_call *c, chm_tensor *x, int axis, int64_t places)
+{
+    chm_pad pad = {.value = c->op->variant == CHM_MUL};
+    pad.before[axis] = chm_onnx_int(c, "reverse", 0) ? -places : places;
+    pad.after[axis] = -pad.before[axis];
+    return chm_padded(c->graph, x, &pad, CHM_PAD_CONSTANT);
+}
+
+/* Each round doubles the number of elements that a result covers. */
+static chm_tensor *import_cumulative(chm_onnx_call *c)
+{
+    chm_tensor *x = chm_onnx_input(c, 0);
+    const int axis = chm_onnx_axis(c, chm_onnx_number(c, "axis", 1, 0), x->shape.rank);
+    x = chm_onnx_int(c, "exclusive", 0) ? shifted(c, x, axis, 1) : x;
+    for (int64_t places = 1; places < x->shape.dims[axis]; places *= 2)
+        x = chm_combine(c->graph, (chm_operator)c->op->variant, x, shifted(c, x, axis, places));
+    return x;
+}
+
+/* A product with a triangle of ones rounds only once, which matters unless nothing is rounded. */
 static chm_tensor *import_cumsum(chm_onnx_call *c)
 {
     chm_tensor *x = chm_onnx_input(c, 0);
+    if (x->integer || x->data)
+        return import_cumulative(c);
     const int last = x->shape.rank - 1;
     const int axis = chm_onnx_axis(c, chm_onnx_number(c, "axis", 1, 0), x->shape.rank);
     const int64_t n = x->shape.dims[axis], gap = chm_onnx_int(c, "exclusive", 0) != 0;
@@ -70,7 +92,9 @@ static chm_tensor *import_linear_regressor(chm_onnx_call *c)
 }
 
 const chm_onnx_operator chm_onnx_products[] = {
-    {"CumSum", import_cumsum, 2, "exclusive reverse", .note = "As a matrix product."},
+    {"CumProd", import_cumulative, 2, "exclusive reverse", .variant = CHM_MUL},
+    {"CumSum", import_cumsum, 2, "exclusive reverse", "Of floats, as a matrix product.",
+     .variant = CHM_ADD},
     {"Einsum", chm_onnx_einsum, 2, "equation", .note = "One or two operands; no diagonals."},
     {"Gemm", import_gemm, 3, .attributes = "alpha beta transA transB"},
     {"MatMul", import_matmul, .most_inputs = 2},

@@ -1,10 +1,6 @@
 /* Operators that reduce axes. */
 #include "lib/compiler/onnx/call.h"
 
-enum {
-    MAX_FACTORS = 256 /* of a product, which takes a node for each */
-};
-
 typedef enum measure {
     L1,
     L2,
@@ -58,18 +54,19 @@ static chm_tensor *import_measure(chm_onnx_call *c)
     return finish(c, top ? chm_combine(c->graph, CHM_ADD, x, top) : x, axes);
 }
 
+/* Each round multiplies one half by the other. */
 static chm_tensor *product_along(const chm_onnx_call *c, chm_tensor *x, int axis)
 {
-    const int64_t count = x->shape.dims[axis];
-    if (count > MAX_FACTORS)
-        chm_fail(c->job, "a product may have at most %d factors along an axis", MAX_FACTORS);
-    chm_shape shape = x->shape;
-    shape.dims[axis] = 1;
-    chm_tensor *product = count ? chm_slice(c->graph, x, axis, 0, 1, 1)
-                                : chm_broadcast(c->graph, chm_scalar(c->graph, 1), shape);
-    for (int64_t i = 1; i < count; i++)
-        product = chm_combine(c->graph, CHM_MUL, product, chm_slice(c->graph, x, axis, i, 1, 1));
-    return product;
+    chm_graph *graph = c->graph;
+    for (int64_t count = x->shape.dims[axis]; count != 1; count = x->shape.dims[axis]) {
+        chm_pad one = {.value = 1};
+        one.after[axis] = count ? count % 2 : 2;
+        x = chm_padded(graph, x, &one, CHM_PAD_CONSTANT);
+        const int64_t half = x->shape.dims[axis] / 2;
+        chm_tensor *first = chm_slice(graph, x, axis, 0, half, 1);
+        x = chm_combine(graph, CHM_MUL, first, chm_slice(graph, x, axis, half, half, 1));
+    }
+    return x;
 }
 
 static chm_tensor *import_product(chm_onnx_call *c)
@@ -105,7 +102,7 @@ const chm_onnx_operator chm_onnx_reductions[] = {
     {"ReduceMax", import_reduce, 2, REDUCTION, .variant = CHM_LARGEST, .keeps_codes = true},
     {"ReduceMean", import_reduce, 2, REDUCTION, .variant = CHM_MEAN},
     {"ReduceMin", import_reduce, 2, REDUCTION, .variant = CHM_SMALLEST, .keeps_codes = true},
-    {"ReduceProd", import_product, 2, REDUCTION, .note = "Axes of up to 256."},
+    {"ReduceProd", import_product, 2, .attributes = REDUCTION},
     {"ReduceSum", import_reduce, 2, REDUCTION, .variant = CHM_SUM},
     {"ReduceSumSquare", import_measure, 2, REDUCTION, .variant = SUM_SQUARE},
     {0},

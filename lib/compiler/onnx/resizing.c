@@ -46,21 +46,68 @@ static double nearest(const char *rule, double x)
     return strcmp(rule, "round_prefer_ceil") == 0 ? floor(x + 0.5) : ceil(x - 0.5);
 }
 
+/* The weight of a sample at distance d: a triangle, or Keys' cubic with its parameter a. */
+static double kernel(double d, bool cubic, double a)
+{
+    if (!cubic || d >= 2)
+        return fmax(1 - d, 0);
+    return d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : a * (((d - 5) * d + 8) * d - 4);
+}
+
+/* Each result is a weighted sum of the samples near its position. To antialias is to stretch the
+ * kernel by `width`. */
+static chm_tensor *filtered(const chm_onnx_call *c, chm_tensor *x, const resized_axis *a,
+                            const double *positions, double width)
+{
+    const bool cubic = chm_onnx_is(c, "mode", "cubic"),
+               inside = chm_onnx_int(c, "exclude_outside", 0);
+    const double reach = ceil(width * (cubic ? 2 : 1)),
+                 keys = chm_onnx_float(c, "cubic_coeff_a", -0.75);
+    const int64_t count = chm_onnx_whole(a->to), taps = chm_onnx_whole(2 * reach);
+    const chm_shape shape = CHM_SHAPE(count, taps, 1);
+    chm_need_valid_shape(c->job, &shape);
+    double *indices = chm_folded_values(c->graph, 2 * chm_span(&shape, 0, 2));
+    double *weights = indices + count * taps;
+    for (int64_t i = 0; i < count; i++) {
+        double total = 0, *row = weights + i * taps;
+        for (int64_t tap = 0; tap < taps; tap++) {
+            const double at = floor(positions[i]) - reach + 1 + (double)tap;
+            indices[i * taps + tap] = fmin(fmax(at, 0), a->from - 1);
+            if (!inside || at == indices[i * taps + tap])
+                total += row[tap] = kernel(fabs(at - positions[i]) / width, cubic, keys);
+        }
+        for (int64_t tap = 0; tap < taps; tap++)
+            row[tap] /= total;
+    }
+    chm_shape resized = x->shape;
+    resized.dims[a->axis] = count;
+    x = chm_reshape(c->graph, x,
+                    CHM_SHAPE((int64_t)chm_span(&resized, 0, a->axis), x->shape.dims[a->axis],
+                              (int64_t)chm_span(&resized, a->axis + 1, resized.rank)));
+    x = chm_gather(c->graph, x, chm_integer_constant(c->graph, CHM_SHAPE(count, taps), indices), 1);
+    x = chm_combine(c->graph, CHM_MUL, x, chm_constant(c->graph, shape, weights));
+    return chm_reshape(c->graph, chm_reduced(c->graph, x, CHM_SUM, 1U << 2, false), resized);
+}
+
 static chm_tensor *resize_axis(const chm_onnx_call *c, chm_tensor *x, const resized_axis *a)
 {
     const char *coordinates =
         chm_onnx_text(c, "coordinate_transformation_mode", is_old(c) ? "asymmetric" : "half_pixel");
     const char *rounding = is_old(c) ? (a->scale < 1 ? "ceil" : "floor")
                                      : chm_onnx_text(c, "nearest_mode", "round_prefer_floor");
-    const bool linear = chm_onnx_is(c, "mode", "linear");
+    const bool cubic = chm_onnx_is(c, "mode", "cubic"),
+               smooth = cubic || chm_onnx_is(c, "mode", "linear");
     const int64_t count = chm_onnx_whole(a->to);
     if (count < 1 || count > MAX_LENGTH)
         chm_fail(c->job, "a resized length is %g, but must be from 1 to %d", a->to, MAX_LENGTH);
     double *positions = chm_folded_values(c->graph, (size_t)count);
     for (int64_t i = 0; i < count; i++) {
         const double position = source_position(coordinates, a, (float)i);
-        positions[i] = linear ? position : nearest(rounding, position);
+        positions[i] = smooth ? position : nearest(rounding, position);
     }
+    const bool stretched = smooth && a->scale < 1 && chm_onnx_int(c, "antialias", 0);
+    if (cubic || stretched)
+        return filtered(c, x, a, positions, stretched ? 1 / a->scale : 1);
     return chm_resample(c->graph, x, a->axis, positions, (size_t)count);
 }
 
@@ -106,10 +153,10 @@ static chm_tensor *import_resize(chm_onnx_call *c)
 
 const chm_onnx_operator chm_onnx_resizing[] = {
     {"Resize", import_resize, 4,
-     "antialias=0 axes coordinate_transformation_mode=half_pixel|half_pixel_symmetric|"
+     "antialias axes coordinate_transformation_mode=half_pixel|half_pixel_symmetric|"
      "pytorch_half_pixel|align_corners|asymmetric|tf_half_pixel_for_nn cubic_coeff_a "
      "exclude_outside extrapolation_value keep_aspect_ratio_policy=stretch|not_larger|not_smaller "
-     "mode=nearest|linear nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil",
+     "mode=nearest|linear|cubic nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil",
      .keeps_codes = true},
     {"Upsample", import_resize, 2, "mode=nearest|linear scales", .variant = 1, .keeps_codes = true},
     {0},

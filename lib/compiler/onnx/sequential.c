@@ -1,4 +1,4 @@
-/* Operators that run along time: recurrent layers and the short-time Fourier transform. */
+/* Recurrent layers. */
 #include "lib/compiler/onnx/call.h"
 
 /* The inputs of LSTM, GRU and RNN. */
@@ -148,21 +148,6 @@ static chm_tensor *import_quantised_lstm(chm_onnx_call *c)
     return import_recurrent(c);
 }
 
-static chm_tensor *import_stft(chm_onnx_call *c)
-{
-    chm_tensor *x = chm_onnx_input(c, 0), *window = chm_onnx_optional(c, 2);
-    chm_need_axis(c->job, x, 1);
-    if (chm_span(&x->shape, 2, x->shape.rank) != 1)
-        chm_fail(c->job, "a complex signal is not supported");
-    x = chm_in_shape(c->graph, x, CHM_SHAPE(x->shape.dims[0], x->shape.dims[1]));
-    const double usual = (double)(window ? (int64_t)chm_count(window) : x->shape.dims[1]);
-    const chm_shape frame = CHM_SHAPE(chm_onnx_whole(chm_onnx_number(c, "frame_length", 3, usual)));
-    window = window ? chm_in_shape(c->graph, window, frame)
-                    : chm_broadcast(c->graph, chm_scalar(c->graph, 1), frame);
-    return chm_short_time_fourier(c->graph, x, window,
-                                  chm_onnx_whole(chm_onnx_number(c, "frame_step", 1, 0)));
-}
-
 #define RECURRENT                                                                                  \
     "activation_alpha activation_beta activations=Sigmoid|Tanh|Relu|HardSigmoid|LeakyRelu clip "   \
     "direction=forward|reverse|bidirectional hidden_size layout"
@@ -174,7 +159,6 @@ const chm_onnx_operator chm_onnx_sequential[] = {
      "slower.",
      .variant = CHM_LSTM},
     {"RNN", import_recurrent, 6, RECURRENT, "As LSTM.", .variant = CHM_RNN},
-    {"STFT", import_stft, 4, "onesided=1", .note = "A real signal and a constant window."},
     {"com.microsoft.DynamicQuantizeLSTM", import_quantised_lstm, 12, RECURRENT " input_forget=0",
      "Treated as a float LSTM.", .variant = CHM_LSTM},
     {0},

@@ -1,5 +1,7 @@
 #include "lib/compiler/onnx/walk.h"
 
+#include <string.h>
+
 enum {
     MAX_WORK = 10 * CHM_MAX_NODES,
     BODY_WORK = 16 /* for entering one */
@@ -173,6 +175,9 @@ static void import_node(chm_job *job, void *argument)
     chm_onnx_importer *importer = v->scope->importer;
     const chm_onnx_operator *op = chm_names_get(&importer->operators, v->node->op);
     const chm_onnx_graph *function = chm_names_get(&importer->model.functions, v->node->op);
+    if (!op && !function && strstr(v->node->op, ".nchwc."))
+        chm_fail(job, "its layout is private to one processor; have ONNX Runtime save the model at "
+                      "ORT_ENABLE_EXTENDED, or bring the original");
     if (!op && !function)
         chm_fail(job, "the operator is not supported");
     v->attributes = resolved(v->scope, v->node->attributes);

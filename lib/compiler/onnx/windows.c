@@ -146,16 +146,22 @@ static void round_size_up(chm_pool *pool, int axis, int64_t length)
     }
 }
 
-chm_tensor *chm_onnx_pool(const chm_onnx_call *c, chm_tensor *x, bool average)
+static chm_pool read_pool(const chm_onnx_call *c, const chm_tensor *x, int axes, bool average)
 {
-    const int axes = spatial_axes(c, x);
-    x = channels_last(c, x);
     chm_pool pool = {.window = read_window(c, axes, axes == 1, 0),
                      .average = average,
                      .count_padding = chm_onnx_int(c, "count_include_pad", 0) != 0};
     pad_to_same(c, x, &pool.window);
     for (int i = 0; i < 2 && chm_onnx_int(c, "ceil_mode", 0); i++)
         round_size_up(&pool, i, x->shape.dims[1 + i]);
+    return pool;
+}
+
+chm_tensor *chm_onnx_pool(const chm_onnx_call *c, chm_tensor *x, bool average)
+{
+    const int axes = spatial_axes(c, x);
+    x = channels_last(c, x);
+    const chm_pool pool = read_pool(c, x, axes, average);
     return channels_first(c, chm_pooled(c->graph, x, &pool), axes);
 }
 
@@ -176,6 +182,22 @@ static chm_tensor *import_global_pool(chm_onnx_call *c)
     return chm_onnx_pool_globally(c, chm_onnx_data(c, 0), (chm_reduction)c->op->variant);
 }
 
+static chm_tensor *import_lp_pool(chm_onnx_call *c)
+{
+    const double p = chm_onnx_float(c, "p", 2);
+    chm_tensor *x = chm_onnx_power(c, chm_onnx_apply(c, CHM_ABS, chm_onnx_input(c, 0)), p);
+    if (c->op->variant)
+        return chm_onnx_power(c, chm_onnx_pool_globally(c, x, CHM_SUM), 1 / p);
+    const int axes = spatial_axes(c, x);
+    x = channels_last(c, x);
+    chm_pool pool = read_pool(c, x, axes, true);
+    pool.count_padding = true;
+    pool.uncounted[0] = pool.uncounted[1] = 0;
+    x = chm_onnx_affine(c, chm_pooled(c->graph, x, &pool),
+                        (double)(pool.window.size[0] * pool.window.size[1]), 0);
+    return channels_first(c, chm_onnx_power(c, x, 1 / p), axes);
+}
+
 const chm_onnx_operator chm_onnx_windows[] = {
     {"AveragePool", import_pool, 1, CHM_ONNX_WINDOW " dilations ceil_mode count_include_pad",
      "1-D and 2-D.", .variant = CHM_MEAN},
@@ -185,7 +207,9 @@ const chm_onnx_operator chm_onnx_windows[] = {
      CHM_ONNX_WINDOW " dilations group output_padding output_shape",
      .note = "1-D and 2-D; constant weights."},
     {"GlobalAveragePool", import_global_pool, 1, .variant = CHM_MEAN},
+    {"GlobalLpPool", import_lp_pool, 1, "p", .variant = 1},
     {"GlobalMaxPool", import_global_pool, 1, .variant = CHM_LARGEST, .keeps_codes = true},
+    {"LpPool", import_lp_pool, 1, CHM_ONNX_WINDOW " dilations ceil_mode p", .note = "1-D and 2-D."},
     {"MaxPool", import_pool, 1, CHM_ONNX_WINDOW " dilations ceil_mode storage_order",
      "1-D and 2-D; no indices.", CHM_LARGEST, .keeps_codes = true},
     {0},

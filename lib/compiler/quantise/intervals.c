@@ -122,6 +122,15 @@ static chm_range moved_range(const chm_node *node)
     return node->kind == CHM_POOL ? chm_hull(range, (chm_range){0, 0}) : range;
 }
 
+static chm_range scattered_range(const chm_node *node)
+{
+    chm_range x = range_of(node->inputs[0]), update = range_of(node->inputs[1]);
+    double picks = (double)chm_count(node->inputs[2]);
+    if (node->as.scatter.merge != CHM_MERGE_ADD)
+        return chm_hull(x, update);
+    return (chm_range){x.low + picks * fmin(update.low, 0), x.high + picks * fmax(update.high, 0)};
+}
+
 static bool output_range(const chm_node *node, size_t output, chm_range *range)
 {
     switch (node->kind) {
@@ -138,6 +147,12 @@ static bool output_range(const chm_node *node, size_t output, chm_range *range)
         break;
     case CHM_BINARY:
         return binary_range(node, range);
+    case CHM_SCATTER:
+        *range = scattered_range(node);
+        break;
+    case CHM_TOP_K:
+        *range = (chm_range){0, (double)node->inputs[0]->shape.dims[node->as.top_k.axis]};
+        break;
     case CHM_TABLE:
         *range = range_of(node->inputs[1]);
         break;

@@ -42,13 +42,13 @@ double chm_unary_value(chm_unary unary, double x)
     case CHM_SIGN:
         return (x > 0) - (x < 0);
     case CHM_FLOOR:
-        return floor(x);
+        return floor(unary.alpha ? (float)x : x);
     case CHM_CEIL:
-        return ceil(x);
+        return ceil(unary.alpha ? (float)x : x);
     case CHM_ROUND:
         return nearbyint(x);
     case CHM_TRUNCATE:
-        return trunc(x);
+        return trunc(unary.alpha ? (float)x : x);
     case CHM_EXP:
         return exp(x);
     case CHM_LOG:
@@ -57,6 +57,22 @@ double chm_unary_value(chm_unary unary, double x)
         return sin(x);
     case CHM_COS:
         return cos(x);
+    case CHM_TAN:
+        return tan(x);
+    case CHM_ASIN:
+        return asin(x);
+    case CHM_ATAN:
+        return atan(x);
+    case CHM_SINH:
+        return sinh(x);
+    case CHM_COSH:
+        return cosh(x);
+    case CHM_ASINH:
+        return asinh(x);
+    case CHM_ACOSH:
+        return acosh(x);
+    case CHM_ATANH:
+        return atanh(x);
     case CHM_ERF:
         return erf(x);
     case CHM_TANH:

@@ -33,12 +33,14 @@ chm_evaluator chm_evaluate_pad;
 chm_evaluator chm_evaluate_pool;
 chm_evaluator chm_evaluate_recurrent;
 chm_evaluator chm_evaluate_reduce;
+chm_evaluator chm_evaluate_scatter;
 chm_evaluator chm_evaluate_softmax;
 chm_evaluator chm_evaluate_spectrum;
 chm_evaluator chm_evaluate_stft;
 chm_evaluator chm_evaluate_table;
 chm_evaluator chm_evaluate_tflite_binary;
 chm_evaluator chm_evaluate_tflite_lstm;
+chm_evaluator chm_evaluate_top_k;
 chm_evaluator chm_evaluate_unary;
 chm_evaluator chm_evaluate_view;
 

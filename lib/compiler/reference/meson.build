@@ -7,6 +7,7 @@ compiler_sources += files(
   'fourier.c',
   'movement.c',
   'product.c',
+  'ranking.c',
   'reference.c',
   'statistics.c',
   'tflite.c',
