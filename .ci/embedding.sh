@@ -32,6 +32,17 @@ cp -r --parents include ops lib/runtime lib/cost "$work"
 )
 expect_self_contained "$work/freestanding.o" 'a freestanding build'
 
+# The same sources as one translation unit, for each family of processors.
+(
+    cd "$work"
+    sources '*.c' | grep -v '^lib/cost/' | sed 's/.*/#include "&"/' >unity.txt
+    unity=(-std=c11 -Wall -Wextra -Wpedantic -Werror -ffreestanding -I. -Iinclude -x c unity.txt)
+    show cc "${unity[@]}" -c -o unity.o
+    show clang "${unity[@]}" -fsyntax-only --target=aarch64-linux-gnu -nostdlibinc
+    show clang "${unity[@]}" -fsyntax-only --target=arm-none-eabi -mcpu=cortex-m55 -mfloat-abi=hard
+)
+expect_self_contained "$work/unity.o" 'a unity build'
+
 for header in include/*.h include/chimera/*.h; do
     show cc -std=c99 -Wall -Wextra -Wpedantic -Werror -Iinclude -fsyntax-only -x c "$header"
     show g++ -std=c++11 -Wall -Wextra -Wpedantic -Werror -Iinclude -fsyntax-only -x c++ "$header"

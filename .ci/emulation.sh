@@ -23,7 +23,7 @@ if objdump -d "$work"/*.o | grep -E 'zmm|vpdp'; then
 fi
 
 # Objects on the command line take the place of their namesakes in the library.
-gcc "${flags[@]}" -Dchm_available_backends=chm_real_backends -c ops/backend.c -o "$work/backend.o"
+gcc "${flags[@]}" -Dchm_available_backends=chm_real_backends -c ops/core/backend.c -o "$work/backend.o"
 gcc "${flags[@]}" test/emulation/backends.c "$work"/*.o "$BUILD"/test/check_kernels.p/*.o \
     "$BUILD"/lib/libchimera{-compiler,}.a -lm -o "$work/check_kernels"
 "$work/check_kernels" --trials 40

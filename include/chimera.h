@@ -8,7 +8,10 @@
  *
  * Nothing is allocated, so nothing is freed. The blob is read in place and must stay unchanged
  * while a model uses it. Models may share a blob across threads; one model serves one thread at a
- * time. Text returned by any call lives in the blob or in the library. */
+ * time. Text returned by any call lives in the blob or in the library.
+ *
+ * In an optimised build, a call takes at most 64 KB of stack on x86-64 and AArch64 and 2 KB on a
+ * Cortex-M, besides what your hook and custom kernels take. */
 #ifndef CHIMERA_H
 #define CHIMERA_H
 
@@ -111,6 +114,14 @@ CHIMERA_API const char *chimera_label(const chimera *model, size_t index);
 /* The name of the instruction set in use, such as "portable" or "avx2". */
 CHIMERA_API const char *chimera_backend(const chimera *model);
 
+/* The `--tune` that the blob was compiled with, such as "x86-64" or "cortex-m4". NULL for the few
+ * blobs of release 1.0.0 that do not show it. */
+CHIMERA_API const char *chimera_tuning(const chimera *model);
+
+/* How many nodes run on fallback kernels, because their weights are packed for another processor.
+ * They give the same bits, more slowly. */
+CHIMERA_API size_t chimera_fallback_nodes(const chimera *model);
+
 /* ---- Preparing data ---- */
 
 /* Fills an audio input's `count` samples from a clip of any length, by the rule that the graph was
@@ -162,7 +173,8 @@ typedef struct chimera_progress {
 } chimera_progress;
 
 /* Called on the thread of chimera_run after each slice of work or, with threads, each group of
- * slices. Anything but 0 cancels the run, which leaves outputs and state unspecified. */
+ * slices. On x86-64 and AArch64, slices run in batches of up to 17 million MACs, and their calls
+ * follow the batch. Anything but 0 cancels the run, which leaves outputs and state unspecified. */
 typedef int chimera_hook(void *context, const chimera_progress *progress);
 
 /* Must call task(argument, i) once for each i below `count`, on any threads, and return when all

@@ -9,6 +9,7 @@ runtime_sources = files(
   'runtime/run.c',
   'runtime/state.c',
   'runtime/status.c',
+  'runtime/tuning.c',
   'runtime/verify.c',
 )
 

@@ -2,7 +2,7 @@
 #ifndef CHM_ALL_H
 #define CHM_ALL_H
 
-#include "ops/op.h"
+#include "ops/core/op.h"
 
 /* Ends with NULL. */
 extern const chimera_op *const chm_all_ops[];

@@ -1,6 +1,6 @@
 /* Prints one core's peak rate of exact int8 multiply-accumulates, in GMAC/s, for each instruction
  * set that it has. The loops touch no memory. */
-#include "ops/backend.h"
+#include "ops/core/backend.h"
 
 #include <stdio.h>
 #include <time.h>

@@ -1,6 +1,5 @@
 cli_sources = files(
   'arguments.c',
-  'bench/fallback.c',
   'bench/timing.c',
   'columns.c',
   'commands/bench.c',

@@ -1,7 +1,7 @@
 #include "lib/compiler/target.h"
 
-#include "ops/codes.h"
-#include "ops/conv_driver.h"
+#include "ops/conv/geometry.h"
+#include "ops/core/codes.h"
 
 static const chm_target x86_64 = {
     .name = "x86-64",

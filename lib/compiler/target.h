@@ -2,7 +2,7 @@
 #ifndef CHM_TARGET_H
 #define CHM_TARGET_H
 
-#include "ops/conv.h"
+#include "ops/conv/conv.h"
 
 typedef enum chm_tune {
     CHM_TUNE_HOST,

@@ -3,7 +3,7 @@
 #define CHM_COST_DEMAND_H
 
 #include "lib/cost/counts.h"
-#include "ops/op.h"
+#include "ops/core/op.h"
 
 enum {
     CHM_DOT_KINDS = 2

@@ -1,19 +1,19 @@
 /* The table of descriptions, and those of the ops that use no MACs. */
 #include "lib/cost/describe.h"
 
-#include "ops/add.h"
-#include "ops/binary.h"
-#include "ops/codes.h"
-#include "ops/convert.h"
-#include "ops/function.h"
-#include "ops/gather.h"
-#include "ops/norm.h"
-#include "ops/pool.h"
-#include "ops/reduce.h"
-#include "ops/softmax.h"
-#include "ops/table.h"
-#include "ops/tflite_binary.h"
-#include "ops/tflite_softmax.h"
+#include "ops/core/codes.h"
+#include "ops/elementwise/add.h"
+#include "ops/elementwise/binary.h"
+#include "ops/elementwise/convert.h"
+#include "ops/elementwise/function.h"
+#include "ops/elementwise/table.h"
+#include "ops/movement/gather.h"
+#include "ops/reduce/norm.h"
+#include "ops/reduce/pool.h"
+#include "ops/reduce/reduce.h"
+#include "ops/reduce/softmax.h"
+#include "ops/tflite/tflite_binary.h"
+#include "ops/tflite/tflite_softmax.h"
 
 /* Each element is a row of one cell, which takes an element of each of the first `operands`. */
 static void each_element(const chm_call *call, chm_demand *d, uint32_t operands, uint64_t count,

@@ -1,13 +1,13 @@
 /* Descriptions of the ops that use the MACs. chm_times keeps a product of sizes under 2^30, so that
  * one more size, or a few small factors, cannot overflow. */
 #include "lib/cost/describe.h"
-#include "ops/conv.h"
-#include "ops/custom.h"
-#include "ops/heads.h"
-#include "ops/matmul.h"
-#include "ops/recurrent.h"
-#include "ops/spectrum.h"
-#include "ops/tflite_lstm.h"
+#include "ops/attention/heads.h"
+#include "ops/conv/conv.h"
+#include "ops/custom/custom.h"
+#include "ops/product/matmul.h"
+#include "ops/recurrent/recurrent.h"
+#include "ops/spectrum/spectrum.h"
+#include "ops/tflite/tflite_lstm.h"
 
 enum {
     WORD_BYTES = 4,
@@ -27,7 +27,7 @@ static void each_product(chm_demand *d, uint64_t sums, uint64_t depth, uint64_t 
 static void touch_filters(const chm_call *call, chm_demand *d, uint32_t depth)
 {
     const chm_conv_params *p = call->params;
-    uint64_t sums = chm_times(p->shape.filters, p->pieces);
+    uint64_t sums = chm_times(p->shape.filters, p->maxout);
     chm_touch(call, d, CHM_CONV_WEIGHTS, sums * depth);
     chm_touch(call, d, CHM_CONV_BIAS, sums);
     for (uint32_t i = CHM_CONV_MULTIPLIERS; i <= CHM_CONV_DROPS; i++)
@@ -42,7 +42,7 @@ void chm_describe_conv(const chm_call *call, chm_demand *d)
     const chm_layer_shape *shape = &p->shape;
     uint64_t size = chm_element_bytes(call, CHM_CONV_INPUT);
     uint32_t positions = chm_times(p->pool[0], p->pool[1]);
-    uint64_t sums = chm_times(positions, p->pieces);
+    uint64_t sums = chm_times(positions, p->maxout);
     d->rows = shape->pixels;
     d->columns = shape->filters;
     each_product(d, sums, shape->depth,
@@ -85,7 +85,7 @@ void chm_describe_attention(const chm_call *call, chm_demand *d)
     uint64_t k_size = chm_element_bytes(call, CHM_HEADS_K);
     uint64_t v_size = chm_element_bytes(call, CHM_HEADS_V);
     uint64_t score_width = chm_greater(chm_greater(q_size, k_size), 2);
-    uint64_t prepare = CHM_ALU_LOOKUP + (call->bytes[CHM_HEADS_Q_TURNS] ? CHM_ALU_ROTATE : 0);
+    uint64_t prepare = CHM_ALU_LOOKUP + (call->bytes[CHM_HEADS_Q_ROPE] ? CHM_ALU_ROTATE : 0);
     d->rows = queries;
     d->dots[0] = (chm_dots){h->keys, h->size * score_width};
     d->dots[1] = (chm_dots){h->value_size, h->keys * v_size};
@@ -126,7 +126,7 @@ void chm_describe_recurrent(const chm_call *call, chm_demand *d)
 void chm_describe_tflite_lstm(const chm_call *call, chm_demand *d)
 {
     const chm_tflite_lstm_params *p = call->params;
-    d->passes = p->steps;
+    d->passes = p->time;
     d->rows = p->batch;
     d->columns = p->units;
     d->row_bytes = (uint64_t)p->depth + p->units;

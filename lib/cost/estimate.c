@@ -5,8 +5,8 @@
 #include "lib/cost/placement.h"
 #include "lib/runtime/instance.h"
 #include "ops/all.h"
-#include "ops/codes.h"
-#include "ops/custom.h"
+#include "ops/core/codes.h"
+#include "ops/custom/custom.h"
 
 /* bench/fit_cost.sh prints this. */
 const chm_calibration chm_fitted = {476, 1884, 484, 351, 229};

@@ -1,6 +1,6 @@
 #include "lib/cost/hardware.h"
 
-#include "ops/bytes.h"
+#include "ops/core/bytes.h"
 
 #define FIELD(name)                                                                                \
     {                                                                                              \

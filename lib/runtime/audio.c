@@ -1,4 +1,4 @@
-#include "ops/bytes.h"
+#include "ops/core/bytes.h"
 
 #include "chimera.h"
 

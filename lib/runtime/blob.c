@@ -1,6 +1,6 @@
 #include "lib/runtime/blob.h"
 
-static uint32_t mix(uint32_t sum, uint32_t word)
+static uint32_t blob_mix(uint32_t sum, uint32_t word)
 {
     sum ^= word;
     return (sum << 13 | sum >> 19) * 0x9E3779B1U;
@@ -18,12 +18,12 @@ uint32_t chm_checksum(const void *data, size_t bytes)
     /* Four sums, so that the multiplications overlap. */
     uint32_t a = 1, b = 2, c = 3, d = 4;
     for (const uint8_t *at = data, *end = at + bytes; at < end; at += 16) {
-        a = mix(a, word_at(at));
-        b = mix(b, word_at(at + 4));
-        c = mix(c, word_at(at + 8));
-        d = mix(d, word_at(at + 12));
+        a = blob_mix(a, word_at(at));
+        b = blob_mix(b, word_at(at + 4));
+        c = blob_mix(c, word_at(at + 8));
+        d = blob_mix(d, word_at(at + 12));
     }
-    return mix(mix(mix(mix((uint32_t)bytes, a), b), c), d);
+    return blob_mix(blob_mix(blob_mix(blob_mix((uint32_t)bytes, a), b), c), d);
 }
 
 void chm_describe_call(const chm_header *blob, const chm_node_record *node, chm_call *call)

@@ -3,7 +3,7 @@
 #ifndef CHM_BLOB_H
 #define CHM_BLOB_H
 
-#include "ops/op.h"
+#include "ops/core/op.h"
 
 enum {
     CHM_BLOB_MAGIC = 0x424D4843, /* "CHMB" */
@@ -84,7 +84,7 @@ typedef struct chm_node_record {
     chm_section params;   /* bytes */
     uint32_t lanes;
     uint32_t steps;
-    uint32_t band;       /* lanes that may run at once, in aligned groups */
+    uint32_t wave;       /* lanes that may run at once; waves start at its multiples */
     chm_section scratch; /* bytes in the arena's data, for the first thread */
     chm_count64 macs;
     chm_count64 source_macs;

@@ -1,7 +1,7 @@
 /* What an application can ask of a loaded model. */
 #include "lib/runtime/instance.h"
 
-static void describe(const chm_header *blob, size_t index, chimera_tensor *out)
+static void describe_op(const chm_header *blob, size_t index, chimera_tensor *out)
 {
     const chm_port_record *port = &chm_ports(blob)[index];
     const chm_tensor_record *tensor = &chm_tensors(blob)[port->tensor];
@@ -27,7 +27,7 @@ chimera_status chimera_input(const chimera *model, size_t index, chimera_tensor 
         return CHIMERA_BAD_ARGUMENT;
     if (index >= model->blob->input_count)
         return CHIMERA_NO_TENSOR;
-    describe(model->blob, index, tensor);
+    describe_op(model->blob, index, tensor);
     return CHIMERA_OK;
 }
 
@@ -37,7 +37,7 @@ chimera_status chimera_output(const chimera *model, size_t index, chimera_tensor
         return CHIMERA_BAD_ARGUMENT;
     if (index >= model->blob->ports.count - model->blob->input_count)
         return CHIMERA_NO_TENSOR;
-    describe(model->blob, model->blob->input_count + index, tensor);
+    describe_op(model->blob, model->blob->input_count + index, tensor);
     return CHIMERA_OK;
 }
 

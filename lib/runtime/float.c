@@ -1,5 +1,5 @@
 /* The runtime's only floating point, in an object of its own. */
-#include "ops/fixed.h"
+#include "ops/core/fixed.h"
 
 /* To nearest, ties to even, for |x| up to 2^40. */
 static int64_t nearest(double x)

@@ -24,8 +24,8 @@ static chimera_status read_options(const chimera_options *given, chimera_options
     return CHIMERA_OK;
 }
 
-static chimera_status measure(const void *blob, size_t blob_size, const chimera_options *given,
-                              chimera_options *options, size_t *size)
+static chimera_status load_measure(const void *blob, size_t blob_size, const chimera_options *given,
+                                   chimera_options *options, size_t *size)
 {
     chimera_status status = read_options(given, options);
     if (status == CHIMERA_OK)
@@ -45,7 +45,7 @@ chimera_status chimera_arena_size_with(const void *blob, size_t blob_size,
                                        const chimera_options *options, size_t *size)
 {
     chimera_options full;
-    return size ? measure(blob, blob_size, options, &full, size) : CHIMERA_BAD_ARGUMENT;
+    return size ? load_measure(blob, blob_size, options, &full, size) : CHIMERA_BAD_ARGUMENT;
 }
 
 chimera_status chimera_arena_size(const void *blob, size_t blob_size, size_t *size)
@@ -53,8 +53,7 @@ chimera_status chimera_arena_size(const void *blob, size_t blob_size, size_t *si
     return chimera_arena_size_with(blob, blob_size, NULL, size);
 }
 
-/* The best available, or the one named; CHM_BACKENDS if it is not available. */
-static chm_backend choose_backend(const char *name)
+chm_backend chm_choose_backend(const char *name)
 {
     unsigned available = chm_available_backends();
     for (int backend = CHM_BACKENDS - 1; backend >= 0; backend--)
@@ -88,7 +87,7 @@ chimera_status chimera_load_subset(const void *blob, size_t blob_size, void *are
     const chm_header *header = blob;
     chimera_options full;
     size_t needed = 0;
-    chimera_status status = measure(blob, blob_size, options, &full, &needed);
+    chimera_status status = load_measure(blob, blob_size, options, &full, &needed);
     /* The checksum comes first, so that damage is not mistaken for a small arena. */
     if (status == CHIMERA_OK)
         status = chm_verify_records(header, full.error);
@@ -98,7 +97,7 @@ chimera_status chimera_load_subset(const void *blob, size_t blob_size, void *are
         status = chm_verify_node(header, i, ops, &full);
     if (status != CHIMERA_OK)
         return status;
-    chm_backend backend = choose_backend(full.backend);
+    chm_backend backend = chm_choose_backend(full.backend);
     if (backend == CHM_BACKENDS)
         return chm_report(full.error, CHIMERA_NO_BACKEND, full.backend, 0);
 

@@ -1,6 +1,6 @@
 /* Binding, and the dispatcher. */
 #include "lib/runtime/instance.h"
-#include "ops/codes.h"
+#include "ops/core/codes.h"
 
 chimera_status chimera_bind(chimera *model, const char *name, const void *data, size_t size)
 {
@@ -62,23 +62,64 @@ static void run_share(void *argument, uint32_t share)
     now->op->run(&call, first * now->node->steps, end * now->node->steps);
 }
 
-/* Runs the next group of slices, and returns how many are then done. */
-static uint32_t run_group(running *now, uint32_t done)
+/* The slices to run between visits to the hook. A host's fast paths need several whole lanes, and
+ * a slice there may last under a microsecond. */
+static uint32_t slices_at_once(const chm_node_record *node)
+{
+    enum {
+        BATCH_MACS = 1 << 24
+    };
+    if (!CHM_HOST || !chm_value64(node->macs))
+        return 1;
+    uint64_t slices = (uint64_t)node->lanes * node->steps;
+    uint64_t most = slices * BATCH_MACS / chm_value64(node->macs);
+    if (most >= slices)
+        return (uint32_t)slices;
+    if (most < node->steps)
+        return chm_max((uint32_t)most, 1);
+    /* A power of two of them fills the kernels' own batches best. */
+    return node->steps << (chm_bit_length(most / node->steps) - 1);
+}
+
+static bool is_shared(const chimera_options *options, const chm_node_record *node)
+{
+    return options->threads > 1 && node->lanes > 1 && node->wave > 1;
+}
+
+/* Runs the next lanes on the threads, and returns how many slices are then done. */
+static uint32_t run_shared(running *now, uint32_t done, uint32_t most)
 {
     const chimera_options *options = &now->model->options;
     const chm_node_record *node = now->node;
-    if (options->threads == 1 || node->lanes == 1 || node->band == 1) {
-        uint32_t end = options->hook ? done + 1 : node->lanes * node->steps;
-        now->op->run(&now->call, done, end);
-        return end;
-    }
     now->first = done / node->steps;
-    now->lanes = chm_min(node->lanes - now->first, node->band - now->first % node->band);
+    now->lanes = chm_min(node->lanes - now->first, node->wave - now->first % node->wave);
     now->shares = chm_min(now->lanes, (uint32_t)options->threads);
-    if (options->hook)
-        now->lanes = now->shares;
+    now->lanes = chm_min(now->lanes, chm_times(now->shares, chm_max(most / node->steps, 1)));
     options->parallel_for(options->parallel_context, run_share, now, now->shares);
     return done + now->lanes * node->steps;
+}
+
+/* False if the hook cancels the run. */
+static bool run_slices_of(running *now, chimera_progress *progress)
+{
+    const chimera_options *options = &now->model->options;
+    uint32_t most = options->hook ? slices_at_once(now->node) : progress->slices;
+    for (uint32_t done = 0; done < progress->slices;) {
+        uint32_t first = done;
+        if (is_shared(options, now->node)) {
+            done = run_shared(now, first, most);
+            first = done - 1; /* the hook hears of them together */
+        } else {
+            done = chm_min(first + most, progress->slices);
+            now->op->run(&now->call, first, done);
+        }
+        while (options->hook && first < done) {
+            progress->slices_done = ++first;
+            if (options->hook(options->hook_context, progress))
+                return false;
+        }
+    }
+    return true;
 }
 
 chimera_status chm_run_node(chimera *model, uint32_t index)
@@ -100,15 +141,11 @@ chimera_status chm_run_node(chimera *model, uint32_t index)
 
     chimera_progress progress = {chm_text_at(blob, node->name), index, blob->nodes.count, 0,
                                  node->lanes * node->steps};
-    while (progress.slices_done < progress.slices) {
-        progress.slices_done = run_group(&now, progress.slices_done);
-        if (options->hook && options->hook(options->hook_context, &progress)) {
-            if (options->error)
-                *options->error = (chimera_error){.name = progress.name, .node = (int32_t)index};
-            return CHIMERA_CANCELLED;
-        }
-    }
-    return CHIMERA_OK;
+    if (run_slices_of(&now, &progress))
+        return CHIMERA_OK;
+    if (options->error)
+        *options->error = (chimera_error){.name = progress.name, .node = (int32_t)index};
+    return CHIMERA_CANCELLED;
 }
 
 chimera_status chimera_run(chimera *model)

@@ -18,6 +18,14 @@ chimera_status chm_verify_node(const chm_header *blob, uint32_t index, const chi
 /* NULL when the list has none. */
 const chimera_op *chm_find_op(const chimera_op *const *ops, uint32_t code);
 
+/* The best back end that this processor runs, or the one named; CHM_BACKENDS if it lacks that. */
+chm_backend chm_choose_backend(const char *name);
+
+/* What chimera_tuning and chimera_fallback_nodes tell, for a blob whose nodes are verified. */
+const char *chm_blob_tuning(const chm_header *blob);
+bool chm_node_falls_back(const chm_header *blob, uint32_t index, const chimera_op *const *ops,
+                         chm_backend backend);
+
 /* Runs one node of a model whose ports are all bound. */
 chimera_status chm_run_node(chimera *model, uint32_t index);
 

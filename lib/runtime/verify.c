@@ -1,7 +1,7 @@
 /* Proves that a blob, whatever it holds, is safe to run. */
 #include "chimera/custom.h"
 #include "lib/runtime/instance.h"
-#include "ops/codes.h"
+#include "ops/core/codes.h"
 
 chimera_status chm_report(chimera_error *error, chimera_status status, const char *name,
                           size_t needed)
@@ -33,7 +33,7 @@ chimera_status chm_verify_header(const void *blob, size_t blob_size, chimera_err
     return CHIMERA_OK;
 }
 
-static bool within(uint32_t offset, uint32_t bytes, uint32_t limit)
+static bool verify_within(uint32_t offset, uint32_t bytes, uint32_t limit)
 {
     return offset <= limit && bytes <= limit - offset;
 }
@@ -41,7 +41,7 @@ static bool within(uint32_t offset, uint32_t bytes, uint32_t limit)
 static bool section_fits(const chm_header *blob, chm_section section, uint32_t record_bytes)
 {
     return section.offset % 4 == 0 &&
-           within(section.offset, chm_times(section.count, record_bytes), blob->blob_bytes);
+           verify_within(section.offset, chm_times(section.count, record_bytes), blob->blob_bytes);
 }
 
 static uint32_t data_bytes(const chm_header *blob)
@@ -74,7 +74,8 @@ static bool port_fits(const chm_header *blob, uint32_t index)
         bytes = chm_times(bytes, port->shape[axis]);
     bool audio = tensor->type == CHIMERA_INT16 && port->fill == CHM_FILL_REPEAT;
     return tensor->space == CHM_IN_PORT && tensor->port == index && bytes > 0 &&
-           bytes < CHM_TOO_LARGE && tensor->bytes == bytes && (audio || !port->sample_rate);
+           bytes < CHM_TOO_LARGE && tensor->bytes == bytes && (audio || !port->sample_rate) &&
+           port->fill <= CHM_FILL_REPEAT;
 }
 
 static bool tensor_fits(const chm_header *blob, const chm_tensor_record *tensor)
@@ -84,14 +85,14 @@ static bool tensor_fits(const chm_header *blob, const chm_tensor_record *tensor)
         (tensor->offset | tensor->bytes) & (size - 1) || tensor->whole >= blob->tensors.count)
         return false;
     if (tensor->space == CHM_IN_BLOB)
-        return within(tensor->offset, tensor->bytes, blob->blob_bytes);
+        return verify_within(tensor->offset, tensor->bytes, blob->blob_bytes);
     if (tensor->space == CHM_IN_ARENA)
-        return within(tensor->offset, tensor->bytes, data_bytes(blob));
+        return verify_within(tensor->offset, tensor->bytes, data_bytes(blob));
     if (tensor->space != CHM_IN_PORT || tensor->port >= blob->ports.count)
         return false;
     const chm_tensor_record *bound = &chm_tensors(blob)[chm_ports(blob)[tensor->port].tensor];
     return size <= chm_type_size(bound->type) &&
-           within(tensor->offset, tensor->bytes, bound->bytes);
+           verify_within(tensor->offset, tensor->bytes, bound->bytes);
 }
 
 static bool overlaps_scratch(const chm_node_record *node, const chm_tensor_record *tensor)
@@ -107,8 +108,8 @@ static bool node_fits(const chm_header *blob, const chm_node_record *node)
     if (node->operands.count > CHM_MAX_OPERANDS ||
         !section_fits(blob, node->operands, sizeof(uint32_t)) ||
         !section_fits(blob, node->params, 1) || node->scratch.offset % 16 ||
-        !within(node->scratch.offset, node->scratch.count, data_bytes(blob)) ||
-        (node->lanes > 1 && node->scratch.count > blob->scratch_bytes) || node->band == 0 ||
+        !verify_within(node->scratch.offset, node->scratch.count, data_bytes(blob)) ||
+        (node->lanes > 1 && node->scratch.count > blob->scratch_bytes) || node->wave == 0 ||
         slices == 0 || slices == CHM_TOO_LARGE)
         return false;
     const uint32_t *indices = chm_at(blob, node->operands.offset);
@@ -131,6 +132,8 @@ chimera_status chm_verify_records(const chm_header *blob, chimera_error *error)
     if (blob->checksum !=
         chm_checksum(chm_at(blob, CHM_CHECKED_FROM), blob->blob_bytes - CHM_CHECKED_FROM))
         return chm_report(error, CHIMERA_BAD_CHECKSUM, NULL, 0);
+    if (blob->flags)
+        return chm_report(error, CHIMERA_NEWER_VERSION, NULL, 0);
     bool sound = sections_fit(blob);
     for (uint32_t i = 0; sound && i < blob->ports.count; i++)
         sound = port_fits(blob, i);
@@ -173,6 +176,15 @@ static bool outputs_writable(const chm_header *blob, const chm_node_record *node
     return true;
 }
 
+/* Whether a node has parameters or operands that its op would ignore. */
+static bool has_surplus(const chimera_op *op, const chm_call *call)
+{
+    for (uint32_t i = op->operands; i < CHM_MAX_OPERANDS; i++)
+        if (call->bytes[i])
+            return true;
+    return op->code != CHM_OP_CUSTOM && call->params_bytes > op->params_bytes;
+}
+
 chimera_status chm_verify_node(const chm_header *blob, uint32_t index, const chimera_op *const *ops,
                                const chimera_options *options)
 {
@@ -189,8 +201,8 @@ chimera_status chm_verify_node(const chm_header *blob, uint32_t index, const chi
         return report_node(options->error, CHIMERA_MISSING_OP, name, index);
     chm_work work = {.lanes = 1, .steps = 1};
     if (!outputs_writable(blob, node, op->outputs) || call.params_bytes < op->params_bytes ||
-        !op->check(&call, &work) || work.lanes != node->lanes || work.steps != node->steps ||
-        work.scratch_bytes > node->scratch.count)
+        has_surplus(op, &call) || !op->check(&call, &work) || work.lanes != node->lanes ||
+        work.steps != node->steps || work.scratch_bytes > node->scratch.count)
         return report_node(options->error, CHIMERA_MALFORMED, name, index);
     return CHIMERA_OK;
 }

@@ -5,7 +5,7 @@
 #include "lib/compiler/runner.h"
 #include "lib/runtime/instance.h"
 #include "ops/all.h"
-#include "ops/codes.h"
+#include "ops/core/codes.h"
 #include "test/compatibility/triple.h"
 #include "test/support/support.h"
 

@@ -1,5 +1,5 @@
 /* What the passes fuse into convolutions and dense layers, and what they must leave. */
-#include "ops/codes.h"
+#include "ops/core/codes.h"
 #include "test/support/support.h"
 
 #include <math.h>

@@ -1,9 +1,9 @@
 /* Small cases, worked from the formulas of docs/cost-model.md with round constants. */
 #include "chimera/builder.h"
 #include "lib/compiler/ir/ir.h"
-#include "ops/codes.h"
-#include "ops/heads.h"
-#include "ops/recurrent.h"
+#include "ops/attention/heads.h"
+#include "ops/core/codes.h"
+#include "ops/recurrent/recurrent.h"
 #include "test/cost/estimates.h"
 
 /* An instruction takes 2 cycles, a byte in the array 1, and a dot product 1 more than its terms.

@@ -1,5 +1,5 @@
 /* Replaces the detection of the processor, so that the harness runs the emulated kernels. */
-#include "ops/backend.h"
+#include "ops/core/backend.h"
 
 unsigned chm_available_backends(void)
 {

@@ -137,7 +137,7 @@ check_bare_metal_model() {
 
 check_runtime_code() {
     local bytes
-    bytes=$(linked_bytes "$programs/waveformer.map" 'libchimera\\.a\\((runtime_|.*ops_(op|backend)\\.c)')
+    bytes=$(linked_bytes "$programs/waveformer.map" 'libchimera\\.a\\((runtime_|.*ops_core_(op|backend)\\.c)')
     printf '\nLoader, verifier and dispatcher: %s bytes\n' "$bytes"
     at_most "the runtime's code" "$bytes" $most_runtime_code
 }

@@ -1,5 +1,5 @@
-#include "ops/attention.h"
-#include "ops/wide_attention.h"
+#include "ops/attention/attention.h"
+#include "ops/attention/wide_attention.h"
 #include "test/kernels/harness.h"
 
 static uint32_t draw_size(trial *t, int32_t most)
@@ -34,13 +34,13 @@ static chm_heads_layout draw_rows(trial *t, const chm_heads *h, uint32_t operand
 
 static void draw_mask(trial *t, chm_heads *h)
 {
-    h->mask_step = draw_between(t, -1, 1);
-    h->mask = (chm_heads_layout){h->mask_step < 0 ? h->keys - 1 : 0, 3, 2, draw_size(t, 3) - 1};
+    h->mask_stride = draw_between(t, -1, 1);
+    h->mask = (chm_heads_layout){h->mask_stride < 0 ? h->keys - 1 : 0, 3, 2, draw_size(t, 3) - 1};
     uint32_t last = chm_heads_row(h, &h->mask, h->batch * h->heads - 1, h->queries - 1);
-    draw_operand(t, CHM_HEADS_MASK, CHIMERA_INT32, last + (h->mask_step > 0 ? h->keys : 1));
+    draw_operand(t, CHM_HEADS_MASK, CHIMERA_INT32, last + (h->mask_stride > 0 ? h->keys : 1));
 }
 
-/* `types` are those of y, q, k, v and the turns. */
+/* `types` are those of y, q, k, v and the rope. */
 static void draw_heads(trial *t, bool typical, chm_heads *h, const chimera_type *types)
 {
     *h = (chm_heads){.batch = 1,
@@ -59,8 +59,8 @@ static void draw_heads(trial *t, bool typical, chm_heads *h, const chimera_type 
     h->k = draw_rows(t, h, CHM_HEADS_K, types[2], h->keys, h->size);
     h->v = draw_rows(t, h, CHM_HEADS_V, types[3], h->keys, h->value_size);
     if (typical || (h->size % (2 * h->span) == 0 && !draw_one_in(t, 4))) {
-        draw_operand(t, CHM_HEADS_Q_TURNS, types[4], h->queries * 2 * h->size);
-        draw_operand(t, CHM_HEADS_K_TURNS, types[4], h->keys * 2 * h->size);
+        draw_operand(t, CHM_HEADS_Q_ROPE, types[4], h->queries * 2 * h->size);
+        draw_operand(t, CHM_HEADS_K_ROPE, types[4], h->keys * 2 * h->size);
     }
     if (!typical && draw_one_in(t, 4))
         draw_mask(t, h);
@@ -86,7 +86,8 @@ static void draw_arithmetic(trial *t, chm_attention_params *p)
     p->value_offset = draw_between(t, -(1 << 22), 1 << 22);
     p->value_zero = draw_between(t, -128, 127);
     if (draw_one_in(t, 6))
-        p->score_grid = (chm_score_grid){draw_size(t, 31), -100, 155, draw_between(t, 1, 1 << 22)};
+        p->score_rounding =
+            (chm_score_rounding){draw_size(t, 31), -100, 155, draw_between(t, 1, 1 << 22)};
     p->score_shift = draw_one_in(t, 4) ? draw_size(t, 16) : 13 + draw_size(t, 3);
     p->levels = draw_one_in(t, 3) ? 0 : draw_size(t, draw_one_in(t, 2) ? 1 << 28 : INT32_MAX);
     p->top_level = draw_one_in(t, 2) ? UINT8_MAX : draw_size(t, UINT8_MAX);

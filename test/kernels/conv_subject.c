@@ -1,7 +1,7 @@
 /* Subjects for CONV, DEPTHWISE and WIDE_CONV. The typical nodes are layers of common models. */
-#include "ops/conv_driver.h"
-#include "ops/depthwise.h"
-#include "ops/wide_conv.h"
+#include "ops/conv/depthwise.h"
+#include "ops/conv/variants.h"
+#include "ops/conv/wide_conv.h"
 #include "test/kernels/harness.h"
 
 /* What a subject's nodes have in common, and its typical node. */
@@ -23,6 +23,12 @@ static uint32_t up_to(trial *t, int32_t most)
 /* Usually the tiling of the best kernels here, but sometimes any. */
 static chm_tiling draw_tiling(trial *t, const family *f, bool typical)
 {
+    static const chm_tiling released[] = {
+        CHM_TILING_X86,        CHM_TILING_ARM64,   CHM_TILING_CORTEX_M4,
+        CHM_TILING_CORTEX_M55, CHM_TILING_GENERIC, CHM_TILING_SIXTEEN_CHANNELS,
+    };
+    if (!typical && CHM_HOST && draw_one_in(t, 3))
+        return released[draw_between(t, f->input ? 1 : 0, 5)];
     if (!typical && draw_one_in(t, 6))
         return (chm_tiling){1U << draw_between(t, 0, 4), 1U << draw_between(t, 0, 4),
                             !f->input && draw_one_in(t, 2) ? 128 : 0, up_to(t, 2)};
@@ -42,7 +48,7 @@ static chm_tiling draw_tiling(trial *t, const family *f, bool typical)
 
 static void typical_geometry(chm_conv_params *p, const family *f)
 {
-    p->batches = p->groups = p->pieces = 1;
+    p->batches = p->groups = p->maxout = 1;
     p->in[0] = p->out[0] = f->height;
     p->in[1] = p->out[1] = f->width;
     p->channels = f->channels;
@@ -66,7 +72,7 @@ static void draw_geometry(trial *t, chm_conv_params *p, bool depthwise)
     bool plain = draw_one_in(t, 2), dense = !depthwise && draw_one_in(t, 4);
     p->batches = draw_one_in(t, 6) ? 2 : 1;
     p->groups = plain ? 1 : up_to(t, 2);
-    p->pieces = !depthwise && draw_one_in(t, 4) ? 2 : 1;
+    p->maxout = !depthwise && draw_one_in(t, 4) ? 2 : 1;
     p->filters = draw_channels(t);
     p->channels = depthwise ? p->filters : up_to(t, dense ? 700 / (int32_t)p->groups : 24);
     for (int axis = 0; axis < 2; axis++) {
@@ -95,7 +101,7 @@ static void draw_pooled_geometry(trial *t, chm_conv_params *p)
     uint32_t channels = large ? 28 + 4 * up_to(t, 9) : 16 * up_to(t, 7);
     uint32_t filters = up_to(t, 70) + 30 * large;
     typical_geometry(p, &(family){false, 0, height, width, channels, filters, 3});
-    p->pieces = up_to(t, 2);
+    p->maxout = up_to(t, 2);
     for (int axis = 0; axis < 2; axis++) {
         p->pool[axis] = 2;
         p->in[axis] = 2 * p->out[axis] + up_to(t, 2) - 1;
@@ -106,7 +112,7 @@ static void draw_pooled_geometry(trial *t, chm_conv_params *p)
 /* Likewise a dense layer of one pixel. Some have more filters than a block has sums. */
 static void draw_vector_geometry(trial *t, chm_conv_params *p)
 {
-    bool wide = CHM_ROOMY_STACK && draw_one_in(t, 4);
+    bool wide = CHM_HOST && draw_one_in(t, 4);
     uint32_t channels = 4 * up_to(t, wide ? 4 : 40),
              filters = up_to(t, wide ? 2 * CHM_BLOCK_SUMS : 150);
     typical_geometry(p, &(family){false, 0, 1, 1, channels, filters, 1});
@@ -115,9 +121,10 @@ static void draw_vector_geometry(trial *t, chm_conv_params *p)
 static void draw_weights(trial *t, const chm_conv_params *p, chimera_type type, uint32_t filters)
 {
     uint32_t depth = chm_filter_depth(p), tile = p->tiling.channels * p->tiling.depth;
-    uint32_t used = p->groups ? p->size[1] * p->channels : p->size[0];
-    uint32_t period = p->groups ? p->row_depth : depth / p->size[1];
-    uint32_t end = period * p->size[p->groups ? 0 : 1];
+    bool product = !chm_is_depthwise(p);
+    uint32_t used = product ? p->size[1] * p->channels : p->size[0];
+    uint32_t period = product ? p->row_depth : depth / p->size[1];
+    uint32_t end = period * p->size[product ? 0 : 1];
     void *weights = draw_operand(t, CHM_CONV_WEIGHTS, type, (size_t)filters * depth);
     for (uint32_t i = 0; (used < period || end < depth) && i < filters * depth; i++) {
         uint32_t k = i / tile * p->tiling.depth % depth + i % p->tiling.depth;
@@ -131,7 +138,7 @@ static void draw_weights(trial *t, const chm_conv_params *p, chimera_type type, 
 static void draw_factors(trial *t, const chm_conv_params *p, uint32_t count, int32_t usual_shift,
                          bool typical)
 {
-    int32_t *bias = draw_operand(t, CHM_CONV_BIAS, CHIMERA_INT32, (size_t)count * p->pieces);
+    int32_t *bias = draw_operand(t, CHM_CONV_BIAS, CHIMERA_INT32, (size_t)count * p->maxout);
     int32_t *multipliers = draw_operand(t, CHM_CONV_MULTIPLIERS, CHIMERA_INT32, count);
     uint8_t *shifts = draw_operand(t, CHM_CONV_SHIFTS, CHIMERA_UINT8, count);
     bool wild = !typical && draw_one_in(t, 5), ties = !typical && draw_one_in(t, 4);
@@ -140,11 +147,11 @@ static void draw_factors(trial *t, const chm_conv_params *p, uint32_t count, int
         if (!wild)
             shifts[i] = (uint8_t)(usual_shift + draw_between(t, -2, 2));
     }
-    for (uint32_t i = 0; !wild && i < count * p->pieces; i++)
+    for (uint32_t i = 0; !wild && i < count * p->maxout; i++)
         bias[i] >>= 18;
 }
 
-static void draw_output(trial *t, chm_conv_params *p, bool typical)
+static chimera_type draw_output(trial *t, chm_conv_params *p, bool typical)
 {
     static const chimera_type types[] = {CHIMERA_INT8, CHIMERA_INT8, CHIMERA_INT16, CHIMERA_FX32};
     chimera_type type = types[typical ? 0 : draw_between(t, 0, 3)];
@@ -163,8 +170,9 @@ static void draw_output(trial *t, chm_conv_params *p, bool typical)
     if (!typical && type == CHIMERA_INT8 && draw_one_in(t, 4))
         draw_operand(t, CHM_CONV_ENTRIES, type, 256);
     p->tflite = typical || draw_one_in(t, 2);
-    uint32_t factors = chm_max(p->groups, 1) * chm_whole_tiles(p->filters, p->tiling.channels);
+    uint32_t factors = chm_group_count(p) * chm_whole_tiles(p->filters, p->tiling.channels);
     draw_factors(t, p, factors, 48 - bits, typical);
+    return type;
 }
 
 static void draw_drops(trial *t, uint32_t count, chimera_type input, chimera_type weights)
@@ -174,6 +182,32 @@ static void draw_drops(trial *t, uint32_t count, chimera_type input, chimera_typ
     if (!draw_one_in(t, 6))
         for (uint32_t i = 0; i < count; i++)
             drops[i] = (uint8_t)(usual + draw_between(t, 0, 1));
+}
+
+/* The first input pixel under an output pixel's window, or one before it. */
+static uint32_t first_pixel_read(const chm_conv_params *p, uint32_t pixel)
+{
+    uint32_t place[2] = {pixel / p->out[1] % p->out[0], pixel % p->out[1]};
+    for (int axis = 0; axis < 2; axis++) {
+        int32_t start = (int32_t)(place[axis] * p->pool[axis] * p->stride[axis] - p->before[axis]);
+        place[axis] = (uint32_t)chm_clamp(start, 0, (int32_t)p->in[axis] - 1);
+    }
+    return (pixel / p->out[1] / p->out[0] * p->in[0] + place[0]) * p->in[1] + place[1];
+}
+
+/* As close as conv.h allows: each lane's output ends before all that it and later lanes read. */
+static uint32_t least_lag(const chm_conv_params *p, uint32_t input_size, uint32_t output_size)
+{
+    uint32_t first_read = UINT32_MAX, lag = 0;
+    for (uint32_t pixel = chm_output_pixels(p); pixel-- > 0;) {
+        first_read = chm_min(first_read, first_pixel_read(p, pixel) * chm_group_count(p) *
+                                             p->channels * input_size);
+        uint32_t lane = pixel / p->lane_pixels;
+        uint32_t written = (lane * p->lane_pixels + chm_lane_pixels(p, lane)) *
+                           chm_output_channels(p) * output_size;
+        lag = written > first_read ? chm_max(lag, written - first_read) : lag;
+    }
+    return lag;
 }
 
 static void draw_layer(trial *t, bool typical, const family *f)
@@ -189,7 +223,7 @@ static void draw_layer(trial *t, bool typical, const family *f)
     else
         draw_geometry(t, p, f->depthwise);
     if (f->depthwise)
-        p->groups = 0;
+        p->groups = CHM_DEPTHWISE_GROUPS;
     p->tiling = draw_tiling(t, f, typical);
     p->step_filters = p->tiling.channels * (typical ? 64 : up_to(t, 6));
     p->row_depth = p->size[1] * p->channels;
@@ -202,13 +236,14 @@ static void draw_layer(trial *t, bool typical, const family *f)
         if (typical ? input == CHIMERA_FX32 : draw_one_in(t, 2))
             weights = CHIMERA_INT16;
     }
-    uint32_t groups = chm_max(p->groups, 1);
+    uint32_t groups = chm_group_count(p);
     uint32_t factors = groups * chm_whole_tiles(p->filters, p->tiling.channels);
     p->input_zero = input == CHIMERA_INT8 ? draw_between(t, -128, 127) : 0;
     draw_operand(t, CHM_CONV_INPUT, input,
                  (size_t)p->batches * p->in[0] * p->in[1] * groups * p->channels);
-    draw_weights(t, p, weights, factors * p->pieces);
-    draw_output(t, p, typical);
+    draw_weights(t, p, weights, factors * p->maxout);
+    chimera_type output = draw_output(t, p, typical);
+    draw_trailing(t, CHM_CONV_INPUT, least_lag(p, chm_type_size(input), chm_type_size(output)));
     if (f->input)
         draw_drops(t, factors, input, weights);
     draw_work(t, p->out[0] * p->out[1] * p->filters * p->size[0] * p->size[1] *

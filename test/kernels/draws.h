@@ -2,7 +2,7 @@
 #ifndef CHM_DRAWS_H
 #define CHM_DRAWS_H
 
-#include "ops/words.h"
+#include "ops/core/words.h"
 #include "test/kernels/harness.h"
 
 static inline uint32_t draw_size(trial *t, int32_t low, int32_t high)

@@ -1,8 +1,8 @@
 /* Subjects for CONVERT, TABLE, FUNCTION and ADD. */
-#include "ops/add.h"
-#include "ops/convert.h"
-#include "ops/function.h"
-#include "ops/table.h"
+#include "ops/elementwise/add.h"
+#include "ops/elementwise/convert.h"
+#include "ops/elementwise/function.h"
+#include "ops/elementwise/table.h"
 #include "test/kernels/draws.h"
 
 static uint32_t draw_count(trial *t, bool typical)
@@ -12,6 +12,18 @@ static uint32_t draw_count(trial *t, bool typical)
     return count;
 }
 
+/* Elements of one size may be in place. Otherwise a lane's output ends before its input starts. */
+static void draw_operands(trial *t, chimera_type output, chimera_type input, uint32_t count,
+                          uint32_t lane)
+{
+    uint32_t out = chm_type_size(output), in = chm_type_size(input), lag = 0;
+    draw_operand(t, 0, output, count);
+    draw_operand(t, 1, input, count);
+    for (uint32_t at = 0; out != in && at < count; at += lane)
+        lag = chm_max(lag + in * at, out * chm_min(at + lane, count)) - in * at;
+    draw_trailing(t, 1, lag);
+}
+
 static void draw_convert(trial *t, bool typical)
 {
     chm_convert_params *p = draw_params(t, sizeof *p);
@@ -19,8 +31,8 @@ static void draw_convert(trial *t, bool typical)
     p->widening.zero = draw_word(t);
     p->widening.lift = draw_size(t, 0, 40);
     p->narrowing = typical ? TO_INT8 : draw_narrowing(t);
-    draw_operand(t, 0, typical ? CHIMERA_INT8 : draw_type(t), p->count);
-    draw_operand(t, 1, typical ? CHIMERA_FX32 : draw_type(t), p->count);
+    chimera_type output = typical ? CHIMERA_INT8 : draw_type(t);
+    draw_operands(t, output, typical ? CHIMERA_FX32 : draw_type(t), p->count, CHM_CONVERT_LANE);
 }
 
 static void draw_table(trial *t, bool typical)
@@ -28,8 +40,8 @@ static void draw_table(trial *t, bool typical)
     chm_table_params *p = draw_params(t, sizeof *p);
     chimera_type type = typical ? CHIMERA_INT8 : draw_type(t);
     p->count = draw_count(t, typical);
-    draw_operand(t, 0, type, p->count);
-    draw_operand(t, 1, draw_one_in(t, 2) ? CHIMERA_INT8 : CHIMERA_UINT8, p->count);
+    draw_operands(t, type, draw_one_in(t, 2) ? CHIMERA_INT8 : CHIMERA_UINT8, p->count,
+                  CHM_TABLE_LANE);
     draw_operand(t, 2, type, 256);
 }
 
@@ -40,8 +52,7 @@ static void draw_table_int16(trial *t, bool typical)
     p->index.origin = typical ? INT16_MIN : draw_between(t, INT16_MIN, INT16_MAX);
     p->index.shift = typical ? 4 : draw_size(t, 0, 15);
     p->index.last = typical ? 4095 : draw_size(t, 0, 4095);
-    draw_operand(t, 0, CHIMERA_INT8, p->count);
-    draw_operand(t, 1, CHIMERA_INT16, p->count);
+    draw_operands(t, CHIMERA_INT8, CHIMERA_INT16, p->count, CHM_TABLE_LANE);
     draw_operand(t, 2, CHIMERA_INT8, p->index.last + 1);
 }
 
@@ -49,15 +60,15 @@ static void draw_function(trial *t, bool typical)
 {
     chm_function_params *p = draw_params(t, sizeof *p);
     p->count = draw_count(t, typical);
-    p->pieces = typical ? 32 : 8U << draw_size(t, 0, 7);
+    p->segments = typical ? 32 : 8U << draw_size(t, 0, 7);
     p->degree = typical ? 5 : draw_size(t, 0, CHM_MAX_DEGREE);
     p->narrowing = typical ? UNCHANGED : draw_narrowing(t);
-    draw_operand(t, 0, typical ? CHIMERA_FX32 : draw_type(t), p->count);
-    draw_operand(t, 1, typical ? CHIMERA_FX32 : draw_type(t), p->count);
-    int32_t *starts = draw_operand(t, 2, CHIMERA_INT32, p->pieces * (p->degree + 3));
+    chimera_type output = typical ? CHIMERA_FX32 : draw_type(t);
+    draw_operands(t, output, typical ? CHIMERA_FX32 : draw_type(t), p->count, CHM_FUNCTION_LANE);
+    int32_t *starts = draw_operand(t, 2, CHIMERA_INT32, p->segments * (p->degree + 3));
     if (typical || draw_one_in(t, 2))
-        for (uint32_t i = 0; i < p->pieces; i++)
-            starts[i] = (int32_t)(UINT32_MAX / p->pieces * i ^ 0x80000000U);
+        for (uint32_t i = 0; i < p->segments; i++)
+            starts[i] = (int32_t)(UINT32_MAX / p->segments * i ^ 0x80000000U);
 }
 
 static void draw_add(trial *t, bool typical)
@@ -73,6 +84,7 @@ static void draw_add(trial *t, bool typical)
     p->rule.high = wild ? draw_word(t) : draw_between(t, 100, 127);
     for (uint32_t i = 0; i < 3; i++)
         draw_operand(t, i, CHIMERA_INT8, p->count);
+    draw_in_place(t, draw_size(t, 1, 2));
 }
 
 const subject convert_subject = {"convert", &chimera_op_convert, draw_convert};

@@ -22,6 +22,8 @@ struct trial {
     bool too_large;
     size_t used;
     uint32_t units;
+    uint32_t overlapped; /* the operand that output 0 may overwrite, or 0 */
+    uint32_t lag;
     chm_call call;
     chm_work work;
 };
@@ -99,6 +101,20 @@ void *draw_operand(trial *t, uint32_t index, chimera_type type, size_t count)
     return data;
 }
 
+void draw_trailing(trial *t, uint32_t operand, uint32_t lag)
+{
+    t->overlapped = operand;
+    t->lag = (lag + 3) & ~3U;
+}
+
+void draw_in_place(trial *t, uint32_t operand)
+{
+    const chm_call *call = &t->call;
+    if (call->bytes[0] == call->bytes[operand] &&
+        chm_type_size(call->types[0]) == chm_type_size(call->types[operand]))
+        draw_trailing(t, operand, 0);
+}
+
 void draw_work(trial *t, uint32_t units)
 {
     t->units = units;
@@ -170,6 +186,32 @@ static const char *check_backend(trial *t, const subject *s, const chm_call *exp
     return fault;
 }
 
+/* Slices in order, in random runs, with the output written over an input. */
+static const char *check_overlap(trial *t, const subject *s, const chm_call *expected,
+                                 chm_backend backend)
+{
+    size_t mark = t->used;
+    chm_call call = fresh_call(t, s, backend);
+    uint32_t bytes = chm_max(call.bytes[0], t->lag + call.bytes[t->overlapped]);
+    uint8_t *output = call.data[0], *both = take(t, bytes, 4);
+    if (t->too_large)
+        return "the node does not fit the harness";
+    call.data[0] = both;
+    call.data[t->overlapped] =
+        chm_memcpy(both + t->lag, call.data[t->overlapped], call.bytes[t->overlapped]);
+    bool whole = draw_one_in(t, 2);
+    for (uint32_t done = 0, slices = t->work.lanes * t->work.steps, end; done < slices;
+         done = end) {
+        end = whole ? slices : (uint32_t)draw_between(t, (int32_t)done + 1, (int32_t)slices);
+        s->op->run(&call, done, end);
+    }
+    call.data[0] = chm_memcpy(output, both, call.bytes[0]);
+    bool sound = guards_intact(both, bytes) && !compare(t, s, &call, expected);
+    ASAN_UNPOISON_MEMORY_REGION(pool + mark, t->used - mark);
+    t->used = mark;
+    return sound ? NULL : "differs when its output overlaps an input";
+}
+
 const char *harness_check(const subject *s, uint32_t seed, chm_backend *culprit)
 {
     static unsigned available; /* asking the processor is slow in a virtual machine */
@@ -192,6 +234,8 @@ const char *harness_check(const subject *s, uint32_t seed, chm_backend *culprit)
         fault = check_backend(&t, s, &expected, *culprit, true);
         if (!fault && backend != CHM_PORTABLE)
             fault = check_backend(&t, s, &expected, *culprit, false);
+        if (!fault && t.overlapped)
+            fault = check_overlap(&t, s, &expected, *culprit);
     }
     return fault;
 }

@@ -2,14 +2,14 @@
  *
  * A subject draws a random node: parameters, operands and their contents. The harness runs it on
  * each back end, whole and slice by slice, at odd alignments, with guard bytes around every buffer
- * and noise in scratch and outputs, and compares all bytes. It needs no heap, no floating point
- * and no test framework, so it also runs on the microcontrollers.
+ * and noise in scratch and outputs, and with its output over an input, and compares all bytes. It
+ * needs no heap, no floating point and no test framework, so it also runs on the microcontrollers.
  *
  * To cover a new op, write a subject beside this file and list it in subjects.c. */
 #ifndef CHM_HARNESS_H
 #define CHM_HARNESS_H
 
-#include "ops/op.h"
+#include "ops/core/op.h"
 
 typedef struct trial trial;
 
@@ -36,6 +36,11 @@ void *draw_params(trial *t, size_t bytes);
 /* An operand of `count` random elements, in some trials only the type's extremes. The subject may
  * then change them. */
 void *draw_operand(trial *t, uint32_t index, chimera_type type, size_t count);
+
+/* Has the node also run with output 0 over an operand, as the memory plan may place it: `lag` bytes
+ * before the operand's start, or exactly on it if their elements are as many and as large. */
+void draw_trailing(trial *t, uint32_t operand, uint32_t lag);
+void draw_in_place(trial *t, uint32_t operand);
 
 /* The units of work, such as MACs or elements, that timings are divided by. */
 void draw_work(trial *t, uint32_t units);

@@ -1,4 +1,4 @@
-#include "ops/norm.h"
+#include "ops/reduce/norm.h"
 #include "test/kernels/harness.h"
 
 static void draw_node(trial *t, bool typical, chimera_type y, chimera_type x, chimera_type gains)
@@ -20,6 +20,7 @@ static void draw_node(trial *t, bool typical, chimera_type y, chimera_type x, ch
     draw_operand(t, 1, x, p->rows * p->channels);
     draw_operand(t, 2, gains, p->channels);
     draw_operand(t, 3, CHIMERA_INT32, p->channels);
+    draw_in_place(t, 1);
     draw_work(t, p->rows * p->channels);
 }
 

@@ -1,4 +1,4 @@
-#include "ops/recurrent.h"
+#include "ops/recurrent/recurrent.h"
 #include "test/kernels/harness.h"
 
 static void draw_optional(trial *t, uint32_t operand, size_t count)

@@ -1,7 +1,7 @@
 /* Subjects for REDUCE, POOL and MATMUL. */
-#include "ops/matmul.h"
-#include "ops/pool.h"
-#include "ops/reduce.h"
+#include "ops/product/matmul.h"
+#include "ops/reduce/pool.h"
+#include "ops/reduce/reduce.h"
 #include "test/kernels/draws.h"
 
 static void draw_reduce(trial *t, bool typical)

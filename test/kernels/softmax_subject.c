@@ -1,4 +1,4 @@
-#include "ops/softmax.h"
+#include "ops/reduce/softmax.h"
 #include "test/kernels/harness.h"
 
 static chimera_type draw_type(trial *t)
@@ -28,6 +28,7 @@ static void draw(trial *t, bool typical)
     }
     draw_operand(t, 0, typical ? CHIMERA_FX32 : draw_type(t), p->rows * p->length);
     draw_operand(t, 1, typical ? CHIMERA_FX32 : draw_type(t), p->rows * p->length);
+    draw_in_place(t, 1);
     draw_work(t, p->rows * p->length);
 }
 

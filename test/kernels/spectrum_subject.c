@@ -1,4 +1,4 @@
-#include "ops/spectrum.h"
+#include "ops/spectrum/spectrum.h"
 #include "test/kernels/harness.h"
 
 static const chm_spectrum_params speech = {.clips = 1,
@@ -17,7 +17,7 @@ static const chm_spectrum_params speech = {.clips = 1,
 static void draw_sizes(trial *t, chm_spectrum_params *p)
 {
     p->points = (uint32_t)CHM_SPECTRUM_MIN_POINTS << draw_between(t, 0, 5);
-    p->taps = CHM_SPECTRUM_TAP_STEP * (uint32_t)draw_between(t, 1, (int32_t)p->points / 8);
+    p->taps = CHM_SPECTRUM_TAP_MULTIPLE * (uint32_t)draw_between(t, 1, (int32_t)p->points / 8);
     p->clips = (uint32_t)draw_between(t, 1, 2);
     p->samples = (uint32_t)draw_between(t, 1, 900);
     p->frames = (uint32_t)draw_between(t, 1, 20);
@@ -72,7 +72,7 @@ static void draw(trial *t, bool typical)
                  (size_t)p->clips * p->samples);
     draw_operand(t, CHM_SPECTRUM_WINDOW, CHIMERA_INT32, 2 * (size_t)p->taps);
     draw_operand(t, CHM_SPECTRUM_TWIDDLES, CHIMERA_INT32, 2 * (size_t)chm_spectrum_twiddles(p));
-    draw_operand(t, CHM_SPECTRUM_CURVE, CHIMERA_INT32, 3 * (size_t)p->curve * CHM_CURVE_PIECES);
+    draw_operand(t, CHM_SPECTRUM_CURVE, CHIMERA_INT32, 3 * (size_t)p->curve * CHM_CURVE_SEGMENTS);
     draw_filters(t, p, !typical && draw_one_in(t, 8));
     draw_work(t, (uint32_t)frames);
 }

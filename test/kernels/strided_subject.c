@@ -1,7 +1,7 @@
 /* Subjects for COPY, GATHER and BINARY. */
-#include "ops/binary.h"
-#include "ops/copy.h"
-#include "ops/gather.h"
+#include "ops/elementwise/binary.h"
+#include "ops/movement/copy.h"
+#include "ops/movement/gather.h"
 #include "test/kernels/draws.h"
 
 static uint32_t draw_lengths(trial *t, chm_walk *walk)
@@ -116,8 +116,10 @@ static void draw_binary_int8(trial *t, bool typical)
     draw_typical_binary(t, p, CHIMERA_INT8, CHM_COMBINE_MUL);
     p->rule.shift = 0;
     p->narrowing.factor.shift = 37;
-    if (!typical)
+    if (!typical && draw_one_in(t, 2))
         p->walk.axes[0].length = draw_size(t, 1, 256);
+    else
+        draw_in_place(t, 1);
 }
 
 const subject copy_subject = {"copy", &chimera_op_copy, draw_copy};

@@ -1,7 +1,7 @@
 /* Subjects for TFLITE_BINARY, TFLITE_SOFTMAX and TFLITE_LSTM. */
-#include "ops/tflite_binary.h"
-#include "ops/tflite_lstm.h"
-#include "ops/tflite_softmax.h"
+#include "ops/tflite/tflite_binary.h"
+#include "ops/tflite/tflite_lstm.h"
+#include "ops/tflite/tflite_softmax.h"
 #include "test/kernels/draws.h"
 
 /* Either anything at all, or near 2^(31 - shift). */
@@ -32,6 +32,7 @@ static void draw_binary(trial *t, bool typical)
     p->narrowing = wild ? UNCHANGED : (chm_narrowing){{1, 0}, -128, 127, 0};
     draw_operand(t, 0, wild ? CHIMERA_INT32 : CHIMERA_INT8, rows * columns);
     draw_operand(t, 1, wild ? draw_type(t) : CHIMERA_INT8, rows * columns);
+    draw_in_place(t, 1);
     draw_operand(t, 2, wild ? draw_type(t) : CHIMERA_INT8, columns);
     draw_work(t, rows * columns);
 }
@@ -44,6 +45,7 @@ static void draw_softmax(trial *t, bool typical)
     draw_operand(t, 0, typical || draw_one_in(t, 2) ? CHIMERA_INT8 : CHIMERA_INT16,
                  p->rows * p->length);
     draw_operand(t, 1, CHIMERA_INT8, p->rows * p->length);
+    draw_in_place(t, 1);
     draw_operand(t, 2, CHIMERA_INT32, CHM_TFLITE_EXPONENTIALS);
     draw_work(t, p->rows * p->length);
 }
@@ -52,7 +54,7 @@ static void draw_lstm(trial *t, bool typical)
 {
     chm_tflite_lstm_params *p = draw_params(t, sizeof *p);
     const bool wild = !typical && draw_one_in(t, 4);
-    p->steps = typical ? 4 : draw_size(t, 1, 4);
+    p->time = typical ? 4 : draw_size(t, 1, 4);
     p->batch = typical ? 1 : draw_size(t, 1, 3);
     p->depth = typical ? 128 : draw_size(t, 1, 50);
     p->units = typical ? 128 : draw_size(t, 1, 50);
@@ -65,9 +67,9 @@ static void draw_lstm(trial *t, bool typical)
     p->hidden_zero = wild ? draw_word(t) : draw_between(t, -9, 9);
     const uint32_t state = p->batch * p->units;
     const uint32_t rows = CHM_TFLITE_GATES * p->units;
-    draw_operand(t, CHM_TFLITE_LSTM_OUTPUT, CHIMERA_INT8, p->steps * state);
+    draw_operand(t, CHM_TFLITE_LSTM_OUTPUT, CHIMERA_INT8, p->time * state);
     draw_operand(t, CHM_TFLITE_LSTM_LAST_CELL, CHIMERA_INT16, state);
-    draw_operand(t, CHM_TFLITE_LSTM_INPUT, CHIMERA_INT8, p->steps * p->batch * p->depth);
+    draw_operand(t, CHM_TFLITE_LSTM_INPUT, CHIMERA_INT8, p->time * p->batch * p->depth);
     draw_operand(t, CHM_TFLITE_LSTM_WEIGHTS, CHIMERA_INT8, rows * p->depth);
     draw_operand(t, CHM_TFLITE_LSTM_RECURRENT, CHIMERA_INT8, rows * p->units);
     int32_t *bias = draw_operand(t, CHM_TFLITE_LSTM_BIAS, CHIMERA_INT32, 2 * rows);
@@ -75,7 +77,7 @@ static void draw_lstm(trial *t, bool typical)
         bias[i] >>= 18;
     draw_operand(t, CHM_TFLITE_LSTM_HIDDEN, CHIMERA_INT8, state);
     draw_operand(t, CHM_TFLITE_LSTM_CELL, CHIMERA_INT16, state);
-    draw_work(t, p->steps * p->batch * rows * (p->depth + p->units));
+    draw_work(t, p->time * p->batch * rows * (p->depth + p->units));
 }
 
 const subject tflite_binary_subject = {"tflite_binary", &chimera_op_tflite_binary, draw_binary};

@@ -2,7 +2,7 @@
 #include "lib/base/file.h"
 #include "lib/base/numbers.h"
 #include "lib/io/audio.h"
-#include "ops/codes.h"
+#include "ops/core/codes.h"
 #include "test/support/support.h"
 
 #include <math.h>

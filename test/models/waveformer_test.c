@@ -1,6 +1,6 @@
 /* WaveFormer against ONNX Runtime's logits on real recordings. */
 #include "lib/compiler/ranges_file.h"
-#include "ops/codes.h"
+#include "ops/core/codes.h"
 #include "test/support/support.h"
 
 #include <math.h>

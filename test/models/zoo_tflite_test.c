@@ -1,6 +1,6 @@
 /* Other people's TFLite models against TFLite's stored output. */
 #include "lib/io/npy.h"
-#include "ops/codes.h"
+#include "ops/core/codes.h"
 #include "test/support/support.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Both attention ops, against the float reference of the plain nodes that they stand for. */
-#include "ops/codes.h"
+#include "ops/core/codes.h"
 #include "test/support/transformers.h"
 
 static const design designs[] = {

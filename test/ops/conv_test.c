@@ -1,5 +1,5 @@
 /* Convolutions and dense layers against the float reference. */
-#include "ops/codes.h"
+#include "ops/core/codes.h"
 #include "test/support/support.h"
 
 #include <math.h>

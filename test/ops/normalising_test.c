@@ -1,6 +1,6 @@
 /* Softmax, normalisation and the functions under them, against the float reference. */
-#include "ops/codes.h"
-#include "ops/elementary.h"
+#include "ops/core/codes.h"
+#include "ops/core/elementary.h"
 #include "test/support/support.h"
 
 #include <math.h>

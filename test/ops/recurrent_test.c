@@ -1,5 +1,5 @@
-#include "ops/codes.h"
-#include "ops/kernels/recurrent_kernels.h"
+#include "ops/core/codes.h"
+#include "ops/recurrent/recurrent_kernels.h"
 #include "test/support/support.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "lib/compiler/ir/spectrum.h"
 
-#include "ops/codes.h"
+#include "ops/core/codes.h"
 #include "test/support/support.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* The 16-bit functions of TFLite's LSTM, on every input. */
-#include "ops/kernels/tflite_lstm_kernels.h"
+#include "ops/tflite/variants.h"
 #include "test/support/support.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "lib/compiler/lower/elementwise/arithmetic.h"
 #include "lib/compiler/lower/lower.h"
-#include "ops/function.h"
+#include "ops/elementwise/function.h"
 #include "test/ops/forced.h"
 
 #include <string.h>
@@ -85,13 +85,14 @@ Test(unary, curves_meet_their_bounds_over_the_whole_format)
     }
 }
 
-Test(unary, common_curves_need_few_pieces)
+Test(unary, common_curves_need_few_segments)
 {
     const chm_function common[] = {CHM_EXP, CHM_TANH, CHM_SIGMOID, CHM_GELU, CHM_LOG};
     for (size_t i = 0; i < sizeof common / sizeof *common; i++) {
         outcome o = apply((chm_unary){common[i], 0, 0}, chm_fx32(26), chm_fx32(26), 10);
         const chm_function_params *params = o.program->instructions[0]->params;
-        cr_expect_leq(params->pieces, common[i] == CHM_LOG ? 64 : 32, "%zu: %u", i, params->pieces);
+        cr_expect_leq(params->segments, common[i] == CHM_LOG ? 64 : 32, "%zu: %u", i,
+                      params->segments);
     }
 }
 

@@ -135,6 +135,37 @@ Test(load, refuses_a_node_that_writes_an_input_or_the_blob)
     }
 }
 
+/* A later release may give them a meaning, which this one would miss. */
+Test(load, refuses_flags_that_it_does_not_know)
+{
+    fixture *f = dense_fixture();
+    for (int bit = 0; bit < 32; bit++) {
+        f->blob->flags = 1U << bit;
+        reseal(f);
+        cr_assert_eq(load(f), CHIMERA_NEWER_VERSION);
+    }
+}
+
+Test(load, refuses_parameters_and_operands_that_it_does_not_know)
+{
+    fixture *f = dense_fixture();
+    for (uint32_t i = 0; i < f->blob->nodes.count; i++) {
+        chm_node_record *node = (chm_node_record *)&chm_nodes(f->blob)[i];
+        node->params.count += 4;
+        reseal(f);
+        cr_assert_eq(load(f), CHIMERA_MALFORMED);
+        cr_assert_eq(f->error.node, (int32_t)i);
+        node->params.count -= 4;
+    }
+    chm_node_record *first = (chm_node_record *)chm_nodes(f->blob);
+    uint32_t *operands = (uint32_t *)chm_at(f->blob, first->operands.offset);
+    cr_assert_eq(first->operands.count, chm_find_op(chm_all_ops, first->op)->operands);
+    operands[first->operands.count++] = operands[1];
+    reseal(f);
+    cr_assert_eq(load(f), CHIMERA_MALFORMED);
+    cr_assert_eq(f->error.node, 0);
+}
+
 /* Whatever loads must run without touching the input or the bytes past the arena. */
 Test(load, is_safe_with_any_word_changed)
 {

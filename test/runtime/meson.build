@@ -3,5 +3,7 @@ sources = files(
   'fixture.c',
   'load_test.c',
   'run_test.c',
+  'stack_test.c',
   'state_test.c',
+  'tuning_test.c',
 )

@@ -1,6 +1,6 @@
 /* Each operator against the stored output of TFLite's reference kernels. */
 #include "lib/io/npy.h"
-#include "ops/codes.h"
+#include "ops/core/codes.h"
 #include "test/tflite/fixtures.h"
 
 #include <math.h>

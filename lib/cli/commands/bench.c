@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "lib/base/json.h"
-#include "lib/cli/bench/fallback.h"
 #include "lib/cli/bench/timing.h"
 #include "lib/cli/columns.h"
 #include "lib/cli/commands/commands.h"
@@ -21,7 +20,7 @@ typedef struct measurement {
     chm_timing timing;
     double load;
     const double *node_times; /* NULL without --per-op */
-    uint32_t fallbacks;
+    size_t fallbacks;
 } measurement;
 
 /* The time and work of one node, or of all with the same op. */
@@ -45,7 +44,7 @@ static measurement measure(chm_cli *cli, const char *graph)
         chm_fill_inputs(cli->job, models[i]);
     }
     result.model = models[0];
-    result.fallbacks = chm_count_fallbacks(result.model);
+    result.fallbacks = chimera_fallback_nodes(result.model->runner->model);
     result.load = chm_time_load(cli->job, result.model);
     result.timing = chm_time_runs(cli->job, models, result.streams, duration);
     if (chm_has_flag(cli, "--per-op"))
@@ -184,9 +183,8 @@ static void bench(chm_cli *cli)
     }
     print_totals(cli->job, &result);
     if (result.fallbacks)
-        printf(
-            "Fallback    portable C runs %s tuned for another processor; compile without --tune\n",
-            chm_counted(cli->job, result.fallbacks, "node"));
+        printf("Fallback    %s tuned for another processor; compile without --tune\n",
+               chm_counted(cli->job, result.fallbacks, "node"));
     if (result.node_times)
         print_per_op(cli->job, &result);
 }

@@ -7,6 +7,7 @@
 #include "lib/cli/graph/model.h"
 #include "lib/cli/graph/plan.h"
 #include "lib/cli/graph/summary.h"
+#include "lib/runtime/tools.h"
 
 enum {
     BAR_WIDTH = 20
@@ -127,6 +128,8 @@ static void print_json(chm_job *job, const chm_header *blob)
     chm_json_count(&json, "executed_macs", chm_executed_macs(blob));
     chm_json_count(&json, "convolution_macs", chm_recorded_count(blob, "convolution_macs"));
     chm_json_count(&json, "peak_node", plan.peak);
+    chm_json_text(&json, "tuning", chm_blob_tuning(blob));
+    chm_json_count(&json, "fallback_nodes", chm_fallback_count(blob));
     put_slots(&json, "inputs", signature.inputs, signature.input_count);
     put_slots(&json, "outputs", signature.outputs, signature.output_count);
     chm_json_open_line(&json, "labels", '[');

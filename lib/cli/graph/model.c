@@ -11,7 +11,7 @@
 #include "lib/io/folder.h"
 #include "lib/runtime/tools.h"
 #include "ops/all.h"
-#include "ops/codes.h"
+#include "ops/core/codes.h"
 
 chm_graph_file chm_graph_file_read(const chm_cli *cli, const char *name)
 {

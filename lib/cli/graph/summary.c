@@ -2,6 +2,8 @@
 
 #include "lib/cli/columns.h"
 #include "lib/cli/graph/signature.h"
+#include "lib/runtime/tools.h"
+#include "ops/all.h"
 
 uint64_t chm_executed_macs(const chm_header *blob)
 {
@@ -9,6 +11,25 @@ uint64_t chm_executed_macs(const chm_header *blob)
     for (uint32_t i = 0; i < blob->nodes.count; i++)
         macs += chm_value64(chm_nodes(blob)[i].macs);
     return macs;
+}
+
+uint32_t chm_fallback_count(const chm_header *blob)
+{
+    chm_backend backend = chm_choose_backend(NULL);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < blob->nodes.count; i++)
+        if (chm_verify_node(blob, i, chm_all_ops, &(chimera_options){0}) == CHIMERA_OK)
+            count += chm_node_falls_back(blob, i, chm_all_ops, backend);
+    return count;
+}
+
+static const char *tuning_row(chm_job *job, const chm_header *blob)
+{
+    const char *tuning = chm_blob_tuning(blob);
+    uint32_t count = chm_fallback_count(blob);
+    return chm_text(job, "Tuning\t%s; on this machine, %s on fallback kernels",
+                    tuning ? tuning : "not recorded",
+                    count ? chm_counted(job, count, "node") : "no node");
 }
 
 static void add_slots(chm_job *job, chm_texts *rows, const char *title, const chm_slot *slots,
@@ -41,5 +62,6 @@ void chm_print_summary(chm_job *job, const char *path, const chm_header *blob)
                              chm_grouped(job, chm_executed_macs(blob))));
     chm_append_text(job, &rows, chm_text(job, "Blob\t%s", chm_bytes_text(job, blob->blob_bytes)));
     chm_append_text(job, &rows, chm_text(job, "Arena\t%s", chm_bytes_text(job, blob->arena_bytes)));
+    chm_append_text(job, &rows, tuning_row(job, blob));
     chm_print_columns(job, "ll", &rows);
 }

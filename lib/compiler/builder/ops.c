@@ -2,7 +2,7 @@
 #include "lib/compiler/builder/builder.h"
 #include "lib/compiler/frontend.h"
 #include "lib/compiler/ir/make.h"
-#include "ops/custom.h"
+#include "ops/custom/custom.h"
 
 #include <math.h>
 #include <string.h>

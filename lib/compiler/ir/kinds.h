@@ -36,7 +36,8 @@ typedef enum chm_kind {
     CHM_STFT,      /* x[B,samples], constant window[length] -> [B,frames,length/2+1,2] */
     CHM_SPECTRUM,  /* x[B,samples], constant window[length] -> [B,frames,filters] */
     CHM_CUSTOM,    /* up to four inputs: an application's own op */
-    CHM_TFLITE_BINARY, /* a, b as for CHM_BINARY, quantised or integer: see ops/tflite_rule.h */
+    CHM_TFLITE_BINARY, /* a, b as for CHM_BINARY, quantised or integer: see ops/tflite/tflite_rule.h
+                        */
     CHM_TFLITE_LSTM,   /* see chm_tflite_lstm */
     CHM_KINDS
 } chm_kind;
@@ -212,8 +213,8 @@ typedef enum chm_attention_operand {
 } chm_attention_operand;
 
 /* softmax(scale * q . k + mask) . v -> [batch,queries,heads,value_size]. Queries, keys and values
- * are read in place from tensors of any shape. ops/heads.h explains rope and the mask; rope makes
- * no pair longer. */
+ * are read in place from tensors of any shape. ops/attention/heads.h explains rope and the mask;
+ * rope makes no pair longer. */
 typedef struct chm_attention {
     int64_t batch;
     int64_t heads;

@@ -1,6 +1,6 @@
 #include "lib/compiler/ir/spectrum.h"
 
-#include "ops/spectrum.h"
+#include "ops/spectrum/spectrum.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
-#include "ops/attention.h"
+#include "ops/attention/attention.h"
 #include "lib/compiler/lower/lower.h"
 #include "lib/compiler/lower/words.h"
-#include "ops/wide_attention.h"
+#include "ops/attention/wide_attention.h"
 
 #include <math.h>
 
@@ -38,7 +38,7 @@ static chm_heads heads_of(const chm_attention *a, bool full_tiles)
         .k = layout_of(a->k),
         .v = layout_of(a->v),
         .mask = layout_of(a->mask),
-        .mask_step = (int32_t)a->mask_stride,
+        .mask_stride = (int32_t)a->mask_stride,
     };
 }
 
@@ -67,9 +67,9 @@ static void set_tables(chm_program *program, const chm_node *node, chimera_type 
                        int score_bits, chm_buffer **operands)
 {
     chm_range rope = {-one, one}, mask = {LOWEST_MASK, -LOWEST_MASK};
-    operands[CHM_HEADS_Q_TURNS] =
+    operands[CHM_HEADS_Q_ROPE] =
         in_quanta(program, node->inputs[CHM_QUERY_ROPE], type, 1 / one, rope);
-    operands[CHM_HEADS_K_TURNS] =
+    operands[CHM_HEADS_K_ROPE] =
         in_quanta(program, node->inputs[CHM_KEY_ROPE], type, 1 / one, rope);
     operands[CHM_HEADS_MASK] = in_quanta(program, node->inputs[CHM_SCORE_MASK], CHIMERA_INT32,
                                          ldexp(log(2), -score_bits), mask);
@@ -181,9 +181,9 @@ static bool set_scores(const chm_node *node, chm_format q, chm_format k,
         shift = fmin(floor(log2(limit * quantisation.scale / (largest + quantisation.scale))), 24);
         if (shift < 0)
             return false;
-        params->score_grid = (chm_score_grid){(uint32_t)shift, INT8_MIN - quantisation.zero,
-                                              INT8_MAX - quantisation.zero,
-                                              (int32_t)ceil(quantisation.scale / quantum)};
+        params->score_rounding = (chm_score_rounding){(uint32_t)shift, INT8_MIN - quantisation.zero,
+                                                      INT8_MAX - quantisation.zero,
+                                                      (int32_t)ceil(quantisation.scale / quantum)};
         quantum = ldexp(quantisation.scale, -(int)shift);
     }
     set_gains(node, q, k, quantum, params);

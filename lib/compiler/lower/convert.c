@@ -1,5 +1,5 @@
 /* Copies and conversions between formats, which any lowering may need around its op. */
-#include "ops/convert.h"
+#include "ops/elementwise/convert.h"
 #include "lib/compiler/lower/lower.h"
 #include "lib/compiler/lower/words.h"
 
@@ -23,7 +23,8 @@ void chm_lower_scaling(chm_program *program, chm_buffer *to, chm_buffer *from, d
     };
     chm_buffer *operands[] = {to, from};
     chm_allow_overlay(
-        program, chm_add_instruction(program, CHM_OP_CONVERT, &params, sizeof params, operands, 2));
+        program, chm_add_instruction(program, CHM_OP_CONVERT, &params, sizeof params, operands, 2),
+        CHM_CONVERT_LANE);
 }
 
 void chm_lower_conversion(chm_program *program, chm_buffer *to, chm_buffer *from)

@@ -1,4 +1,4 @@
-#include "ops/custom.h"
+#include "ops/custom/custom.h"
 
 #include "chimera/builder.h"
 #include "lib/compiler/lower/lower.h"

@@ -1,4 +1,4 @@
-#include "ops/matmul.h"
+#include "ops/product/matmul.h"
 #include "lib/compiler/lower/lower.h"
 #include "lib/compiler/lower/words.h"
 

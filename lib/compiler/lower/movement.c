@@ -1,7 +1,7 @@
 /* Views, concatenation, padding and gathers, as copies where they cannot be free. */
 #include "lib/compiler/lower/lower.h"
 #include "lib/compiler/lower/words.h"
-#include "ops/gather.h"
+#include "ops/movement/gather.h"
 
 /* A strided part of a buffer. */
 typedef struct region {

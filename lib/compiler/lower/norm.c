@@ -1,4 +1,4 @@
-#include "ops/norm.h"
+#include "ops/reduce/norm.h"
 #include "lib/compiler/lower/lower.h"
 
 #include <math.h>

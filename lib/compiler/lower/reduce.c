@@ -1,8 +1,8 @@
 /* Reductions and pools. */
-#include "ops/reduce.h"
+#include "ops/reduce/reduce.h"
 #include "lib/compiler/lower/elementwise/arithmetic.h"
 #include "lib/compiler/lower/lower.h"
-#include "ops/pool.h"
+#include "ops/reduce/pool.h"
 
 enum {
     /* A pool that reads more for one pixel makes too long a slice. */
@@ -101,7 +101,7 @@ static void set_average(chm_pool_params *params, const chm_node *node, chm_forma
 static const chm_trail *pool_trail(chm_job *job, const chm_instruction *instruction)
 {
     const chm_pool_params *p = instruction->params;
-    size_t chunk = chm_pool_chunk(p), pixels = instruction->operands[0]->count / p->channels;
+    size_t chunk = chm_pool_lane_pixels(p), pixels = instruction->operands[0]->count / p->channels;
     size_t in_bytes = (size_t)p->channels * chm_type_size(instruction->operands[1]->format.type);
     size_t out_bytes = (size_t)p->channels * chm_type_size(instruction->operands[0]->format.type);
     chm_trail *trail = chm_alloc(job, instruction->work.lanes, sizeof *trail);

@@ -1,6 +1,6 @@
-#include "ops/softmax.h"
+#include "ops/reduce/softmax.h"
 #include "lib/compiler/lower/lower.h"
-#include "ops/elementary.h"
+#include "ops/core/elementary.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Plans the transform of a spectrum node: only the taps that its window keeps, only the bins that
  * its filters read, and the largest scale at which no input can overflow. */
-#include "ops/spectrum.h"
+#include "ops/spectrum/spectrum.h"
 
 #include "lib/base/numbers.h"
 #include "lib/compiler/ir/spectrum.h"
@@ -32,8 +32,8 @@ static void trim_window(planning *plan, const chm_tensor *window)
     while (first + 1 < end && window->data[first] == 0)
         first++;
     plan->p.start = (int32_t)((int64_t)first - plan->spectrum->before);
-    plan->p.taps =
-        chm_divide_up((uint32_t)(end - first), CHM_SPECTRUM_TAP_STEP) * CHM_SPECTRUM_TAP_STEP;
+    plan->p.taps = chm_divide_up((uint32_t)(end - first), CHM_SPECTRUM_TAP_MULTIPLE) *
+                   CHM_SPECTRUM_TAP_MULTIPLE;
     plan->window = chm_alloc(plan->program->job, plan->p.taps, sizeof *plan->window);
     for (size_t i = first; i < end; i++)
         plan->window[i - first] = window->data[i];
@@ -194,7 +194,7 @@ static void set_words(uint32_t *words, double value)
 /* The curve at `place` segments into a set. */
 static double mantissa_curve(uint32_t curve, size_t set, double place)
 {
-    double m = 1 + place / CHM_CURVE_PIECES;
+    double m = 1 + place / CHM_CURVE_SEGMENTS;
     if (curve == CHM_CURVE_LOG)
         return ldexp(log2(m), CHM_CURVE_LOG_BITS);
     return ldexp(sqrt(set ? 2 * m : m), ROOT_BITS);
@@ -206,7 +206,7 @@ static chm_buffer *stored_curve(const planning *plan)
     uint32_t curve = plan->p.curve;
     chm_parabolas *sets = chm_alloc(plan->program->job, curve, sizeof *sets);
     for (size_t set = 0; set < curve; set++) {
-        for (int i = 0; i < CHM_CURVE_PIECES; i++) {
+        for (int i = 0; i < CHM_CURVE_SEGMENTS; i++) {
             double first = mantissa_curve(curve, set, i);
             double middle = mantissa_curve(curve, set, i + 0.5) - first;
             double last = mantissa_curve(curve, set, i + 1) - first;

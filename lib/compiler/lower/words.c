@@ -1,6 +1,6 @@
 #include "lib/compiler/lower/words.h"
 
-#include "ops/chunks.h"
+#include "ops/core/lanes.h"
 
 double chm_word_scale(chm_format format)
 {
@@ -68,7 +68,7 @@ chm_buffer *chm_stored_value(chm_program *program, chm_format format, double val
     return chm_stored(program, format.type, chm_encoded(program->job, format, &value, 1), 1);
 }
 
-void chm_allow_overlay(chm_program *program, chm_instruction *instruction)
+void chm_allow_overlay(chm_program *program, chm_instruction *instruction, uint32_t lane_elements)
 {
     size_t out = chm_type_size(instruction->operands[0]->format.type);
     size_t in = chm_type_size(instruction->operands[1]->format.type);
@@ -79,7 +79,7 @@ void chm_allow_overlay(chm_program *program, chm_instruction *instruction)
     chm_trail *trail = chm_alloc(program->job, instruction->work.lanes, sizeof *trail);
     uint32_t count = (uint32_t)instruction->operands[0]->count;
     for (uint32_t lane = 0; lane < instruction->work.lanes; lane++)
-        trail[lane] = (chm_trail){in * chm_chunk_start(lane, count, CHM_CHUNK),
-                                  out * chm_chunk_start(lane + 1, count, CHM_CHUNK)};
+        trail[lane] = (chm_trail){in * chm_lane_start(lane, count, lane_elements),
+                                  out * chm_lane_start(lane + 1, count, lane_elements)};
     instruction->trail = trail;
 }

@@ -1,11 +1,11 @@
-/* What the lowerings of ops that work on words (ops/words.h) share. */
+/* What the lowerings of ops that work on words (ops/core/words.h) share. */
 #ifndef CHM_LOWER_WORDS_H
 #define CHM_LOWER_WORDS_H
 
 #include "lib/compiler/program/program.h"
 #include "lib/compiler/quantise/factor.h"
-#include "ops/walk.h"
-#include "ops/words.h"
+#include "ops/core/walk.h"
+#include "ops/core/words.h"
 
 /* The finest scale for words that are to be narrowed to `format`: its own if it has 32 bits. */
 double chm_word_scale(chm_format format);
@@ -30,8 +30,8 @@ chm_walk chm_walk_over(const chm_shape *shape, const int64_t *const strides[2],
 /* One constant element. */
 chm_buffer *chm_stored_value(chm_program *program, chm_format format, double value);
 
-/* Lets the planner overlay the output of an elementwise instruction of CHM_CHUNK lanes on
+/* Lets the planner overlay the output of an elementwise instruction of `lane_elements` to a lane on
  * operand 1. */
-void chm_allow_overlay(chm_program *program, chm_instruction *instruction);
+void chm_allow_overlay(chm_program *program, chm_instruction *instruction, uint32_t lane_elements);
 
 #endif

@@ -1,7 +1,7 @@
 /* Moves an ADD or an int8 TABLE into the convolution before it. This works on instructions, after
  * lowering, so the fused op runs the very same rule or table. */
 #include "lib/compiler/program/program.h"
-#include "ops/conv.h"
+#include "ops/conv/conv.h"
 
 static chm_buffer *storage_of(chm_buffer *buffer)
 {

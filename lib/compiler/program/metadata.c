@@ -65,6 +65,7 @@ chm_metadata chm_metadata_of(const chm_program *program, const chm_compile_optio
         add_entry(job, &metadata, "no_fuse", "");
     if (options->no_prune)
         add_entry(job, &metadata, "no_prune", "");
+    add_entry(job, &metadata, "tune", program->target->name);
     add_int8_inputs(job, &metadata, program->graph);
     add_entry(job, &metadata, "convolution_macs",
               chm_text(job, "%" PRIu64, program->graph->convolution_macs));

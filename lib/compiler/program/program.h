@@ -7,7 +7,7 @@
 #include "lib/compiler/ir/ir.h"
 #include "lib/compiler/target.h"
 #include "lib/runtime/blob.h"
-#include "ops/codes.h"
+#include "ops/core/codes.h"
 
 typedef struct chm_buffer chm_buffer;
 

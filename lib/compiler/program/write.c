@@ -138,7 +138,7 @@ static chm_node_record write_instruction(writer *w, uint32_t index)
         .name = text(w, instruction->name),
         .lanes = instruction->work.lanes,
         .steps = instruction->work.steps,
-        .band = instruction->wave,
+        .wave = instruction->wave,
         .scratch = {(uint32_t)instruction->scratch_offset, instruction->work.scratch_bytes},
         .macs = count64(instruction->macs),
         .source_macs = count64(instruction->source_macs),

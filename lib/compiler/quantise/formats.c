@@ -3,7 +3,7 @@
 #include "lib/compiler/quantise/quantise.h"
 #include "lib/compiler/quantise/ranges.h"
 #include "lib/compiler/reference/reference.h"
-#include "ops/fixed.h"
+#include "ops/core/fixed.h"
 
 #include <math.h>
 

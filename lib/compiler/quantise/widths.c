@@ -1,7 +1,7 @@
 /* The width that each node starts from. Products are int8, and so are the nodes between them.
  * What comes before the first product or after the last costs little, and stays FixedPoint32. */
 #include "lib/compiler/quantise/quantise.h"
-#include "ops/fixed.h"
+#include "ops/core/fixed.h"
 
 /* Up to this many elements, a node after the last product is too small for its width to matter. */
 enum {

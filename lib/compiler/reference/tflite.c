@@ -1,6 +1,6 @@
 /* The nodes that only quantised TFLite models have. */
 #include "lib/compiler/reference/evaluators.h"
-#include "ops/tflite_rule.h"
+#include "ops/tflite/tflite_rule.h"
 
 #include <math.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 
 #include "lib/compiler/quantise/factor.h"
 #include "lib/compiler/tflite/importer.h"
-#include "ops/tflite_rule.h"
+#include "ops/tflite/tflite_rule.h"
 
 enum {
     CHM_TFL_ENTRIES = 256

@@ -2,7 +2,7 @@
 #include "lib/compiler/tflite/exact.h"
 
 #include "lib/compiler/reference/reference.h"
-#include "ops/tflite_fixed.h"
+#include "ops/tflite/tflite_fixed.h"
 
 #include <math.h>
 #include <stdlib.h>

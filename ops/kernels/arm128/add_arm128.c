@@ -1,10 +1,10 @@
-#include "ops/kernels/add_kernels.h"
+#include "ops/elementwise/add_kernels.h"
 
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
-CHM_INLINE void add_run(int8_t *out, const int8_t *a, const int8_t *b, size_t count,
-                        const chm_add_rule *rule)
+CHM_INLINE void add_run_arm128(int8_t *out, const int8_t *a, const int8_t *b, size_t count,
+                               const chm_add_rule *rule)
 {
     chm_run x = chm_v_load_some(a, 1, count), y = chm_v_load_some(b, 1, count);
     for (int q = 0; q < CHM_QUADS; q++) {
@@ -17,15 +17,15 @@ CHM_INLINE void add_run(int8_t *out, const int8_t *a, const int8_t *b, size_t co
     chm_v_store_some(out, 1, x, count);
 }
 
-static void add(int8_t *out, const int8_t *a, const int8_t *b, size_t count,
-                const chm_add_rule *given)
+static void add_arm128(int8_t *out, const int8_t *a, const int8_t *b, size_t count,
+                       const chm_add_rule *given)
 {
     const chm_add_rule rule = *given;
     for (size_t runs = count / CHM_RUN; runs; runs--, out += CHM_RUN, a += CHM_RUN, b += CHM_RUN)
-        add_run(out, a, b, CHM_RUN, &rule);
+        add_run_arm128(out, a, b, CHM_RUN, &rule);
     if (count % CHM_RUN)
-        add_run(out, a, b, count % CHM_RUN, &rule);
+        add_run_arm128(out, a, b, count % CHM_RUN, &rule);
 }
 
-const chm_add_kernels chm_add_arm128 = {add};
+const chm_add_kernels chm_add_arm128 = {add_arm128};
 #endif

@@ -14,14 +14,14 @@
  *   chm_longs          four wrapping 64-bit sums, which chm_v_product starts
  *   chm_v_add_product  those sums, plus the products of words
  *   chm_v_store_longs  writes them out
- *   chm_v_settle       chm_settle of them, for shifts of 0 to 63
+ *   chm_v_round_saturate       chm_round_saturate of them, for shifts of 0 to 63
  *   chm_v_add_pairs    a sum, plus the products of two neighbouring halfwords
  *
  * Include it only where CHM_ARM128 is 1. */
 #ifndef CHM_ARM128_H
 #define CHM_ARM128_H
 
-#include "ops/op.h"
+#include "ops/core/op.h"
 
 #if CHM_ARM64
 #include "ops/kernels/neon/neon.h"

@@ -19,14 +19,14 @@ CHM_INLINE int16x8_t rotated(int16x8_t x, int16x8_t partner, const int16_t *cosi
                        (uint16x8_t)vqrdmulhq_s16(partner, vld1q_s16(cosines + size)));
 }
 
-CHM_INLINE void turn_row(const chm_turning *rows, const void *x, const int16_t *turns, int16_t *to,
-                         bool is_int16)
+CHM_INLINE void rotate_row(const chm_head_rows *rows, const void *x, const int16_t *rope,
+                           int16_t *to, bool is_int16)
 {
     size_t size = rows->size, span = rows->span;
-    if (!turns || span == 1) {
+    if (!rope || span == 1) {
         for (size_t d = 0; d < size; d += 8) {
             int16x8_t a = gained(x, d, rows->input, is_int16);
-            vst1q_s16(to + d, turns ? rotated(a, vrev32q_s16(a), turns + d, size) : a);
+            vst1q_s16(to + d, rope ? rotated(a, vrev32q_s16(a), rope + d, size) : a);
         }
         return;
     }
@@ -34,25 +34,25 @@ CHM_INLINE void turn_row(const chm_turning *rows, const void *x, const int16_t *
         for (size_t d = group; d < group + span; d += 8) {
             int16x8_t a = gained(x, d, rows->input, is_int16);
             int16x8_t b = gained(x, d + span, rows->input, is_int16);
-            vst1q_s16(to + d, rotated(a, b, turns + d, size));
-            vst1q_s16(to + d + span, rotated(b, a, turns + d + span, size));
+            vst1q_s16(to + d, rotated(a, b, rope + d, size));
+            vst1q_s16(to + d + span, rotated(b, a, rope + d + span, size));
         }
     }
 }
 
-void chm_turn_arm128(const chm_turning *restrict rows, int16_t *turned)
+void chm_rotate_arm128(const chm_head_rows *restrict rows, int16_t *rotated)
 {
     size_t size = rows->size;
-    if (size % 8 || (rows->turns && rows->span != 1 && rows->span % 8)) {
-        chm_turn_portable(rows, turned);
+    if (size % 8 || (rows->rope && rows->span != 1 && rows->span % 8)) {
+        chm_rotate_portable(rows, rotated);
         return;
     }
-    for (size_t row = 0; row < rows->count; row++, turned += size) {
-        const int16_t *turns = rows->turns ? rows->turns + 2 * row * size : NULL;
+    for (size_t row = 0; row < rows->count; row++, rotated += size) {
+        const int16_t *rope = rows->rope ? rows->rope + 2 * row * size : NULL;
         if (rows->is_int16)
-            turn_row(rows, (const int16_t *)rows->x + row * rows->stride, turns, turned, true);
+            rotate_row(rows, (const int16_t *)rows->x + row * rows->stride, rope, rotated, true);
         else
-            turn_row(rows, (const int8_t *)rows->x + row * rows->stride, turns, turned, false);
+            rotate_row(rows, (const int8_t *)rows->x + row * rows->stride, rope, rotated, false);
     }
 }
 
@@ -102,7 +102,7 @@ CHM_INLINE uint16x8_t saturated_halves(uint32x4_t low, uint32x4_t high)
     return vtrn1q_u16((uint16x8_t)vminq_u32(low, most), (uint16x8_t)vminq_u32(high, most));
 }
 
-CHM_INLINE int16x8_t horner(int16x8_t f, int16x8_t y, int16_t term)
+CHM_INLINE int16x8_t horner_arm128(int16x8_t f, int16x8_t y, int16_t term)
 {
     return vqrdmulhq_s16(f, y) + term;
 }
@@ -123,7 +123,7 @@ CHM_INLINE uint16x8_t saturated_halves(uint32x4_t low, uint32x4_t high)
     return vminq_u16(both, vdupq_n_u16(INT16_MAX));
 }
 
-CHM_INLINE int16x8_t horner(int16x8_t f, int16x8_t y, int16_t term)
+CHM_INLINE int16x8_t horner_arm128(int16x8_t f, int16x8_t y, int16_t term)
 {
     return vaddq_n_s16(vqrdmulhq_s16(f, y), term);
 }
@@ -136,20 +136,21 @@ CHM_INLINE uint32x4_t add_halves(uint32x4_t sums, uint16x8_t x)
 CHM_INLINE void store_weights(const chm_tile *tile, size_t query, size_t key, uint32x4_t bytes)
 {
     const uint32x4_t offsets = {0, 16, 32, 48};
-    uint8_t *to = tile->weights + query * chm_stepped_keys(tile) + key / 16 * 48 + key;
+    uint8_t *to = tile->weights + query * chm_whole_vector_keys(tile) + key / 16 * 48 + key;
     vstrwq_scatter_offset_u32((uint32_t *)to, offsets, bytes);
 }
 #endif
 
 /* e for the key at `scores` and the next but one. */
-CHM_INLINE uint16x8_t exponentials(const int32_t *scores, int32x4_t top, int32x4_t shift)
+CHM_INLINE uint16x8_t attention_exponentials_arm128(const int32_t *scores, int32x4_t top,
+                                                    int32x4_t shift)
 {
     uint32x4_t first = (uint32x4_t)chm_v_subtract(top, vld1q_s32(scores));
     uint32x4_t second = (uint32x4_t)chm_v_subtract(top, vld1q_s32(scores + 2 * CHM_TILE));
     uint16x8_t u = saturated_halves(vshlq_u32(first, shift), vshlq_u32(second, shift));
     int16x8_t f = (int16x8_t)vshrq_n_u16(vshlq_n_u16(u, 5), 1);
-    int16x8_t y = horner(f, vdupq_n_s16(CHM_EXP_3), CHM_EXP_2);
-    y = horner(f, horner(f, y, CHM_EXP_1), CHM_EXP_0);
+    int16x8_t y = horner_arm128(f, vdupq_n_s16(CHM_EXP_3), CHM_EXP_2);
+    y = horner_arm128(f, horner_arm128(f, y, CHM_EXP_1), CHM_EXP_0);
     return (uint16x8_t)vrshlq_s16(y, -(int16x8_t)vshrq_n_u16(u, CHM_ATTENTION_OCTAVE_BITS));
 }
 
@@ -161,9 +162,9 @@ CHM_INLINE int16x8_t find_ratios(const chm_tile *tile, size_t query)
     uint32x4_t sums = vdupq_n_u32(0);
     int32_t *scores = tile->scores + query;
     for (size_t left = tile->padded_keys / 4; left; left--, scores += 4 * CHM_TILE) {
-        uint16x8_t even = exponentials(scores, top, shift);
+        uint16x8_t even = attention_exponentials_arm128(scores, top, shift);
         vst1q_s32(scores, (int32x4_t)even);
-        uint16x8_t odd = exponentials(scores + CHM_TILE, top, shift);
+        uint16x8_t odd = attention_exponentials_arm128(scores + CHM_TILE, top, shift);
         vst1q_s32(scores + CHM_TILE, (int32x4_t)odd);
         sums = add_halves(sums, even + odd);
     }
@@ -195,7 +196,7 @@ void chm_weigh_arm128(const chm_tile *restrict tile)
             totals = add_halves(totals, even + odd);
             store_weights(tile, query, key, (uint32x4_t)vsliq_n_u16(even, odd, 8) ^ 0x80808080U);
         }
-        for (; CHM_ARM_MVE && key < chm_stepped_keys(tile); key += 4)
+        for (; CHM_ARM_MVE && key < chm_whole_vector_keys(tile); key += 4)
             store_weights(tile, query, key, vdupq_n_u32(0));
         vst1q_s32(tile->totals + query, (int32x4_t)totals);
     }
@@ -204,7 +205,7 @@ void chm_weigh_arm128(const chm_tile *restrict tile)
 /* ---- Results ---- */
 
 /* The low word of x * multiplier / 2^shift, rounded, for a shift of 1 to 32. */
-CHM_INLINE int32x4_t rescale(int32x4_t x, int32x4_t multiplier, uint32_t shift)
+CHM_INLINE int32x4_t attention_rescale_arm128(int32x4_t x, int32x4_t multiplier, uint32_t shift)
 {
     uint32x4_t low = vrshlq_u32((uint32x4_t)chm_v_multiply(x, multiplier), chm_v_rightward(shift));
     int32x4_t high = vshlq_s32(chm_v_high(x, multiplier), vdupq_n_s32(32 - (int32_t)shift));
@@ -224,7 +225,7 @@ CHM_INLINE void answer_query(const chm_tile *tile, size_t query, int32_t multipl
         for (size_t q = 0; q < CHM_QUADS; q++) {
             int32x4_t sum = chm_v_gather(sums + (d + 4 * q) * CHM_TILE, 4, column);
             sum = chm_v_subtract(chm_v_add(sum, x.quad[q]), vdupq_n_s32(excess));
-            sum = rescale(sum, vdupq_n_s32(multiplier), shift);
+            sum = attention_rescale_arm128(sum, vdupq_n_s32(multiplier), shift);
             x.quad[q] = chm_v_saturate(chm_v_add(sum, vdupq_n_s32(zero)), size);
         }
         if (d + CHM_RUN <= length)

@@ -1,19 +1,20 @@
 /* Requantises a block of sums, one run of channels at a time. */
-#include "ops/kernels/conv_kernels.h"
+#include "ops/kernels/arm128/conv_arm128.h"
 
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
 /* The first three need shifts of 32 or more. */
-typedef enum rule {
+typedef enum rule_arm128 {
     NATIVE,
     TFLITE_TIES_UP,
     TFLITE,
     ANY_NATIVE,
     ANY_TFLITE
-} rule;
+} rule_arm128;
 
-CHM_INLINE int32x4_t rescale(int32x4_t x, int32x4_t multiplier, int32x4_t shift, rule how)
+CHM_INLINE int32x4_t conv_rescale_arm128(int32x4_t x, int32x4_t multiplier, int32x4_t shift,
+                                         rule_arm128 how)
 {
     int32x4_t count = 31 - shift, zero = vdupq_n_s32(0);
     switch (how) {
@@ -25,7 +26,7 @@ CHM_INLINE int32x4_t rescale(int32x4_t x, int32x4_t multiplier, int32x4_t shift,
         x = vqrdmulhq_s32(x, multiplier);
         return vrshlq_s32(chm_v_add(x, x >> 31), count);
     case ANY_NATIVE:
-        return chm_v_settle(chm_v_product(x, multiplier), shift);
+        return chm_v_round_saturate(chm_v_product(x, multiplier), shift);
     default:
         x = vqrdmulhq_s32(vshlq_s32(x, vmaxq_s32(count, zero)), multiplier);
         return vrshlq_s32(chm_v_add(x, (x & count) >> 31), vminq_s32(count, zero));
@@ -47,7 +48,7 @@ CHM_INLINE limits limits_of(const chm_conv_params *p)
 
 /* `count` channels from `channel`, to elements of `size` bytes. */
 CHM_INLINE void finish_run(const chm_block *block, limits bounds, size_t channel, size_t count,
-                           size_t pixels, size_t size, rule how)
+                           size_t pixels, size_t size, rule_arm128 how)
 {
     chm_run multipliers = chm_v_load(block->multipliers + channel, 4);
     chm_run shifts = chm_v_load(block->shifts + channel, 1);
@@ -57,14 +58,16 @@ CHM_INLINE void finish_run(const chm_block *block, limits bounds, size_t channel
     for (size_t pixel = 0; pixel < pixels; pixel++) {
         chm_run x = chm_v_load(sums + pixel * pitch, 4);
         for (int q = 0; q < CHM_QUADS; q++) {
-            x.quad[q] = rescale(x.quad[q], multipliers.quad[q], shifts.quad[q] & 63, how);
+            x.quad[q] =
+                conv_rescale_arm128(x.quad[q], multipliers.quad[q], shifts.quad[q] & 63, how);
             x.quad[q] = chm_v_bound(x.quad[q], bounds.low, bounds.high) + bounds.zero;
         }
         chm_v_store_some(output + pixel * output_pitch, size, x, count);
     }
 }
 
-CHM_INLINE void finish_bytes(const chm_block *restrict block, size_t channels, rule how)
+CHM_INLINE void finish_bytes_arm128(const chm_block *restrict block, size_t channels,
+                                    rule_arm128 how)
 {
     limits bounds = limits_of(block->params);
     if (block->pixels == 1)
@@ -75,7 +78,7 @@ CHM_INLINE void finish_bytes(const chm_block *restrict block, size_t channels, r
             finish_run(block, bounds, channel, CHM_RUN, block->pixels, 1, how);
 }
 
-static void finish_any(const chm_block *block, size_t channel)
+static void finish_any_arm128(const chm_block *block, size_t channel)
 {
     size_t count = chm_min(block->channels - channel, CHM_RUN);
     limits bounds = limits_of(block->params);
@@ -100,12 +103,12 @@ void chm_finish_arm128(const chm_block *restrict block)
     if (block->output_size > 1 || !factors_are_small(block, quick))
         quick = 0;
     else if (chm_ties_matter(block->params))
-        finish_bytes(block, quick, TFLITE);
+        finish_bytes_arm128(block, quick, TFLITE);
     else if (block->params->tflite)
-        finish_bytes(block, quick, TFLITE_TIES_UP);
+        finish_bytes_arm128(block, quick, TFLITE_TIES_UP);
     else
-        finish_bytes(block, quick, NATIVE);
+        finish_bytes_arm128(block, quick, NATIVE);
     for (size_t channel = quick; channel < block->channels; channel += CHM_RUN)
-        finish_any(block, channel);
+        finish_any_arm128(block, channel);
 }
 #endif

@@ -1,10 +1,10 @@
-#include "ops/kernels/matmul_kernels.h"
+#include "ops/product/matmul_kernels.h"
 
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
-static void bytes(int32_t *out, const int8_t *a, const int8_t *b, size_t count,
-                  const chm_dot_rule *rule)
+static void matmul_bytes_arm128(int32_t *out, const int8_t *a, const int8_t *b, size_t count,
+                                const chm_dot_rule *rule)
 {
     size_t depth = rule->depth, whole = depth - depth % 8;
     int16_t zero_a = (int8_t)rule->zeros[0], zero_b = (int8_t)rule->zeros[1];
@@ -19,13 +19,13 @@ static void bytes(int32_t *out, const int8_t *a, const int8_t *b, size_t count,
     }
 }
 
-static void words(int32_t *out, const int32_t *a, const int32_t *b, size_t count,
-                  const chm_dot_rule *rule)
+static void matmul_words_arm128(int32_t *out, const int32_t *a, const int32_t *b, size_t count,
+                                const chm_dot_rule *rule)
 {
     uint32_t depth = rule->depth;
     for (size_t i = 0; i < count; i++, b += depth)
-        out[i] = chm_settle(chm_v_dot(a, b, depth, rule->trim), rule->drop);
+        out[i] = chm_round_saturate(chm_v_dot(a, b, depth, rule->trim), rule->drop);
 }
 
-const chm_matmul_kernels chm_matmul_arm128 = {bytes, words};
+const chm_matmul_kernels chm_matmul_arm128 = {matmul_bytes_arm128, matmul_words_arm128};
 #endif

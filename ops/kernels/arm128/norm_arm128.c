@@ -1,4 +1,4 @@
-#include "ops/kernels/norm_kernels.h"
+#include "ops/reduce/norm_kernels.h"
 
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
@@ -30,7 +30,7 @@ CHM_INLINE chm_norm_moments measure_eights(const int8_t *x, size_t size, size_t 
 }
 #endif
 
-CHM_INLINE chm_norm_moments measure_row(const int8_t *x, size_t size, size_t channels)
+CHM_INLINE chm_norm_moments measure_row_arm128(const int8_t *x, size_t size, size_t channels)
 {
     chm_norm_moments moments = measure_eights(x, size, channels / 8);
     for (size_t i = channels - channels % 8; i < channels; i++) {
@@ -41,50 +41,50 @@ CHM_INLINE chm_norm_moments measure_row(const int8_t *x, size_t size, size_t cha
     return moments;
 }
 
-static void measure(const chm_norm_band *band, chm_norm_moments *moments)
+static void norm_measure_arm128(const chm_norm_batch *batch, chm_norm_moments *moments)
 {
-    const int8_t *x = band->x;
-    size_t channels = band->channels;
-    for (size_t row = 0; row < band->rows; row++)
-        moments[row] = band->x_is_int16 ? measure_row(x + 2 * row * channels, 2, channels)
-                                        : measure_row(x + row * channels, 1, channels);
+    const int8_t *x = batch->x;
+    size_t channels = batch->channels;
+    for (size_t row = 0; row < batch->rows; row++)
+        moments[row] = batch->x_is_int16 ? measure_row_arm128(x + 2 * row * channels, 2, channels)
+                                         : measure_row_arm128(x + row * channels, 1, channels);
 }
 
-CHM_INLINE void apply_row(const chm_norm_band *band, size_t row, chm_norm_line line, size_t x_size,
-                          size_t y_size)
+CHM_INLINE void apply_row(const chm_norm_batch *batch, size_t row, chm_norm_line line,
+                          size_t x_size, size_t y_size)
 {
-    const int8_t *x = (const int8_t *)band->x + row * band->channels * x_size;
-    int8_t *y = (int8_t *)band->y + row * band->channels * y_size;
-    for (size_t i = 0, end = band->channels - band->channels % CHM_RUN; i < end; i += CHM_RUN) {
+    const int8_t *x = (const int8_t *)batch->x + row * batch->channels * x_size;
+    int8_t *y = (int8_t *)batch->y + row * batch->channels * y_size;
+    for (size_t i = 0, end = batch->channels - batch->channels % CHM_RUN; i < end; i += CHM_RUN) {
         chm_run v = chm_v_load(x + i * x_size, x_size);
-        chm_run gains = chm_v_load(band->gains + i, 2), biases = chm_v_load(band->biases + i, 4);
+        chm_run gains = chm_v_load(batch->gains + i, 2), biases = chm_v_load(batch->biases + i, 4);
         for (int q = 0; q < CHM_QUADS; q++) {
             int32x4_t n = chm_v_add(v.quad[q] * line.slope, vdupq_n_s32(line.offset));
             n = vshlq_n_s32(vshlq_s32(n, chm_v_rightward(line.shift)), 16) >> 16;
             n = chm_v_add(n * gains.quad[q], biases.quad[q]);
-            v.quad[q] = chm_v_saturate(vshlq_s32(n, chm_v_rightward(band->shift)), y_size);
+            v.quad[q] = chm_v_saturate(vshlq_s32(n, chm_v_rightward(batch->shift)), y_size);
         }
         chm_v_store(y + i * y_size, y_size, v);
     }
 }
 
-static void apply(const chm_norm_band *given, const chm_norm_line *lines)
+static void norm_apply_arm128(const chm_norm_batch *given, const chm_norm_line *lines)
 {
-    const chm_norm_band band = *given;
-    for (size_t row = 0; row < band.rows; row++) {
-        if (band.x_is_int16 && band.y_is_int16)
-            apply_row(&band, row, lines[row], 2, 2);
-        else if (band.x_is_int16)
-            apply_row(&band, row, lines[row], 2, 1);
-        else if (band.y_is_int16)
-            apply_row(&band, row, lines[row], 1, 2);
+    const chm_norm_batch batch = *given;
+    for (size_t row = 0; row < batch.rows; row++) {
+        if (batch.x_is_int16 && batch.y_is_int16)
+            apply_row(&batch, row, lines[row], 2, 2);
+        else if (batch.x_is_int16)
+            apply_row(&batch, row, lines[row], 2, 1);
+        else if (batch.y_is_int16)
+            apply_row(&batch, row, lines[row], 1, 2);
         else
-            apply_row(&band, row, lines[row], 1, 1);
+            apply_row(&batch, row, lines[row], 1, 1);
     }
-    uint32_t left = band.channels % CHM_RUN;
+    uint32_t left = batch.channels % CHM_RUN;
     if (left)
-        chm_norm_columns(band, lines, band.channels - left, band.x_is_int16, band.y_is_int16);
+        chm_norm_columns(batch, lines, batch.channels - left, batch.x_is_int16, batch.y_is_int16);
 }
 
-const chm_norm_kernels chm_norm_arm128 = {measure, apply};
+const chm_norm_kernels chm_norm_arm128 = {norm_measure_arm128, norm_apply_arm128};
 #endif

@@ -1,5 +1,5 @@
 /* Each run of channels goes through all its taps in registers. */
-#include "ops/kernels/pool_kernels.h"
+#include "ops/reduce/pool_kernels.h"
 
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
@@ -13,8 +13,8 @@ CHM_INLINE int8x16_t largest_bytes(const chm_patch *patch, size_t pixel, size_t 
     int8x16_t best = vdupq_n_s8(low);
     for (size_t row = 0; row < patch->rows; row++)
         for (size_t column = 0; column < patch->columns; column++)
-            best = vmaxq_s8(best,
-                            vld1q_s8((const int8_t *)chm_tap(patch, pixel, row, column) + channel));
+            best = vmaxq_s8(
+                best, vld1q_s8((const int8_t *)chm_pool_tap(patch, pixel, row, column) + channel));
     return best;
 }
 
@@ -27,8 +27,8 @@ CHM_INLINE chm_run fold_taps(const chm_patch *patch, size_t pixel, size_t channe
         result.quad[q] = vdupq_n_s32(start);
     for (size_t row = 0; row < patch->rows; row++) {
         for (size_t column = 0; column < patch->columns; column++) {
-            chm_run x =
-                chm_v_load_some(chm_tap(patch, pixel, row, column) + channel * size, size, count);
+            chm_run x = chm_v_load_some(chm_pool_tap(patch, pixel, row, column) + channel * size,
+                                        size, count);
             for (int q = 0; q < CHM_QUADS; q++)
                 result.quad[q] = largest ? vmaxq_s32(result.quad[q], x.quad[q])
                                          : chm_v_add(result.quad[q],
@@ -38,8 +38,8 @@ CHM_INLINE chm_run fold_taps(const chm_patch *patch, size_t pixel, size_t channe
     return result;
 }
 
-CHM_INLINE void largest_of_size(int8_t *out, const chm_patch *patch, int32_t low, int32_t high,
-                                size_t size)
+CHM_INLINE void largest_of_size_arm128(int8_t *out, const chm_patch *patch, int32_t low,
+                                       int32_t high, size_t size)
 {
     size_t channels = patch->channels;
     for (size_t pixel = 0; pixel < patch->pixels; pixel++, out += channels * size) {
@@ -57,17 +57,19 @@ CHM_INLINE void largest_of_size(int8_t *out, const chm_patch *patch, int32_t low
     }
 }
 
-static void largest(void *out, const chm_patch *restrict patch, int32_t low, int32_t high)
+static void pool_largest_arm128(void *out, const chm_patch *restrict patch, int32_t low,
+                                int32_t high)
 {
     if (patch->size == 1)
-        largest_of_size(out, patch, (int8_t)low, (int8_t)high, 1);
+        largest_of_size_arm128(out, patch, (int8_t)low, (int8_t)high, 1);
     else if (patch->size == 2)
-        largest_of_size(out, patch, (int16_t)low, (int16_t)high, 2);
+        largest_of_size_arm128(out, patch, (int16_t)low, (int16_t)high, 2);
     else
-        largest_of_size(out, patch, low, high, 4);
+        largest_of_size_arm128(out, patch, low, high, 4);
 }
 
-static void sum(int32_t *out, const chm_patch *restrict patch, int32_t start, uint32_t drop)
+static void pool_sum_arm128(int32_t *out, const chm_patch *restrict patch, int32_t start,
+                            uint32_t drop)
 {
     size_t channels = patch->channels;
     for (size_t pixel = 0; pixel < patch->pixels; pixel++, out += channels) {
@@ -81,5 +83,5 @@ static void sum(int32_t *out, const chm_patch *restrict patch, int32_t start, ui
     }
 }
 
-const chm_pool_kernels chm_pool_arm128 = {largest, sum};
+const chm_pool_kernels chm_pool_arm128 = {pool_largest_arm128, pool_sum_arm128};
 #endif

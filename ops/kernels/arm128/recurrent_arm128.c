@@ -1,4 +1,4 @@
-#include "ops/kernels/recurrent_kernels.h"
+#include "ops/recurrent/recurrent_kernels.h"
 
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
@@ -7,8 +7,8 @@ enum {
     VECTORS = CHM_RECURRENT_TILE / 4
 };
 
-static void product(int32_t *sums, const int8_t *weights, const int32_t *scales, const int16_t *v,
-                    uint32_t rows, uint32_t pairs)
+static void recurrent_product_arm128(int32_t *sums, const int8_t *weights, const int32_t *scales,
+                                     const int16_t *v, uint32_t rows, uint32_t pairs)
 {
     for (size_t row = 0; row < rows; row += CHM_RECURRENT_TILE) {
         uint32x4_t dots[VECTORS] = {0};
@@ -29,35 +29,36 @@ static void product(int32_t *sums, const int8_t *weights, const int32_t *scales,
     }
 }
 
-CHM_INLINE int32x4_t tanh_of(int32x4_t x, uint32_t bits)
+CHM_INLINE int32x4_t tanh_of_arm128(int32x4_t x, uint32_t bits)
 {
     int32x4_t sign = x >> 31;
     uint32x4_t size = (uint32x4_t)chm_v_subtract(x ^ sign, sign);
     size =
         vshlq_u32(vminq_u32(size, vdupq_n_u32((8U << bits) - 1)), vdupq_n_s32(28 - (int32_t)bits));
-    uint32x4_t piece = size >> CHM_TANH_PIECE_SHIFT;
+    uint32x4_t segment = size >> CHM_TANH_SEGMENT_SHIFT;
     /* Half the offset, for a multiply that doubles. */
     int32x4_t offset = (int32x4_t)(size << 5 >> 2);
-    int32x4_t y = chm_v_look_up(chm_tanh_pieces[CHM_TANH_TERMS - 1], piece);
+    int32x4_t y = chm_v_look_up(chm_tanh_segments[CHM_TANH_TERMS - 1], segment);
 #pragma GCC unroll 4
     for (int term = CHM_TANH_TERMS - 2; term >= 0; term--)
-        y = chm_v_look_up(chm_tanh_pieces[term], piece) + vqdmulhq_s32(y, offset);
+        y = chm_v_look_up(chm_tanh_segments[term], segment) + vqdmulhq_s32(y, offset);
     return (y ^ sign) - sign;
 }
 
-static void apply_tanh(int32_t *y, const int32_t *x, uint32_t bits, uint32_t rows)
+static void recurrent_apply_tanh_arm128(int32_t *y, const int32_t *x, uint32_t bits, uint32_t rows)
 {
     for (size_t i = 0; i < rows; i += 4)
-        vst1q_s32(y + i, tanh_of(vld1q_s32(x + i), bits));
+        vst1q_s32(y + i, tanh_of_arm128(vld1q_s32(x + i), bits));
 }
 
-static void gate(int32_t *values, const int32_t *x, uint32_t bits, uint32_t rows)
+static void recurrent_gate_arm128(int32_t *values, const int32_t *x, uint32_t bits, uint32_t rows)
 {
     for (size_t i = 0; i < rows; i += 4) {
-        int32x4_t sigmoid = tanh_of(vld1q_s32(x + i), bits + 1) + 0x40000000;
+        int32x4_t sigmoid = tanh_of_arm128(vld1q_s32(x + i), bits + 1) + 0x40000000;
         vst1q_s32(values + i, vshlq_n_s32(chm_v_high(vld1q_s32(values + i), sigmoid), 1));
     }
 }
 
-const chm_recurrent_kernels chm_recurrent_arm128 = {product, apply_tanh, gate};
+const chm_recurrent_kernels chm_recurrent_arm128 = {
+    recurrent_product_arm128, recurrent_apply_tanh_arm128, recurrent_gate_arm128};
 #endif

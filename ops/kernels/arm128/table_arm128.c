@@ -1,10 +1,10 @@
-#include "ops/kernels/table_kernels.h"
+#include "ops/elementwise/table_kernels.h"
 
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
 #if CHM_ARM64
-/* The table takes 16 registers. Each look-up covers a quarter, and leaves other lanes alone. */
+/* The table takes 16 registers. Each look-up covers a quarter, and leaves other elements alone. */
 CHM_INLINE void look_up_vectors(int8_t *out, const int8_t *in, size_t vectors,
                                 const int8_t *entries)
 {
@@ -25,15 +25,15 @@ CHM_INLINE void look_up_vectors(int8_t *out, const int8_t *in, size_t vectors,
 }
 #endif
 
-static void bytes(int8_t *out, const int8_t *in, size_t count, const int8_t *entries)
+static void table_bytes_arm128(int8_t *out, const int8_t *in, size_t count, const int8_t *entries)
 {
     size_t done = count - count % 16;
     look_up_vectors(out, in, count / 16, entries);
     chm_table_portable.bytes(out + done, in + done, count - done, entries);
 }
 
-static void halfwords(int8_t *out, const int16_t *in, size_t count, const int8_t *entries,
-                      chm_table_index index)
+static void table_halfwords_arm128(int8_t *out, const int16_t *in, size_t count,
+                                   const int8_t *entries, chm_table_index index)
 {
     int32x4_t first = vdupq_n_s32(0), last = vdupq_n_s32((int32_t)index.last);
     for (size_t runs = count / CHM_RUN; runs; runs--, in += CHM_RUN, out += CHM_RUN) {
@@ -47,5 +47,5 @@ static void halfwords(int8_t *out, const int16_t *in, size_t count, const int8_t
     chm_table_portable.halfwords(out, in, count % CHM_RUN, entries, index);
 }
 
-const chm_table_kernels chm_table_arm128 = {bytes, halfwords};
+const chm_table_kernels chm_table_arm128 = {table_bytes_arm128, table_halfwords_arm128};
 #endif

@@ -1,25 +1,30 @@
 /* Wide depthwise windows for tiles of 16 channels, a run of channels at a time. */
-#include "ops/kernels/conv_kernels.h"
+#include "ops/kernels/arm128/conv_arm128.h"
 
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
 enum {
-    TILE = 16
+    WIDE_DEPTHWISE_TILE_ARM128 = 16
 };
 
-CHM_INLINE void sum_window(const chm_block *block, uint32_t top, uint32_t left, size_t channel,
-                           size_t count, size_t input_size, size_t weight_size, int64_t *out)
+CHM_INLINE void wide_depthwise_sum_window_arm128(const chm_block *block, uint32_t top,
+                                                 uint32_t left, size_t channel, size_t count,
+                                                 size_t input_size, size_t weight_size,
+                                                 int64_t *out)
 {
     const chm_conv_params *p = block->params;
     const int8_t *image = (const int8_t *)block->input + channel * input_size;
-    const int8_t *w = (const int8_t *)block->weights +
-                      (channel / TILE * TILE * block->depth + channel % TILE) * weight_size;
+    const int8_t *w =
+        (const int8_t *)block->weights +
+        (channel / WIDE_DEPTHWISE_TILE_ARM128 * WIDE_DEPTHWISE_TILE_ARM128 * block->depth +
+         channel % WIDE_DEPTHWISE_TILE_ARM128) *
+            weight_size;
     chm_longs sums[CHM_QUADS] = {0};
     for (uint32_t column = 0, x = left; column < p->size[1]; column++, x += p->dilation[1]) {
         for (uint32_t row = 0, y = top; row < p->size[0]; row++, y += p->dilation[0]) {
             chm_run values, weights = chm_v_load(w, weight_size);
-            w += TILE * weight_size;
+            w += WIDE_DEPTHWISE_TILE_ARM128 * weight_size;
             for (int q = 0; q < CHM_QUADS; q++)
                 values.quad[q] = vdupq_n_s32(p->input_zero);
             if (y < p->in[0] && x < p->in[1])
@@ -41,17 +46,18 @@ static void slide_pixel(const chm_block *restrict block, uint32_t top, uint32_t 
         size_t count = chm_min(block->channels - channel, CHM_RUN);
         int64_t sums[CHM_RUN];
         if (count == CHM_RUN && input_size == 2 && weight_size == 1)
-            sum_window(block, top, left, channel, CHM_RUN, 2, 1, sums);
+            wide_depthwise_sum_window_arm128(block, top, left, channel, CHM_RUN, 2, 1, sums);
         else if (count == CHM_RUN && input_size == 4 && weight_size == 2)
-            sum_window(block, top, left, channel, CHM_RUN, 4, 2, sums);
+            wide_depthwise_sum_window_arm128(block, top, left, channel, CHM_RUN, 4, 2, sums);
         else
-            sum_window(block, top, left, channel, count, input_size, weight_size, sums);
+            wide_depthwise_sum_window_arm128(block, top, left, channel, count, input_size,
+                                             weight_size, sums);
         for (size_t c = 0; c < count; c++)
             to[channel + c] = chm_narrow_sum(block, (uint64_t)sums[c], channel + c);
     }
 }
 
-static void slide(const chm_block *block)
+static void wide_depthwise_slide_arm128(const chm_block *block)
 {
     const chm_conv_params *p = block->params;
     int32_t *sums = block->sums;
@@ -61,9 +67,9 @@ static void slide(const chm_block *block)
                         (uint32_t)block->left + column * p->stride[1], sums);
 }
 
-const chm_depthwise_kernels chm_wide_depthwise_arm128 = {
+const chm_conv_kernels chm_wide_depthwise_arm128 = {
     .tiling = CHM_TILING_SIXTEEN_CHANNELS,
-    .slide = slide,
+    .slide = wide_depthwise_slide_arm128,
     .finish = chm_finish_arm128,
 };
 #endif

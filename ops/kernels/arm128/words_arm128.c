@@ -1,11 +1,11 @@
-#include "ops/kernels/words_kernels.h"
+#include "ops/core/words_kernels.h"
 
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
 /* `mask` makes bytes unsigned. */
-CHM_INLINE void widen_run(int32_t *words, const int8_t *in, size_t size, size_t count,
-                          chm_widening rule, int32_t mask)
+CHM_INLINE void words_widen_run_arm128(int32_t *words, const int8_t *in, size_t size, size_t count,
+                                       chm_widening rule, int32_t mask)
 {
     chm_run x = chm_v_load_some(in, size, count);
     for (int q = 0; q < CHM_QUADS; q++)
@@ -18,10 +18,11 @@ CHM_INLINE void widen_runs(int32_t *words, const int8_t *in, size_t size, size_t
                            chm_widening rule, int32_t mask)
 {
     for (; runs; runs--, words += CHM_RUN, in += CHM_RUN * size)
-        widen_run(words, in, size, CHM_RUN, rule, mask);
+        words_widen_run_arm128(words, in, size, CHM_RUN, rule, mask);
 }
 
-static void widen(int32_t *words, const void *in, uint32_t type, size_t count, chm_widening rule)
+static void words_widen_arm128(int32_t *words, const void *in, uint32_t type, size_t count,
+                               chm_widening rule)
 {
     size_t size = chm_type_size(type), runs = count / CHM_RUN, done = runs * CHM_RUN;
     int32_t mask = type == CHIMERA_UINT8 ? UINT8_MAX : -1;
@@ -32,7 +33,8 @@ static void widen(int32_t *words, const void *in, uint32_t type, size_t count, c
     else
         widen_runs(words, in, 4, runs, rule, -1);
     if (done < count)
-        widen_run(words + done, (const int8_t *)in + done * size, size, count - done, rule, mask);
+        words_widen_run_arm128(words + done, (const int8_t *)in + done * size, size, count - done,
+                               rule, mask);
 }
 
 /* `high` says that the shift is above 32, so that only the product's high word matters. */
@@ -43,8 +45,9 @@ CHM_INLINE void narrow_run(int8_t *out, size_t size, const int32_t *words, size_
     int32_t shift = (int32_t)(rule->factor.shift & 63);
     chm_run x = chm_v_load_some(words, 4, count);
     for (int q = 0; q < CHM_QUADS; q++) {
-        int32x4_t y = high ? vrshlq_s32(chm_v_high(x.quad[q], multiplier), vdupq_n_s32(32 - shift))
-                           : chm_v_settle(chm_v_product(x.quad[q], multiplier), vdupq_n_s32(shift));
+        int32x4_t y =
+            high ? vrshlq_s32(chm_v_high(x.quad[q], multiplier), vdupq_n_s32(32 - shift))
+                 : chm_v_round_saturate(chm_v_product(x.quad[q], multiplier), vdupq_n_s32(shift));
         y = chm_v_bound(y, vdupq_n_s32(rule->low), vdupq_n_s32(rule->high));
         x.quad[q] = chm_v_add(y, vdupq_n_s32(rule->zero));
     }
@@ -63,8 +66,8 @@ CHM_INLINE void narrow_runs(int8_t *out, size_t size, const int32_t *words, size
             narrow_run(out, size, words, CHM_RUN, rule, false);
 }
 
-static void narrow(void *out, uint32_t size, const int32_t *words, size_t count,
-                   const chm_narrowing *given)
+static void words_narrow_arm128(void *out, uint32_t size, const int32_t *words, size_t count,
+                                const chm_narrowing *given)
 {
     const chm_narrowing rule = *given;
     size_t runs = count / CHM_RUN, done = runs * CHM_RUN;
@@ -78,7 +81,7 @@ static void narrow(void *out, uint32_t size, const int32_t *words, size_t count,
         narrow_run((int8_t *)out + done * size, size, words + done, count - done, &rule, false);
 }
 
-static void fill(int32_t *words, int32_t value, size_t count)
+static void words_fill_arm128(int32_t *words, int32_t value, size_t count)
 {
     size_t i = 0;
     for (; i + 4 <= count; i += 4)
@@ -87,5 +90,6 @@ static void fill(int32_t *words, int32_t value, size_t count)
         words[i] = value;
 }
 
-const chm_words_kernels chm_words_arm128 = {widen, narrow, fill};
+const chm_words_kernels chm_words_arm128 = {words_widen_arm128, words_narrow_arm128,
+                                            words_fill_arm128};
 #endif

@@ -1,4 +1,4 @@
-#include "ops/kernels/attention_kernels.h"
+#include "ops/attention/attention_kernels.h"
 
 #if CHM_X86
 #include "ops/kernels/avx2/attention_avx2.h"
@@ -8,8 +8,8 @@ CHM_AVX2_CODE CHM_INLINE __m256i in_both_halves(int32_t a, int32_t b, int32_t c,
     return _mm256_setr_epi32(a, b, c, d, a, b, c, d);
 }
 
-/* Each lane's element of the four vectors, saturated to a byte. */
-CHM_AVX2_CODE CHM_INLINE __m256i interleave_bytes(const __m256i *x)
+/* The like elements of the four vectors, saturated to a byte. */
+CHM_AVX2_CODE CHM_INLINE __m256i interleave_bytes_avx2(const __m256i *x)
 {
     __m256i bytes =
         _mm256_packs_epi16(_mm256_packs_epi32(x[0], x[1]), _mm256_packs_epi32(x[2], x[3]));
@@ -17,15 +17,15 @@ CHM_AVX2_CODE CHM_INLINE __m256i interleave_bytes(const __m256i *x)
                                in_both_halves(0x0C080400, 0x0D090501, 0x0E0A0602, 0x0F0B0703));
 }
 
-/* After a pack of two vectors, puts each lane's 16 bits from both side by side. */
-CHM_AVX2_CODE CHM_INLINE __m256i interleave_shorts(__m256i x)
+/* After a pack of two vectors, puts each element's 16 bits from both side by side. */
+CHM_AVX2_CODE CHM_INLINE __m256i interleave_shorts_avx2(__m256i x)
 {
     return _mm256_shuffle_epi8(x, in_both_halves(0x09080100, 0x0B0A0302, 0x0D0C0504, 0x0F0E0706));
 }
 
 /* ---- Queries and keys ---- */
 
-CHM_AVX2_CODE CHM_INLINE __m256i widen(const chm_turning *rows, size_t at)
+CHM_AVX2_CODE CHM_INLINE __m256i attention_widen_avx2(const chm_head_rows *rows, size_t at)
 {
     __m256i x;
     if (rows->is_int16) {
@@ -38,36 +38,36 @@ CHM_AVX2_CODE CHM_INLINE __m256i widen(const chm_turning *rows, size_t at)
 }
 
 /* Elements d to d + 15 of each row. They lie in one run of `span`, unless that is 1. */
-CHM_AVX2_CODE CHM_INLINE void turn_columns(const chm_turning *rows, size_t d, int16_t *turned)
+CHM_AVX2_CODE CHM_INLINE void rotate_columns(const chm_head_rows *rows, size_t d, int16_t *rotated)
 {
-    size_t partner = rows->turns && d / rows->span % 2 ? d - rows->span : d + rows->span;
+    size_t partner = rows->rope && d / rows->span % 2 ? d - rows->span : d + rows->span;
     for (size_t row = 0; row < rows->count; row++) {
-        __m256i x = widen(rows, row * rows->stride + d);
-        if (rows->turns) {
-            const int16_t *cosines = rows->turns + 2 * row * rows->size + d;
+        __m256i x = attention_widen_avx2(rows, row * rows->stride + d);
+        if (rows->rope) {
+            const int16_t *cosines = rows->rope + 2 * row * rows->size + d;
             __m256i other = rows->span > 1
-                                ? widen(rows, row * rows->stride + partner)
+                                ? attention_widen_avx2(rows, row * rows->stride + partner)
                                 : _mm256_shuffle_epi8(x, in_both_halves(0x01000302, 0x05040706,
                                                                         0x09080B0A, 0x0D0C0F0E));
             x = _mm256_add_epi16(_mm256_mulhrs_epi16(x, chm_avx2_load(cosines)),
                                  _mm256_mulhrs_epi16(other, chm_avx2_load(cosines + rows->size)));
         }
-        chm_avx2_store(turned + row * rows->size + d, x);
+        chm_avx2_store(rotated + row * rows->size + d, x);
     }
 }
 
-CHM_AVX2_CODE void chm_turn_avx2(const chm_turning *turning, int16_t *turned)
+CHM_AVX2_CODE void chm_rotate_avx2(const chm_head_rows *given, int16_t *rotated)
 {
-    const chm_turning rows = *turning;
-    size_t run = rows.turns && rows.span > 1 ? rows.span : rows.size;
+    const chm_head_rows rows = *given;
+    size_t run = rows.rope && rows.span > 1 ? rows.span : rows.size;
     if (run < 16 || rows.size % 2) {
-        chm_attention_portable.turn(turning, turned);
+        chm_attention_portable.rotate(given, rotated);
         return;
     }
     /* The last vector of a run may overlap the one before. */
     for (size_t first = 0; first < rows.size; first += run)
         for (size_t d = 0; d < run; d += 16)
-            turn_columns(&rows, first + (d + 16 < run ? d : run - 16), turned);
+            rotate_columns(&rows, first + (d + 16 < run ? d : run - 16), rotated);
 }
 
 /* ---- Scores ---- */
@@ -81,7 +81,7 @@ CHM_AVX2_CODE CHM_INLINE void score_quad(const int16_t *queries, const int16_t *
 #pragma GCC unroll 1
     for (size_t d = 0; d < depth; d += 2) {
         for (size_t j = 0; j < 4; j++) {
-            __m256i key = broadcast_word(keys + j * depth + d);
+            __m256i key = broadcast_word_avx2(keys + j * depth + d);
             for (size_t h = 0; h < halves; h++) {
                 __m256i pairs = chm_avx2_load(queries + (d + h) * CHM_TILE);
                 sums[j][h] += (chm_avx2_sums)_mm256_madd_epi16(pairs, key);
@@ -100,7 +100,7 @@ CHM_AVX2_CODE CHM_INLINE void score_halves(chm_tile tile, size_t halves)
 {
     __m256i tops[2];
     for (size_t h = 0; h < halves; h++) {
-        transpose_queries(&tile, tile.depth, h * HALF);
+        transpose_queries_avx2(&tile, tile.depth, h * HALF);
         tops[h] = _mm256_set1_epi32(INT32_MIN);
     }
     for (size_t j = 0; j < tile.padded_keys; j += 4)
@@ -110,7 +110,7 @@ CHM_AVX2_CODE CHM_INLINE void score_halves(chm_tile tile, size_t halves)
         chm_avx2_store(tile.tops + h * HALF, tops[h]);
 }
 
-CHM_AVX2_CODE static void score(const chm_tile *tile)
+CHM_AVX2_CODE static void attention_score_avx2(const chm_tile *tile)
 {
     if (tile->count > HALF)
         score_halves(*tile, 2);
@@ -129,12 +129,13 @@ CHM_AVX2_CODE CHM_INLINE __m256i negated_power(__m256i n)
                                index);
 }
 
-/* The e of two keys, side by side in each query's lane. */
-CHM_AVX2_CODE CHM_INLINE __m256i exponentials(const int32_t *scores, __m256i top, __m256i shift)
+/* The e of two keys, side by side in each query's element. */
+CHM_AVX2_CODE CHM_INLINE __m256i attention_exponentials_avx2(const int32_t *scores, __m256i top,
+                                                             __m256i shift)
 {
     __m256i u0 = _mm256_srlv_epi32(_mm256_sub_epi32(top, chm_avx2_load(scores)), shift);
     __m256i u1 = _mm256_srlv_epi32(_mm256_sub_epi32(top, chm_avx2_load(scores + CHM_TILE)), shift);
-    __m256i u = interleave_shorts(_mm256_packs_epi32(u0, u1));
+    __m256i u = interleave_shorts_avx2(_mm256_packs_epi32(u0, u1));
     __m256i f = _mm256_and_si256(_mm256_slli_epi16(u, 4), _mm256_set1_epi16(INT16_MAX));
     __m256i y = _mm256_mulhrs_epi16(f, _mm256_set1_epi16(CHM_EXP_3));
     y = _mm256_mulhrs_epi16(f, _mm256_add_epi16(y, _mm256_set1_epi16(CHM_EXP_2)));
@@ -144,14 +145,14 @@ CHM_AVX2_CODE CHM_INLINE __m256i exponentials(const int32_t *scores, __m256i top
 }
 
 /* Leaves e in the even rows of the scores, and each query's r in `ratios`. */
-CHM_AVX2_CODE CHM_INLINE void exponentiate(const chm_tile *tile, size_t first, int32_t *ratios)
+CHM_AVX2_CODE CHM_INLINE void exponentiate_avx2(const chm_tile *tile, size_t first, int32_t *ratios)
 {
     int32_t *scores = tile->scores + first;
     const __m256i top = chm_avx2_load(tile->tops + first);
     const __m256i shift = _mm256_set1_epi32((int32_t)tile->params->score_shift);
     __m256i sum = _mm256_setzero_si256();
     for (size_t j = 0, keys = tile->padded_keys; j < keys; j += 2) {
-        __m256i e = exponentials(scores + j * CHM_TILE, top, shift);
+        __m256i e = attention_exponentials_avx2(scores + j * CHM_TILE, top, shift);
         chm_avx2_store(scores + j * CHM_TILE, e);
         sum = _mm256_add_epi32(sum, _mm256_madd_epi16(e, _mm256_set1_epi16(1)));
     }
@@ -160,7 +161,7 @@ CHM_AVX2_CODE CHM_INLINE void exponentiate(const chm_tile *tile, size_t first, i
         ratios[i] = i < tile->count ? chm_weight_ratio(tile->params, (uint32_t)ratios[i]) : 0;
 }
 
-CHM_AVX2_CODE CHM_INLINE __m256i level(const int32_t *e, __m256i ratio)
+CHM_AVX2_CODE CHM_INLINE __m256i level_avx2(const int32_t *e, __m256i ratio)
 {
     return _mm256_mulhrs_epi16(_mm256_mulhi_epu16(chm_avx2_load(e), ratio),
                                _mm256_set1_epi16(1 << 9));
@@ -172,13 +173,13 @@ CHM_AVX2_CODE CHM_INLINE void quantise(const chm_tile *tile, size_t first, __m25
     const __m256i top_level = _mm256_set1_epi8((char)tile->params->top_level);
     size_t keys = tile->padded_keys, size = tile->padded_size, kept = 0;
     uint8_t *weights = tile->weights + first * keys;
-    uint32_t *list = quad_list(tile, first);
+    uint32_t *list = quad_list_avx2(tile, first);
     __m256i total = _mm256_setzero_si256();
     ratio = _mm256_or_si256(_mm256_slli_epi32(ratio, 1), _mm256_slli_epi32(ratio, 17));
     for (size_t j = 0; j < keys; j += 4) {
-        __m256i p = _mm256_packus_epi16(level(e + j * CHM_TILE, ratio),
-                                        level(e + (j + 2) * CHM_TILE, ratio));
-        p = _mm256_min_epu8(interleave_shorts(p), top_level);
+        __m256i p = _mm256_packus_epi16(level_avx2(e + j * CHM_TILE, ratio),
+                                        level_avx2(e + (j + 2) * CHM_TILE, ratio));
+        p = _mm256_min_epu8(interleave_shorts_avx2(p), top_level);
         __m256i pairs = _mm256_maddubs_epi16(p, _mm256_set1_epi8(1));
         total = _mm256_add_epi32(total, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
         chm_avx2_store(weights + kept * 4 * HALF, p);
@@ -194,7 +195,7 @@ CHM_AVX2_CODE void chm_weigh_avx2(const chm_tile *tile)
     int32_t ratios[CHM_TILE];
     chm_sink_added_keys(tile);
     for (size_t first = 0; first < tile->count; first += HALF)
-        exponentiate(tile, first, ratios);
+        exponentiate_avx2(tile, first, ratios);
     for (size_t first = 0; first < tile->count; first += HALF)
         quantise(tile, first, chm_avx2_load(ratios + first));
 }
@@ -222,7 +223,7 @@ CHM_AVX2_CODE void chm_pack_values_avx2(const chm_tile *tile, const int8_t *v)
                 w[i] = _mm256_mullo_epi32(_mm256_cvtepi8_epi32(_mm_cvtsi64_si128(bytes)), gain);
                 w[i] = _mm256_srai_epi32(_mm256_add_epi32(w[i], offset), 16);
             }
-            chm_avx2_store(to + 4 * d, interleave_bytes(w));
+            chm_avx2_store(to + 4 * d, interleave_bytes_avx2(w));
         }
     }
 }
@@ -239,18 +240,19 @@ CHM_AVX2_CODE CHM_INLINE void mix_light(const uint32_t *list, const uint8_t *wei
         __m256i p = chm_avx2_load(weights + quad * 4 * HALF);
         for (size_t i = 0; i < 8; i++)
             sums[i] += (chm_avx2_short_sums)_mm256_maddubs_epi16(
-                p, broadcast_word(values + list[1 + quad] + 4 * i));
+                p, broadcast_word_avx2(values + list[1 + quad] + 4 * i));
     }
     for (size_t i = 0; i < 8; i++)
         chm_avx2_store(to + i * CHM_TILE,
                        _mm256_madd_epi16((__m256i)sums[i], _mm256_set1_epi16(1)));
 }
 
-CHM_AVX2_CODE CHM_INLINE void add_quad(chm_avx2_sums *sums, __m256i p, const int8_t *w)
+CHM_AVX2_CODE CHM_INLINE void attention_add_quad_avx2(chm_avx2_sums *sums, __m256i p,
+                                                      const int8_t *w)
 {
     for (size_t i = 0; i < 8; i++)
         sums[i] += (chm_avx2_sums)_mm256_madd_epi16(
-            _mm256_maddubs_epi16(p, broadcast_word(w + 4 * i)), _mm256_set1_epi16(1));
+            _mm256_maddubs_epi16(p, broadcast_word_avx2(w + 4 * i)), _mm256_set1_epi16(1));
 }
 
 /* The same for any weights. A quad goes in two parts if a pair of its products might saturate. */
@@ -265,19 +267,19 @@ CHM_AVX2_CODE CHM_INLINE void mix_heavy(const uint32_t *list, const uint8_t *wei
         __m256i p = chm_avx2_load(weights + quad * 4 * HALF);
         __m256i pairs = _mm256_maddubs_epi16(p, _mm256_set1_epi8(1));
         if (_mm256_movemask_epi8(_mm256_cmpgt_epi16(pairs, _mm256_set1_epi16(256)))) {
-            add_quad(sums, _mm256_and_si256(even, p), values + list[1 + quad]);
+            attention_add_quad_avx2(sums, _mm256_and_si256(even, p), values + list[1 + quad]);
             p = _mm256_andnot_si256(even, p);
         }
-        add_quad(sums, p, values + list[1 + quad]);
+        attention_add_quad_avx2(sums, p, values + list[1 + quad]);
     }
     for (size_t i = 0; i < 8; i++)
         chm_avx2_store(to + i * CHM_TILE, (__m256i)sums[i]);
 }
 
-CHM_AVX2_CODE static void mix(const chm_tile *tile)
+CHM_AVX2_CODE static void attention_mix_avx2(const chm_tile *tile)
 {
     for (size_t first = 0; first < tile->count; first += HALF) {
-        const uint32_t *list = quad_list(tile, first);
+        const uint32_t *list = quad_list_avx2(tile, first);
         const uint8_t *weights = tile->weights + first * tile->padded_keys;
         bool light =
             _mm256_testz_si256(chm_avx2_load(tile->totals + first), _mm256_set1_epi32(~0xFF));
@@ -291,7 +293,8 @@ CHM_AVX2_CODE static void mix(const chm_tile *tile)
     }
 }
 
-CHM_AVX2_CODE CHM_INLINE __m256i rescale(__m256i x, __m256i multipliers, uint32_t shift)
+CHM_AVX2_CODE CHM_INLINE __m256i attention_rescale_avx2(__m256i x, __m256i multipliers,
+                                                        uint32_t shift)
 {
     const __m256i half = _mm256_set1_epi64x(INT64_C(1) << (shift - 1));
     __m256i even = _mm256_mul_epi32(x, multipliers);
@@ -316,12 +319,13 @@ CHM_AVX2_CODE static void finish_half(const chm_tile *tile, size_t first, __m256
         for (size_t group = 0; group < 4; group++) {
             __m256i x[4];
             for (size_t i = 0; i < 4; i++, sums += CHM_TILE) {
-                x[i] = rescale(_mm256_sub_epi32(chm_avx2_load(sums), excess), multipliers, shift);
+                x[i] = attention_rescale_avx2(_mm256_sub_epi32(chm_avx2_load(sums), excess),
+                                              multipliers, shift);
                 x[i] = _mm256_add_epi32(x[i], zero);
             }
-            bytes[group] = interleave_bytes(x);
+            bytes[group] = interleave_bytes_avx2(x);
         }
-        transpose_words(bytes);
+        transpose_words_avx2(bytes);
         for (size_t i = 0; i < count; i++) {
             const int8_t *row = (const int8_t *)&bytes[i % 4] + i / 4 * 16;
             if (d + 16 <= size)
@@ -344,6 +348,7 @@ CHM_AVX2_CODE void chm_finish_attention_avx2(const chm_tile *tile, const int32_t
                     stride);
 }
 
-const chm_attention_kernels chm_attention_avx2 = {chm_turn_avx2,  score, chm_pack_values_avx2,
-                                                  chm_weigh_avx2, mix,   chm_finish_attention_avx2};
+const chm_attention_kernels chm_attention_avx2 = {chm_rotate_avx2,      attention_score_avx2,
+                                                  chm_pack_values_avx2, chm_weigh_avx2,
+                                                  attention_mix_avx2,   chm_finish_attention_avx2};
 #endif

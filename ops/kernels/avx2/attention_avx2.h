@@ -6,14 +6,14 @@
 #ifndef CHM_ATTENTION_AVX2_H
 #define CHM_ATTENTION_AVX2_H
 
-#include "ops/kernels/attention_kernels.h"
+#include "ops/attention/attention_kernels.h"
 #include "ops/kernels/avx2/avx2.h"
 
 enum {
     HALF = CHM_TILE / 2
 };
 
-CHM_AVX2_CODE CHM_INLINE __m256i broadcast_word(const void *from)
+CHM_AVX2_CODE CHM_INLINE __m256i broadcast_word_avx2(const void *from)
 {
     int32_t word;
     chm_memcpy(&word, from, sizeof word);
@@ -21,7 +21,7 @@ CHM_AVX2_CODE CHM_INLINE __m256i broadcast_word(const void *from)
 }
 
 /* Transposes four vectors within each 128 bits. */
-CHM_AVX2_CODE CHM_INLINE void transpose_words(__m256i *x)
+CHM_AVX2_CODE CHM_INLINE void transpose_words_avx2(__m256i *x)
 {
     __m256i low01 = _mm256_unpacklo_epi32(x[0], x[1]), high01 = _mm256_unpackhi_epi32(x[0], x[1]);
     __m256i low23 = _mm256_unpacklo_epi32(x[2], x[3]), high23 = _mm256_unpackhi_epi32(x[2], x[3]);
@@ -32,7 +32,8 @@ CHM_AVX2_CODE CHM_INLINE void transpose_words(__m256i *x)
 }
 
 /* Writes `spare` as [depth / 2][16][2]. */
-CHM_AVX2_CODE CHM_INLINE void transpose_queries(const chm_tile *tile, size_t depth, size_t first)
+CHM_AVX2_CODE CHM_INLINE void transpose_queries_avx2(const chm_tile *tile, size_t depth,
+                                                     size_t first)
 {
     const int16_t *queries = tile->queries + first * depth;
     int16_t *spare = tile->spare + 2 * first;
@@ -42,7 +43,7 @@ CHM_AVX2_CODE CHM_INLINE void transpose_queries(const chm_tile *tile, size_t dep
         for (size_t i = 0; i < 4; i++)
             x[i] = _mm256_loadu2_m128i((const void *)(queries + (i + 4) * depth + d),
                                        (const void *)(queries + i * depth + d));
-        transpose_words(x);
+        transpose_words_avx2(x);
         for (size_t i = 0; i < 4 && d + 2 * i < depth; i++)
             chm_avx2_store(spare + (d + 2 * i) * CHM_TILE, x[i]);
     }
@@ -50,13 +51,13 @@ CHM_AVX2_CODE CHM_INLINE void transpose_queries(const chm_tile *tile, size_t dep
 
 /* For the half that starts with query `first`: how many quads are kept, then the offset of each
  * one's values. */
-static inline uint32_t *quad_list(const chm_tile *tile, size_t first)
+static inline uint32_t *quad_list_avx2(const chm_tile *tile, size_t first)
 {
     uint32_t *lists = (uint32_t *)(tile->weights + tile->padded_keys * CHM_TILE);
     return first ? lists + 1 + tile->padded_keys / 4 : lists;
 }
 
-void chm_turn_avx2(const chm_turning *turning, int16_t *turned);
+void chm_rotate_avx2(const chm_head_rows *given, int16_t *rotated);
 void chm_pack_values_avx2(const chm_tile *tile, const int8_t *v);
 void chm_weigh_avx2(const chm_tile *tile);
 void chm_finish_attention_avx2(const chm_tile *tile, const int32_t *multipliers, void *y,

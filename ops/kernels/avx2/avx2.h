@@ -2,7 +2,7 @@
 #ifndef CHM_AVX2_H
 #define CHM_AVX2_H
 
-#include "ops/op.h"
+#include "ops/core/op.h"
 
 #include <immintrin.h>
 
@@ -23,7 +23,7 @@ CHM_AVX2_CODE CHM_INLINE void chm_avx2_store(void *to, __m256i x)
     _mm256_storeu_si256(to, x);
 }
 
-/* The high words of the 64-bit results for the even and the odd lanes, back in lane order. */
+/* The high words of the 64-bit results for the even and the odd elements, back in element order. */
 CHM_AVX2_CODE CHM_INLINE __m256i chm_avx2_high_words(__m256i even, __m256i odd)
 {
     return _mm256_blend_epi32(_mm256_shuffle_epi32(even, 0xF5), odd, 0xAA);
@@ -35,14 +35,15 @@ CHM_AVX2_CODE CHM_INLINE __m256i chm_avx2_high_product(__m256i a, __m256i b)
     return chm_avx2_high_words(_mm256_mul_epi32(a, b), odd);
 }
 
-/* Arithmetic shifts of 64-bit lanes, each by its own count. */
+/* Arithmetic shifts of 64-bit elements, each by its own count. */
 CHM_AVX2_CODE CHM_INLINE __m256i chm_avx2_shift_right64(__m256i x, __m256i counts)
 {
     __m256i sign = _mm256_cmpgt_epi64(_mm256_setzero_si256(), x);
     return _mm256_srlv_epi64(x ^ sign, counts) ^ sign;
 }
 
-/* 64-bit results for the even and the odd lanes, saturated to 32 bits and back in lane order. */
+/* 64-bit results for the even and the odd elements, saturated to 32 bits and back in element order.
+ */
 CHM_AVX2_CODE CHM_INLINE __m256i chm_avx2_saturated_words(__m256i even, __m256i odd)
 {
     __m256i low = _mm256_blend_epi32(even, _mm256_slli_epi64(odd, 32), 0xAA);

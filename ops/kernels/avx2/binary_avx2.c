@@ -1,9 +1,9 @@
-#include "ops/kernels/binary_kernels.h"
+#include "ops/elementwise/binary_kernels.h"
 
 #if CHM_X86
 #include "ops/kernels/avx2/words_avx2.h"
 
-CHM_AVX2_CODE CHM_INLINE __m256i merged(uint32_t combination, __m256i left, __m256i right)
+CHM_AVX2_CODE CHM_INLINE __m256i merged_avx2(uint32_t combination, __m256i left, __m256i right)
 {
     if (combination == CHM_COMBINE_ADD)
         return _mm256_add_epi64(left, right);
@@ -13,8 +13,9 @@ CHM_AVX2_CODE CHM_INLINE __m256i merged(uint32_t combination, __m256i left, __m2
 }
 
 /* Returns how many it has done. */
-CHM_AVX2_CODE CHM_INLINE size_t combine_as(uint32_t combination, int32_t *out, const int32_t *a,
-                                           const int32_t *b, size_t count, chm_binary_rule rule)
+CHM_AVX2_CODE CHM_INLINE size_t combine_as_avx2(uint32_t combination, int32_t *out,
+                                                const int32_t *a, const int32_t *b, size_t count,
+                                                chm_binary_rule rule)
 {
     __m256i times_a = _mm256_set1_epi32(rule.multipliers[0]);
     __m256i times_b = _mm256_set1_epi32(rule.multipliers[1]);
@@ -29,27 +30,27 @@ CHM_AVX2_CODE CHM_INLINE size_t combine_as(uint32_t combination, int32_t *out, c
         } else {
             chm_avx2_wide left = chm_avx2_products(x, times_a),
                           right = chm_avx2_products(y, times_b);
-            result.even = merged(combination, left.even, right.even);
-            result.odd = merged(combination, left.odd, right.odd);
+            result.even = merged_avx2(combination, left.even, right.even);
+            result.odd = merged_avx2(combination, left.odd, right.odd);
         }
-        chm_avx2_store(out + i, chm_avx2_settle(result, rule.shift));
+        chm_avx2_store(out + i, chm_avx2_round_saturate(result, rule.shift));
     }
     return i;
 }
 
-CHM_AVX2_CODE static void combine(int32_t *out, const int32_t *a, const int32_t *b, size_t count,
-                                  chm_binary_rule rule)
+CHM_AVX2_CODE static void binary_combine_avx2(int32_t *out, const int32_t *a, const int32_t *b,
+                                              size_t count, chm_binary_rule rule)
 {
     size_t i = 0;
     if (rule.combination == CHM_COMBINE_ADD)
-        i = combine_as(CHM_COMBINE_ADD, out, a, b, count, rule);
+        i = combine_as_avx2(CHM_COMBINE_ADD, out, a, b, count, rule);
     else if (rule.combination == CHM_COMBINE_MUL)
-        i = combine_as(CHM_COMBINE_MUL, out, a, b, count, rule);
+        i = combine_as_avx2(CHM_COMBINE_MUL, out, a, b, count, rule);
     else if (rule.combination <= CHM_COMBINE_PRELU)
-        i = combine_as(rule.combination, out, a, b, count, rule);
+        i = combine_as_avx2(rule.combination, out, a, b, count, rule);
     if (i < count)
         chm_binary_portable.combine(out + i, a + i, b + i, count - i, rule);
 }
 
-const chm_binary_kernels chm_binary_avx2 = {combine};
+const chm_binary_kernels chm_binary_avx2 = {binary_combine_avx2};
 #endif

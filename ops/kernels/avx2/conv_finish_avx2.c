@@ -1,60 +1,63 @@
 /* Requantises a block of sums. Products are 64-bit, so even and odd channels go separately. */
-#include "ops/kernels/conv_kernels.h"
+#include "ops/kernels/avx2/conv_avx2.h"
 
 #if CHM_X86
 #include "ops/kernels/avx2/avx2.h"
 
 /* For 8 channels. */
-typedef struct factors {
+typedef struct conv_factors_avx2 {
     __m256i multiplier[2];
     __m256i half[2]; /* added to the product */
     __m256i shift;
-} factors;
+} conv_factors_avx2;
 
-CHM_AVX2_CODE CHM_INLINE __m256i load_shifts(const chm_block *block, size_t channel)
+CHM_AVX2_CODE CHM_INLINE __m256i load_shifts_avx2(const chm_block *block, size_t channel)
 {
     __m128i shifts = _mm_loadl_epi64((const __m128i *)(block->shifts + channel));
     return _mm256_cvtepu8_epi32(shifts) & _mm256_set1_epi32(63);
 }
 
-CHM_AVX2_CODE CHM_INLINE __m256i parity(__m256i x, int odd)
+CHM_AVX2_CODE CHM_INLINE __m256i parity_avx2(__m256i x, int odd)
 {
     return odd ? _mm256_srli_epi64(x, 32) : _mm256_and_si256(x, _mm256_set1_epi64x(UINT32_MAX));
 }
 
 /* For shifts of 32 or more, where the result lies in the product's high half. */
-CHM_AVX2_CODE CHM_INLINE factors small_factors(const chm_block *block, size_t channel)
+CHM_AVX2_CODE CHM_INLINE conv_factors_avx2 small_factors_avx2(const chm_block *block,
+                                                              size_t channel)
 {
     __m256i multiplier = chm_avx2_load(block->multipliers + channel);
-    __m256i shift = _mm256_sub_epi32(load_shifts(block, channel), _mm256_set1_epi32(32));
+    __m256i shift = _mm256_sub_epi32(load_shifts_avx2(block, channel), _mm256_set1_epi32(32));
     __m256i first_rounding = _mm256_set1_epi64x(block->params->tflite ? 1 << 30 : 0);
-    factors f = {.multiplier = {multiplier, parity(multiplier, 1)}, .shift = shift};
+    conv_factors_avx2 f = {.multiplier = {multiplier, parity_avx2(multiplier, 1)}, .shift = shift};
     for (int odd = 0; odd < 2; odd++)
-        f.half[odd] =
-            _mm256_sllv_epi64(_mm256_set1_epi64x(1LL << 31), parity(shift, odd)) | first_rounding;
+        f.half[odd] = _mm256_sllv_epi64(_mm256_set1_epi64x(1LL << 31), parity_avx2(shift, odd)) |
+                      first_rounding;
     return f;
 }
 
 /* TFLite's second rounding takes ties away from zero, which is 2^31 less for a negative product. */
-CHM_AVX2_CODE CHM_INLINE __m256i rescale_small(const int32_t *at, const factors *f, bool ties_away)
+CHM_AVX2_CODE CHM_INLINE __m256i rescale_small_avx2(const int32_t *at, const conv_factors_avx2 *f,
+                                                    bool ties_away)
 {
     __m256i sums = _mm256_load_si256((const __m256i *)at);
     __m256i rounded[2];
     for (int odd = 0; odd < 2; odd++) {
-        __m256i product = _mm256_mul_epi32(odd ? parity(sums, 1) : sums, f->multiplier[odd]);
+        __m256i product = _mm256_mul_epi32(odd ? parity_avx2(sums, 1) : sums, f->multiplier[odd]);
         if (ties_away)
-            product = _mm256_sub_epi64(product, parity(product, 1) & _mm256_set1_epi64x(1LL << 31));
+            product =
+                _mm256_sub_epi64(product, parity_avx2(product, 1) & _mm256_set1_epi64x(1LL << 31));
         rounded[odd] = _mm256_add_epi64(product, f->half[odd]);
     }
     return _mm256_srav_epi32(chm_avx2_high_words(rounded[0], rounded[1]), f->shift);
 }
 
-CHM_AVX2_CODE CHM_INLINE __m256i rescale_words(const int32_t *at, const factors f[2],
+CHM_AVX2_CODE CHM_INLINE __m256i rescale_words(const int32_t *at, const conv_factors_avx2 f[2],
                                                size_t vectors, bool ties_away)
 {
-    __m256i first = rescale_small(at, &f[0], ties_away);
+    __m256i first = rescale_small_avx2(at, &f[0], ties_away);
     return _mm256_packs_epi32(first,
-                              vectors == 2 ? rescale_small(at + 8, &f[1], ties_away) : first);
+                              vectors == 2 ? rescale_small_avx2(at + 8, &f[1], ties_away) : first);
 }
 
 CHM_AVX2_CODE CHM_INLINE void store_bytes(void *to, __m128i bytes, size_t count)
@@ -75,14 +78,15 @@ CHM_AVX2_CODE CHM_INLINE void store_bytes(void *to, __m128i bytes, size_t count)
 }
 
 /* int8 results for `count` channels, which take `vectors` vectors, two pixels at a time. */
-CHM_AVX2_CODE CHM_INLINE void finish_bytes(const chm_block *block, size_t channel, size_t count,
-                                           size_t vectors, bool ties_away)
+CHM_AVX2_CODE CHM_INLINE void finish_bytes_avx2(const chm_block *block, size_t channel,
+                                                size_t count, size_t vectors, bool ties_away)
 {
     const chm_conv_params *p = block->params;
     const __m256i quads = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
     __m256i zero = _mm256_set1_epi16((short)p->output_zero);
     __m256i low = _mm256_set1_epi8((char)p->low), high = _mm256_set1_epi8((char)p->high);
-    factors f[2] = {small_factors(block, channel), small_factors(block, channel + 8)};
+    conv_factors_avx2 f[2] = {small_factors_avx2(block, channel),
+                              small_factors_avx2(block, channel + 8)};
     size_t pixels = block->pixels, pitch = block->pitch, output_pitch = block->output_pitch;
     const int32_t *sums = block->sums + channel;
     int8_t *out = (int8_t *)block->output + channel;
@@ -102,18 +106,19 @@ CHM_AVX2_CODE CHM_INLINE void finish_bytes(const chm_block *block, size_t channe
     }
 }
 
-CHM_AVX2_CODE CHM_INLINE void finish_bytes_rounding(const chm_block *block, size_t channel,
-                                                    size_t count, bool ties_away)
+CHM_AVX2_CODE CHM_INLINE void finish_bytes_rounding_avx2(const chm_block *block, size_t channel,
+                                                         size_t count, bool ties_away)
 {
     if (count == 16)
-        finish_bytes(block, channel, 16, 2, ties_away);
+        finish_bytes_avx2(block, channel, 16, 2, ties_away);
     else if (count > 8)
-        finish_bytes(block, channel, count, 2, ties_away);
+        finish_bytes_avx2(block, channel, count, 2, ties_away);
     else
-        finish_bytes(block, channel, count, 1, ties_away);
+        finish_bytes_avx2(block, channel, count, 1, ties_away);
 }
 
-CHM_AVX2_CODE CHM_INLINE void store(const chm_block *block, size_t at, size_t count, __m256i v)
+CHM_AVX2_CODE CHM_INLINE void conv_store_avx2(const chm_block *block, size_t at, size_t count,
+                                              __m256i v)
 {
     __m128i low = _mm256_castsi256_si128(v), high = _mm256_extracti128_si256(v, 1);
     __m128i words = _mm_packs_epi32(low, high);
@@ -129,19 +134,19 @@ CHM_AVX2_CODE CHM_INLINE void store(const chm_block *block, size_t at, size_t co
 }
 
 /* Up to 8 channels with any factors and type. */
-CHM_AVX2_CODE static void finish_any(const chm_block *given, size_t channel)
+CHM_AVX2_CODE static void finish_any_avx2(const chm_block *given, size_t channel)
 {
     const chm_block block = *given;
     const chm_conv_params *p = block.params;
     __m256i multiplier = chm_avx2_load((block.multipliers + channel));
-    __m256i written = load_shifts(&block, channel);
+    __m256i written = load_shifts_avx2(&block, channel);
     __m256i shift = _mm256_max_epi32(written, _mm256_set1_epi32(p->tflite ? 31 : 0));
     __m256i left = _mm256_sub_epi32(shift, written), half[2], less[2];
     for (int odd = 0; odd < 2; odd++) {
-        __m256i twice = _mm256_set1_epi64x(p->tflite ? 32 : 0) & parity(shift, odd);
+        __m256i twice = _mm256_set1_epi64x(p->tflite ? 32 : 0) & parity_avx2(shift, odd);
         less[odd] = _mm256_slli_epi64(twice, 31 - 5);
         half[odd] = _mm256_srli_epi64(
-            _mm256_sllv_epi64(_mm256_set1_epi64x(1), parity(shift, odd)) | less[odd], 1);
+            _mm256_sllv_epi64(_mm256_set1_epi64x(1), parity_avx2(shift, odd)) | less[odd], 1);
     }
     __m256i low = _mm256_set1_epi32(p->low - p->output_zero);
     __m256i high = _mm256_set1_epi32(p->high - p->output_zero);
@@ -151,14 +156,16 @@ CHM_AVX2_CODE static void finish_any(const chm_block *given, size_t channel)
         const void *at = block.sums + pixel * block.pitch + channel;
         __m256i sums = _mm256_sllv_epi32(_mm256_load_si256(at), left), v[2];
         for (int odd = 0; odd < 2; odd++) {
-            v[odd] = _mm256_mul_epi32(odd ? parity(sums, 1) : sums, parity(multiplier, odd));
+            v[odd] =
+                _mm256_mul_epi32(odd ? parity_avx2(sums, 1) : sums, parity_avx2(multiplier, odd));
             v[odd] = _mm256_sub_epi64(_mm256_add_epi64(v[odd], half[odd]),
-                                      parity(v[odd], 1) & less[odd]);
-            v[odd] = chm_avx2_shift_right64(v[odd], parity(shift, odd));
+                                      parity_avx2(v[odd], 1) & less[odd]);
+            v[odd] = chm_avx2_shift_right64(v[odd], parity_avx2(shift, odd));
         }
         __m256i merged = chm_avx2_saturated_words(v[0], v[1]);
         merged = _mm256_min_epi32(_mm256_max_epi32(merged, low), high);
-        store(&block, pixel * block.output_pitch + channel, count, _mm256_add_epi32(merged, zero));
+        conv_store_avx2(&block, pixel * block.output_pitch + channel, count,
+                        _mm256_add_epi32(merged, zero));
     }
 }
 
@@ -169,11 +176,11 @@ CHM_AVX2_CODE void chm_finish_avx2(const chm_block *block)
         __m128i shifts = _mm_loadu_si128((const __m128i *)(block->shifts + channel));
         if (block->output_size > 1 || !_mm_testc_si128(shifts, _mm_set1_epi8(32))) {
             for (size_t part = 0; part < count; part += 8)
-                finish_any(block, channel + part);
+                finish_any_avx2(block, channel + part);
         } else if (chm_ties_matter(block->params)) {
-            finish_bytes_rounding(block, channel, count, true);
+            finish_bytes_rounding_avx2(block, channel, count, true);
         } else {
-            finish_bytes_rounding(block, channel, count, false);
+            finish_bytes_rounding_avx2(block, channel, count, false);
         }
     }
 }

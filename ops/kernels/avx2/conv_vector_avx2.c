@@ -1,6 +1,6 @@
 /* With one pixel, widening the weights would cost more than multiplying them. The input is split
  * into nibbles instead, whose products with bytes are small enough to add up in 16 bits. */
-#include "ops/kernels/conv_kernels.h"
+#include "ops/kernels/avx2/conv_avx2.h"
 
 #if CHM_X86
 #include "ops/kernels/avx2/avx2.h"
@@ -28,8 +28,9 @@ CHM_AVX2_CODE CHM_INLINE void split(nibbles *to, const int8_t *x, size_t quads)
     }
 }
 
-CHM_AVX2_CODE CHM_INLINE void add_run(chm_avx2_sums *sums, const nibbles *x, size_t quads,
-                                      const int8_t *w, size_t depth, size_t vectors)
+CHM_AVX2_CODE CHM_INLINE void vector_add_run_avx2(chm_avx2_sums *sums, const nibbles *x,
+                                                  size_t quads, const int8_t *w, size_t depth,
+                                                  size_t vectors)
 {
     chm_avx2_short_sums low[4] = {0}, high[4] = {0};
 #pragma GCC unroll 1
@@ -47,8 +48,8 @@ CHM_AVX2_CODE CHM_INLINE void add_run(chm_avx2_sums *sums, const nibbles *x, siz
                    (chm_avx2_sums)_mm256_madd_epi16((__m256i)high[v], _mm256_set1_epi16(16));
 }
 
-CHM_AVX2_CODE CHM_INLINE void multiply_tile(const chm_block *block, const nibbles *x,
-                                            size_t channel, size_t vectors)
+CHM_AVX2_CODE CHM_INLINE void vector_multiply_tile_avx2(const chm_block *block, const nibbles *x,
+                                                        size_t channel, size_t vectors)
 {
     size_t depth = block->depth, quads = depth / 4;
     const int8_t *w = (const int8_t *)block->weights + channel * depth;
@@ -56,7 +57,7 @@ CHM_AVX2_CODE CHM_INLINE void multiply_tile(const chm_block *block, const nibble
     for (size_t v = 0; v < vectors; v++)
         sums[v] = (chm_avx2_sums)chm_avx2_load(block->bias + channel + 8 * v);
     for (size_t q = 0; q < quads; q += RUN)
-        add_run(sums, x++, chm_min(RUN, quads - q), w + 64 * q, depth, vectors);
+        vector_add_run_avx2(sums, x++, chm_min(RUN, quads - q), w + 64 * q, depth, vectors);
     for (size_t v = 0; v < vectors; v++)
         chm_avx2_store(block->sums + channel + 8 * v, (__m256i)sums[v]);
 }
@@ -67,8 +68,8 @@ CHM_AVX2_CODE void chm_multiply_vector_avx2(const chm_block *block)
     split(x, block->input, block->depth / 4);
     size_t channel = 0;
     for (; channel + 32 <= block->pitch; channel += 32)
-        multiply_tile(block, x, channel, 4);
+        vector_multiply_tile_avx2(block, x, channel, 4);
     if (channel < block->pitch)
-        multiply_tile(block, x, channel, 2);
+        vector_multiply_tile_avx2(block, x, channel, 2);
 }
 #endif

@@ -1,40 +1,41 @@
 /* A 3x3 convolution under a 2x2 pool by Winograd's F(2x2, 3x3): 16 products in place of 36. The
  * transformed values need 12 bits, so this pays only where multiplies are 16-bit anyway. Filters
- * are transformed to four times their size, which keeps every step in integers and the sums exact.
+ * are transformed to four times their size, which keeps everything in integers and the sums exact.
  *
  * Pairs are the even and then the odd bytes of each quad of input channels. */
-#include "ops/kernels/conv_kernels.h"
+#include "ops/kernels/avx2/conv_avx2.h"
 
 #if CHM_X86
 #include "ops/kernels/avx2/avx2.h"
 
 enum {
-    ROWS = 6, /* pixels in registers */
+    WINOGRAD_ROWS_AVX2 = 6, /* pixels in registers */
     MOST_PIXELS = 24,
-    MOST_PAIRS = 48,
-    INPUT_PAIRS = 24 * 24 /* pixels times pairs */
+    PAIR_FILTER_WORDS = 4 * 16,
+    MEMORY_WORDS = 32 * (PAIR_FILTER_WORDS + 16 * 18) /* 18 pixels of 64 channels */
 };
 
 /* Some pixels, and one row of the 4x4 transform of 16 filters. */
 typedef struct transforms {
-    _Alignas(32) int32_t inputs[16 * INPUT_PAIRS]; /* [pixel][place in 4x4][pair] */
-    __m256i filters[4][MOST_PAIRS][2];
-    __m256i products[4][ROWS][2];
+    /* Filters as [place][pair][vector], then inputs as [pixel][place in 4x4][pair]. */
+    _Alignas(32) int32_t memory[MEMORY_WORDS];
+    int32_t *inputs;
+    __m256i products[4][WINOGRAD_ROWS_AVX2][2];
     __m256i sums[MOST_PIXELS][2][2][2]; /* [pixel][down][across][vector] */
     size_t pairs;
 } transforms;
 
-CHM_AVX2_CODE CHM_INLINE void mix_inputs(__m256i *x, size_t step)
+CHM_AVX2_CODE CHM_INLINE void mix_inputs_avx2(__m256i *x, size_t stride)
 {
-    __m256i a = x[0], b = x[step], c = x[2 * step], d = x[3 * step];
+    __m256i a = x[0], b = x[stride], c = x[2 * stride], d = x[3 * stride];
     x[0] = _mm256_sub_epi16(a, c);
-    x[step] = _mm256_add_epi16(b, c);
-    x[2 * step] = _mm256_sub_epi16(c, b);
-    x[3 * step] = _mm256_sub_epi16(b, d);
+    x[stride] = _mm256_add_epi16(b, c);
+    x[2 * stride] = _mm256_sub_epi16(c, b);
+    x[3 * stride] = _mm256_sub_epi16(b, d);
 }
 
-CHM_AVX2_CODE static void transform_input(int32_t *to, const uint8_t *window, size_t row_pitch,
-                                          size_t channels)
+CHM_AVX2_CODE static void transform_input_avx2(int32_t *to, const uint8_t *window, size_t row_pitch,
+                                               size_t channels)
 {
     const __m256i widen =
         _mm256_setr_epi8(0, -1, 2, -1, 1, -1, 3, -1, 4, -1, 6, -1, 5, -1, 7, -1, 8, -1, 10, -1, 9,
@@ -46,9 +47,9 @@ CHM_AVX2_CODE static void transform_input(int32_t *to, const uint8_t *window, si
             x[i] = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(at)), widen);
         }
         for (size_t i = 0; i < 4; i++)
-            mix_inputs(x + 4 * i, 1);
+            mix_inputs_avx2(x + 4 * i, 1);
         for (size_t i = 0; i < 4; i++)
-            mix_inputs(x + i, 4);
+            mix_inputs_avx2(x + i, 4);
         for (size_t i = 0; i < 16; i++)
             chm_avx2_store(to + (i * channels + c) / 2, x[i]);
     }
@@ -63,8 +64,9 @@ CHM_AVX2_CODE CHM_INLINE __m256i mixed_weights(const __m256i w[3], size_t place)
 }
 
 /* `weights` are one pair's bytes for 8 filters, and taps are `apart` bytes apart. */
-CHM_AVX2_CODE CHM_INLINE void transform_pair(transforms *t, const int8_t *weights, size_t apart,
-                                             size_t row, size_t pair, size_t vector, bool odd)
+CHM_AVX2_CODE CHM_INLINE void transform_pair(transforms *restrict t, const int8_t *weights,
+                                             size_t apart, size_t row, size_t pair, size_t vector,
+                                             bool odd)
 {
     __m256i columns[3];
     for (size_t column = 0; column < 3; column++) {
@@ -76,10 +78,12 @@ CHM_AVX2_CODE CHM_INLINE void transform_pair(transforms *t, const int8_t *weight
         columns[column] = mixed_weights(w, row);
     }
     for (size_t place = 0; place < 4; place++)
-        t->filters[place][pair][vector] = mixed_weights(columns, place);
+        ((__m256i *)t->memory)[2 * (place * t->pairs + pair) + vector] =
+            mixed_weights(columns, place);
 }
 
-CHM_AVX2_CODE CHM_INLINE void transform_filters(transforms *t, const int8_t *weights, size_t row)
+CHM_AVX2_CODE CHM_INLINE void transform_filters_avx2(transforms *t, const int8_t *weights,
+                                                     size_t row)
 {
     for (size_t i = 0, pairs = t->pairs; i < pairs; i++) {
         transform_pair(t, weights + 32 * i, 32 * pairs, row, i & ~(size_t)1, i % 2, false);
@@ -88,29 +92,30 @@ CHM_AVX2_CODE CHM_INLINE void transform_filters(transforms *t, const int8_t *wei
 }
 
 /* It needs all 16 registers, so it must not share them with its caller. */
-CHM_AVX2_CODE __attribute__((noinline)) static void multiply(transforms *t, const int32_t *x,
-                                                             size_t place)
+CHM_AVX2_CODE __attribute__((noinline)) static void
+winograd_multiply_avx2(transforms *t, const int32_t *x, size_t place)
 {
     size_t pairs = t->pairs, pair = 0;
-    chm_avx2_sums sums[ROWS][2] = {0};
+    const __m256i *filters = (const __m256i *)t->memory + 2 * place * pairs;
+    chm_avx2_sums sums[WINOGRAD_ROWS_AVX2][2] = {0};
     do {
-        for (size_t r = 0; r < ROWS; r++) {
+        for (size_t r = 0; r < WINOGRAD_ROWS_AVX2; r++) {
             __m256i both = _mm256_set1_epi32(chm_load_quad(x + r * 16 * pairs + pair));
             for (size_t v = 0; v < 2; v++)
-                sums[r][v] += (chm_avx2_sums)_mm256_madd_epi16(both, t->filters[place][pair][v]);
+                sums[r][v] += (chm_avx2_sums)_mm256_madd_epi16(both, filters[2 * pair + v]);
         }
     } while (++pair < pairs);
-    for (size_t r = 0; r < ROWS; r++)
+    for (size_t r = 0; r < WINOGRAD_ROWS_AVX2; r++)
         for (size_t v = 0; v < 2; v++)
             t->products[place][r][v] = (__m256i)sums[r][v];
 }
 
-/* Adds what one row of the transform gives to the four positions of ROWS pixels. */
-CHM_AVX2_CODE CHM_INLINE void add_row(transforms *t, size_t pixel, size_t row)
+/* Adds what one row of the transform gives to the four positions of WINOGRAD_ROWS_AVX2 pixels. */
+CHM_AVX2_CODE CHM_INLINE void winograd_add_row_avx2(transforms *t, size_t pixel, size_t row)
 {
     for (size_t place = 0; place < 4; place++)
-        multiply(t, t->inputs + (16 * pixel + 4 * row + place) * t->pairs, place);
-    for (size_t r = 0; r < ROWS; r++) {
+        winograd_multiply_avx2(t, t->inputs + (16 * pixel + 4 * row + place) * t->pairs, place);
+    for (size_t r = 0; r < WINOGRAD_ROWS_AVX2; r++) {
         for (size_t v = 0; v < 2; v++) {
             __m256i a = t->products[0][r][v], b = t->products[1][r][v];
             __m256i c = t->products[2][r][v], d = t->products[3][r][v];
@@ -131,14 +136,14 @@ CHM_AVX2_CODE CHM_INLINE void add_row(transforms *t, size_t pixel, size_t row)
 CHM_AVX2_CODE CHM_INLINE void add_rows(transforms *t, const int8_t *weights, size_t pixels,
                                        size_t row)
 {
-    transform_filters(t, weights, row);
-    for (size_t pixel = 0; pixel < pixels; pixel += ROWS)
-        add_row(t, pixel, row);
+    transform_filters_avx2(t, weights, row);
+    for (size_t pixel = 0; pixel < pixels; pixel += WINOGRAD_ROWS_AVX2)
+        winograd_add_row_avx2(t, pixel, row);
 }
 
 /* The largest of each pixel's positions, for 16 filters, and of `out` too if `keep_larger`. */
-CHM_AVX2_CODE static void convolve(transforms *t, const int8_t *weights, const int32_t *bias,
-                                   size_t pixels, int32_t *out, size_t pitch, bool keep_larger)
+CHM_AVX2_CODE static void convolve_avx2(transforms *t, const int8_t *weights, const int32_t *bias,
+                                        size_t pixels, int32_t *out, size_t pitch, bool keep_larger)
 {
     add_rows(t, weights, pixels, 0);
     add_rows(t, weights, pixels, 1);
@@ -158,38 +163,31 @@ CHM_AVX2_CODE static void convolve(transforms *t, const int8_t *weights, const i
     }
 }
 
-CHM_AVX2_CODE __attribute__((noinline)) static void convolve_block(const chm_block *block)
+CHM_AVX2_CODE CHM_OWN_FRAME void chm_winograd_2x2_avx2(const chm_block *block,
+                                                       const size_t apart[2])
 {
+    (void)apart; /* the positions are neighbours in a band */
     const chm_conv_params *p = block->params;
     transforms t;
     t.pairs = p->channels / 2;
-    size_t most = chm_min(INPUT_PAIRS / ROWS / t.pairs * ROWS, MOST_PIXELS);
+    t.inputs = t.memory + PAIR_FILTER_WORDS * t.pairs;
+    size_t room = (MEMORY_WORDS / t.pairs - PAIR_FILTER_WORDS) / 16;
+    size_t most = chm_min(room - room % WINOGRAD_ROWS_AVX2, MOST_PIXELS);
     for (size_t first = 0; first < block->pixels; first += most) {
         size_t pixels = chm_min(most, block->pixels - first);
         /* The last pixel is repeated to fill the registers. */
-        for (size_t i = 0; i < pixels || i % ROWS != 0; i++)
-            transform_input(t.inputs + 16 * i * t.pairs,
-                            chm_window_of(block, first + chm_min(i, pixels - 1)), block->row_pitch,
-                            p->channels);
-        for (size_t piece = 0; piece < p->pieces; piece++) {
+        for (size_t i = 0; i < pixels || i % WINOGRAD_ROWS_AVX2 != 0; i++)
+            transform_input_avx2(t.inputs + 16 * i * t.pairs,
+                                 chm_window_of(block, first + chm_min(i, pixels - 1)),
+                                 block->row_pitch, p->channels);
+        for (size_t set = 0; set < p->maxout; set++) {
             for (size_t c = 0; c < block->pitch; c += 16) {
-                size_t filter = piece * chm_whole_tiles(p->filters, 16) + c;
-                convolve(&t, (const int8_t *)block->weights + filter * block->depth,
-                         block->bias + filter, pixels, block->sums + first * block->pitch + c,
-                         block->pitch, piece > 0);
+                size_t filter = set * chm_whole_tiles(p->filters, 16) + c;
+                convolve_avx2(&t, (const int8_t *)block->weights + filter * block->depth,
+                              block->bias + set * block->set_biases + c, pixels,
+                              block->sums + first * block->pitch + c, block->pitch, set > 0);
             }
         }
     }
-}
-
-bool chm_multiply_pooled_avx2(const chm_block *block, const size_t apart[2])
-{
-    (void)apart; /* the positions served are neighbours in a band */
-    const chm_conv_params *p = block->params;
-    if (!chm_is_pooled_3x3(p) || !block->row_pitch || block->pixels < 4 || p->channels % 16 != 0 ||
-        p->channels > 2 * MOST_PAIRS)
-        return false;
-    convolve_block(block);
-    return true;
 }
 #endif

@@ -1,4 +1,4 @@
-#include "ops/kernels/copy_kernels.h"
+#include "ops/movement/copy_kernels.h"
 
 #if CHM_X86
 #include "ops/kernels/avx2/avx2.h"
@@ -31,9 +31,9 @@ CHM_AVX2_CODE CHM_INLINE void transpose_tile(uint8_t *to, ptrdiff_t to_bytes, co
 }
 
 /* The last tile each way overlaps the one before. */
-CHM_AVX2_CODE static void transpose(uint8_t *to, ptrdiff_t to_stride, const uint8_t *from,
-                                    ptrdiff_t from_stride, uint32_t rows, uint32_t columns,
-                                    uint32_t size)
+CHM_AVX2_CODE static void copy_transpose_avx2(uint8_t *to, ptrdiff_t to_stride, const uint8_t *from,
+                                              ptrdiff_t from_stride, uint32_t rows,
+                                              uint32_t columns, uint32_t size)
 {
     uint32_t side = CHM_TRANSPOSE_BYTES / size;
     for (uint32_t i = 0; i < rows; i += side) {
@@ -77,21 +77,21 @@ CHM_AVX2_CODE CHM_INLINE void weave_strands(uint8_t *to, const uint8_t *from, pt
 {
     uint8_t picks[CHM_MOST_STRANDS][CHM_MOST_STRANDS][CHM_TRANSPOSE_BYTES];
     plan_weave(picks, (uint32_t)strands, size, apart);
-    ptrdiff_t to_step = apart ? stride * size : CHM_TRANSPOSE_BYTES;
-    ptrdiff_t from_step = apart ? CHM_TRANSPOSE_BYTES : stride * size;
+    ptrdiff_t to_pitch = apart ? stride * size : CHM_TRANSPOSE_BYTES;
+    ptrdiff_t from_pitch = apart ? CHM_TRANSPOSE_BYTES : stride * size;
     for (uint32_t i = 0; i < length * size; i += CHM_TRANSPOSE_BYTES) {
         ptrdiff_t at = chm_min(i, length * size - CHM_TRANSPOSE_BYTES);
         uint8_t *out = to + (apart ? at : at * strands);
         const uint8_t *in = from + (apart ? at * strands : at);
         __m128i lines[CHM_MOST_STRANDS];
         for (ptrdiff_t k = 0; k < strands; k++)
-            lines[k] = _mm_loadu_si128((const void *)(in + k * from_step));
+            lines[k] = _mm_loadu_si128((const void *)(in + k * from_pitch));
         for (ptrdiff_t j = 0; j < strands; j++) {
             __m128i line = _mm_setzero_si128();
             for (ptrdiff_t k = 0; k < strands; k++)
                 line = _mm_or_si128(
                     line, _mm_shuffle_epi8(lines[k], _mm_loadu_si128((const void *)picks[j][k])));
-            _mm_storeu_si128((void *)(out + j * to_step), line);
+            _mm_storeu_si128((void *)(out + j * to_pitch), line);
         }
     }
 }
@@ -107,5 +107,5 @@ CHM_AVX2_CODE static void weave(uint8_t *to, const uint8_t *from, uint32_t stran
         weave_strands(to, from, 4, stride, length, size, apart);
 }
 
-const chm_copy_kernels chm_copy_avx2 = {transpose, weave};
+const chm_copy_kernels chm_copy_avx2 = {copy_transpose_avx2, weave};
 #endif

@@ -1,17 +1,16 @@
-/* The depthwise kernel on 256-bit vectors. The file that includes it first defines SLIDE_CODE, the
- * target attribute, and how to multiply a vector of input quads by one of weight quads:
- * the type `quads`, `input_quads`, `weight_quads` and `add_dot`. */
-#ifndef CHM_DEPTHWISE_SLIDE_H
-#define CHM_DEPTHWISE_SLIDE_H
-
-#include "ops/kernels/depthwise_rows.h"
+/* The depthwise kernel on 256-bit vectors. The file that includes it first defines SLIDE(name),
+ * which makes a name its own; SLIDE_CODE, the target attribute; and how to multiply a vector of
+ * input quads by one of weight quads: the type `quads`, `input_quads`, `weight_quads` and
+ * `add_dot`. */
+#include "ops/conv/depthwise_rows.h"
 
 /* One column of `count` channels, at most 8, with each channel's rows in a quad. */
-SLIDE_CODE CHM_INLINE quads column_at(const chm_conv_params *p, const chm_four_rows *rows,
-                                      size_t channel, uint32_t x, int height, size_t count)
+SLIDE_CODE CHM_INLINE SLIDE(quads)
+    SLIDE(column_at)(const chm_conv_params *p, const chm_four_rows *rows, size_t channel,
+                     uint32_t x, int height, size_t count)
 {
     if (x >= p->in[1])
-        return input_quads(_mm256_set1_epi32((int)chm_padding_quad(p)));
+        return SLIDE(input_quads)(_mm256_set1_epi32((int)chm_padding_quad(p)));
     __m256i v[4];
     for (int i = 0; i < height; i++) {
         const int8_t *at = rows->row[i] + ((size_t)x * p->channels + channel);
@@ -28,45 +27,48 @@ SLIDE_CODE CHM_INLINE quads column_at(const chm_conv_params *p, const chm_four_r
     __m256i low = _mm256_shuffle_epi8(_mm256_blend_epi32(v[0], v[1], 0xCC), pairs);
     __m256i high = height == 4 ? _mm256_blend_epi32(v[2], v[3], 0xCC) : v[2];
     __m256i all = _mm256_blend_epi16(low, _mm256_shuffle_epi8(high, pairs), 0xAA);
-    return input_quads((all & _mm256_set1_epi32((int)rows->keep)) ^
-                       _mm256_set1_epi32((int)rows->flip));
+    return SLIDE(input_quads)((all & _mm256_set1_epi32((int)rows->keep)) ^
+                              _mm256_set1_epi32((int)rows->flip));
 }
 
 /* The weights of 8 channels for the tile's `index`th quad. */
-SLIDE_CODE CHM_INLINE quads weights_at(const chm_block *block, size_t channel, size_t index)
+SLIDE_CODE CHM_INLINE SLIDE(quads)
+    SLIDE(weights_at)(const chm_block *block, size_t channel, size_t index)
 {
     const int8_t *tile = (const int8_t *)block->weights + (channel & ~(size_t)15) * block->depth;
-    return weight_quads(chm_avx2_load(tile + 64 * index + channel % 16 * 4));
+    return SLIDE(weight_quads)(chm_avx2_load(tile + 64 * index + channel % 16 * 4));
 }
 
 /* One row of windows. Each column is built once, and adds to the sums of all that share it. */
-SLIDE_CODE CHM_INLINE void slide_row(const chm_block *block, const chm_four_rows *rows,
-                                     size_t channel, int32_t *out, uint32_t stride)
+SLIDE_CODE CHM_INLINE void SLIDE(slide_row)(const chm_block *block, const chm_four_rows *rows,
+                                            size_t channel, int32_t *out, uint32_t stride)
 {
     __m256i bias = chm_avx2_load(block->bias + channel);
-    quads w[3] = {weights_at(block, channel, 0), weights_at(block, channel, 1),
-                  weights_at(block, channel, 2)};
+    SLIDE(quads)
+    w[3] = {SLIDE(weights_at)(block, channel, 0), SLIDE(weights_at)(block, channel, 1),
+            SLIDE(weights_at)(block, channel, 2)};
     uint32_t x = (uint32_t)block->left, end = x + block->columns * stride;
     const chm_conv_params *p = block->params;
-    __m256i sum = add_dot(bias, column_at(p, rows, channel, x, 3, 8), w[0]), next = bias;
+    __m256i sum = SLIDE(add_dot)(bias, SLIDE(column_at)(p, rows, channel, x, 3, 8), w[0]),
+            next = bias;
     if (stride == 1) {
-        quads second = column_at(p, rows, channel, x + 1, 3, 8);
-        sum = add_dot(sum, second, w[1]);
-        next = add_dot(bias, second, w[0]);
+        SLIDE(quads) second = SLIDE(column_at)(p, rows, channel, x + 1, 3, 8);
+        sum = SLIDE(add_dot)(sum, second, w[1]);
+        next = SLIDE(add_dot)(bias, second, w[0]);
     }
     do {
         if (stride == 2)
-            sum = add_dot(sum, column_at(p, rows, channel, x + 1, 3, 8), w[1]);
-        quads third = column_at(p, rows, channel, x + 2, 3, 8);
-        chm_avx2_store(out + channel, add_dot(sum, third, w[2]));
-        sum = add_dot(stride == 1 ? next : bias, third, w[stride == 1]);
-        next = add_dot(bias, third, w[0]);
+            sum = SLIDE(add_dot)(sum, SLIDE(column_at)(p, rows, channel, x + 1, 3, 8), w[1]);
+        SLIDE(quads) third = SLIDE(column_at)(p, rows, channel, x + 2, 3, 8);
+        chm_avx2_store(out + channel, SLIDE(add_dot)(sum, third, w[2]));
+        sum = SLIDE(add_dot)(stride == 1 ? next : bias, third, w[stride == 1]);
+        next = SLIDE(add_dot)(bias, third, w[0]);
         out += block->pitch;
     } while ((x += stride) != end);
 }
 
 /* All whole vectors of channels. */
-SLIDE_CODE CHM_INLINE void slide_3x3(const chm_block *given, uint32_t stride)
+SLIDE_CODE CHM_INLINE void SLIDE(slide_3x3)(const chm_block *given, uint32_t stride)
 {
     const chm_conv_params p = *given->params;
     chm_block block = *given;
@@ -75,12 +77,12 @@ SLIDE_CODE CHM_INLINE void slide_3x3(const chm_block *given, uint32_t stride)
         uint32_t y = (uint32_t)block.top + row * p.stride[0];
         chm_four_rows rows = chm_rows_from(&p, block.input, y, 3);
         for (size_t channel = 0; channel + 8 <= block.channels; channel += 8)
-            slide_row(&block, &rows, channel, block.sums + row * block.columns * block.pitch,
-                      stride);
+            SLIDE(slide_row)
+        (&block, &rows, channel, block.sums + row * block.columns * block.pitch, stride);
     }
 }
 
-SLIDE_CODE CHM_INLINE void slide_any(const chm_block *block, uint32_t channel, size_t count)
+SLIDE_CODE CHM_INLINE void SLIDE(slide_any)(const chm_block *block, uint32_t channel, size_t count)
 {
     const chm_conv_params p = *block->params;
     size_t pitch = block->pitch, tiles = (p.size[0] + 3) / 4;
@@ -93,27 +95,28 @@ SLIDE_CODE CHM_INLINE void slide_any(const chm_block *block, uint32_t channel, s
                 uint32_t x = (uint32_t)block->left + column * p.stride[1];
                 __m256i sum = chm_avx2_load(tile ? out : block->bias + channel);
                 for (size_t tap = 0; tap < p.size[1]; tap++, x += p.dilation[1])
-                    sum = add_dot(sum, column_at(&p, &rows, channel, x, 4, count),
-                                  weights_at(block, channel, tap * tiles + tile));
+                    sum = SLIDE(add_dot)(sum, SLIDE(column_at)(&p, &rows, channel, x, 4, count),
+                                         SLIDE(weights_at)(block, channel, tap * tiles + tile));
                 _mm256_store_si256((__m256i *)out, sum);
             }
         }
     }
 }
 
-SLIDE_CODE static void slide(const chm_block *block)
+SLIDE_CODE static void SLIDE(slide)(const chm_block *block)
 {
     const chm_conv_params *p = block->params;
     uint32_t whole = block->channels & ~7U;
     if (!chm_three_by_three(p))
         for (uint32_t channel = 0; channel < whole; channel += 8)
-            slide_any(block, channel, 8);
+            SLIDE(slide_any)(block, channel, 8);
     else if (p->stride[1] == 1)
-        slide_3x3(block, 1);
+        SLIDE(slide_3x3)(block, 1);
     else
-        slide_3x3(block, 2);
+        SLIDE(slide_3x3)(block, 2);
     if (whole < block->channels)
-        slide_any(block, whole, block->channels % 8);
+        SLIDE(slide_any)(block, whole, block->channels % 8);
 }
 
-#endif
+#undef SLIDE
+#undef SLIDE_CODE

@@ -1,4 +1,4 @@
-#include "ops/kernels/matmul_kernels.h"
+#include "ops/product/matmul_kernels.h"
 
 #if CHM_X86
 #include "ops/kernels/avx2/words_avx2.h"
@@ -6,7 +6,7 @@
 /* Rows of b are taken in groups, and depth in vectors. The last of each overlaps the one before;
  * along the depth, the repeated elements of a are zeroed. */
 enum {
-    GROUP = 4,
+    MATMUL_GROUP_AVX2 = 4,
     WORD_GROUP = 8
 };
 
@@ -23,11 +23,11 @@ CHM_AVX2_CODE CHM_INLINE __m256i load_halfwords(const int8_t *from, __m256i zero
     return _mm256_sub_epi16(_mm256_cvtepi8_epi16(_mm_loadu_si128((const void *)from)), zero);
 }
 
-CHM_AVX2_CODE static void bytes(int32_t *out, const int8_t *a, const int8_t *b, size_t count,
-                                const chm_dot_rule *rule)
+CHM_AVX2_CODE static void matmul_bytes_avx2(int32_t *out, const int8_t *a, const int8_t *b,
+                                            size_t count, const chm_dot_rule *rule)
 {
     size_t depth = rule->depth;
-    if (depth < 16 || count < GROUP) {
+    if (depth < 16 || count < MATMUL_GROUP_AVX2) {
         chm_matmul_portable.bytes(out, a, b, count, rule);
         return;
     }
@@ -35,15 +35,15 @@ CHM_AVX2_CODE static void bytes(int32_t *out, const int8_t *a, const int8_t *b, 
     __m256i zero_b = _mm256_set1_epi16((int8_t)rule->zeros[1]);
     __m256i tail = _mm256_and_si256(load_halfwords(a + depth - 16, zero_a),
                                     last_bytes(2 * ((depth - 1) % 16 + 1)));
-    for (size_t i = 0; i < count; i += GROUP) {
-        size_t first = i + GROUP <= count ? i : count - GROUP;
+    for (size_t i = 0; i < count; i += MATMUL_GROUP_AVX2) {
+        size_t first = i + MATMUL_GROUP_AVX2 <= count ? i : count - MATMUL_GROUP_AVX2;
         const int8_t *rows = b + first * depth;
-        __m256i sums[GROUP];
-        for (size_t r = 0; r < GROUP; r++)
+        __m256i sums[MATMUL_GROUP_AVX2];
+        for (size_t r = 0; r < MATMUL_GROUP_AVX2; r++)
             sums[r] = _mm256_madd_epi16(tail, load_halfwords(rows + (r + 1) * depth - 16, zero_b));
         for (size_t k = 0; k + 16 < depth; k += 16) {
             __m256i x = load_halfwords(a + k, zero_a);
-            for (size_t r = 0; r < GROUP; r++)
+            for (size_t r = 0; r < MATMUL_GROUP_AVX2; r++)
                 sums[r] = _mm256_add_epi32(
                     sums[r], _mm256_madd_epi16(x, load_halfwords(rows + r * depth + k, zero_b)));
         }
@@ -54,7 +54,7 @@ CHM_AVX2_CODE static void bytes(int32_t *out, const int8_t *a, const int8_t *b, 
     }
 }
 
-CHM_AVX2_CODE CHM_INLINE __m256i dot(__m256i x, const int32_t *b, __m256i trim)
+CHM_AVX2_CODE CHM_INLINE __m256i matmul_dot_avx2(__m256i x, const int32_t *b, __m256i trim)
 {
     chm_avx2_wide products = chm_avx2_products(x, _mm256_srav_epi32(chm_avx2_load(b), trim));
     return _mm256_add_epi64(products.even, products.odd);
@@ -71,8 +71,8 @@ CHM_AVX2_CODE CHM_INLINE __m256i alternate_totals(const __m256i *x)
                             _mm256_permute2x128_si256(low, high, 0x21));
 }
 
-CHM_AVX2_CODE static void words(int32_t *out, const int32_t *a, const int32_t *b, size_t count,
-                                const chm_dot_rule *rule)
+CHM_AVX2_CODE static void matmul_words_avx2(int32_t *out, const int32_t *a, const int32_t *b,
+                                            size_t count, const chm_dot_rule *rule)
 {
     size_t depth = rule->depth;
     if (depth < 8 || count < WORD_GROUP) {
@@ -88,16 +88,16 @@ CHM_AVX2_CODE static void words(int32_t *out, const int32_t *a, const int32_t *b
         const int32_t *rows = b + first * depth;
         __m256i sums[WORD_GROUP];
         for (size_t r = 0; r < WORD_GROUP; r++)
-            sums[r] = dot(tail, rows + (r + 1) * depth - 8, trim);
+            sums[r] = matmul_dot_avx2(tail, rows + (r + 1) * depth - 8, trim);
         for (size_t k = 0; k + 8 < depth; k += 8) {
             __m256i x = _mm256_srav_epi32(chm_avx2_load(a + k), trim);
             for (size_t r = 0; r < WORD_GROUP; r++)
-                sums[r] = _mm256_add_epi64(sums[r], dot(x, rows + r * depth + k, trim));
+                sums[r] = _mm256_add_epi64(sums[r], matmul_dot_avx2(x, rows + r * depth + k, trim));
         }
         chm_avx2_wide all = {alternate_totals(sums), alternate_totals(sums + 1)};
-        chm_avx2_store(out + first, chm_avx2_settle(all, drop));
+        chm_avx2_store(out + first, chm_avx2_round_saturate(all, drop));
     }
 }
 
-const chm_matmul_kernels chm_matmul_avx2 = {bytes, words};
+const chm_matmul_kernels chm_matmul_avx2 = {matmul_bytes_avx2, matmul_words_avx2};
 #endif

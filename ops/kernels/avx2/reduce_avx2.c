@@ -1,9 +1,9 @@
-#include "ops/kernels/reduce_kernels.h"
+#include "ops/reduce/reduce_kernels.h"
 
 #if CHM_X86
 #include "ops/kernels/avx2/words_avx2.h"
 
-CHM_AVX2_CODE static int64_t total(const int32_t *words, size_t count)
+CHM_AVX2_CODE static int64_t reduce_total_avx2(const int32_t *words, size_t count)
 {
     __m256i sums = _mm256_setzero_si256(), ones = _mm256_set1_epi32(1);
     size_t i = 0;
@@ -18,7 +18,7 @@ CHM_AVX2_CODE static int64_t total(const int32_t *words, size_t count)
     return sum;
 }
 
-CHM_AVX2_CODE static int32_t extreme(const int32_t *words, size_t count, int32_t mask)
+CHM_AVX2_CODE static int32_t reduce_extreme_avx2(const int32_t *words, size_t count, int32_t mask)
 {
     if (count < 8)
         return chm_reduce_portable.extreme(words, count, mask);
@@ -31,5 +31,5 @@ CHM_AVX2_CODE static int32_t extreme(const int32_t *words, size_t count, int32_t
     return _mm_cvtsi128_si32(_mm_max_epi32(half, _mm_shuffle_epi32(half, 0xB1))) ^ mask;
 }
 
-const chm_reduce_kernels chm_reduce_avx2 = {total, extreme};
+const chm_reduce_kernels chm_reduce_avx2 = {reduce_total_avx2, reduce_extreme_avx2};
 #endif

@@ -1,17 +1,17 @@
 /* One element in each 64 bits. Portable C does the tails. */
-#include "ops/kernels/softmax_kernels.h"
+#include "ops/reduce/softmax_kernels.h"
 
 #if CHM_X86
 #include "ops/kernels/avx2/avx2.h"
 
-CHM_AVX2_CODE CHM_INLINE int64_t add_lanes(__m256i x)
+CHM_AVX2_CODE CHM_INLINE int64_t add_across_avx2(__m256i x)
 {
     __m128i pair = _mm_add_epi64(_mm256_castsi256_si128(x), _mm256_extracti128_si256(x, 1));
     return chm_wrap_add64(_mm_cvtsi128_si64(pair), _mm_extract_epi64(pair, 1));
 }
 
 /* Only the low 32 bits of y count, so logical shifts serve. From 32 octaves on, the result is 0. */
-CHM_AVX2_CODE CHM_INLINE __m256i halve(__m256i x)
+CHM_AVX2_CODE CHM_INLINE __m256i halve_avx2(__m256i x)
 {
     __m256i f = _mm256_and_si256(x, _mm256_set1_epi64x((1 << CHM_OCTAVE_BITS) - 1));
     __m256i y = _mm256_set1_epi32(chm_halving_terms[0]);
@@ -22,8 +22,8 @@ CHM_AVX2_CODE CHM_INLINE __m256i halve(__m256i x)
     return _mm256_srlv_epi64(y, _mm256_srli_epi64(x, CHM_OCTAVE_BITS));
 }
 
-CHM_AVX2_CODE static uint64_t exponentials(int32_t *row, uint32_t length, int32_t top,
-                                           chm_factor octaves)
+CHM_AVX2_CODE static uint64_t softmax_exponentials_avx2(int32_t *row, uint32_t length, int32_t top,
+                                                        chm_factor octaves)
 {
     __m256i sum = _mm256_setzero_si256();
     uint32_t i = 0;
@@ -31,16 +31,16 @@ CHM_AVX2_CODE static uint64_t exponentials(int32_t *row, uint32_t length, int32_
         __m128i below = _mm_sub_epi32(_mm_set1_epi32(top), _mm_loadu_si128((void *)(row + i)));
         __m256i x =
             _mm256_mul_epu32(_mm256_cvtepu32_epi64(below), _mm256_set1_epi32(octaves.multiplier));
-        x = halve(_mm256_srlv_epi64(x, _mm256_set1_epi64x(octaves.shift & 63)));
+        x = halve_avx2(_mm256_srlv_epi64(x, _mm256_set1_epi64x(octaves.shift & 63)));
         sum = _mm256_add_epi64(sum, x);
         x = _mm256_permutevar8x32_epi32(x, _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6));
         _mm_storeu_si128((void *)(row + i), _mm256_castsi256_si128(x));
     }
-    return (uint64_t)add_lanes(sum) +
+    return (uint64_t)add_across_avx2(sum) +
            chm_softmax_portable.exponentials(row + i, length - i, top, octaves);
 }
 
-CHM_AVX2_CODE static int64_t dot(const int32_t *a, const int32_t *b, uint32_t count)
+CHM_AVX2_CODE static int64_t softmax_dot_avx2(const int32_t *a, const int32_t *b, uint32_t count)
 {
     __m256i sum = _mm256_setzero_si256();
     uint32_t i = 0;
@@ -49,10 +49,10 @@ CHM_AVX2_CODE static int64_t dot(const int32_t *a, const int32_t *b, uint32_t co
         __m256i odd = _mm256_mul_epi32(_mm256_srli_epi64(x, 32), _mm256_srli_epi64(y, 32));
         sum = _mm256_add_epi64(sum, _mm256_add_epi64(_mm256_mul_epi32(x, y), odd));
     }
-    int64_t total = add_lanes(sum);
+    int64_t total = add_across_avx2(sum);
     return i < count ? chm_wrap_add64(total, chm_softmax_portable.dot(a + i, b + i, count - i))
                      : total;
 }
 
-const chm_softmax_kernels chm_softmax_avx2 = {exponentials, dot};
+const chm_softmax_kernels chm_softmax_avx2 = {softmax_exponentials_avx2, softmax_dot_avx2};
 #endif

@@ -1,4 +1,4 @@
-#include "ops/kernels/table_kernels.h"
+#include "ops/elementwise/table_kernels.h"
 
 #if CHM_X86
 #include "ops/kernels/avx2/avx2.h"
@@ -10,7 +10,8 @@ enum {
 /* A shuffle looks up 16 entries, and gives 0 for a negative index. With the index lowered by 16
  * each time, an element takes part in all rows of its half up to its own, so rows that hold the
  * difference from the row before add up to its entry. */
-CHM_AVX2_CODE static void bytes(int8_t *out, const int8_t *in, size_t count, const int8_t *entries)
+CHM_AVX2_CODE static void table_bytes_avx2(int8_t *out, const int8_t *in, size_t count,
+                                           const int8_t *entries)
 {
     __m256i rows[16], previous = _mm256_setzero_si256();
     for (int k = 0; k < 16; k++) {
@@ -34,8 +35,8 @@ CHM_AVX2_CODE static void bytes(int8_t *out, const int8_t *in, size_t count, con
 }
 
 /* Only the indices are vectorised: on most processors, plain loads beat a gather. */
-CHM_AVX2_CODE static void halfwords(int8_t *out, const int16_t *in, size_t count,
-                                    const int8_t *entries, chm_table_index index)
+CHM_AVX2_CODE static void table_halfwords_avx2(int8_t *out, const int16_t *in, size_t count,
+                                               const int8_t *entries, chm_table_index index)
 {
     __m256i origin = _mm256_set1_epi16((short)index.origin);
     __m256i last = _mm256_set1_epi16((short)chm_min(index.last, UINT16_MAX));
@@ -55,5 +56,5 @@ CHM_AVX2_CODE static void halfwords(int8_t *out, const int16_t *in, size_t count
     chm_table_portable.halfwords(out + i, in + i, count - i, entries, index);
 }
 
-const chm_table_kernels chm_table_avx2 = {bytes, halfwords};
+const chm_table_kernels chm_table_avx2 = {table_bytes_avx2, table_halfwords_avx2};
 #endif

@@ -2,10 +2,10 @@
 #ifndef CHM_TFLITE_AVX2_H
 #define CHM_TFLITE_AVX2_H
 
+#include "ops/core/words.h"
 #include "ops/kernels/avx2/avx2.h"
-#include "ops/words.h"
 
-/* A factor, spread over the lanes. */
+/* A factor, spread over the elements. */
 typedef struct chm_avx2_tflite_factor {
     __m256i multiplier;
     __m256i left;
@@ -19,7 +19,7 @@ CHM_AVX2_CODE CHM_INLINE chm_avx2_tflite_factor chm_avx2_tflite_spread(chm_facto
     const int right = shift > 31 ? shift - 31 : 0;
     return (chm_avx2_tflite_factor){_mm256_set1_epi32(factor.multiplier),
                                     _mm256_set1_epi32(31 + right - shift), _mm256_set1_epi32(right),
-                                    _mm256_set1_epi32((int)chm_half_step((uint32_t)right))};
+                                    _mm256_set1_epi32((int)chm_rounding_half((uint32_t)right))};
 }
 
 CHM_AVX2_CODE CHM_INLINE __m256i chm_avx2_doubled_product(__m256i x, __m256i multiplier)

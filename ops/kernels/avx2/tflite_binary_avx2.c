@@ -1,4 +1,4 @@
-#include "ops/kernels/tflite_binary_kernels.h"
+#include "ops/tflite/tflite_binary_kernels.h"
 
 #if CHM_X86
 #include "ops/kernels/avx2/tflite_avx2.h"
@@ -21,8 +21,9 @@ CHM_AVX2_CODE CHM_INLINE __m256i combined(__m256i a, __m256i b, uint32_t operati
     return chm_avx2_tflite_rescale(a, &factors[2]);
 }
 
-CHM_AVX2_CODE static void combine(int32_t *out, const int32_t *a, const int32_t *b, size_t count,
-                                  const chm_tflite_rule *rule)
+CHM_AVX2_CODE static void tflite_binary_combine_avx2(int32_t *out, const int32_t *a,
+                                                     const int32_t *b, size_t count,
+                                                     const chm_tflite_rule *rule)
 {
     const chm_avx2_tflite_factor factors[] = {chm_avx2_tflite_spread(rule->inputs[0]),
                                               chm_avx2_tflite_spread(rule->inputs[1]),
@@ -35,5 +36,5 @@ CHM_AVX2_CODE static void combine(int32_t *out, const int32_t *a, const int32_t 
     chm_tflite_binary_portable.combine(out + i, a + i, b + i, count - i, rule);
 }
 
-const chm_tflite_binary_kernels chm_tflite_binary_avx2 = {combine};
+const chm_tflite_binary_kernels chm_tflite_binary_avx2 = {tflite_binary_combine_avx2};
 #endif

@@ -1,11 +1,11 @@
-/* The arithmetic of ops/words.h, eight words at a time. */
+/* The arithmetic of ops/core/words.h, eight words at a time. */
 #ifndef CHM_WORDS_AVX2_H
 #define CHM_WORDS_AVX2_H
 
+#include "ops/core/words.h"
 #include "ops/kernels/avx2/avx2.h"
-#include "ops/words.h"
 
-/* 64-bit values for the even and the odd lanes of a vector of words. */
+/* 64-bit values for the even and the odd elements of a vector of words. */
 typedef struct chm_avx2_wide {
     __m256i even;
     __m256i odd;
@@ -22,10 +22,10 @@ CHM_AVX2_CODE CHM_INLINE __m256i chm_avx2_low_words(__m256i even, __m256i odd)
     return _mm256_blend_epi32(even, _mm256_shuffle_epi32(odd, 0xA0), 0xAA);
 }
 
-/* chm_settle, in 32-bit halves because AVX2 has no signed 64-bit shift or minimum. */
-CHM_AVX2_CODE CHM_INLINE __m256i chm_avx2_settle(chm_avx2_wide x, uint32_t shift)
+/* chm_round_saturate, in 32-bit halves because AVX2 has no signed 64-bit shift or minimum. */
+CHM_AVX2_CODE CHM_INLINE __m256i chm_avx2_round_saturate(chm_avx2_wide x, uint32_t shift)
 {
-    __m256i half = _mm256_set1_epi64x(chm_half_step(shift));
+    __m256i half = _mm256_set1_epi64x(chm_rounding_half(shift));
     __m256i even = _mm256_add_epi64(x.even, half), odd = _mm256_add_epi64(x.odd, half);
     __m256i high = chm_avx2_high_words(even, odd), bits = _mm256_set1_epi32((int)(shift & 31));
     __m256i top = _mm256_srav_epi32(high, bits);

@@ -1,24 +1,19 @@
 /* A vector holds the 16 queries. Values are [quad][padded_size][4], where a quad is four keys, and
  * weights are [quad][16][4]. Only quads with some weight are kept, and a list says which. */
-#include "ops/kernels/attention_kernels.h"
+#include "ops/attention/attention_kernels.h"
 
 #if CHM_X86
 #include "ops/kernels/avx512/avx512.h"
 
-CHM_AVX512_CODE CHM_INLINE __mmask32 first_lanes(size_t count)
-{
-    return (__mmask32)((UINT64_C(1) << (count < 32 ? count : 32)) - 1);
-}
-
-CHM_AVX512_CODE CHM_INLINE __m512i broadcast_word(const void *from)
+CHM_AVX512_CODE CHM_INLINE __m512i broadcast_word_avx512(const void *from)
 {
     int32_t word;
     chm_memcpy(&word, from, sizeof word);
     return _mm512_set1_epi32(word);
 }
 
-/* Each lane's element of the four vectors, saturated to a byte. */
-CHM_AVX512_CODE CHM_INLINE __m512i interleave_bytes(const __m512i *x)
+/* The like elements of the four vectors, saturated to a byte. */
+CHM_AVX512_CODE CHM_INLINE __m512i interleave_bytes_avx512(const __m512i *x)
 {
     __m512i bytes =
         _mm512_packs_epi16(_mm512_packs_epi32(x[0], x[1]), _mm512_packs_epi32(x[2], x[3]));
@@ -26,15 +21,15 @@ CHM_AVX512_CODE CHM_INLINE __m512i interleave_bytes(const __m512i *x)
                                _mm512_set4_epi32(0x0F0B0703, 0x0E0A0602, 0x0D090501, 0x0C080400));
 }
 
-/* After a pack of two vectors, puts each lane's 16 bits from both side by side. */
-CHM_AVX512_CODE CHM_INLINE __m512i interleave_shorts(__m512i x)
+/* After a pack of two vectors, puts each element's 16 bits from both side by side. */
+CHM_AVX512_CODE CHM_INLINE __m512i interleave_shorts_avx512(__m512i x)
 {
     return _mm512_shuffle_epi8(x,
                                _mm512_set4_epi32(0x0F0E0706, 0x0D0C0504, 0x0B0A0302, 0x09080100));
 }
 
 /* Transposes four vectors within each 128 bits. */
-CHM_AVX512_CODE CHM_INLINE void transpose_words(__m512i *x)
+CHM_AVX512_CODE CHM_INLINE void transpose_words_avx512(__m512i *x)
 {
     __m512i low01 = _mm512_unpacklo_epi32(x[0], x[1]), high01 = _mm512_unpackhi_epi32(x[0], x[1]);
     __m512i low23 = _mm512_unpacklo_epi32(x[2], x[3]), high23 = _mm512_unpackhi_epi32(x[2], x[3]);
@@ -46,7 +41,8 @@ CHM_AVX512_CODE CHM_INLINE void transpose_words(__m512i *x)
 
 /* ---- Queries and keys ---- */
 
-CHM_AVX512_CODE CHM_INLINE __m512i widen(const chm_turning *rows, size_t at, __mmask32 live)
+CHM_AVX512_CODE CHM_INLINE __m512i attention_widen_avx512(const chm_head_rows *rows, size_t at,
+                                                          __mmask32 live)
 {
     __m512i x;
     if (rows->is_int16) {
@@ -58,48 +54,51 @@ CHM_AVX512_CODE CHM_INLINE __m512i widen(const chm_turning *rows, size_t at, __m
     return _mm512_mulhrs_epi16(x, _mm512_maskz_set1_epi16(live, (int16_t)rows->input.gain));
 }
 
-CHM_AVX512_CODE CHM_INLINE __m512i blend(const chm_turning *rows, size_t row, size_t d,
-                                         __mmask32 live, __m512i own, __m512i partner)
+CHM_AVX512_CODE CHM_INLINE __m512i attention_blend_avx512(const chm_head_rows *rows, size_t row,
+                                                          size_t d, __mmask32 live, __m512i own,
+                                                          __m512i partner)
 {
-    const int16_t *cosines = rows->turns + 2 * row * rows->size + d;
+    const int16_t *cosines = rows->rope + 2 * row * rows->size + d;
     own = _mm512_mulhrs_epi16(own, _mm512_maskz_loadu_epi16(live, cosines));
     partner = _mm512_mulhrs_epi16(partner, _mm512_maskz_loadu_epi16(live, cosines + rows->size));
     return _mm512_add_epi16(own, partner);
 }
 
 /* Partners that are not neighbours lie in another run of `span` elements. */
-CHM_AVX512_CODE static void turn_runs(chm_turning rows, int16_t *turned)
+CHM_AVX512_CODE static void rotate_runs(chm_head_rows rows, int16_t *rotated)
 {
     for (size_t group = 0; group < rows.size; group += 2 * rows.span) {
         for (size_t d = group; d < group + rows.span; d += 32) {
-            __mmask32 live = first_lanes(group + rows.span - d);
+            __mmask32 live = chm_avx512_first(group + rows.span - d);
             for (size_t row = 0; row < rows.count; row++) {
-                __m512i a = widen(&rows, row * rows.stride + d, live);
-                __m512i b = widen(&rows, row * rows.stride + d + rows.span, live);
-                int16_t *to = turned + row * rows.size + d;
-                _mm512_mask_storeu_epi16(to, live, blend(&rows, row, d, live, a, b));
-                _mm512_mask_storeu_epi16(to + rows.span, live,
-                                         blend(&rows, row, d + rows.span, live, b, a));
+                __m512i a = attention_widen_avx512(&rows, row * rows.stride + d, live);
+                __m512i b = attention_widen_avx512(&rows, row * rows.stride + d + rows.span, live);
+                int16_t *to = rotated + row * rows.size + d;
+                _mm512_mask_storeu_epi16(to, live,
+                                         attention_blend_avx512(&rows, row, d, live, a, b));
+                _mm512_mask_storeu_epi16(
+                    to + rows.span, live,
+                    attention_blend_avx512(&rows, row, d + rows.span, live, b, a));
             }
         }
     }
 }
 
-CHM_AVX512_CODE static void turn(const chm_turning *turning, int16_t *turned)
+CHM_AVX512_CODE static void attention_rotate_avx512(const chm_head_rows *given, int16_t *rotated)
 {
-    const chm_turning rows = *turning;
-    if (rows.turns && rows.span > 1) {
-        turn_runs(rows, turned);
+    const chm_head_rows rows = *given;
+    if (rows.rope && rows.span > 1) {
+        rotate_runs(rows, rotated);
         return;
     }
     size_t depth = rows.size + (rows.size & 1);
     for (size_t d = 0; d < rows.size; d += 32) {
-        __mmask32 live = first_lanes(rows.size - d), written = first_lanes(depth - d);
+        __mmask32 live = chm_avx512_first(rows.size - d), written = chm_avx512_first(depth - d);
         for (size_t row = 0; row < rows.count; row++) {
-            __m512i x = widen(&rows, row * rows.stride + d, live);
-            if (rows.turns)
-                x = blend(&rows, row, d, live, x, _mm512_rol_epi32(x, 16));
-            _mm512_mask_storeu_epi16(turned + row * depth + d, written, x);
+            __m512i x = attention_widen_avx512(&rows, row * rows.stride + d, live);
+            if (rows.rope)
+                x = attention_blend_avx512(&rows, row, d, live, x, _mm512_rol_epi32(x, 16));
+            _mm512_mask_storeu_epi16(rotated + row * depth + d, written, x);
         }
     }
 }
@@ -107,12 +106,12 @@ CHM_AVX512_CODE static void turn(const chm_turning *turning, int16_t *turned)
 /* ---- Scores ---- */
 
 /* Writes `spare` as [depth / 2][16][2]. */
-CHM_AVX512_CODE CHM_INLINE void transpose_queries(const chm_tile *tile, size_t depth)
+CHM_AVX512_CODE CHM_INLINE void transpose_queries_avx512(const chm_tile *tile, size_t depth)
 {
     const int16_t *queries = tile->queries;
     int16_t *spare = tile->spare;
     for (size_t d = 0; d < depth; d += 8) {
-        __mmask8 live = (__mmask8)first_lanes(depth - d);
+        __mmask8 live = (__mmask8)chm_avx512_first(depth - d);
         __m512i x[4];
         for (size_t i = 0; i < 4; i++) {
             const int16_t *row = queries + i * depth + d;
@@ -121,16 +120,16 @@ CHM_AVX512_CODE CHM_INLINE void transpose_queries(const chm_tile *tile, size_t d
             x[i] = _mm512_inserti32x4(x[i], _mm_maskz_loadu_epi16(live, row + 8 * depth), 2);
             x[i] = _mm512_inserti32x4(x[i], _mm_maskz_loadu_epi16(live, row + 12 * depth), 3);
         }
-        transpose_words(x);
+        transpose_words_avx512(x);
         for (size_t i = 0; i < 4 && d + 2 * i < depth; i++)
             _mm512_storeu_si512(spare + (d + 2 * i) * CHM_TILE, x[i]);
     }
 }
 
 /* Returns the larger of `top` and the scores of `count` keys. */
-CHM_AVX512_CODE CHM_INLINE __m512i score_keys(const int16_t *queries, const int16_t *keys,
-                                              size_t depth, size_t count, int32_t *scores,
-                                              __m512i top)
+CHM_AVX512_CODE CHM_INLINE __m512i score_keys_avx512(const int16_t *queries, const int16_t *keys,
+                                                     size_t depth, size_t count, int32_t *scores,
+                                                     __m512i top)
 {
     chm_avx512_sums sums[12];
 #pragma GCC unroll 12
@@ -141,8 +140,8 @@ CHM_AVX512_CODE CHM_INLINE __m512i score_keys(const int16_t *queries, const int1
         __m512i pairs = _mm512_loadu_si512(queries + d * CHM_TILE);
 #pragma GCC unroll 12
         for (size_t j = 0; j < count; j++)
-            sums[j] = (chm_avx512_sums)_mm512_dpwssd_epi32((__m512i)sums[j], pairs,
-                                                           broadcast_word(keys + j * depth + d));
+            sums[j] = (chm_avx512_sums)_mm512_dpwssd_epi32(
+                (__m512i)sums[j], pairs, broadcast_word_avx512(keys + j * depth + d));
     }
 #pragma GCC unroll 12
     for (size_t j = 0; j < count; j++) {
@@ -157,17 +156,17 @@ CHM_AVX512_CODE CHM_INLINE void score_at_depth(const chm_tile *tile, size_t dept
     const int16_t *queries = tile->spare, *keys = tile->keys;
     int32_t *scores = tile->scores;
     size_t count = tile->padded_keys, j = 0;
-    transpose_queries(tile, depth);
+    transpose_queries_avx512(tile, depth);
     __m512i top = _mm512_set1_epi32(INT32_MIN);
     for (; j + 12 <= count; j += 12)
-        top = score_keys(queries, keys + j * depth, depth, 12, scores + j * CHM_TILE, top);
+        top = score_keys_avx512(queries, keys + j * depth, depth, 12, scores + j * CHM_TILE, top);
     for (; j < count; j += 4)
-        top = score_keys(queries, keys + j * depth, depth, 4, scores + j * CHM_TILE, top);
+        top = score_keys_avx512(queries, keys + j * depth, depth, 4, scores + j * CHM_TILE, top);
     _mm512_storeu_si512(tile->tops, top);
 }
 
 /* With a constant depth, keys are at constant offsets. */
-CHM_AVX512_CODE static void score(const chm_tile *tile)
+CHM_AVX512_CODE static void attention_score_avx512(const chm_tile *tile)
 {
     if (tile->depth == 32)
         score_at_depth(tile, 32);
@@ -180,21 +179,21 @@ CHM_AVX512_CODE static void score(const chm_tile *tile)
 /* ---- Weights ---- */
 
 /* How many quads are kept, then the offset of each one's values. */
-static inline uint32_t *quad_list(const chm_tile *tile)
+static inline uint32_t *quad_list_avx512(const chm_tile *tile)
 {
     return (uint32_t *)(tile->weights + tile->padded_keys * CHM_TILE);
 }
 
-/* The u of two keys, side by side in each query's lane. */
+/* The u of two keys, side by side in each query's element. */
 CHM_AVX512_CODE CHM_INLINE __m512i distances(const int32_t *scores, __m512i top, __m512i shift)
 {
     __m512i u0 = _mm512_srlv_epi32(_mm512_sub_epi32(top, _mm512_loadu_si512(scores)), shift);
     __m512i u1 =
         _mm512_srlv_epi32(_mm512_sub_epi32(top, _mm512_loadu_si512(scores + CHM_TILE)), shift);
-    return interleave_shorts(_mm512_packs_epi32(u0, u1));
+    return interleave_shorts_avx512(_mm512_packs_epi32(u0, u1));
 }
 
-CHM_AVX512_CODE CHM_INLINE __m512i exponentials(__m512i u)
+CHM_AVX512_CODE CHM_INLINE __m512i attention_exponentials_avx512(__m512i u)
 {
     __m512i f = _mm512_and_si512(_mm512_slli_epi16(u, 4), _mm512_set1_epi16(INT16_MAX));
     __m512i y = _mm512_mulhrs_epi16(f, _mm512_set1_epi16(CHM_EXP_3));
@@ -205,53 +204,53 @@ CHM_AVX512_CODE CHM_INLINE __m512i exponentials(__m512i u)
     return _mm512_mulhrs_epi16(_mm512_sub_epi16(_mm512_set1_epi16(-CHM_EXP_0), y), power);
 }
 
-/* Twice each query's r, in both halves of its lane; 0 in lanes with no query. */
+/* Twice each query's r, in both halves of its element; 0 in elements with no query. */
 CHM_AVX512_CODE CHM_INLINE __m512i ratios_of(const chm_tile *tile, __m512i sum)
 {
     int32_t ratios[CHM_TILE];
     _mm512_storeu_si512(ratios, sum);
     for (size_t i = 0; i < tile->count; i++)
         ratios[i] = chm_weight_ratio(tile->params, (uint32_t)ratios[i]);
-    __m512i r = _mm512_maskz_loadu_epi32((__mmask16)first_lanes(tile->count), ratios);
+    __m512i r = _mm512_maskz_loadu_epi32((__mmask16)chm_avx512_first(tile->count), ratios);
     return _mm512_or_si512(_mm512_slli_epi32(r, 1), _mm512_slli_epi32(r, 17));
 }
 
-CHM_AVX512_CODE CHM_INLINE __m512i level(const int32_t *e, __m512i ratio)
+CHM_AVX512_CODE CHM_INLINE __m512i level_avx512(const int32_t *e, __m512i ratio)
 {
     __m512i fine = _mm512_mulhi_epu16(_mm512_loadu_si512(e), ratio);
     return _mm512_mulhrs_epi16(fine, _mm512_set1_epi16(1 << 9));
 }
 
 /* Leaves e in the even rows of the scores, and returns their sums. */
-CHM_AVX512_CODE CHM_INLINE __m512i exponentiate(const chm_tile *tile)
+CHM_AVX512_CODE CHM_INLINE __m512i exponentiate_avx512(const chm_tile *tile)
 {
     int32_t *scores = tile->scores, *end = scores + tile->padded_keys * CHM_TILE;
     const __m512i top = _mm512_loadu_si512(tile->tops);
     const __m512i shift = _mm512_set1_epi32((int32_t)tile->params->score_shift);
     __m512i sum = _mm512_setzero_si512();
     for (int32_t *s = scores; s < end; s += 2 * CHM_TILE) {
-        __m512i e = exponentials(distances(s, top, shift));
+        __m512i e = attention_exponentials_avx512(distances(s, top, shift));
         _mm512_storeu_si512(s, e);
         sum = _mm512_add_epi32(sum, _mm512_madd_epi16(e, _mm512_set1_epi16(1)));
     }
     return sum;
 }
 
-CHM_AVX512_CODE static void weigh(const chm_tile *tile)
+CHM_AVX512_CODE static void attention_weigh_avx512(const chm_tile *tile)
 {
     chm_sink_added_keys(tile);
     const int32_t *scores = tile->scores;
     size_t keys = tile->padded_keys, size = tile->padded_size;
-    const __m512i ratio = ratios_of(tile, exponentiate(tile));
+    const __m512i ratio = ratios_of(tile, exponentiate_avx512(tile));
     const __m512i top_level = _mm512_set1_epi8((char)tile->params->top_level);
     uint8_t *weights = tile->weights;
-    uint32_t *list = quad_list(tile);
+    uint32_t *list = quad_list_avx512(tile);
     size_t kept = 0;
     __m512i total = _mm512_setzero_si512();
     for (size_t j = 0; j < keys; j += 4) {
-        __m512i p = _mm512_packus_epi16(level(scores + j * CHM_TILE, ratio),
-                                        level(scores + (j + 2) * CHM_TILE, ratio));
-        p = _mm512_min_epu8(interleave_shorts(p), top_level);
+        __m512i p = _mm512_packus_epi16(level_avx512(scores + j * CHM_TILE, ratio),
+                                        level_avx512(scores + (j + 2) * CHM_TILE, ratio));
+        p = _mm512_min_epu8(interleave_shorts_avx512(p), top_level);
         total = _mm512_dpbusd_epi32(total, p, _mm512_set1_epi8(1));
         _mm512_storeu_si512(weights + kept * 4 * CHM_TILE, p);
         list[1 + kept] = (uint32_t)(j * size);
@@ -263,7 +262,7 @@ CHM_AVX512_CODE static void weigh(const chm_tile *tile)
 
 /* ---- Values ---- */
 
-CHM_AVX512_CODE static void pack_values(const chm_tile *tile, const int8_t *v)
+CHM_AVX512_CODE static void attention_pack_values_avx512(const chm_tile *tile, const int8_t *v)
 {
     const chm_attention_params *p = tile->params;
     const __m512i gain = _mm512_set1_epi32(p->value_gain);
@@ -275,18 +274,18 @@ CHM_AVX512_CODE static void pack_values(const chm_tile *tile, const int8_t *v)
             __m512i w[4];
             for (size_t i = 0; i < 4; i++) {
                 const int8_t *row = v + (j + i < keys ? j + i : j) * stride;
-                __m128i x = _mm_maskz_loadu_epi8((__mmask16)first_lanes(size - d), row + d);
+                __m128i x = _mm_maskz_loadu_epi8((__mmask16)chm_avx512_first(size - d), row + d);
                 w[i] = _mm512_mullo_epi32(_mm512_cvtepi8_epi32(x), gain);
                 w[i] = _mm512_srai_epi32(_mm512_add_epi32(w[i], offset), 16);
             }
-            _mm512_storeu_si512(to, interleave_bytes(w));
+            _mm512_storeu_si512(to, interleave_bytes_avx512(w));
         }
     }
 }
 
-CHM_AVX512_CODE static void mix(const chm_tile *tile)
+CHM_AVX512_CODE static void attention_mix_avx512(const chm_tile *tile)
 {
-    const uint32_t *list = quad_list(tile);
+    const uint32_t *list = quad_list_avx512(tile);
     for (size_t d = 0; d < tile->padded_size; d += 16) {
         __m512i sums[16];
 #pragma GCC unroll 16
@@ -297,7 +296,7 @@ CHM_AVX512_CODE static void mix(const chm_tile *tile)
             const int8_t *w = tile->values + list[1 + quad] + 4 * d;
 #pragma GCC unroll 16
             for (size_t i = 0; i < 16; i++)
-                sums[i] = _mm512_dpbusd_epi32(sums[i], p, broadcast_word(w + 4 * i));
+                sums[i] = _mm512_dpbusd_epi32(sums[i], p, broadcast_word_avx512(w + 4 * i));
         }
         int32_t *to = tile->scores + d * CHM_TILE;
 #pragma GCC unroll 16
@@ -327,8 +326,9 @@ CHM_AVX512_CODE CHM_INLINE __m512i result(const output_stage *s, const int32_t *
     return _mm512_add_epi32(x, s->zero);
 }
 
-CHM_AVX512_CODE static void finish(const chm_tile *tile, const int32_t *multipliers, void *y,
-                                   uint32_t stride, bool is_int16)
+CHM_AVX512_CODE static void attention_finish_avx512(const chm_tile *tile,
+                                                    const int32_t *multipliers, void *y,
+                                                    uint32_t stride, bool is_int16)
 {
     if (is_int16) {
         chm_attention_portable.finish(tile, multipliers, y, stride, true);
@@ -351,16 +351,18 @@ CHM_AVX512_CODE static void finish(const chm_tile *tile, const int32_t *multipli
             __m512i x[4];
             for (size_t i = 0; i < 4; i++)
                 x[i] = result(&stage, tile->scores + (d + 4 * group + i) * CHM_TILE);
-            bytes[group] = interleave_bytes(x);
+            bytes[group] = interleave_bytes_avx512(x);
         }
-        transpose_words(bytes);
+        transpose_words_avx512(bytes);
         __m128i rows[4][4];
         chm_memcpy(rows, bytes, sizeof rows);
-        __mmask16 live = (__mmask16)first_lanes(size - d);
+        __mmask16 live = (__mmask16)chm_avx512_first(size - d);
         for (size_t i = 0; i < count; i++)
             _mm_mask_storeu_epi8((int8_t *)y + i * stride + d, live, rows[i % 4][i / 4]);
     }
 }
 
-const chm_attention_kernels chm_attention_avx512 = {turn, score, pack_values, weigh, mix, finish};
+const chm_attention_kernels chm_attention_avx512 = {
+    attention_rotate_avx512, attention_score_avx512, attention_pack_values_avx512,
+    attention_weigh_avx512,  attention_mix_avx512,   attention_finish_avx512};
 #endif

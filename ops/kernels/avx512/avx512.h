@@ -2,7 +2,7 @@
 #ifndef CHM_AVX512_H
 #define CHM_AVX512_H
 
-#include "ops/op.h"
+#include "ops/core/op.h"
 
 #include <immintrin.h>
 
@@ -11,7 +11,13 @@
 /* For sums that a loop carries. As __m512i, gcc keeps each in two registers and runs out. */
 typedef uint32_t chm_avx512_sums __attribute__((vector_size(64)));
 
-/* The high words of the 64-bit results for the even and the odd lanes, back in lane order. */
+/* A mask of the first `count` elements, or of all 64. */
+CHM_INLINE uint64_t chm_avx512_first(size_t count)
+{
+    return count < 64 ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
+}
+
+/* The high words of the 64-bit results for the even and the odd elements, back in element order. */
 CHM_AVX512_CODE CHM_INLINE __m512i chm_avx512_high_words(__m512i even, __m512i odd)
 {
     return _mm512_mask_shuffle_epi32(odd, 0x5555, even, _MM_PERM_DDBB);

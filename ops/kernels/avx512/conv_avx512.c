@@ -1,10 +1,10 @@
-#include "ops/kernels/conv_kernels.h"
+#include "ops/kernels/avx512/conv_avx512.h"
 
 #if CHM_X86
 #include "ops/kernels/avx512/avx512.h"
 
 /* Runs of up to `width` bytes. Narrow registers cross fewer cache lines. */
-CHM_AVX512_CODE CHM_INLINE void copy_as(const chm_runs *runs, size_t width, size_t rows)
+CHM_AVX512_CODE CHM_INLINE void copy_as_avx512(const chm_runs *runs, size_t width, size_t rows)
 {
     const chm_runs r = *runs;
     size_t whole = width > 64 ? (r.bytes - 1) & ~63U : 0;
@@ -30,11 +30,11 @@ CHM_AVX512_CODE CHM_INLINE void copy_as(const chm_runs *runs, size_t width, size
 CHM_AVX512_CODE CHM_INLINE void copy_rows(const chm_runs *runs, size_t rows)
 {
     if (runs->bytes <= 16)
-        copy_as(runs, 16, rows);
+        copy_as_avx512(runs, 16, rows);
     else if (runs->bytes <= 64)
-        copy_as(runs, 64, rows);
+        copy_as_avx512(runs, 64, rows);
     else
-        copy_as(runs, SIZE_MAX, rows);
+        copy_as_avx512(runs, SIZE_MAX, rows);
 }
 
 CHM_AVX512_CODE void chm_copy_runs_avx512(const chm_runs *runs)
@@ -55,8 +55,8 @@ CHM_INLINE void prefetch(const void *base, size_t offset)
 }
 
 /* `rows` pixels by `vectors` x 16 channels, all in registers. */
-CHM_AVX512_CODE CHM_INLINE void multiply_tile(const chm_block *block, size_t pixel, size_t rows,
-                                              size_t vectors)
+CHM_AVX512_CODE CHM_INLINE void conv_multiply_tile_avx512(const chm_block *block, size_t pixel,
+                                                          size_t rows, size_t vectors)
 {
     size_t depth = block->depth;
     chm_window_rows window = chm_rows_of(block);
@@ -96,40 +96,41 @@ CHM_AVX512_CODE CHM_INLINE void multiply_tile(const chm_block *block, size_t pix
             out[r * vectors + v] = (__m512i)sums[r][v];
 }
 
-CHM_AVX512_CODE CHM_INLINE void multiply_rows(const chm_block *block, size_t rows, size_t vectors)
+CHM_AVX512_CODE CHM_INLINE void conv_multiply_rows_avx512(const chm_block *block, size_t rows,
+                                                          size_t vectors)
 {
     size_t pixel = 0, pixels = block->pixels;
     for (; pixel + rows <= pixels; pixel += rows)
-        multiply_tile(block, pixel, rows, vectors);
+        conv_multiply_tile_avx512(block, pixel, rows, vectors);
     if ((pixels - pixel) & 4)
-        multiply_tile(block, pixel, 4, vectors);
+        conv_multiply_tile_avx512(block, pixel, 4, vectors);
     if ((pixels - pixel) & 2)
-        multiply_tile(block, pixels - 2 - (pixels & 1), 2, vectors);
+        conv_multiply_tile_avx512(block, pixels - 2 - (pixels & 1), 2, vectors);
     if (pixels & 1)
-        multiply_tile(block, pixels - 1, 1, vectors);
+        conv_multiply_tile_avx512(block, pixels - 1, 1, vectors);
 }
 
-CHM_AVX512_CODE static void multiply(const chm_block *block)
+CHM_AVX512_CODE static void conv_multiply_avx512(const chm_block *block)
 {
     if (block->pitch == 64)
-        multiply_rows(block, 6, 4);
+        conv_multiply_rows_avx512(block, 6, 4);
     else if (block->pitch == 48)
-        multiply_rows(block, 8, 3);
+        conv_multiply_rows_avx512(block, 8, 3);
     else if (block->pitch == 32)
-        multiply_rows(block, 8, 2);
+        conv_multiply_rows_avx512(block, 8, 2);
     else
-        multiply_rows(block, 8, 1);
+        conv_multiply_rows_avx512(block, 8, 1);
 }
 
-CHM_AVX512_CODE CHM_INLINE chm_avx512_sums add_quad(chm_avx512_sums sums, const int8_t *x,
-                                                    const int8_t *w)
+CHM_AVX512_CODE CHM_INLINE chm_avx512_sums conv_add_quad_avx512(chm_avx512_sums sums,
+                                                                const int8_t *x, const int8_t *w)
 {
     __m512i quad = _mm512_set1_epi32(chm_load_quad(x)) ^ _mm512_set1_epi8(INT8_MIN);
     return (chm_avx512_sums)_mm512_dpbusd_epi32((__m512i)sums, quad, _mm512_loadu_si512(w));
 }
 
 /* The cache sets the pace, and does best with the weights in one stream. */
-CHM_AVX512_CODE static void multiply_vector(const chm_block *block)
+CHM_AVX512_CODE static void conv_multiply_vector_avx512(const chm_block *block)
 {
     size_t depth = block->depth;
     const int8_t *x = block->input, *w = block->weights;
@@ -138,9 +139,9 @@ CHM_AVX512_CODE static void multiply_vector(const chm_block *block)
         size_t k = 0;
         for (; k + 16 <= depth; k += 16)
             for (size_t i = 0; i < 4; i++)
-                sums[i] = add_quad(sums[i], x + k + 4 * i, w + 16 * k + 64 * i);
+                sums[i] = conv_add_quad_avx512(sums[i], x + k + 4 * i, w + 16 * k + 64 * i);
         for (; k < depth; k += 4)
-            sums[0] = add_quad(sums[0], x + k, w + 16 * k);
+            sums[0] = conv_add_quad_avx512(sums[0], x + k, w + 16 * k);
         _mm512_storeu_si512(block->sums + channel,
                             (__m512i)(sums[0] + sums[1] + sums[2] + sums[3]));
     }
@@ -151,10 +152,10 @@ const chm_conv_kernels chm_conv_avx512 = {
     .flip = 0x80,
     .reads_bands = true,
     .copy = chm_copy_runs_avx512,
-    .multiply = multiply,
-    .multiply_pooled = chm_multiply_pooled_avx512,
-    .multiply_vector = multiply_vector,
-    .run_pixels = chm_run_winograd_avx512,
+    .multiply = conv_multiply_avx512,
+    .multiply_maxout = chm_multiply_maxout_avx512,
+    .multiply_vector = conv_multiply_vector_avx512,
+    .winograd_4x4 = &chm_winograd_avx512,
     .finish = chm_finish_avx512,
 };
 #endif

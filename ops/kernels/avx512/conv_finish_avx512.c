@@ -1,43 +1,46 @@
 /* Requantises a block of sums. Products are 64-bit, so even and odd channels go separately. */
-#include "ops/kernels/conv_kernels.h"
+#include "ops/kernels/avx512/conv_avx512.h"
 
 #if CHM_X86
 #include "ops/kernels/avx512/avx512.h"
 
 /* For 16 channels. */
-typedef struct factors {
+typedef struct conv_factors_avx512 {
     __m512i multiplier[2];
     __m512i half[2]; /* added to the product */
     __m512i shift;
-} factors;
+} conv_factors_avx512;
 
-CHM_AVX512_CODE CHM_INLINE __m512i load_shifts(const chm_block *block, size_t channel)
+CHM_AVX512_CODE CHM_INLINE __m512i load_shifts_avx512(const chm_block *block, size_t channel)
 {
     __m128i shifts = _mm_loadu_si128((const __m128i *)(block->shifts + channel));
     return _mm512_cvtepu8_epi32(shifts) & _mm512_set1_epi32(63);
 }
 
-CHM_AVX512_CODE CHM_INLINE __m512i parity(__m512i x, int odd)
+CHM_AVX512_CODE CHM_INLINE __m512i parity_avx512(__m512i x, int odd)
 {
     return odd ? _mm512_srli_epi64(x, 32) : _mm512_maskz_mov_epi32(0x5555, x);
 }
 
 /* For shifts of 32 or more, where the result lies in the product's high half. */
-CHM_AVX512_CODE CHM_INLINE factors small_factors(const chm_block *block, size_t channel)
+CHM_AVX512_CODE CHM_INLINE conv_factors_avx512 small_factors_avx512(const chm_block *block,
+                                                                    size_t channel)
 {
     __m512i multiplier = _mm512_loadu_si512(block->multipliers + channel);
-    __m512i shift = _mm512_sub_epi32(load_shifts(block, channel), _mm512_set1_epi32(32));
+    __m512i shift = _mm512_sub_epi32(load_shifts_avx512(block, channel), _mm512_set1_epi32(32));
     __m512i first_rounding = _mm512_set1_epi64(block->params->tflite ? 1 << 30 : 0);
-    factors f = {.multiplier = {multiplier, parity(multiplier, 1)}, .shift = shift};
+    conv_factors_avx512 f = {.multiplier = {multiplier, parity_avx512(multiplier, 1)},
+                             .shift = shift};
     for (int odd = 0; odd < 2; odd++)
-        f.half[odd] =
-            _mm512_sllv_epi64(_mm512_set1_epi64(1LL << 31), parity(shift, odd)) | first_rounding;
+        f.half[odd] = _mm512_sllv_epi64(_mm512_set1_epi64(1LL << 31), parity_avx512(shift, odd)) |
+                      first_rounding;
     return f;
 }
 
 /* TFLite's second rounding takes ties away from zero, which is 2^31 less for a negative product. */
-CHM_AVX512_CODE CHM_INLINE __m512i rescale_small(const __m512i *at, const factors *f,
-                                                 bool ties_away)
+CHM_AVX512_CODE CHM_INLINE __m512i rescale_small_avx512(const __m512i *at,
+                                                        const conv_factors_avx512 *f,
+                                                        bool ties_away)
 {
     __m512i sums[2] = {*at, _mm512_shuffle_epi32(*at, _MM_PERM_DDBB)};
     const __m512i highs =
@@ -54,7 +57,7 @@ CHM_AVX512_CODE CHM_INLINE __m512i rescale_small(const __m512i *at, const factor
 }
 
 /* Each of `count` rows is `vectors` vectors of sums, and gives the int8 results under `mask`. */
-CHM_AVX512_CODE CHM_INLINE void finish_rows(const chm_block *block, const factors *f,
+CHM_AVX512_CODE CHM_INLINE void finish_rows(const chm_block *block, const conv_factors_avx512 *f,
                                             size_t vectors, bool ties_away, const __m512i *sums,
                                             size_t count, int8_t *out, size_t pitch, __mmask64 mask)
 {
@@ -65,7 +68,7 @@ CHM_AVX512_CODE CHM_INLINE void finish_rows(const chm_block *block, const factor
     for (size_t row = 0; row < count; row++, sums += vectors) {
         __m512i v[4];
         for (size_t i = 0; i < 4; i++)
-            v[i] = i < vectors ? rescale_small(sums + i, &f[i], ties_away) : v[i - vectors];
+            v[i] = i < vectors ? rescale_small_avx512(sums + i, &f[i], ties_away) : v[i - vectors];
         __m512i bytes = _mm512_packs_epi16(_mm512_adds_epi16(_mm512_packs_epi32(v[0], v[1]), zero),
                                            _mm512_adds_epi16(_mm512_packs_epi32(v[2], v[3]), zero));
         bytes = _mm512_min_epi8(_mm512_max_epi8(bytes, low), high);
@@ -73,11 +76,12 @@ CHM_AVX512_CODE CHM_INLINE void finish_rows(const chm_block *block, const factor
     }
 }
 
-CHM_AVX512_CODE CHM_INLINE void finish_bytes(const chm_block *block, size_t vectors, bool ties_away)
+CHM_AVX512_CODE CHM_INLINE void finish_bytes_avx512(const chm_block *block, size_t vectors,
+                                                    bool ties_away)
 {
-    factors f[4];
+    conv_factors_avx512 f[4];
     for (size_t i = 0; i < 4; i++)
-        f[i] = i < vectors ? small_factors(block, 16 * i) : f[i - vectors];
+        f[i] = i < vectors ? small_factors_avx512(block, 16 * i) : f[i - vectors];
     const __m512i *sums = (const __m512i *)block->sums;
     int8_t *out = block->output;
     size_t done = 0;
@@ -93,19 +97,20 @@ CHM_AVX512_CODE CHM_INLINE void finish_bytes(const chm_block *block, size_t vect
                     ~0ULL >> (64 - block->channels));
 }
 
-CHM_AVX512_CODE CHM_INLINE void finish_bytes_rounding(const chm_block *block, bool ties_away)
+CHM_AVX512_CODE CHM_INLINE void finish_bytes_rounding_avx512(const chm_block *block, bool ties_away)
 {
     if (block->pitch == 64)
-        finish_bytes(block, 4, ties_away);
+        finish_bytes_avx512(block, 4, ties_away);
     else if (block->pitch == 48)
-        finish_bytes(block, 3, ties_away);
+        finish_bytes_avx512(block, 3, ties_away);
     else if (block->pitch == 32)
-        finish_bytes(block, 2, ties_away);
+        finish_bytes_avx512(block, 2, ties_away);
     else
-        finish_bytes(block, 1, ties_away);
+        finish_bytes_avx512(block, 1, ties_away);
 }
 
-CHM_AVX512_CODE CHM_INLINE void store(const chm_block *block, size_t at, __mmask16 mask, __m512i v)
+CHM_AVX512_CODE CHM_INLINE void conv_store_avx512(const chm_block *block, size_t at, __mmask16 mask,
+                                                  __m512i v)
 {
     if (block->output_size == 1)
         _mm_mask_storeu_epi8((int8_t *)block->output + at, mask, _mm512_cvtepi32_epi8(v));
@@ -116,19 +121,19 @@ CHM_AVX512_CODE CHM_INLINE void store(const chm_block *block, size_t at, __mmask
 }
 
 /* 16 channels with any factors and type. */
-CHM_AVX512_CODE static void finish_any(const chm_block *given, size_t channel)
+CHM_AVX512_CODE static void finish_any_avx512(const chm_block *given, size_t channel)
 {
     const chm_block block = *given;
     const chm_conv_params *p = block.params;
     __m512i multiplier = _mm512_loadu_si512(block.multipliers + channel);
-    __m512i written = load_shifts(&block, channel);
+    __m512i written = load_shifts_avx512(&block, channel);
     __m512i shift = _mm512_max_epi32(written, _mm512_set1_epi32(p->tflite ? 31 : 0));
     __m512i left = _mm512_sub_epi32(shift, written), half[2], less[2];
     for (int odd = 0; odd < 2; odd++) {
-        __m512i twice = _mm512_set1_epi64(p->tflite ? 32 : 0) & parity(shift, odd);
+        __m512i twice = _mm512_set1_epi64(p->tflite ? 32 : 0) & parity_avx512(shift, odd);
         less[odd] = _mm512_slli_epi64(twice, 31 - 5);
         half[odd] = _mm512_srli_epi64(
-            _mm512_sllv_epi64(_mm512_set1_epi64(1), parity(shift, odd)) | less[odd], 1);
+            _mm512_sllv_epi64(_mm512_set1_epi64(1), parity_avx512(shift, odd)) | less[odd], 1);
     }
     __m512i low = _mm512_set1_epi64((int64_t)p->low - p->output_zero);
     __m512i high = _mm512_set1_epi64((int64_t)p->high - p->output_zero);
@@ -138,14 +143,16 @@ CHM_AVX512_CODE static void finish_any(const chm_block *given, size_t channel)
         __m512i sums = _mm512_load_si512(block.sums + pixel * block.pitch + channel), v[2];
         sums = _mm512_sllv_epi32(sums, left);
         for (int odd = 0; odd < 2; odd++) {
-            v[odd] = _mm512_mul_epi32(odd ? parity(sums, 1) : sums, parity(multiplier, odd));
+            v[odd] = _mm512_mul_epi32(odd ? parity_avx512(sums, 1) : sums,
+                                      parity_avx512(multiplier, odd));
             v[odd] = _mm512_sub_epi64(_mm512_add_epi64(v[odd], half[odd]),
                                       _mm512_srli_epi64(v[odd], 32) & less[odd]);
-            v[odd] = _mm512_srav_epi64(v[odd], parity(shift, odd));
+            v[odd] = _mm512_srav_epi64(v[odd], parity_avx512(shift, odd));
             v[odd] = _mm512_min_epi64(_mm512_max_epi64(v[odd], low), high);
         }
         __m512i merged = _mm512_mask_shuffle_epi32(v[0], 0xAAAA, v[1], _MM_PERM_CCAA);
-        store(&block, pixel * block.output_pitch + channel, mask, _mm512_add_epi32(merged, zero));
+        conv_store_avx512(&block, pixel * block.output_pitch + channel, mask,
+                          _mm512_add_epi32(merged, zero));
     }
 }
 
@@ -155,11 +162,11 @@ CHM_AVX512_CODE void chm_finish_avx512(const chm_block *block)
     __m512i shifts = _mm512_maskz_loadu_epi8(used, block->shifts);
     if (block->output_size > 1 || _mm512_test_epi8_mask(shifts, _mm512_set1_epi8(32)) != used) {
         for (size_t channel = 0; channel < block->channels; channel += 16)
-            finish_any(block, channel);
+            finish_any_avx512(block, channel);
     } else if (chm_ties_matter(block->params)) {
-        finish_bytes_rounding(block, true);
+        finish_bytes_rounding_avx512(block, true);
     } else {
-        finish_bytes_rounding(block, false);
+        finish_bytes_rounding_avx512(block, false);
     }
 }
 #endif

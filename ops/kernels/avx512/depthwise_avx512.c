@@ -1,4 +1,5 @@
-#include "ops/kernels/depthwise_rows.h"
+#include "ops/conv/depthwise_rows.h"
+#include "ops/kernels/avx512/conv_avx512.h"
 
 #if CHM_X86
 #include "ops/kernels/avx512/avx512.h"
@@ -107,7 +108,7 @@ CHM_AVX512_CODE static void slide_any(const chm_block *block, uint32_t channel)
     }
 }
 
-CHM_AVX512_CODE static void slide(const chm_block *block)
+CHM_AVX512_CODE static void depthwise_slide_avx512(const chm_block *block)
 {
     const chm_conv_params *p = block->params;
     if (!chm_three_by_three(p))
@@ -119,9 +120,9 @@ CHM_AVX512_CODE static void slide(const chm_block *block)
         slide_3x3(block, 2);
 }
 
-const chm_depthwise_kernels chm_depthwise_avx512 = {
+const chm_conv_kernels chm_depthwise_avx512 = {
     .tiling = CHM_TILING_X86,
-    .slide = slide,
+    .slide = depthwise_slide_avx512,
     .finish = chm_finish_avx512,
 };
 #endif

@@ -1,18 +1,13 @@
-#include "ops/kernels/norm_kernels.h"
+#include "ops/reduce/norm_kernels.h"
 
 #if CHM_X86
 #include "ops/kernels/avx512/avx512.h"
 
-static inline uint64_t first_lanes(size_t count)
-{
-    return count < 64 ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
-}
-
-CHM_AVX512_CODE CHM_INLINE chm_norm_moments measure8(const int8_t *x, size_t count)
+CHM_AVX512_CODE CHM_INLINE chm_norm_moments measure8_avx512(const int8_t *x, size_t count)
 {
     __m512i sum = _mm512_setzero_si512(), raised = sum; /* of x * (x + 128) */
     for (size_t i = 0; i < count; i += 64) {
-        __m512i bytes = _mm512_maskz_loadu_epi8(first_lanes(count - i), x + i);
+        __m512i bytes = _mm512_maskz_loadu_epi8(chm_avx512_first(count - i), x + i);
         sum = _mm512_dpbusd_epi32(sum, _mm512_set1_epi8(1), bytes);
         raised =
             _mm512_dpbusd_epi32(raised, _mm512_xor_si512(bytes, _mm512_set1_epi8(-128)), bytes);
@@ -24,11 +19,11 @@ CHM_AVX512_CODE CHM_INLINE chm_norm_moments measure8(const int8_t *x, size_t cou
     return (chm_norm_moments){(uint32_t)both, (int32_t)(both >> 32)};
 }
 
-CHM_AVX512_CODE CHM_INLINE chm_norm_moments measure16(const int16_t *x, size_t count)
+CHM_AVX512_CODE CHM_INLINE chm_norm_moments measure16_avx512(const int16_t *x, size_t count)
 {
     __m512i sum = _mm512_setzero_si512(), squares = sum;
     for (size_t i = 0; i < count; i += 32) {
-        __m512i shorts = _mm512_maskz_loadu_epi16((__mmask32)first_lanes(count - i), x + i);
+        __m512i shorts = _mm512_maskz_loadu_epi16((__mmask32)chm_avx512_first(count - i), x + i);
         __m512i pairs = _mm512_madd_epi16(shorts, shorts);
         sum = _mm512_dpwssd_epi32(sum, shorts, _mm512_set1_epi16(1));
         squares = _mm512_add_epi64(squares, _mm512_add_epi64(_mm512_maskz_mov_epi32(0x5555, pairs),
@@ -38,37 +33,39 @@ CHM_AVX512_CODE CHM_INLINE chm_norm_moments measure16(const int16_t *x, size_t c
                               _mm512_reduce_add_epi32(sum)};
 }
 
-CHM_AVX512_CODE static void measure(const chm_norm_band *band, chm_norm_moments *moments)
+CHM_AVX512_CODE static void norm_measure_avx512(const chm_norm_batch *batch,
+                                                chm_norm_moments *moments)
 {
-    size_t count = band->channels;
-    for (size_t row = 0; row < band->rows; row++)
-        moments[row] = band->x_is_int16 ? measure16((const int16_t *)band->x + row * count, count)
-                                        : measure8((const int8_t *)band->x + row * count, count);
+    size_t count = batch->channels;
+    for (size_t row = 0; row < batch->rows; row++)
+        moments[row] = batch->x_is_int16
+                           ? measure16_avx512((const int16_t *)batch->x + row * count, count)
+                           : measure8_avx512((const int8_t *)batch->x + row * count, count);
 }
 
-/* `gains` has 0 in the high half of each lane, as the slope does, so that products of pairs see
+/* `gains` has 0 in the high half of each element, as the slope does, so that products of pairs see
  * only the low 16 bits of x and n. */
-CHM_AVX512_CODE CHM_INLINE __m512i normalise(const chm_norm_band *band, const chm_norm_line *line,
-                                             size_t at, __mmask16 live, __m512i gains,
-                                             __m512i biases)
+CHM_AVX512_CODE CHM_INLINE __m512i normalise_avx512(const chm_norm_batch *batch,
+                                                    const chm_norm_line *line, size_t at,
+                                                    __mmask16 live, __m512i gains, __m512i biases)
 {
     __m512i x =
-        band->x_is_int16
-            ? _mm512_cvtepi16_epi32(_mm256_maskz_loadu_epi16(live, (const int16_t *)band->x + at))
-            : _mm512_cvtepi8_epi32(_mm_maskz_loadu_epi8(live, (const int8_t *)band->x + at));
+        batch->x_is_int16
+            ? _mm512_cvtepi16_epi32(_mm256_maskz_loadu_epi16(live, (const int16_t *)batch->x + at))
+            : _mm512_cvtepi8_epi32(_mm_maskz_loadu_epi8(live, (const int8_t *)batch->x + at));
     x = _mm512_dpwssd_epi32(_mm512_set1_epi32(line->offset), x, _mm512_set1_epi32(line->slope));
     x = _mm512_srav_epi32(x, _mm512_set1_epi32((int32_t)line->shift));
     return _mm512_srav_epi32(_mm512_dpwssd_epi32(biases, x, gains),
-                             _mm512_set1_epi32((int32_t)band->shift));
+                             _mm512_set1_epi32((int32_t)batch->shift));
 }
 
-CHM_AVX512_CODE CHM_INLINE void store(const chm_norm_band *band, size_t at, uint64_t live,
-                                      const __m512i *y)
+CHM_AVX512_CODE CHM_INLINE void norm_store_avx512(const chm_norm_batch *batch, size_t at,
+                                                  uint64_t live, const __m512i *y)
 {
     __m512i low = _mm512_packs_epi32(y[0], y[1]), high = _mm512_packs_epi32(y[2], y[3]);
-    if (band->y_is_int16) {
+    if (batch->y_is_int16) {
         const __m512i order = _mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7);
-        int16_t *to = (int16_t *)band->y + at;
+        int16_t *to = (int16_t *)batch->y + at;
         _mm512_mask_storeu_epi16(to, (__mmask32)live, _mm512_permutexvar_epi64(order, low));
         if (live >> 32)
             _mm512_mask_storeu_epi16(to + 32, (__mmask32)(live >> 32),
@@ -76,40 +73,42 @@ CHM_AVX512_CODE CHM_INLINE void store(const chm_norm_band *band, size_t at, uint
     } else {
         const __m512i order =
             _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
-        _mm512_mask_storeu_epi8((int8_t *)band->y + at, live,
+        _mm512_mask_storeu_epi8((int8_t *)batch->y + at, live,
                                 _mm512_permutexvar_epi32(order, _mm512_packs_epi16(low, high)));
     }
 }
 
 /* Up to 64 channels of each row, whose gains and biases stay in registers. */
-CHM_AVX512_CODE CHM_INLINE void apply_columns(const chm_norm_band *band, const chm_norm_line *lines,
-                                              size_t first, uint64_t live)
+CHM_AVX512_CODE CHM_INLINE void apply_columns_avx512(const chm_norm_batch *batch,
+                                                     const chm_norm_line *lines, size_t first,
+                                                     uint64_t live)
 {
     __m512i gains[4], biases[4];
     for (size_t i = 0; i < 4; i++) {
         __mmask16 part = (__mmask16)(live >> 16 * i);
         gains[i] =
-            _mm512_cvtepu16_epi32(_mm256_maskz_loadu_epi16(part, band->gains + first + 16 * i));
-        biases[i] = _mm512_maskz_loadu_epi32(part, band->biases + first + 16 * i);
+            _mm512_cvtepu16_epi32(_mm256_maskz_loadu_epi16(part, batch->gains + first + 16 * i));
+        biases[i] = _mm512_maskz_loadu_epi32(part, batch->biases + first + 16 * i);
     }
-    for (size_t row = 0, at = first; row < band->rows; row++, at += band->channels) {
+    for (size_t row = 0, at = first; row < batch->rows; row++, at += batch->channels) {
         __m512i y[4];
         for (size_t i = 0; i < 4; i++)
-            y[i] = normalise(band, lines + row, at + 16 * i, (__mmask16)(live >> 16 * i), gains[i],
-                             biases[i]);
-        store(band, at, live, y);
+            y[i] = normalise_avx512(batch, lines + row, at + 16 * i, (__mmask16)(live >> 16 * i),
+                                    gains[i], biases[i]);
+        norm_store_avx512(batch, at, live, y);
     }
 }
 
-CHM_AVX512_CODE static void apply(const chm_norm_band *rows, const chm_norm_line *lines)
+CHM_AVX512_CODE static void norm_apply_avx512(const chm_norm_batch *rows,
+                                              const chm_norm_line *lines)
 {
-    const chm_norm_band band = *rows;
+    const chm_norm_batch batch = *rows;
     size_t first = 0;
-    for (; first + 64 <= band.channels; first += 64)
-        apply_columns(&band, lines, first, UINT64_MAX);
-    if (first < band.channels)
-        apply_columns(&band, lines, first, first_lanes(band.channels - first));
+    for (; first + 64 <= batch.channels; first += 64)
+        apply_columns_avx512(&batch, lines, first, UINT64_MAX);
+    if (first < batch.channels)
+        apply_columns_avx512(&batch, lines, first, chm_avx512_first(batch.channels - first));
 }
 
-const chm_norm_kernels chm_norm_avx512 = {measure, apply};
+const chm_norm_kernels chm_norm_avx512 = {norm_measure_avx512, norm_apply_avx512};
 #endif

@@ -1,17 +1,11 @@
-/* The arithmetic of ops/words.h, sixteen words at a time. */
+/* The arithmetic of ops/core/words.h, sixteen words at a time. */
 #ifndef CHM_WORDS_AVX512_H
 #define CHM_WORDS_AVX512_H
 
+#include "ops/core/words.h"
 #include "ops/kernels/avx512/avx512.h"
-#include "ops/words.h"
 
-/* A mask of the first `count` lanes, or of all 64. */
-CHM_INLINE uint64_t chm_avx512_lanes(size_t count)
-{
-    return count < 64 ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
-}
-
-/* 64-bit values for the even and the odd lanes of a vector of words. */
+/* 64-bit values for the even and the odd elements of a vector of words. */
 typedef struct chm_avx512_wide {
     __m512i even;
     __m512i odd;
@@ -29,18 +23,18 @@ CHM_AVX512_CODE CHM_INLINE __m512i chm_avx512_low_words(__m512i even, __m512i od
     return _mm512_mask_shuffle_epi32(even, 0xAAAA, odd, _MM_PERM_CCAA);
 }
 
-CHM_AVX512_CODE CHM_INLINE __m512i chm_avx512_settle_half(__m512i x, uint32_t shift)
+CHM_AVX512_CODE CHM_INLINE __m512i chm_avx512_round_half(__m512i x, uint32_t shift)
 {
-    x = _mm512_add_epi64(x, _mm512_set1_epi64(chm_half_step(shift)));
+    x = _mm512_add_epi64(x, _mm512_set1_epi64(chm_rounding_half(shift)));
     x = _mm512_srav_epi64(x, _mm512_set1_epi64(shift & 63));
     return _mm512_min_epi64(_mm512_max_epi64(x, _mm512_set1_epi64(INT32_MIN)),
                             _mm512_set1_epi64(INT32_MAX));
 }
 
-CHM_AVX512_CODE CHM_INLINE __m512i chm_avx512_settle(chm_avx512_wide x, uint32_t shift)
+CHM_AVX512_CODE CHM_INLINE __m512i chm_avx512_round_saturate(chm_avx512_wide x, uint32_t shift)
 {
-    return chm_avx512_low_words(chm_avx512_settle_half(x.even, shift),
-                                chm_avx512_settle_half(x.odd, shift));
+    return chm_avx512_low_words(chm_avx512_round_half(x.even, shift),
+                                chm_avx512_round_half(x.odd, shift));
 }
 
 /* Signed elements of `size` bytes, and zeros outside the mask. */

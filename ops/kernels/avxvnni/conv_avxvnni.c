@@ -1,11 +1,12 @@
-#include "ops/kernels/conv_kernels.h"
+#include "ops/kernels/avx2/conv_avx2.h"
 
 #if CHM_X86
 #include "ops/kernels/avx2/avx2.h"
 
 /* `rows` pixels by `vectors` x 8 channels, at most 12 vectors in all. */
-CHM_AVX_VNNI_CODE CHM_INLINE void multiply_tile(const chm_block *block, size_t pixel,
-                                                size_t channel, size_t rows, size_t vectors)
+CHM_AVX_VNNI_CODE CHM_INLINE void conv_multiply_tile_avxvnni(const chm_block *block, size_t pixel,
+                                                             size_t channel, size_t rows,
+                                                             size_t vectors)
 {
     size_t depth = block->depth;
     chm_window_rows window = chm_rows_of(block);
@@ -43,19 +44,20 @@ CHM_AVX_VNNI_CODE CHM_INLINE void multiply_columns(const chm_block *block, size_
 {
     size_t pixel = 0;
     for (; pixel + 6 <= block->pixels; pixel += 6)
-        multiply_tile(block, pixel, channel, 6, vectors);
+        conv_multiply_tile_avxvnni(block, pixel, channel, 6, vectors);
     for (; pixel + 3 <= block->pixels; pixel += 3)
-        multiply_tile(block, pixel, channel, 3, vectors);
+        conv_multiply_tile_avxvnni(block, pixel, channel, 3, vectors);
     if (block->pixels - pixel == 2)
-        multiply_tile(block, pixel, channel, 2, vectors);
+        conv_multiply_tile_avxvnni(block, pixel, channel, 2, vectors);
     else if (pixel < block->pixels)
-        multiply_tile(block, pixel, channel, 1, vectors);
+        conv_multiply_tile_avxvnni(block, pixel, channel, 1, vectors);
 }
 
-CHM_AVX_VNNI_CODE static void multiply(const chm_block *block)
+CHM_AVX_VNNI_CODE static void conv_multiply_avxvnni(const chm_block *block)
 {
     if (block->pixels == 1 && block->pitch == 64) {
-        multiply_tile(block, 0, 0, 1, 8); /* enough separate sums to hide the latency */
+        conv_multiply_tile_avxvnni(block, 0, 0, 1,
+                                   8); /* enough separate sums to hide the latency */
         return;
     }
     size_t channel = 0;
@@ -65,7 +67,8 @@ CHM_AVX_VNNI_CODE static void multiply(const chm_block *block)
         multiply_columns(block, channel, 1);
 }
 
-CHM_AVX_VNNI_CODE CHM_INLINE void add_quad(chm_avx2_sums sums[2], const int8_t *x, const int8_t *w)
+CHM_AVX_VNNI_CODE CHM_INLINE void conv_add_quad_avxvnni(chm_avx2_sums sums[2], const int8_t *x,
+                                                        const int8_t *w)
 {
     __m256i quad = _mm256_set1_epi32(chm_load_quad(x)) ^ _mm256_set1_epi8(INT8_MIN);
     for (size_t v = 0; v < 2; v++)
@@ -73,7 +76,7 @@ CHM_AVX_VNNI_CODE CHM_INLINE void add_quad(chm_avx2_sums sums[2], const int8_t *
                                                          chm_avx2_load(w + 32 * v));
 }
 
-CHM_AVX_VNNI_CODE static void multiply_vector(const chm_block *block)
+CHM_AVX_VNNI_CODE static void conv_multiply_vector_avxvnni(const chm_block *block)
 {
     size_t depth = block->depth;
     const int8_t *x = block->input, *w = block->weights;
@@ -82,9 +85,9 @@ CHM_AVX_VNNI_CODE static void multiply_vector(const chm_block *block)
         size_t k = 0;
         for (; k + 16 <= depth; k += 16)
             for (size_t i = 0; i < 4; i++)
-                add_quad(sums[i], x + k + 4 * i, w + 16 * k + 64 * i);
+                conv_add_quad_avxvnni(sums[i], x + k + 4 * i, w + 16 * k + 64 * i);
         for (; k < depth; k += 4)
-            add_quad(sums[0], x + k, w + 16 * k);
+            conv_add_quad_avxvnni(sums[0], x + k, w + 16 * k);
         for (size_t v = 0; v < 2; v++) {
             __m256i bias = chm_avx2_load(block->bias + channel + 8 * v);
             __m256i sum = (__m256i)(sums[0][v] + sums[1][v] + sums[2][v] + sums[3][v]);
@@ -98,8 +101,8 @@ const chm_conv_kernels chm_conv_avxvnni = {
     .flip = 0x80,
     .reads_bands = true,
     .copy = chm_copy_runs_avx2,
-    .multiply = multiply,
-    .multiply_vector = multiply_vector,
+    .multiply = conv_multiply_avxvnni,
+    .multiply_vector = conv_multiply_vector_avxvnni,
     .finish = chm_finish_avx2,
 };
 #endif

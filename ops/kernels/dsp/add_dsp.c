@@ -1,4 +1,4 @@
-#include "ops/kernels/add_kernels.h"
+#include "ops/elementwise/add_kernels.h"
 #include "ops/kernels/dsp/dsp.h"
 
 #if CHM_ARM_DSP
@@ -9,8 +9,8 @@ CHM_INLINE uint32_t sum_of(int8_t a, int8_t b, const chm_add_rule *rule)
     return (uint8_t)__ssat((int32_t)sum >> rule->shift, 8);
 }
 
-static void add(int8_t *out, const int8_t *a, const int8_t *b, size_t count,
-                const chm_add_rule *given)
+static void add_dsp(int8_t *out, const int8_t *a, const int8_t *b, size_t count,
+                    const chm_add_rule *given)
 {
     chm_add_rule rule = *given;
     rule.shift &= 31;
@@ -23,5 +23,5 @@ static void add(int8_t *out, const int8_t *a, const int8_t *b, size_t count,
     chm_add_portable.add(out, a, b, count % 4, given);
 }
 
-const chm_add_kernels chm_add_dsp = {add};
+const chm_add_kernels chm_add_dsp = {add_dsp};
 #endif

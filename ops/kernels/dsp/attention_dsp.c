@@ -1,6 +1,6 @@
 /* Values are the columns of product_dsp.h, with the keys as depth. Weights are bytes, as
  * [four queries][quad of keys][4][4], and sums are [query][value_size, made even]. */
-#include "ops/kernels/attention_kernels.h"
+#include "ops/attention/attention_kernels.h"
 #include "ops/kernels/dsp/product_dsp.h"
 
 #if CHM_ARM_DSP
@@ -44,7 +44,7 @@ CHM_ASSEMBLY static void score_eight(__attribute__((unused)) const void *queries
             "    pop {r0, r3-r11, pc}\n");
 }
 
-static void score(const chm_tile *tile)
+static void attention_score_dsp(const chm_tile *tile)
 {
     size_t depth = tile->depth, keys = tile->params->heads.keys;
     for (size_t first = 0; first < tile->count; first += 8) {
@@ -67,7 +67,7 @@ static void score(const chm_tile *tile)
     }
 }
 
-static void pack_values(const chm_tile *tile, const int8_t *v)
+static void attention_pack_values_dsp(const chm_tile *tile, const int8_t *v)
 {
     const chm_attention_params *p = tile->params;
     uint32_t gain = (uint32_t)p->value_gain, offset = (uint32_t)p->value_offset;
@@ -81,13 +81,14 @@ static void pack_values(const chm_tile *tile, const int8_t *v)
 }
 
 /* A step of Horner's rule: term + f (x) y, for an f of 11 bits. */
-CHM_INLINE int32_t horner(int32_t term, int32_t f, int32_t y)
+CHM_INLINE int32_t horner_dsp(int32_t term, int32_t f, int32_t y)
 {
     return __smlabb(f, y, term * 2048 + 1024) >> 11;
 }
 
 /* Replaces a query's scores with their e, and returns the sum. */
-static uint32_t exponentials(int32_t *s, const int32_t *end, uint32_t top, uint32_t shift)
+static uint32_t attention_exponentials_dsp(int32_t *s, const int32_t *end, uint32_t top,
+                                           uint32_t shift)
 {
     uint32_t sum = 0;
     for (; s != end; s += CHM_TILE) {
@@ -95,7 +96,8 @@ static uint32_t exponentials(int32_t *s, const int32_t *end, uint32_t top, uint3
         int32_t e = 0;
         if (u < INT16_MAX) {
             int32_t f = (int32_t)(u % 2048);
-            int32_t y = horner(CHM_EXP_0, f, horner(CHM_EXP_1, f, horner(CHM_EXP_2, f, CHM_EXP_3)));
+            int32_t y = horner_dsp(CHM_EXP_0, f,
+                                   horner_dsp(CHM_EXP_1, f, horner_dsp(CHM_EXP_2, f, CHM_EXP_3)));
             e = ((2 * y >> (u / 2048)) + 1) >> 1;
         }
         sum += (uint32_t)(*s = e);
@@ -108,14 +110,14 @@ CHM_INLINE uint32_t weight_of(int32_t e, int32_t ratio)
     return __usat(__smlabb(e, ratio, 1 << 20) >> 21, 8);
 }
 
-static void weigh(const chm_tile *tile)
+static void attention_weigh_dsp(const chm_tile *tile)
 {
     const chm_attention_params *p = tile->params;
     const uint32_t top_levels = (uint32_t)chm_dsp_repeat_byte((int32_t)p->top_level);
     for (size_t i = 0; i < tile->count; i++) {
         int32_t *e = tile->scores + i, *end = e + p->heads.keys * CHM_TILE;
-        int32_t ratio =
-            chm_weight_ratio(p, exponentials(e, end, (uint32_t)tile->tops[i], p->score_shift));
+        int32_t ratio = chm_weight_ratio(
+            p, attention_exponentials_dsp(e, end, (uint32_t)tile->tops[i], p->score_shift));
         for (; end != e + tile->padded_keys * CHM_TILE; end += CHM_TILE)
             *end = 0;
         uint8_t *weights = tile->weights + i / 4 * 4 * tile->padded_keys + i % 4 * 4;
@@ -144,7 +146,7 @@ static void widen_weights(int32_t *to, const uint8_t *from, size_t quads)
     }
 }
 
-static void mix(const chm_tile *tile)
+static void attention_mix_dsp(const chm_tile *tile)
 {
     const uint32_t pitch = chm_divide_up(tile->params->heads.value_size, 2) * 2;
     for (size_t first = 0; first < tile->count; first += 4) {
@@ -158,8 +160,8 @@ static void mix(const chm_tile *tile)
     }
 }
 
-static void finish(const chm_tile *tile, const int32_t *multipliers, void *y, uint32_t stride,
-                   bool is_int16)
+static void attention_finish_dsp(const chm_tile *tile, const int32_t *multipliers, void *y,
+                                 uint32_t stride, bool is_int16)
 {
     const chm_attention_params *p = tile->params;
     const uint32_t size = p->heads.value_size, shift = p->output.shift;
@@ -181,6 +183,7 @@ static void finish(const chm_tile *tile, const int32_t *multipliers, void *y, ui
 }
 
 const chm_attention_kernels chm_attention_dsp = {
-    chm_turn_portable, score, pack_values, weigh, mix, finish,
+    chm_rotate_portable, attention_score_dsp, attention_pack_values_dsp,
+    attention_weigh_dsp, attention_mix_dsp,   attention_finish_dsp,
 };
 #endif

@@ -1,16 +1,17 @@
 /* Patches are widened to int16. Each four pixels are interleaved as product_dsp.h describes, and
  * the few that are left over stay apart, with two words for each quad. */
-#include "ops/kernels/conv_kernels.h"
+#include "ops/kernels/dsp/conv_dsp.h"
 #include "ops/kernels/dsp/product_dsp.h"
 
 #if CHM_ARM_DSP
-/* `pixel_step` and `quad_step` lead through the bytes. `to` may trail `from`. */
-static void widen_four(int32_t *to, const uint8_t *from, size_t pixel_step, size_t quad_step,
+/* `pixel_stride` and `quad_stride` lead through the bytes. `to` may trail `from`. */
+static void widen_four(int32_t *to, const uint8_t *from, size_t pixel_stride, size_t quad_stride,
                        size_t quads)
 {
-    for (const int32_t *end = to + 8 * quads; to != end; to += 8, from += quad_step) {
-        int32_t a = chm_dsp_load(from), b = chm_dsp_load(from + pixel_step);
-        int32_t c = chm_dsp_load(from + 2 * pixel_step), d = chm_dsp_load(from + 3 * pixel_step);
+    for (const int32_t *end = to + 8 * quads; to != end; to += 8, from += quad_stride) {
+        int32_t a = chm_dsp_load(from), b = chm_dsp_load(from + pixel_stride);
+        int32_t c = chm_dsp_load(from + 2 * pixel_stride),
+                d = chm_dsp_load(from + 3 * pixel_stride);
         to[0] = chm_dsp_even(a);
         to[1] = chm_dsp_even(b);
         to[2] = chm_dsp_even(c);
@@ -53,7 +54,7 @@ static void arrange(void *patches, uint32_t positions, uint32_t pixels, uint32_t
 }
 
 /* One quad of one pixel by a pair of columns. */
-CHM_INLINE void add_quad(int32_t sums[2], const int32_t **x, const int32_t **w)
+CHM_INLINE void conv_add_quad_dsp(int32_t sums[2], const int32_t **x, const int32_t **w)
 {
     uint64_t halves, bytes;
     int32_t widened;
@@ -81,13 +82,13 @@ static void multiply_one(const chm_dsp_product *product)
         int32_t sums[2] = {product->bias[column], product->bias[column + 1]};
         const int32_t *x = product->rows;
         while (x != whole_end) {
-            add_quad(sums, &x, &w);
-            add_quad(sums, &x, &w);
-            add_quad(sums, &x, &w);
-            add_quad(sums, &x, &w);
+            conv_add_quad_dsp(sums, &x, &w);
+            conv_add_quad_dsp(sums, &x, &w);
+            conv_add_quad_dsp(sums, &x, &w);
+            conv_add_quad_dsp(sums, &x, &w);
         }
         while (x != end)
-            add_quad(sums, &x, &w);
+            conv_add_quad_dsp(sums, &x, &w);
         int32_t *kept = product->sums + column;
         if (!product->keep_larger || sums[0] > kept[0])
             kept[0] = sums[0];
@@ -96,7 +97,7 @@ static void multiply_one(const chm_dsp_product *product)
     }
 }
 
-static void multiply(const chm_block *block)
+static void conv_multiply_dsp(const chm_block *block)
 {
     chm_dsp_product product = {block->input,     block->weights, block->bias,       block->sums,
                                block->depth / 4, block->pitch,   block->keep_larger};
@@ -113,7 +114,7 @@ const chm_conv_kernels chm_conv_dsp = {
     .needs_aligned_weights = true,
     .copy = chm_copy_runs_portable,
     .arrange = arrange,
-    .multiply = multiply,
+    .multiply = conv_multiply_dsp,
     .finish = chm_finish_dsp,
 };
 #endif

@@ -1,5 +1,5 @@
 /* Requantisation to int8 by factors from 2^-23 to 1/4, which is nearly all of them. */
-#include "ops/kernels/conv_kernels.h"
+#include "ops/kernels/dsp/conv_dsp.h"
 #include "ops/kernels/dsp/dsp.h"
 
 #if CHM_ARM_DSP
@@ -10,35 +10,35 @@ enum {
 
 /* TFLite's rule starts with a Q31 product: the high word of the product with twice the multiplier.
  * From 2^30, twice the multiplier wraps to 2^32 less, which adding the sum makes good. */
-typedef enum rule {
-    NATIVE,
-    TFLITE,
+typedef enum rule_dsp {
+    DSP_NATIVE,
+    DSP_TFLITE,
     TFLITE_WRAPPED
-} rule;
+} rule_dsp;
 
 /* One channel's factor, as a high multiply, an addition and a shift. */
 typedef struct scaling {
     int32_t multiplier;
-    int32_t offset; /* half a step, and the zero point */
+    int32_t offset; /* half a quantum, and the zero point */
     uint32_t shift;
 } scaling;
 
-CHM_INLINE int8_t scaled(int32_t sum, scaling s, rule by)
+CHM_INLINE int8_t scaled(int32_t sum, scaling s, rule_dsp by)
 {
-    if (by == NATIVE)
+    if (by == DSP_NATIVE)
         __asm__("smmla %0, %0, %1, %2" : "+r"(sum) : "r"(s.multiplier), "r"(s.offset));
-    else if (by == TFLITE)
+    else if (by == DSP_TFLITE)
         __asm__("smmulr %0, %0, %1" : "+r"(sum) : "r"(s.multiplier));
     else
         __asm__("smmlar %0, %0, %1, %0" : "+r"(sum) : "r"(s.multiplier));
-    if (by != NATIVE)
+    if (by != DSP_NATIVE)
         sum = __qadd(sum + (sum >> 31), s.offset);
     return (int8_t)__ssat(sum >> s.shift, 8);
 }
 
 /* One channel of a block, with its sums from `sums` to `last`. */
 CHM_INLINE void scale_channel(int8_t *output, size_t output_pitch, const int32_t *sums,
-                              const int32_t *last, size_t pitch, scaling s, rule by)
+                              const int32_t *last, size_t pitch, scaling s, rule_dsp by)
 {
     for (; sums < last; sums += 2 * pitch, output += 2 * output_pitch) {
         int32_t first = sums[0], second = sums[pitch];
@@ -67,11 +67,11 @@ CHM_INLINE void scale_channels(const chm_block *block, bool tflite)
         const int32_t *sums = block->sums + channel;
         int8_t *output = (int8_t *)block->output + channel;
         if (!tflite)
-            scale_channel(output, output_pitch, sums, last, pitch, s, NATIVE);
+            scale_channel(output, output_pitch, sums, last, pitch, s, DSP_NATIVE);
         else if (multiplier >= 1 << 30)
             scale_channel(output, output_pitch, sums, last, pitch, s, TFLITE_WRAPPED);
         else
-            scale_channel(output, output_pitch, sums, last, pitch, s, TFLITE);
+            scale_channel(output, output_pitch, sums, last, pitch, s, DSP_TFLITE);
     }
 }
 

@@ -1,6 +1,6 @@
 /* Each window's taps are listed once, with padding as a tap like any other, and then serve all of
  * the block's channels, four at a time. */
-#include "ops/kernels/conv_kernels.h"
+#include "ops/kernels/dsp/conv_dsp.h"
 #include "ops/kernels/dsp/dsp.h"
 
 #if CHM_ARM_DSP
@@ -27,7 +27,8 @@ CHM_INLINE void list_taps(const int8_t **taps, const chm_block *block, uint32_t 
 }
 
 /* Not intrinsics, because GCC reorders those until it runs out of registers. */
-CHM_INLINE void add_tap(int32_t sums[4], const int8_t *const *tap, size_t channel, const int8_t **w)
+CHM_INLINE void depthwise_add_tap_dsp(int32_t sums[4], const int8_t *const *tap, size_t channel,
+                                      const int8_t **w)
 {
     int32_t x, weights, x_even, weights_even;
     __asm__("ldr %[x], %[tap]\n"
@@ -48,8 +49,8 @@ CHM_INLINE void add_tap(int32_t sums[4], const int8_t *const *tap, size_t channe
             : "memory");
 }
 
-CHM_INLINE void sum_window(const chm_block *block, const int8_t *const *taps, uint32_t count,
-                           int32_t *out, bool is_nine)
+CHM_INLINE void depthwise_sum_window_dsp(const chm_block *block, const int8_t *const *taps,
+                                         uint32_t count, int32_t *out, bool is_nine)
 {
     const int8_t *w = block->weights;
     for (size_t channel = 0; channel < block->channels; channel += 4) {
@@ -58,10 +59,10 @@ CHM_INLINE void sum_window(const chm_block *block, const int8_t *const *taps, ui
         if (is_nine) {
 #pragma GCC unroll 9
             for (uint32_t i = 0; i < 9; i++)
-                add_tap(sums, &taps[i], channel, &w);
+                depthwise_add_tap_dsp(sums, &taps[i], channel, &w);
         } else {
             for (const int8_t *const *tap = taps; tap != taps + count; tap++)
-                add_tap(sums, tap, channel, &w);
+                depthwise_add_tap_dsp(sums, tap, channel, &w);
         }
         out[channel] = sums[0];
         out[channel + 1] = sums[1];
@@ -70,7 +71,7 @@ CHM_INLINE void sum_window(const chm_block *block, const int8_t *const *taps, ui
     }
 }
 
-static void slide(const chm_block *block)
+static void depthwise_slide_dsp(const chm_block *block)
 {
     const chm_conv_params *p = block->params;
     if (block->depth > MOST_TAPS || block->channels % 4 != 0) {
@@ -88,18 +89,18 @@ static void slide(const chm_block *block)
             uint32_t left = (uint32_t)block->left + column * p->stride[1];
             if (p->size[0] == 3 && p->size[1] == 3) {
                 list_taps(taps, block, top, left, padding, 3, 3);
-                sum_window(block, taps, 9, sums, true);
+                depthwise_sum_window_dsp(block, taps, 9, sums, true);
             } else {
                 list_taps(taps, block, top, left, padding, p->size[0], p->size[1]);
-                sum_window(block, taps, block->depth, sums, false);
+                depthwise_sum_window_dsp(block, taps, block->depth, sums, false);
             }
         }
     }
 }
 
-const chm_depthwise_kernels chm_depthwise_dsp = {
+const chm_conv_kernels chm_depthwise_dsp = {
     .tiling = CHM_TILING_GENERIC,
-    .slide = slide,
+    .slide = depthwise_slide_dsp,
     .finish = chm_finish_dsp,
 };
 #endif

@@ -3,7 +3,7 @@
 #ifndef CHM_DSP_H
 #define CHM_DSP_H
 
-#include "ops/op.h"
+#include "ops/core/op.h"
 
 #if CHM_ARM_DSP
 #include <arm_acle.h>

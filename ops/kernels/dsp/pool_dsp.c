@@ -1,6 +1,6 @@
 /* Four int8 channels at a time. */
 #include "ops/kernels/dsp/dsp.h"
-#include "ops/kernels/pool_kernels.h"
+#include "ops/reduce/pool_kernels.h"
 
 #if CHM_ARM_DSP
 static bool is_quads(const chm_patch *patch)
@@ -8,7 +8,7 @@ static bool is_quads(const chm_patch *patch)
     return patch->size == 1 && patch->channels % 4 == 0;
 }
 
-static void largest(void *out, const chm_patch *given, int32_t low, int32_t high)
+static void pool_largest_dsp(void *out, const chm_patch *given, int32_t low, int32_t high)
 {
     if (!is_quads(given)) {
         chm_pool_portable.largest(out, given, low, high);
@@ -22,13 +22,13 @@ static void largest(void *out, const chm_patch *given, int32_t low, int32_t high
             for (size_t row = 0; row < patch.rows; row++)
                 for (size_t column = 0; column < patch.columns; column++)
                     best = chm_dsp_larger_bytes(
-                        best, chm_dsp_load(chm_tap(&patch, pixel, row, column) + channel));
+                        best, chm_dsp_load(chm_pool_tap(&patch, pixel, row, column) + channel));
             chm_dsp_store(to, chm_dsp_smaller_bytes(best, chm_dsp_repeat_byte(high)));
         }
     }
 }
 
-static void sum(int32_t *out, const chm_patch *given, int32_t start, uint32_t drop)
+static void pool_sum_dsp(int32_t *out, const chm_patch *given, int32_t start, uint32_t drop)
 {
     if (!is_quads(given) || drop) {
         chm_pool_portable.sum(out, given, start, drop);
@@ -40,7 +40,7 @@ static void sum(int32_t *out, const chm_patch *given, int32_t start, uint32_t dr
             int32_t sums[4] = {start, start, start, start};
             for (size_t row = 0; row < patch.rows; row++) {
                 for (size_t column = 0; column < patch.columns; column++) {
-                    int32_t quad = chm_dsp_load(chm_tap(&patch, pixel, row, column) + channel);
+                    int32_t quad = chm_dsp_load(chm_pool_tap(&patch, pixel, row, column) + channel);
                     sums[0] = chm_wrap_add(sums[0], (int8_t)quad);
                     sums[1] = chm_wrap_add(sums[1], (int8_t)(quad >> 8));
                     sums[2] = chm_wrap_add(sums[2], (int8_t)(quad >> 16));
@@ -55,5 +55,5 @@ static void sum(int32_t *out, const chm_patch *given, int32_t start, uint32_t dr
     }
 }
 
-const chm_pool_kernels chm_pool_dsp = {largest, sum};
+const chm_pool_kernels chm_pool_dsp = {pool_largest_dsp, pool_sum_dsp};
 #endif

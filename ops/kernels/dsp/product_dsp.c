@@ -39,11 +39,9 @@
 CHM_ASSEMBLY void chm_dsp_multiply(__attribute__((unused)) const chm_dsp_product *product)
 {
     __asm__(".syntax unified\n" DEFINE_HALF_QUAD DEFINE_KEEP_LARGER "    push {r3-r11, lr}\n"
-            "    ldr r8, [r0]\n"
-            "    ldr lr, [r0, #4]\n"
-            "    ldrd r4, r5, [r0, #8]\n"
-            "    ldrd r2, r3, [r0, #16]\n"
-            "    ldr r11, [r0, #24]\n"
+            "    ldm r0!, {r8, lr}\n"     /* rows, columns */
+            "    ldm r0!, {r4, r5}\n"     /* bias, sums */
+            "    ldm r0, {r2, r3, r11}\n" /* quads, pitch, keep_larger */
             "    lsl r7, r3, #2\n"
             "    add r6, r5, r7\n"
             "    add r10, r8, r2, lsl #5\n"

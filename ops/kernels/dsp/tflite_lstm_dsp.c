@@ -1,5 +1,5 @@
 #include "ops/kernels/dsp/dsp.h"
-#include "ops/kernels/tflite_lstm_kernels.h"
+#include "ops/tflite/tflite_lstm_kernels.h"
 
 #if CHM_ARM_DSP
 static void add_to_gate(int16_t *gate, int32_t sum, chm_factor factor)
@@ -8,8 +8,8 @@ static void add_to_gate(int16_t *gate, int32_t sum, chm_factor factor)
 }
 
 /* Two rows at a time share the widening of x. An odd row is its own partner. */
-static void accumulate(int16_t *gates, const int8_t *weights, const int32_t *bias, const int8_t *x,
-                       uint32_t rows, uint32_t depth, chm_factor factor)
+static void lstm_accumulate_dsp(int16_t *gates, const int8_t *weights, const int32_t *bias,
+                                const int8_t *x, uint32_t rows, uint32_t depth, chm_factor factor)
 {
     for (size_t row = 0; row < rows; row += 2) {
         size_t partner = chm_min(row + 1, rows - 1), k = 0;
@@ -32,6 +32,6 @@ static void accumulate(int16_t *gates, const int8_t *weights, const int32_t *bia
     }
 }
 
-const chm_tflite_lstm_kernels chm_tflite_lstm_dsp = {accumulate, chm_tflite_logistic_portable,
-                                                     chm_tflite_tanh_portable};
+const chm_tflite_lstm_kernels chm_tflite_lstm_dsp = {
+    lstm_accumulate_dsp, chm_tflite_logistic_portable, chm_tflite_tanh_portable};
 #endif

@@ -1,4 +1,4 @@
-/* Both products take three keys, or three rows of values, by four queries. A last step may read
+/* Both products take three keys, or three rows of values, by four queries. A last load may read
  * past its row, into more scratch, and meets zeros on the queries' side. */
 #include "ops/kernels/arm128/attention_arm128.h"
 
@@ -6,15 +6,15 @@
 #include "ops/kernels/helium/tile.h"
 
 enum {
-    STEP = CHM_HELIUM_STEP / sizeof(int16_t)
+    ATTENTION_DEPTH_HELIUM = CHM_HELIUM_BYTES / sizeof(int16_t)
 };
 
 static void interleave_queries(const chm_tile *tile, size_t first)
 {
     size_t depth = tile->depth;
     int16_t *to = tile->spare;
-    for (size_t d = 0; d < depth; d += STEP)
-        for (size_t i = first; i < first + CHM_HELIUM_COLUMNS; i++, to += STEP)
+    for (size_t d = 0; d < depth; d += ATTENTION_DEPTH_HELIUM)
+        for (size_t i = first; i < first + CHM_HELIUM_COLUMNS; i++, to += ATTENTION_DEPTH_HELIUM)
             vst1q_s16(to, vldrhq_z_s16(tile->queries + i * depth + d, vctp16q(depth - d)));
 }
 
@@ -31,9 +31,10 @@ CHM_INLINE size_t three_from(size_t row, size_t rows)
     return chm_min(row, rows - CHM_HELIUM_ROWS);
 }
 
-static void score(const chm_tile *restrict tile)
+static void attention_score_helium(const chm_tile *restrict tile)
 {
-    size_t depth = tile->depth, steps = (depth + STEP - 1) / STEP;
+    size_t depth = tile->depth,
+           steps = (depth + ATTENTION_DEPTH_HELIUM - 1) / ATTENTION_DEPTH_HELIUM;
     for (size_t i = 0; i < tile->count; i += CHM_HELIUM_COLUMNS) {
         interleave_queries(tile, i);
         int32x4_t top = vdupq_n_s32(INT32_MIN);
@@ -49,21 +50,22 @@ static void score(const chm_tile *restrict tile)
     }
 }
 
-static void mix(const chm_tile *restrict tile)
+static void attention_mix_helium(const chm_tile *restrict tile)
 {
-    size_t pitch = tile->padded_keys, keys = chm_stepped_keys(tile);
+    size_t pitch = tile->padded_keys, keys = chm_whole_vector_keys(tile);
     for (size_t i = 0; i < tile->count; i += CHM_HELIUM_COLUMNS) {
         for (size_t next = 0; next < tile->params->heads.value_size; next += CHM_HELIUM_ROWS) {
             size_t d = three_from(next, tile->padded_size);
             const int8_t *row = tile->values + d * pitch;
             store_tile(tile->scores + d * CHM_TILE + i,
                        chm_helium_product_s8(vdupq_n_s32(0), row, row + pitch, row + 2 * pitch,
-                                             tile->weights + i * keys, keys / CHM_HELIUM_STEP));
+                                             tile->weights + i * keys, keys / CHM_HELIUM_BYTES));
         }
     }
 }
 
 const chm_attention_kernels chm_attention_helium = {
-    chm_turn_arm128, score, chm_pack_values_arm128, chm_weigh_arm128, mix, chm_answer_arm128,
+    chm_rotate_arm128, attention_score_helium, chm_pack_values_arm128,
+    chm_weigh_arm128,  attention_mix_helium,   chm_answer_arm128,
 };
 #endif

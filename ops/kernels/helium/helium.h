@@ -2,7 +2,7 @@
 #ifndef CHM_HELIUM_H
 #define CHM_HELIUM_H
 
-#include "ops/op.h"
+#include "ops/core/op.h"
 
 #include <arm_mve.h>
 
@@ -68,8 +68,8 @@ CHM_INLINE int32x4_t chm_v_gather(const void *from, size_t size, uint32x4_t inde
 
 CHM_INLINE void chm_v_scatter(int8_t *to, size_t stride, int32x4_t x)
 {
-    const uint32x4_t lanes = {0, 1, 2, 3};
-    vstrbq_scatter_offset_s32(to, lanes * stride, x);
+    const uint32x4_t places = {0, 1, 2, 3};
+    vstrbq_scatter_offset_s32(to, places * stride, x);
 }
 
 CHM_INLINE int32x4_t chm_v_look_up(const int32_t *table, uint32x4_t index)
@@ -87,7 +87,7 @@ CHM_INLINE uint32x4_t chm_v_high_unsigned(uint32x4_t a, uint32x4_t b)
     return vmulhq_u32(a, b);
 }
 
-/* Helium cannot add 64-bit lanes, so the low and the high words are apart. */
+/* Helium cannot add 64-bit elements, so the low and the high words are apart. */
 typedef struct chm_longs {
     uint32x4_t low;
     uint32x4_t high;
@@ -117,7 +117,7 @@ CHM_INLINE void chm_v_store_longs(int64_t *to, chm_longs x)
 }
 
 /* A shift of 32 or more either way clears a word, so one formula serves every count. */
-CHM_INLINE int32x4_t chm_v_settle(chm_longs x, int32x4_t shift)
+CHM_INLINE int32x4_t chm_v_round_saturate(chm_longs x, int32x4_t shift)
 {
     uint32x4_t one = vdupq_n_u32(1);
     chm_longs half = {vshlq_u32(one, shift - 1), vshlq_u32(one, shift - 33)};

@@ -11,7 +11,7 @@
 enum {
     CHM_HELIUM_ROWS = 3,
     CHM_HELIUM_COLUMNS = 4,
-    CHM_HELIUM_STEP = 16 /* bytes of a row or column */
+    CHM_HELIUM_BYTES = 16 /* bytes of a row or column */
 };
 
 typedef struct chm_helium_tile {
@@ -19,29 +19,29 @@ typedef struct chm_helium_tile {
 } chm_helium_tile;
 
 /* clang-format off */
-#define CHM_HELIUM_PASS(type, high_lane, low_lane, row_step, first_column, second_column) \
-    "vmov r0, r2, %q[start][" high_lane "], %q[start][" low_lane "]\n"                    \
-    "vmov r4, r6, %q[start][" high_lane "], %q[start][" low_lane "]\n"                    \
-    "vmov r8, r10, %q[start][" high_lane "], %q[start][" low_lane "]\n"                   \
+#define CHM_HELIUM_PASS(type, high_index, low_index, row_stride, first_column, second_column) \
+    "vmov r0, r2, %q[start][" high_index "], %q[start][" low_index "]\n"                    \
+    "vmov r4, r6, %q[start][" high_index "], %q[start][" low_index "]\n"                    \
+    "vmov r8, r10, %q[start][" high_index "], %q[start][" low_index "]\n"                   \
     "dls lr, %[steps]\n"                                                                  \
     "1: vldrb.8 q0, [%[columns]" first_column "\n"                                        \
-    "vldrb.8 q2, [%[a]" row_step "\n"                                                     \
+    "vldrb.8 q2, [%[a]" row_stride "\n"                                                     \
     "vmladava." type " r0, q0, q2\n"                                                      \
     "vldrb.8 q1, [%[columns]" second_column "\n"                                          \
     "vmladava." type " r2, q1, q2\n"                                                      \
-    "vldrb.8 q2, [%[b]" row_step "\n"                                                     \
+    "vldrb.8 q2, [%[b]" row_stride "\n"                                                     \
     "vmladava." type " r4, q0, q2\n"                                                      \
     "vmladava." type " r6, q1, q2\n"                                                      \
-    "vldrb.8 q2, [%[c]" row_step "\n"                                                     \
+    "vldrb.8 q2, [%[c]" row_stride "\n"                                                     \
     "vmladava." type " r8, q0, q2\n"                                                      \
     "vmladava." type " r10, q1, q2\n"                                                     \
     "le lr, 1b\n"                                                                         \
-    "vmov %q[first][" high_lane "], %q[first][" low_lane "], r0, r2\n"                    \
-    "vmov %q[second][" high_lane "], %q[second][" low_lane "], r4, r6\n"                  \
-    "vmov %q[third][" high_lane "], %q[third][" low_lane "], r8, r10\n"
+    "vmov %q[first][" high_index "], %q[first][" low_index "], r0, r2\n"                    \
+    "vmov %q[second][" high_index "], %q[second][" low_index "], r4, r6\n"                  \
+    "vmov %q[third][" high_index "], %q[third][" low_index "], r8, r10\n"
 
 /* Defines a function that adds `start` to the products of rows a, b and c with columns that lie as
- * [steps][4][16 bytes]. There is at least one step. gcc cannot find enough registers unless they
+ * [steps][4][16 bytes]. There is at least one stride. gcc cannot find enough registers unless they
  * are named. */
 #define CHM_HELIUM_PRODUCT(name, type)                                                            \
     CHM_INLINE chm_helium_tile name(int32x4_t start, const void *a, const void *b, const void *c, \

@@ -1,6 +1,6 @@
-/* Scores take four keys by all 16 queries. The product with the values is a convolution's, so only
- * that differs between the two back ends. */
-#include "ops/kernels/arm128/attention_arm128.h"
+/* Scores take four keys by all 16 queries. The product with the values is a convolution's. */
+#include "ops/kernels/neon/attention_neon.h"
+#include "ops/conv/variants.h"
 
 #if CHM_ARM64
 #include "ops/kernels/neon/conv_tile.h"
@@ -12,8 +12,8 @@ enum {
 typedef int32x4_t key_scores[CHM_NEON_VECTORS];
 
 /* Two elements of four keys, and of the queries as [element][query]. */
-CHM_INLINE void add_pair(key_scores *sums, const int16_t *key, size_t depth, const int16_t *queries,
-                         size_t vectors)
+CHM_INLINE void attention_add_pair_neon(key_scores *sums, const int16_t *key, size_t depth,
+                                        const int16_t *queries, size_t vectors)
 {
 #pragma GCC unroll 4
     for (size_t j = 0; j < KEYS; j++) {
@@ -39,8 +39,8 @@ CHM_INLINE void score_queries(const chm_tile *tile, size_t vectors)
     for (size_t first = 0; first < tile->padded_keys; first += KEYS) {
         key_scores sums[KEYS] = {0};
         for (size_t d = 0; d < depth; d += 2)
-            add_pair(sums, tile->keys + first * depth + d, depth, tile->spare + d * CHM_TILE,
-                     vectors);
+            attention_add_pair_neon(sums, tile->keys + first * depth + d, depth,
+                                    tile->spare + d * CHM_TILE, vectors);
 #pragma GCC unroll 4
         for (size_t j = 0; j < KEYS; j++) {
 #pragma GCC unroll 4
@@ -54,7 +54,7 @@ CHM_INLINE void score_queries(const chm_tile *tile, size_t vectors)
         vst1q_s32(tile->tops + 4 * v, tops[v]);
 }
 
-static void score(const chm_tile *restrict tile)
+void chm_score_neon(const chm_tile *restrict tile)
 {
     for (size_t i = 0; i < tile->count; i++)
         for (size_t d = 0; d < tile->depth; d++)
@@ -65,10 +65,10 @@ static void score(const chm_tile *restrict tile)
         score_queries(tile, CHM_NEON_VECTORS);
 }
 
-static void mix_with(const chm_tile *tile, const chm_conv_kernels *kernels)
+void chm_mix_with_neon(const chm_tile *tile, chm_block_kernel *multiply)
 {
     static const int32_t no_bias[CHM_TILE];
-    kernels->multiply(&(chm_block){
+    multiply(&(chm_block){
         .sums = tile->scores,
         .pixels = tile->params->heads.value_size,
         .channels = CHM_TILE,
@@ -80,22 +80,13 @@ static void mix_with(const chm_tile *tile, const chm_conv_kernels *kernels)
     });
 }
 
-static void mix(const chm_tile *tile)
+static void attention_mix_neon(const chm_tile *tile)
 {
-    mix_with(tile, &chm_conv_neon);
-}
-
-static void mix_by_dots(const chm_tile *tile)
-{
-    mix_with(tile, &chm_conv_neondot);
+    chm_mix_with_neon(tile, chm_conv_neon.multiply);
 }
 
 const chm_attention_kernels chm_attention_neon = {
-    chm_turn_arm128, score, chm_pack_values_arm128, chm_weigh_arm128, mix, chm_answer_arm128,
-};
-
-const chm_attention_kernels chm_attention_neondot = {
-    chm_turn_arm128,  score,       chm_pack_values_arm128,
-    chm_weigh_arm128, mix_by_dots, chm_answer_arm128,
+    chm_rotate_arm128, chm_score_neon,     chm_pack_values_arm128,
+    chm_weigh_arm128,  attention_mix_neon, chm_answer_arm128,
 };
 #endif

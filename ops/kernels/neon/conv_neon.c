@@ -1,11 +1,11 @@
 /* Products without the dot product instructions: 16-bit products, added in pairs to 32-bit sums. */
-#include "ops/kernels/conv_kernels.h"
+#include "ops/kernels/arm128/conv_arm128.h"
 
 #if CHM_ARM64
 #include "ops/kernels/neon/conv_tile.h"
 
 enum {
-    PIXELS = 2,
+    CONV_PIXELS_NEON = 2,
     FEWEST_TO_PAIR = 8 /* pixels that repay a look through the weights */
 };
 
@@ -41,10 +41,10 @@ CHM_INLINE void add_two(int32x4_t *sums, int8x16_t x, int8x16_t w, int8x16_t nex
 }
 
 /* One quad of each window, or two whose products are added while they have 16 bits. */
-CHM_INLINE void add_quads(partial_sums *sums, const uint8_t *const *x, size_t k, const int8_t *w,
-                          size_t pixels, bool two)
+CHM_INLINE void add_quads_neon(partial_sums *sums, const uint8_t *const *x, size_t k,
+                               const int8_t *w, size_t pixels, bool two)
 {
-    int8x16_t quads[PIXELS][2];
+    int8x16_t quads[CONV_PIXELS_NEON][2];
 #pragma GCC unroll 2
     for (size_t i = 0; i < pixels; i++) {
         quads[i][0] = chm_neon_spread_quad(x[i] + k);
@@ -64,20 +64,20 @@ CHM_INLINE void add_quads(partial_sums *sums, const uint8_t *const *x, size_t k,
     }
 }
 
-CHM_INLINE void multiply_tile(const chm_block *block, size_t pixel, size_t channel, size_t pixels,
-                              bool paired)
+CHM_INLINE void conv_multiply_tile_neon(const chm_block *block, size_t pixel, size_t channel,
+                                        size_t pixels, bool paired)
 {
-    const uint8_t *x[PIXELS] = {chm_window_of(block, pixel),
-                                chm_window_of(block, pixel + pixels - 1)};
+    const uint8_t *x[CONV_PIXELS_NEON] = {chm_window_of(block, pixel),
+                                          chm_window_of(block, pixel + pixels - 1)};
     const int8_t *w = (const int8_t *)block->weights + channel * block->depth;
     chm_window_rows window = chm_rows_of(block);
-    partial_sums sums[PIXELS] = {0};
+    partial_sums sums[CONV_PIXELS_NEON] = {0};
     for (size_t row = 0; row < window.count; row++) {
         size_t k = row * window.pitch, end = k + window.bytes;
         for (; paired && k + 8 <= end; k += 8, w += 2 * CHM_NEON_TILE_BYTES)
-            add_quads(sums, x, k, w, pixels, true);
+            add_quads_neon(sums, x, k, w, pixels, true);
         for (; k < end; k += 4, w += CHM_NEON_TILE_BYTES)
-            add_quads(sums, x, k, w, pixels, false);
+            add_quads_neon(sums, x, k, w, pixels, false);
     }
 #pragma GCC unroll 2
     for (size_t i = 0; i < pixels; i++) {
@@ -106,16 +106,16 @@ static bool quads_can_pair(const int8_t *w, size_t depth)
     return vminvq_s8(least) > INT8_MIN;
 }
 
-static void multiply(const chm_block *block)
+static void conv_multiply_neon(const chm_block *block)
 {
     for (size_t channel = 0; channel < block->pitch; channel += CHM_NEON_CHANNELS) {
         const int8_t *w = (const int8_t *)block->weights + channel * block->depth;
         bool paired = block->pixels >= FEWEST_TO_PAIR && quads_can_pair(w, block->depth);
         size_t pixel = 0;
-        for (; pixel + PIXELS <= block->pixels; pixel += PIXELS)
-            multiply_tile(block, pixel, channel, PIXELS, paired);
+        for (; pixel + CONV_PIXELS_NEON <= block->pixels; pixel += CONV_PIXELS_NEON)
+            conv_multiply_tile_neon(block, pixel, channel, CONV_PIXELS_NEON, paired);
         if (pixel < block->pixels)
-            multiply_tile(block, pixel, channel, 1, paired);
+            conv_multiply_tile_neon(block, pixel, channel, 1, paired);
     }
 }
 
@@ -123,7 +123,7 @@ const chm_conv_kernels chm_conv_neon = {
     .tiling = CHM_TILING_ARM64,
     .reads_bands = true,
     .copy = chm_copy_runs_portable,
-    .multiply = multiply,
+    .multiply = conv_multiply_neon,
     .finish = chm_finish_arm128,
 };
 #endif

@@ -2,8 +2,8 @@
 #ifndef CHM_NEON_CONV_TILE_H
 #define CHM_NEON_CONV_TILE_H
 
+#include "ops/conv/conv_kernels.h"
 #include "ops/kernels/arm128/arm128.h"
-#include "ops/kernels/conv_kernels.h"
 
 enum {
     CHM_NEON_CHANNELS = 16,
@@ -11,7 +11,7 @@ enum {
     CHM_NEON_TILE_BYTES = 64 /* of weights */
 };
 
-/* Four bytes from any address, in every lane. */
+/* Four bytes from any address, in every element. */
 CHM_INLINE int8x16_t chm_neon_spread_quad(const uint8_t *from)
 {
     return (int8x16_t)vdupq_n_s32(chm_load_quad(from));

@@ -2,7 +2,7 @@
 #ifndef CHM_NEON_H
 #define CHM_NEON_H
 
-#include "ops/op.h"
+#include "ops/core/op.h"
 
 #include <arm_neon.h>
 
@@ -46,10 +46,10 @@ CHM_INLINE void chm_neon_copy_few(void *to, const void *from, size_t bytes)
 {
     size_t at = 0;
 #pragma GCC unroll 5
-    for (size_t piece = 16; piece; piece /= 2) {
-        if (bytes & piece) {
-            chm_memcpy((uint8_t *)to + at, (const uint8_t *)from + at, piece);
-            at += piece;
+    for (size_t part = 16; part; part /= 2) {
+        if (bytes & part) {
+            chm_memcpy((uint8_t *)to + at, (const uint8_t *)from + at, part);
+            at += part;
         }
     }
 }
@@ -129,16 +129,16 @@ CHM_INLINE void chm_v_store_longs(int64_t *to, chm_longs x)
     vst1q_s64(to + 2, x.second);
 }
 
-CHM_INLINE int32x2_t chm_neon_settle_two(int64x2_t x, int64x2_t shift)
+CHM_INLINE int32x2_t chm_neon_round_two(int64x2_t x, int64x2_t shift)
 {
     uint64x2_t half = vshlq_u64(vdupq_n_u64(1), shift) >> 1;
     return vqmovn_s64(vshlq_s64((int64x2_t)((uint64x2_t)x + half), -shift));
 }
 
-CHM_INLINE int32x4_t chm_v_settle(chm_longs x, int32x4_t shift)
+CHM_INLINE int32x4_t chm_v_round_saturate(chm_longs x, int32x4_t shift)
 {
-    return vcombine_s32(chm_neon_settle_two(x.first, vmovl_s32(vget_low_s32(shift))),
-                        chm_neon_settle_two(x.second, vmovl_high_s32(shift)));
+    return vcombine_s32(chm_neon_round_two(x.first, vmovl_s32(vget_low_s32(shift))),
+                        chm_neon_round_two(x.second, vmovl_high_s32(shift)));
 }
 
 CHM_INLINE uint32x4_t chm_v_add_pairs(uint32x4_t sums, int16x8_t a, int16x8_t b)

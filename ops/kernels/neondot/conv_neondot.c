@@ -1,52 +1,45 @@
-/* Products by SDOT. One load takes four quads of a window, and each is then used by lane. */
-#include "ops/backend.h"
-
-/* gcc inlines a helper only into a function for the same architecture, so it switches the file. */
-#if CHM_ARM64 && defined(__clang__)
-#define DOT_CODE __attribute__((target("dotprod")))
-#elif CHM_ARM64
-#define DOT_CODE
-#pragma GCC target("arch=armv8.2-a+dotprod")
-#endif
-
-#include "ops/kernels/conv_kernels.h"
+/* Products by SDOT. One load takes four quads of a window, and each is then used by index. */
+#include "ops/kernels/arm128/conv_arm128.h"
 
 #if CHM_ARM64
 #include "ops/kernels/neon/conv_tile.h"
 
+/* The assembler is told of SDOT directly, so the compiler's own target need not change. */
+#define SDOT ".arch_extension dotprod\nsdot "
+
 enum {
-    PIXELS = 6 /* 24 registers of sums, 6 of input and 2 of weights */
+    CONV_PIXELS_NEONDOT = 6 /* 24 registers of sums, 6 of input and 2 of weights */
 };
 
-typedef int32x4_t pixel_sums[CHM_NEON_VECTORS];
+typedef int32x4_t conv_pixel_sums_neondot[CHM_NEON_VECTORS];
 
 /* Loads and products are volatile assembly, which keeps them in the order written. Left to order
  * them itself, gcc loads far ahead and spills the sums. */
-DOT_CODE CHM_INLINE int8x16_t load_weights(const int8_t *from)
+CHM_INLINE int8x16_t load_weights(const int8_t *from)
 {
     int8x16_t w;
     __asm__ volatile("ldr %q0, %1" : "=w"(w) : "m"(*(const int8_t(*)[16])from));
     return w;
 }
 
-DOT_CODE CHM_INLINE int32x4_t dot_by_lane(int32x4_t sums, int8x16_t w, int8x16_t x, size_t lane)
+CHM_INLINE int32x4_t dot_by_index(int32x4_t sums, int8x16_t w, int8x16_t x, size_t index)
 {
-    if (lane == 0)
-        __asm__ volatile("sdot %0.4s, %1.16b, %2.4b[0]" : "+w"(sums) : "w"(w), "w"(x));
-    else if (lane == 1)
-        __asm__ volatile("sdot %0.4s, %1.16b, %2.4b[1]" : "+w"(sums) : "w"(w), "w"(x));
-    else if (lane == 2)
-        __asm__ volatile("sdot %0.4s, %1.16b, %2.4b[2]" : "+w"(sums) : "w"(w), "w"(x));
+    if (index == 0)
+        __asm__ volatile(SDOT "%0.4s, %1.16b, %2.4b[0]" : "+w"(sums) : "w"(w), "w"(x));
+    else if (index == 1)
+        __asm__ volatile(SDOT "%0.4s, %1.16b, %2.4b[1]" : "+w"(sums) : "w"(w), "w"(x));
+    else if (index == 2)
+        __asm__ volatile(SDOT "%0.4s, %1.16b, %2.4b[2]" : "+w"(sums) : "w"(w), "w"(x));
     else
-        __asm__ volatile("sdot %0.4s, %1.16b, %2.4b[3]" : "+w"(sums) : "w"(w), "w"(x));
+        __asm__ volatile(SDOT "%0.4s, %1.16b, %2.4b[3]" : "+w"(sums) : "w"(w), "w"(x));
     return sums;
 }
 
 /* One quad of each window, or four. */
-DOT_CODE CHM_INLINE void add_quads(pixel_sums *sums, const uint8_t *const *windows, size_t k,
-                                   const int8_t *w, size_t pixels, size_t quads)
+CHM_INLINE void add_quads_neondot(conv_pixel_sums_neondot *sums, const uint8_t *const *windows,
+                                  size_t k, const int8_t *w, size_t pixels, size_t quads)
 {
-    int8x16_t x[PIXELS];
+    int8x16_t x[CONV_PIXELS_NEONDOT];
 #pragma GCC unroll 6
     for (size_t i = 0; i < pixels; i++)
         x[i] =
@@ -60,15 +53,15 @@ DOT_CODE CHM_INLINE void add_quads(pixel_sums *sums, const uint8_t *const *windo
         size_t v = n % CHM_NEON_VECTORS;
 #pragma GCC unroll 6
         for (size_t i = 0; i < pixels; i++)
-            sums[i][v] = dot_by_lane(sums[i][v], weights, x[i], n / CHM_NEON_VECTORS);
+            sums[i][v] = dot_by_index(sums[i][v], weights, x[i], n / CHM_NEON_VECTORS);
     }
 }
 
-DOT_CODE CHM_INLINE void multiply_tile(const chm_block *block, size_t pixel, size_t channel,
-                                       size_t pixels)
+CHM_INLINE void conv_multiply_tile_neondot(const chm_block *block, size_t pixel, size_t channel,
+                                           size_t pixels)
 {
-    const uint8_t *windows[PIXELS];
-    pixel_sums sums[PIXELS];
+    const uint8_t *windows[CONV_PIXELS_NEONDOT];
+    conv_pixel_sums_neondot sums[CONV_PIXELS_NEONDOT];
 #pragma GCC unroll 6
     for (size_t i = 0; i < pixels; i++) {
         windows[i] = chm_window_of(block, pixel + i);
@@ -81,9 +74,9 @@ DOT_CODE CHM_INLINE void multiply_tile(const chm_block *block, size_t pixel, siz
     for (size_t row = 0; row < window.count; row++) {
         size_t k = row * window.pitch, end = k + window.bytes;
         for (; k + 16 <= end; k += 16, w += 4 * CHM_NEON_TILE_BYTES)
-            add_quads(sums, windows, k, w, pixels, 4);
+            add_quads_neondot(sums, windows, k, w, pixels, 4);
         for (; k < end; k += 4, w += CHM_NEON_TILE_BYTES)
-            add_quads(sums, windows, k, w, pixels, 1);
+            add_quads_neondot(sums, windows, k, w, pixels, 1);
     }
     int32_t *to = block->sums + pixel * block->pitch + channel;
     size_t pitch = block->pitch;
@@ -93,16 +86,16 @@ DOT_CODE CHM_INLINE void multiply_tile(const chm_block *block, size_t pixel, siz
         chm_neon_keep(to + i * pitch, sums[i], keep_larger);
 }
 
-DOT_CODE static void multiply(const chm_block *block)
+static void conv_multiply_neondot(const chm_block *block)
 {
     for (size_t channel = 0; channel < block->pitch; channel += CHM_NEON_CHANNELS) {
         size_t pixel = 0;
-        for (; pixel + PIXELS <= block->pixels; pixel += PIXELS)
-            multiply_tile(block, pixel, channel, PIXELS);
+        for (; pixel + CONV_PIXELS_NEONDOT <= block->pixels; pixel += CONV_PIXELS_NEONDOT)
+            conv_multiply_tile_neondot(block, pixel, channel, CONV_PIXELS_NEONDOT);
         for (; pixel + 2 <= block->pixels; pixel += 2)
-            multiply_tile(block, pixel, channel, 2);
+            conv_multiply_tile_neondot(block, pixel, channel, 2);
         if (pixel < block->pixels)
-            multiply_tile(block, pixel, channel, 1);
+            conv_multiply_tile_neondot(block, pixel, channel, 1);
     }
 }
 
@@ -110,7 +103,7 @@ const chm_conv_kernels chm_conv_neondot = {
     .tiling = CHM_TILING_ARM64,
     .reads_bands = true,
     .copy = chm_copy_runs_portable,
-    .multiply = multiply,
+    .multiply = conv_multiply_neondot,
     .finish = chm_finish_arm128,
 };
 #endif

@@ -1,8 +1,8 @@
-#include "ops/kernels/add_kernels.h"
-#include "ops/words.h"
+#include "ops/core/words.h"
+#include "ops/elementwise/add_kernels.h"
 
-static void add(int8_t *out, const int8_t *a, const int8_t *b, size_t count,
-                const chm_add_rule *rule)
+static void add_portable(int8_t *out, const int8_t *a, const int8_t *b, size_t count,
+                         const chm_add_rule *rule)
 {
     uint32_t times_a = (uint32_t)rule->multipliers[0], times_b = (uint32_t)rule->multipliers[1];
     int32_t bias = rule->bias, low = (int8_t)rule->low, high = (int8_t)rule->high;
@@ -14,4 +14,4 @@ static void add(int8_t *out, const int8_t *a, const int8_t *b, size_t count,
     }
 }
 
-const chm_add_kernels chm_add_portable = {add};
+const chm_add_kernels chm_add_portable = {add_portable};

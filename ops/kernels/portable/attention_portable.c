@@ -1,12 +1,12 @@
 /* Values are [key][value_size] and weights [query][padded_keys]. */
-#include "ops/kernels/attention_kernels.h"
+#include "ops/attention/attention_kernels.h"
 
 static inline int16_t q15(int32_t a, int32_t b)
 {
     return (int16_t)((a * b + (1 << 14)) >> 15);
 }
 
-static void widen(const chm_turning *rows, size_t first, int16_t *restrict x)
+static void attention_widen_portable(const chm_head_rows *rows, size_t first, int16_t *restrict x)
 {
     chm_attention_input input = rows->input;
     uint32_t size = rows->size;
@@ -20,7 +20,8 @@ static void widen(const chm_turning *rows, size_t first, int16_t *restrict x)
         x[size] = 0;
 }
 
-CHM_INLINE void rotate(int16_t *x, const int16_t *cosines, size_t size, size_t span)
+CHM_INLINE void attention_rotate_portable(int16_t *x, const int16_t *cosines, size_t size,
+                                          size_t span)
 {
     const int16_t *sines = cosines + size;
     for (size_t group = 0; group < size; group += 2 * span)
@@ -32,15 +33,15 @@ CHM_INLINE void rotate(int16_t *x, const int16_t *cosines, size_t size, size_t s
         }
 }
 
-void chm_turn_portable(const chm_turning *rows, int16_t *turned)
+void chm_rotate_portable(const chm_head_rows *rows, int16_t *rotated)
 {
     size_t size = rows->size;
-    for (size_t row = 0; row < rows->count; row++, turned += size + (size & 1)) {
-        widen(rows, row * rows->stride, turned);
-        if (rows->turns && rows->span == 1)
-            rotate(turned, rows->turns + 2 * row * size, size, 1);
-        else if (rows->turns)
-            rotate(turned, rows->turns + 2 * row * size, size, rows->span);
+    for (size_t row = 0; row < rows->count; row++, rotated += size + (size & 1)) {
+        attention_widen_portable(rows, row * rows->stride, rotated);
+        if (rows->rope && rows->span == 1)
+            attention_rotate_portable(rotated, rows->rope + 2 * row * size, size, 1);
+        else if (rows->rope)
+            attention_rotate_portable(rotated, rows->rope + 2 * row * size, size, rows->span);
     }
 }
 
@@ -58,7 +59,7 @@ static void score_query(const int16_t *query, const int16_t *key, size_t depth, 
         scores[j * CHM_TILE] = (int32_t)sums[j];
 }
 
-static void score(const chm_tile *tile)
+static void attention_score_portable(const chm_tile *tile)
 {
     size_t depth = tile->depth;
     size_t keys = tile->params->heads.keys;
@@ -74,7 +75,7 @@ static void score(const chm_tile *tile)
     }
 }
 
-static void pack_values(const chm_tile *tile, const int8_t *v)
+static void attention_pack_values_portable(const chm_tile *tile, const int8_t *v)
 {
     const chm_attention_params *p = tile->params;
     uint32_t gain = (uint32_t)p->value_gain;
@@ -98,7 +99,7 @@ static inline int32_t exponential(uint32_t u)
     return ((2 * y >> (u / 2048)) + 1) >> 1;
 }
 
-static void weigh(const chm_tile *tile)
+static void attention_weigh_portable(const chm_tile *tile)
 {
     const chm_attention_params *p = tile->params;
     size_t keys = p->heads.keys;
@@ -125,7 +126,7 @@ static void weigh(const chm_tile *tile)
 }
 
 /* Most weights are 0, and cost only their test. */
-static void mix(const chm_tile *tile)
+static void attention_mix_portable(const chm_tile *tile)
 {
     size_t keys = tile->params->heads.keys;
     size_t size = tile->params->heads.value_size;
@@ -144,8 +145,8 @@ static void mix(const chm_tile *tile)
     }
 }
 
-static void finish(const chm_tile *tile, const int32_t *multipliers, void *y, uint32_t stride,
-                   bool is_int16)
+static void attention_finish_portable(const chm_tile *tile, const int32_t *multipliers, void *y,
+                                      uint32_t stride, bool is_int16)
 {
     const chm_attention_params *p = tile->params;
     size_t size = p->heads.value_size;
@@ -163,4 +164,5 @@ static void finish(const chm_tile *tile, const int32_t *multipliers, void *y, ui
 }
 
 const chm_attention_kernels chm_attention_portable = {
-    chm_turn_portable, score, pack_values, weigh, mix, finish};
+    chm_rotate_portable,      attention_score_portable, attention_pack_values_portable,
+    attention_weigh_portable, attention_mix_portable,   attention_finish_portable};

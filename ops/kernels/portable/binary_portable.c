@@ -1,4 +1,4 @@
-#include "ops/kernels/binary_kernels.h"
+#include "ops/elementwise/binary_kernels.h"
 
 static int32_t divide(int32_t a, int32_t b, uint32_t shift)
 {
@@ -32,23 +32,23 @@ static int64_t choose(int32_t a, int32_t b, const chm_binary_rule *rule)
     }
 }
 
-static void combine(int32_t *out, const int32_t *a, const int32_t *b, size_t count,
-                    chm_binary_rule rule)
+static void binary_combine_portable(int32_t *out, const int32_t *a, const int32_t *b, size_t count,
+                                    chm_binary_rule rule)
 {
     if (rule.combination == CHM_COMBINE_ADD)
         for (size_t i = 0; i < count; i++)
-            out[i] = chm_settle(chm_wrap_add64((int64_t)a[i] * rule.multipliers[0],
-                                               (int64_t)b[i] * rule.multipliers[1]),
-                                rule.shift);
+            out[i] = chm_round_saturate(chm_wrap_add64((int64_t)a[i] * rule.multipliers[0],
+                                                       (int64_t)b[i] * rule.multipliers[1]),
+                                        rule.shift);
     else if (rule.combination == CHM_COMBINE_MUL)
         for (size_t i = 0; i < count; i++)
-            out[i] = chm_settle((int64_t)a[i] * b[i], rule.shift);
+            out[i] = chm_round_saturate((int64_t)a[i] * b[i], rule.shift);
     else if (rule.combination == CHM_COMBINE_DIV)
         for (size_t i = 0; i < count; i++)
             out[i] = divide(a[i], b[i], rule.shift);
     else
         for (size_t i = 0; i < count; i++)
-            out[i] = chm_settle(choose(a[i], b[i], &rule), rule.shift);
+            out[i] = chm_round_saturate(choose(a[i], b[i], &rule), rule.shift);
 }
 
-const chm_binary_kernels chm_binary_portable = {combine};
+const chm_binary_kernels chm_binary_portable = {binary_combine_portable};

@@ -1,4 +1,4 @@
-#include "ops/kernels/conv_kernels.h"
+#include "ops/conv/conv_kernels.h"
 
 void chm_copy_runs_portable(const chm_runs *runs)
 {
@@ -10,7 +10,7 @@ void chm_copy_runs_portable(const chm_runs *runs)
     }
 }
 
-CHM_INLINE void keep(const chm_block *block, int32_t *sum, uint32_t value)
+CHM_INLINE void conv_keep_portable(const chm_block *block, int32_t *sum, uint32_t value)
 {
     if (!block->keep_larger || (int32_t)value > *sum)
         *sum = (int32_t)value;
@@ -18,7 +18,7 @@ CHM_INLINE void keep(const chm_block *block, int32_t *sum, uint32_t value)
 
 /* Two pixels by four channels, which fit the registers of a 32-bit core. An odd pixel is its own
  * partner. */
-static void multiply_generic(const chm_block *block, uint32_t pixel, uint32_t channel)
+static void conv_multiply_generic_portable(const chm_block *block, uint32_t pixel, uint32_t channel)
 {
     size_t depth = block->depth, partner = pixel + 1 < block->pixels;
     const int8_t *a = (const int8_t *)block->input + pixel * depth, *b = a + partner * depth;
@@ -37,14 +37,14 @@ static void multiply_generic(const chm_block *block, uint32_t pixel, uint32_t ch
     int32_t *sums = block->sums + pixel * block->pitch + channel;
 #pragma GCC unroll 4
     for (int c = 0; c < 4; c++) {
-        keep(block, &sums[c], first[c]);
-        keep(block, &sums[partner * block->pitch + c], second[c]);
+        conv_keep_portable(block, &sums[c], first[c]);
+        conv_keep_portable(block, &sums[partner * block->pitch + c], second[c]);
     }
 }
 
 /* One pixel by one tile of channels. */
-CHM_INLINE void multiply_tile(const chm_block *block, uint32_t pixel, uint32_t channel,
-                              uint32_t channels, uint32_t depth)
+CHM_INLINE void conv_multiply_tile_portable(const chm_block *block, uint32_t pixel,
+                                            uint32_t channel, uint32_t channels, uint32_t depth)
 {
     const int8_t *x = (const int8_t *)block->input + (size_t)pixel * block->depth;
     const int8_t *w = (const int8_t *)block->weights + (size_t)channel * block->depth;
@@ -57,10 +57,10 @@ CHM_INLINE void multiply_tile(const chm_block *block, uint32_t pixel, uint32_t c
             for (uint32_t k = 0; k < depth; k++)
                 sums[c] += (uint32_t)(int16_t)((x[k] + offset) * *w++);
     for (uint32_t c = 0; c < channels; c++)
-        keep(block, &block->sums[pixel * block->pitch + channel + c], sums[c]);
+        conv_keep_portable(block, &block->sums[pixel * block->pitch + channel + c], sums[c]);
 }
 
-static void multiply(const chm_block *block)
+static void conv_multiply_portable(const chm_block *block)
 {
     static const chm_tiling generic = CHM_TILING_GENERIC;
     const chm_tiling *tiling = &block->params->tiling;
@@ -68,18 +68,19 @@ static void multiply(const chm_block *block)
     for (uint32_t channel = 0; channel < block->pitch; channel += tiling->channels) {
         for (uint32_t pixel = 0; pixel < block->pixels; pixel += own ? 2 : 1) {
             if (own)
-                multiply_generic(block, pixel, channel);
-            else if ((CHM_X86 || CHM_ARM64) && tiling->channels == 16 && tiling->depth == 4)
-                multiply_tile(block, pixel, channel, 16, 4); /* which a compiler can vectorise */
+                conv_multiply_generic_portable(block, pixel, channel);
+            else if (CHM_HOST && tiling->channels == 16 && tiling->depth == 4)
+                conv_multiply_tile_portable(block, pixel, channel, 16,
+                                            4); /* which a compiler can vectorise */
             else
-                multiply_tile(block, pixel, channel, tiling->channels, tiling->depth);
+                conv_multiply_tile_portable(block, pixel, channel, tiling->channels, tiling->depth);
         }
     }
 }
 
 /* int8 results of a factor below one half. Both of TFLite's roundings come to one constant added
  * to the product, which is smaller by 2^31 for a negative product. */
-static void finish_bytes(const chm_block *block, uint32_t channel)
+static void finish_bytes_portable(const chm_block *block, uint32_t channel)
 {
     const chm_conv_params *p = block->params;
     int32_t multiplier = block->multipliers[channel], zero = p->output_zero;
@@ -97,7 +98,7 @@ static void finish_bytes(const chm_block *block, uint32_t channel)
     }
 }
 
-static void finish_any(const chm_block *block, uint32_t channel)
+static void finish_any_portable(const chm_block *block, uint32_t channel)
 {
     const chm_conv_params *p = block->params;
     chm_factor factor = {block->multipliers[channel], block->shifts[channel]};
@@ -118,9 +119,9 @@ static void finish_any(const chm_block *block, uint32_t channel)
 void chm_finish_channel(const chm_block *block, uint32_t channel)
 {
     if (block->output_size == 1 && block->shifts[channel] & 32)
-        finish_bytes(block, channel);
+        finish_bytes_portable(block, channel);
     else
-        finish_any(block, channel);
+        finish_any_portable(block, channel);
 }
 
 void chm_finish_portable(const chm_block *block)
@@ -132,6 +133,6 @@ void chm_finish_portable(const chm_block *block)
 const chm_conv_kernels chm_conv_portable = {
     .tiling = CHM_TILING_GENERIC,
     .copy = chm_copy_runs_portable,
-    .multiply = multiply,
+    .multiply = conv_multiply_portable,
     .finish = chm_finish_portable,
 };

@@ -1,8 +1,9 @@
-#include "ops/kernels/conv_kernels.h"
+#include "ops/conv/conv_kernels.h"
 
 /* Adds one tap of one window to a tile's sums. `x` is NULL outside the image. */
-CHM_INLINE void add_tap(const chm_conv_params *p, uint32_t *sums, const int8_t *x, const int8_t *w,
-                        uint32_t count, size_t depth, int32_t offset)
+CHM_INLINE void depthwise_add_tap_portable(const chm_conv_params *p, uint32_t *sums,
+                                           const int8_t *x, const int8_t *w, uint32_t count,
+                                           size_t depth, int32_t offset)
 {
     if (x)
 #pragma GCC unroll 4
@@ -15,8 +16,9 @@ CHM_INLINE void add_tap(const chm_conv_params *p, uint32_t *sums, const int8_t *
 }
 
 /* One window, for `count` channels of the tile that starts at `channel`. */
-CHM_INLINE void sum_window(const chm_block *block, const chm_tiling *tiling, uint32_t top,
-                           uint32_t left, uint32_t channel, uint32_t count, int32_t *out)
+CHM_INLINE void depthwise_sum_window_portable(const chm_block *block, const chm_tiling *tiling,
+                                              uint32_t top, uint32_t left, uint32_t channel,
+                                              uint32_t count, int32_t *out)
 {
     const chm_conv_params *p = block->params;
     const int8_t *input = (const int8_t *)block->input + channel;
@@ -28,9 +30,10 @@ CHM_INLINE void sum_window(const chm_block *block, const chm_tiling *tiling, uin
     for (uint32_t column = 0, x = left; column < p->size[1]; column++, x += p->dilation[1]) {
         for (uint32_t row = 0, y = top; row < p->size[0]; row++, y += p->dilation[0]) {
             bool inside = y < p->in[0] && x < p->in[1];
-            add_tap(p, sums, inside ? input + (size_t)(y * p->in[1] + x) * p->channels : NULL,
-                    w + (row & ~within) * tiling->channels + (row & within), count, tiling->depth,
-                    (int32_t)tiling->offset);
+            depthwise_add_tap_portable(
+                p, sums, inside ? input + (size_t)(y * p->in[1] + x) * p->channels : NULL,
+                w + (row & ~within) * tiling->channels + (row & within), count, tiling->depth,
+                (int32_t)tiling->offset);
         }
         w += (size_t)chm_whole_tiles(p->size[0], tiling->depth) * tiling->channels;
     }
@@ -39,7 +42,7 @@ CHM_INLINE void sum_window(const chm_block *block, const chm_tiling *tiling, uin
         out[c] = (int32_t)sums[c];
 }
 
-static void slide(const chm_block *block)
+static void depthwise_slide_portable(const chm_block *block)
 {
     static const chm_tiling generic = CHM_TILING_GENERIC;
     const chm_conv_params *p = block->params;
@@ -52,16 +55,16 @@ static void slide(const chm_block *block)
             for (uint32_t c = 0; c < block->channels; c += p->tiling.channels) {
                 uint32_t count = chm_min(p->tiling.channels, block->channels - c);
                 if (own && count == 4)
-                    sum_window(block, &generic, top, left, c, 4, sums + c);
+                    depthwise_sum_window_portable(block, &generic, top, left, c, 4, sums + c);
                 else
-                    sum_window(block, &p->tiling, top, left, c, count, sums + c);
+                    depthwise_sum_window_portable(block, &p->tiling, top, left, c, count, sums + c);
             }
         }
     }
 }
 
-const chm_depthwise_kernels chm_depthwise_portable = {
+const chm_conv_kernels chm_depthwise_portable = {
     .tiling = CHM_TILING_GENERIC,
-    .slide = slide,
+    .slide = depthwise_slide_portable,
     .finish = chm_finish_portable,
 };

@@ -1,6 +1,6 @@
-#include "ops/kernels/pool_kernels.h"
+#include "ops/reduce/pool_kernels.h"
 
-CHM_INLINE int32_t element(const uint8_t *tap, uint32_t size, size_t index)
+CHM_INLINE int32_t pool_element_portable(const uint8_t *tap, uint32_t size, size_t index)
 {
     const void *data = tap;
     return size == 1   ? ((const int8_t *)data)[index]
@@ -8,8 +8,8 @@ CHM_INLINE int32_t element(const uint8_t *tap, uint32_t size, size_t index)
                        : ((const int32_t *)data)[index];
 }
 
-CHM_INLINE void largest_of_size(void *out, const chm_patch *given, int32_t low, int32_t high,
-                                uint32_t size)
+CHM_INLINE void largest_of_size_portable(void *out, const chm_patch *given, int32_t low,
+                                         int32_t high, uint32_t size)
 {
     const chm_patch patch = *given;
     size_t at = 0;
@@ -18,7 +18,8 @@ CHM_INLINE void largest_of_size(void *out, const chm_patch *given, int32_t low, 
             int32_t best = low;
             for (uint32_t row = 0; row < patch.rows; row++) {
                 for (uint32_t column = 0; column < patch.columns; column++) {
-                    int32_t tap = element(chm_tap(&patch, pixel, row, column), size, channel);
+                    int32_t tap = pool_element_portable(chm_pool_tap(&patch, pixel, row, column),
+                                                        size, channel);
                     best = tap > best ? tap : best;
                 }
             }
@@ -33,28 +34,28 @@ CHM_INLINE void largest_of_size(void *out, const chm_patch *given, int32_t low, 
     }
 }
 
-static void largest(void *out, const chm_patch *patch, int32_t low, int32_t high)
+static void pool_largest_portable(void *out, const chm_patch *patch, int32_t low, int32_t high)
 {
     if (patch->size == 1)
-        largest_of_size(out, patch, (int8_t)low, (int8_t)high, 1);
+        largest_of_size_portable(out, patch, (int8_t)low, (int8_t)high, 1);
     else if (patch->size == 2)
-        largest_of_size(out, patch, (int16_t)low, (int16_t)high, 2);
+        largest_of_size_portable(out, patch, (int16_t)low, (int16_t)high, 2);
     else
-        largest_of_size(out, patch, low, high, 4);
+        largest_of_size_portable(out, patch, low, high, 4);
 }
 
-static void add_tap(int32_t *sums, const uint8_t *tap, uint32_t size, uint32_t channels,
-                    uint32_t drop)
+static void pool_add_tap_portable(int32_t *sums, const uint8_t *tap, uint32_t size,
+                                  uint32_t channels, uint32_t drop)
 {
     if (size == 1)
         for (uint32_t i = 0; i < channels; i++)
-            sums[i] = chm_wrap_add(sums[i], element(tap, 1, i) >> drop);
+            sums[i] = chm_wrap_add(sums[i], pool_element_portable(tap, 1, i) >> drop);
     else
         for (uint32_t i = 0; i < channels; i++)
-            sums[i] = chm_wrap_add(sums[i], element(tap, size, i) >> drop);
+            sums[i] = chm_wrap_add(sums[i], pool_element_portable(tap, size, i) >> drop);
 }
 
-static void sum(int32_t *out, const chm_patch *given, int32_t start, uint32_t drop)
+static void pool_sum_portable(int32_t *out, const chm_patch *given, int32_t start, uint32_t drop)
 {
     const chm_patch patch = *given;
     for (uint32_t pixel = 0; pixel < patch.pixels; pixel++, out += patch.channels) {
@@ -62,8 +63,9 @@ static void sum(int32_t *out, const chm_patch *given, int32_t start, uint32_t dr
             out[i] = start;
         for (uint32_t row = 0; row < patch.rows; row++)
             for (uint32_t column = 0; column < patch.columns; column++)
-                add_tap(out, chm_tap(&patch, pixel, row, column), patch.size, patch.channels, drop);
+                pool_add_tap_portable(out, chm_pool_tap(&patch, pixel, row, column), patch.size,
+                                      patch.channels, drop);
     }
 }
 
-const chm_pool_kernels chm_pool_portable = {largest, sum};
+const chm_pool_kernels chm_pool_portable = {pool_largest_portable, pool_sum_portable};

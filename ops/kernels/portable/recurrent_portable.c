@@ -1,7 +1,7 @@
-#include "ops/kernels/recurrent_kernels.h"
+#include "ops/recurrent/recurrent_kernels.h"
 
-/* Each piece meets tanh at its five Chebyshev-Lobatto points, which include both ends. */
-const int32_t chm_tanh_pieces[CHM_TANH_TERMS][CHM_TANH_PIECES] = {
+/* Each segment meets tanh at its five Chebyshev-Lobatto points, which include both ends. */
+const int32_t chm_tanh_segments[CHM_TANH_TERMS][CHM_TANH_SEGMENTS] = {
     {0, 496194519, 817755498, 971895537, 1035116732, 1059369036, 1068431906, 1071785356, 1073021665,
      1073476836, 1073644333, 1073705958, 1073728629, 1073736970, 1073740038, 1073741167},
     {1073380162, 844693698, 451043239, 194020275, 75843340, 28544562, 10590077, 3908037, 1439338,
@@ -15,8 +15,8 @@ const int32_t chm_tanh_pieces[CHM_TANH_TERMS][CHM_TANH_PIECES] = {
 };
 
 /* Four rows at a time share each load of v. */
-static void product(int32_t *sums, const int8_t *weights, const int32_t *scales, const int16_t *v,
-                    uint32_t rows, uint32_t pairs)
+static void recurrent_product_portable(int32_t *sums, const int8_t *weights, const int32_t *scales,
+                                       const int16_t *v, uint32_t rows, uint32_t pairs)
 {
     for (uint32_t row = 0; row < rows; row += 4) {
         uint32_t in_tile = row % CHM_RECURRENT_TILE;
@@ -36,29 +36,29 @@ static void product(int32_t *sums, const int8_t *weights, const int32_t *scales,
     }
 }
 
-static int32_t tanh_of(int32_t x, uint32_t bits)
+static int32_t tanh_of_portable(int32_t x, uint32_t bits)
 {
     uint32_t size = x < 0 ? 0 - (uint32_t)x : (uint32_t)x;
     size = chm_min(size, (8U << bits) - 1) << (28 - bits);
-    uint32_t piece = size >> CHM_TANH_PIECE_SHIFT;
+    uint32_t segment = size >> CHM_TANH_SEGMENT_SHIFT;
     int32_t offset = (int32_t)(size << 5 >> 1);
-    int32_t y = chm_tanh_pieces[CHM_TANH_TERMS - 1][piece];
+    int32_t y = chm_tanh_segments[CHM_TANH_TERMS - 1][segment];
     for (int term = CHM_TANH_TERMS - 2; term >= 0; term--)
-        y = chm_tanh_pieces[term][piece] + chm_high_product(y, offset);
+        y = chm_tanh_segments[term][segment] + chm_high_product(y, offset);
     return x < 0 ? -y : y;
 }
 
 void chm_tanh_portable(int32_t *y, const int32_t *x, uint32_t bits, uint32_t rows)
 {
     for (uint32_t i = 0; i < rows; i++)
-        y[i] = tanh_of(x[i], bits);
+        y[i] = tanh_of_portable(x[i], bits);
 }
 
 void chm_gate_portable(int32_t *values, const int32_t *x, uint32_t bits, uint32_t rows)
 {
     for (uint32_t i = 0; i < rows; i++)
-        values[i] = 2 * chm_high_product(values[i], 0x40000000 + tanh_of(x[i], bits + 1));
+        values[i] = 2 * chm_high_product(values[i], 0x40000000 + tanh_of_portable(x[i], bits + 1));
 }
 
-const chm_recurrent_kernels chm_recurrent_portable = {product, chm_tanh_portable,
+const chm_recurrent_kernels chm_recurrent_portable = {recurrent_product_portable, chm_tanh_portable,
                                                       chm_gate_portable};

@@ -1,6 +1,6 @@
-#include "ops/kernels/reduce_kernels.h"
+#include "ops/reduce/reduce_kernels.h"
 
-static int64_t total(const int32_t *words, size_t count)
+static int64_t reduce_total_portable(const int32_t *words, size_t count)
 {
     int64_t sum = 0;
     for (size_t i = 0; i < count; i++)
@@ -8,7 +8,7 @@ static int64_t total(const int32_t *words, size_t count)
     return sum;
 }
 
-static int32_t extreme(const int32_t *words, size_t count, int32_t mask)
+static int32_t reduce_extreme_portable(const int32_t *words, size_t count, int32_t mask)
 {
     int32_t best = INT32_MIN;
     for (size_t i = 0; i < count; i++)
@@ -16,4 +16,4 @@ static int32_t extreme(const int32_t *words, size_t count, int32_t mask)
     return best ^ mask;
 }
 
-const chm_reduce_kernels chm_reduce_portable = {total, extreme};
+const chm_reduce_kernels chm_reduce_portable = {reduce_total_portable, reduce_extreme_portable};

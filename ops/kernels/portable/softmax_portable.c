@@ -1,6 +1,7 @@
-#include "ops/kernels/softmax_kernels.h"
+#include "ops/reduce/softmax_kernels.h"
 
-static uint64_t exponentials(int32_t *row, uint32_t length, int32_t top, chm_factor octaves)
+static uint64_t softmax_exponentials_portable(int32_t *row, uint32_t length, int32_t top,
+                                              chm_factor octaves)
 {
     uint64_t sum = 0;
     for (uint32_t i = 0; i < length; i++) {
@@ -13,7 +14,7 @@ static uint64_t exponentials(int32_t *row, uint32_t length, int32_t top, chm_fac
     return sum;
 }
 
-static int64_t dot(const int32_t *a, const int32_t *b, uint32_t count)
+static int64_t softmax_dot_portable(const int32_t *a, const int32_t *b, uint32_t count)
 {
     int64_t sum = 0;
     for (uint32_t i = 0; i < count; i++)
@@ -21,4 +22,5 @@ static int64_t dot(const int32_t *a, const int32_t *b, uint32_t count)
     return sum;
 }
 
-const chm_softmax_kernels chm_softmax_portable = {exponentials, dot};
+const chm_softmax_kernels chm_softmax_portable = {softmax_exponentials_portable,
+                                                  softmax_dot_portable};

@@ -1,67 +1,73 @@
 /* One frame at a time. */
 #include <stdint.h>
 
-#define KERNEL
-typedef int32_t vector;
+typedef int32_t fft_vector_portable;
 enum {
-    WIDTH = 1
+    FRAMES_PORTABLE = 1
 };
-#include "ops/kernels/spectrum_loops.h"
 
-HELPER vector load_vector(const int32_t *from)
+#define FFT(name) fft_##name##_portable
+#define FFT_WIDTH FRAMES_PORTABLE
+#define FFT_CODE
+#include "ops/spectrum/spectrum_loops.h"
+
+CHM_INLINE fft_vector_portable fft_load_vector_portable(const int32_t *from)
 {
     return *from;
 }
 
-HELPER void store_vector(int32_t *to, vector x)
+CHM_INLINE void fft_store_vector_portable(int32_t *to, fft_vector_portable x)
 {
     *to = x;
 }
 
-HELPER vector repeated(int32_t x)
+CHM_INLINE fft_vector_portable fft_repeated_portable(int32_t x)
 {
     return x;
 }
 
-HELPER vector add(vector a, vector b)
+CHM_INLINE fft_vector_portable fft_add_portable(fft_vector_portable a, fft_vector_portable b)
 {
     return chm_wrap_add(a, b);
 }
 
-HELPER vector subtract(vector a, vector b)
+CHM_INLINE fft_vector_portable fft_subtract_portable(fft_vector_portable a, fft_vector_portable b)
 {
     return chm_wrap_subtract(a, b);
 }
 
-HELPER vector half(vector x)
+CHM_INLINE fft_vector_portable fft_half_portable(fft_vector_portable x)
 {
     return x >> 1;
 }
 
-HELPER vector load_samples(const void *x, uint32_t type, size_t first)
+CHM_INLINE fft_vector_portable fft_load_samples_portable(const void *x, uint32_t type, size_t first)
 {
     return chm_spectrum_sample(x, type, first);
 }
 
-HELPER void transpose(vector rows[WIDTH])
+CHM_INLINE void fft_transpose_portable(fft_vector_portable rows[FRAMES_PORTABLE])
 {
     (void)rows;
 }
 
-HELPER lanes times(lanes z, lanes twiddle)
+CHM_INLINE fft_complex_portable fft_times_portable(fft_complex_portable z,
+                                                   fft_complex_portable twiddle)
 {
-    return (lanes){subtract(chm_high_product(z.re, twiddle.re), chm_high_product(z.im, twiddle.im)),
-                   add(chm_high_product(z.re, twiddle.im), chm_high_product(z.im, twiddle.re))};
+    return (fft_complex_portable){
+        fft_subtract_portable(chm_high_product(z.re, twiddle.re),
+                              chm_high_product(z.im, twiddle.im)),
+        fft_add_portable(chm_high_product(z.re, twiddle.im), chm_high_product(z.im, twiddle.re))};
 }
 
-HELPER lanes power_of(lanes z)
+CHM_INLINE fft_complex_portable fft_power_of_portable(fft_complex_portable z)
 {
     uint64_t power = (uint64_t)((int64_t)z.re * z.re) + (uint64_t)((int64_t)z.im * z.im);
-    return (lanes){(int32_t)(uint32_t)power, (int32_t)(uint32_t)(power >> 32)};
+    return (fft_complex_portable){(int32_t)(uint32_t)power, (int32_t)(uint32_t)(power >> 32)};
 }
 
-static void filter(uint64_t *energies, const int32_t *data, const chm_filter_term *terms,
-                   uint32_t count, uint32_t last_slot)
+static void fft_filter_portable(uint64_t *energies, const int32_t *data,
+                                const chm_filter_term *terms, uint32_t count, uint32_t last_slot)
 {
     uint64_t low = 0, high = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -74,5 +80,9 @@ static void filter(uint64_t *energies, const int32_t *data, const chm_filter_ter
     energies[0] = high + (low >> 32);
 }
 
-const chm_spectrum_kernels chm_spectrum_portable = {1,           apply_window, run_pass,
-                                                    find_powers, filter,       NULL};
+const chm_spectrum_kernels chm_spectrum_portable = {1,
+                                                    fft_apply_window_portable,
+                                                    fft_run_pass_portable,
+                                                    fft_find_powers_portable,
+                                                    fft_filter_portable,
+                                                    NULL};

@@ -1,9 +1,10 @@
-#include "ops/kernels/tflite_lstm_kernels.h"
+#include "ops/tflite/tflite_lstm_kernels.h"
 
 const int16_t chm_tflite_octaves[CHM_TFLITE_OCTAVES] = {25520, 19875, 12055, 4435, 600, 11};
 
-static void accumulate(int16_t *gates, const int8_t *weights, const int32_t *bias, const int8_t *x,
-                       uint32_t rows, uint32_t depth, chm_factor factor)
+static void lstm_accumulate_portable(int16_t *gates, const int8_t *weights, const int32_t *bias,
+                                     const int8_t *x, uint32_t rows, uint32_t depth,
+                                     chm_factor factor)
 {
     for (uint32_t row = 0; row < rows; row++, weights += depth) {
         int32_t sum = bias[row];
@@ -25,7 +26,7 @@ static int32_t at_most_one(int32_t x)
 }
 
 /* e^-|x| in Q0.15: a series over the last quarter of |x|, times a constant for each bit above. */
-static int32_t decay(int32_t x, uint32_t bits)
+static int32_t decay_portable(int32_t x, uint32_t bits)
 {
     const uint32_t below = (uint32_t)(x < 0 ? -x : x) - 1;
     const uint32_t quarters = below >> (bits - 2);
@@ -44,7 +45,7 @@ static int32_t decay(int32_t x, uint32_t bits)
 }
 
 /* 2 / (1 + x), from Q0.15 to Q2.13, by three Newton steps. */
-static int32_t two_over_one_plus(int32_t x)
+static int32_t two_over_one_plus_portable(int32_t x)
 {
     const int32_t divisor = (x + 32768) >> 1;
     int32_t estimate = CHM_TFLITE_48_17THS + times(divisor, -CHM_TFLITE_32_17THS);
@@ -57,7 +58,8 @@ void chm_tflite_logistic_portable(int16_t *values, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
         const int32_t x = values[i];
-        const int32_t upper = at_most_one(2 * two_over_one_plus(decay(x, CHM_TFLITE_GATE_BITS)));
+        const int32_t upper =
+            at_most_one(2 * two_over_one_plus_portable(decay_portable(x, CHM_TFLITE_GATE_BITS)));
         values[i] = (int16_t)(x > 0 ? upper : x < 0 ? INT16_MAX - upper : 1 << 14);
     }
 }
@@ -66,10 +68,11 @@ void chm_tflite_tanh_portable(int16_t *values, uint32_t bits)
 {
     for (uint32_t i = 0; i < CHM_TFLITE_LSTM_TILE; i++) {
         const int32_t x = values[i];
-        const int32_t size = at_most_one(4 * (two_over_one_plus(decay(x, bits - 1)) - 8192));
+        const int32_t size =
+            at_most_one(4 * (two_over_one_plus_portable(decay_portable(x, bits - 1)) - 8192));
         values[i] = (int16_t)(x > 0 ? size : x < 0 ? -size : 0);
     }
 }
 
-const chm_tflite_lstm_kernels chm_tflite_lstm_portable = {accumulate, chm_tflite_logistic_portable,
-                                                          chm_tflite_tanh_portable};
+const chm_tflite_lstm_kernels chm_tflite_lstm_portable = {
+    lstm_accumulate_portable, chm_tflite_logistic_portable, chm_tflite_tanh_portable};

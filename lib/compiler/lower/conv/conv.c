@@ -1,8 +1,8 @@
 /* Convolutions and dense layers. */
 #include "lib/compiler/lower/conv/tuning.h"
 #include "lib/compiler/lower/lower.h"
-#include "ops/conv_driver.h"
-#include "ops/wide_conv.h"
+#include "ops/conv/geometry.h"
+#include "ops/conv/wide_conv.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -33,7 +33,7 @@ static chm_conv_params geometry_of(const chm_node *node)
                          .stride = {1, 1},
                          .dilation = {1, 1},
                          .pool = {1, 1},
-                         .pieces = 1};
+                         .maxout = 1};
     p.channels = (uint32_t)weights->dims[weights->rank - 1];
     p.filters = (uint32_t)weights->dims[0];
     if (node->kind == CHM_DENSE) {
@@ -43,8 +43,8 @@ static chm_conv_params geometry_of(const chm_node *node)
     const chm_conv *conv = &node->as.conv;
     p.batches = (uint32_t)in->dims[0];
     p.groups = (uint32_t)conv->groups;
-    p.pieces = conv->maxout ? 2 : 1;
-    p.filters /= p.groups * p.pieces;
+    p.maxout = conv->maxout ? 2 : 1;
+    p.filters /= p.groups * p.maxout;
     for (int axis = 0; axis < 2; axis++) {
         p.in[axis] = (uint32_t)in->dims[1 + axis];
         p.out[axis] = (uint32_t)out->dims[1 + axis];
@@ -56,7 +56,7 @@ static chm_conv_params geometry_of(const chm_node *node)
     }
     if (p.groups > 1 && p.channels * p.filters * p.pool[0] * p.pool[1] == 1) {
         p.channels = p.filters = p.groups;
-        p.groups = 0;
+        p.groups = CHM_DEPTHWISE_GROUPS;
     }
     return p;
 }
@@ -119,28 +119,28 @@ static void store_factors(chm_program *program, const layer *l, chm_buffer **ope
 {
     const chm_conv_params *p = &l->params;
     size_t padded = chm_whole_tiles(p->filters, p->tiling.channels);
-    size_t count = chm_max(p->groups, 1) * padded;
-    int32_t *bias = chm_alloc(program->job, count * p->pieces, sizeof *bias);
+    size_t count = chm_group_count(p) * padded;
+    int32_t *bias = chm_alloc(program->job, count * p->maxout, sizeof *bias);
     int32_t *multipliers = chm_alloc(program->job, count, sizeof *multipliers);
     uint8_t *shifts = chm_alloc(program->job, count, 1), *drops = chm_alloc(program->job, count, 1);
     chm_memset(shifts, 32, count); /* so that padding does not ask for the slow path */
     for (size_t output = 0; output < chm_output_channels(p); output++) {
         size_t group = output / p->filters, within = output % p->filters;
-        size_t filter = group * p->pieces * p->filters + within, at = group * padded + within;
+        size_t filter = group * p->maxout * p->filters + within, at = group * padded + within;
         int drop = 0;
-        for (size_t piece = 0; l->wide && piece < p->pieces; piece++)
-            drop = (int)fmax(drop, bits_to_drop(l, (filter + piece * p->filters) % l->count));
-        for (size_t piece = 0; piece < p->pieces; piece++) {
-            size_t i = (filter + piece * p->filters) % l->count;
+        for (size_t set = 0; l->wide && set < p->maxout; set++)
+            drop = (int)fmax(drop, bits_to_drop(l, (filter + set * p->filters) % l->count));
+        for (size_t set = 0; set < p->maxout; set++) {
+            size_t i = (filter + set * p->filters) % l->count;
             double value = round(ldexp(l->bias[i] - p->tiling.offset * l->total[i], -drop));
-            bias[(group * p->pieces + piece) * padded + within] = (int32_t)(int64_t)value;
+            bias[(group * p->maxout + set) * padded + within] = (int32_t)(int64_t)value;
         }
         chm_factor factor = chm_factor_of(ldexp(factor_of(l, filter % l->count), drop));
         multipliers[at] = factor.multiplier;
         shifts[at] = (uint8_t)(factor.multiplier ? factor.shift : 32);
         drops[at] = (uint8_t)drop;
     }
-    operands[CHM_CONV_BIAS] = chm_stored(program, CHIMERA_INT32, bias, count * p->pieces);
+    operands[CHM_CONV_BIAS] = chm_stored(program, CHIMERA_INT32, bias, count * p->maxout);
     operands[CHM_CONV_MULTIPLIERS] = chm_stored(program, CHIMERA_INT32, multipliers, count);
     operands[CHM_CONV_SHIFTS] = chm_stored(program, CHIMERA_UINT8, shifts, count);
     if (l->wide)
@@ -152,8 +152,9 @@ static void add_layer(chm_program *program, layer *l, chm_buffer *output, chm_bu
     chm_conv_params *p = &l->params;
     uint64_t macs = (uint64_t)chm_output_pixels(p) * p->pool[0] * p->pool[1] * l->filters.count *
                     l->filters.depth;
-    p->shape = (chm_layer_shape){chm_output_pixels(p), chm_output_channels(p),
-                                 p->groups ? p->groups : p->filters, (uint32_t)l->filters.depth};
+    p->shape =
+        (chm_layer_shape){chm_output_pixels(p), chm_output_channels(p),
+                          chm_is_depthwise(p) ? p->filters : p->groups, (uint32_t)l->filters.depth};
     chm_tune_conv(program, p, &l->filters,
                   l->wide ? chm_wide_patch_size(l->in.type, l->filters.type) : 0);
     size_t count;
@@ -163,7 +164,7 @@ static void add_layer(chm_program *program, layer *l, chm_buffer *output, chm_bu
     chm_buffer *operands[CHM_CONV_OPERANDS] = {output, input};
     operands[CHM_CONV_WEIGHTS] = chm_stored(program, l->filters.type, weights, count);
     store_factors(program, l, operands);
-    uint32_t op = l->wide ? CHM_OP_WIDE_CONV : p->groups ? CHM_OP_CONV : CHM_OP_DEPTHWISE;
+    uint32_t op = l->wide ? CHM_OP_WIDE_CONV : chm_is_depthwise(p) ? CHM_OP_DEPTHWISE : CHM_OP_CONV;
     chm_instruction *instruction = chm_add_instruction(
         program, op, p, sizeof *p, operands, l->wide ? CHM_CONV_DROPS + 1 : CHM_CONV_DROPS);
     instruction->macs = macs;

@@ -1,6 +1,6 @@
 #include "lib/compiler/lower/conv/filters.h"
 
-#include "ops/conv_driver.h"
+#include "ops/conv/geometry.h"
 
 void chm_merge_groups(chm_job *job, chm_filters *f, chm_conv_params *p, uint32_t count)
 {
@@ -42,7 +42,8 @@ static size_t *weight_places(chm_job *job, const chm_conv_params *p, size_t dept
     size_t tile = p->tiling.depth, column = chm_whole_tiles(p->size[0], p->tiling.depth);
     size_t run = depth / p->size[0];
     for (size_t i = 0; i < depth; i++) {
-        size_t k = p->groups ? i / run * p->row_depth + i % run : i % run * column + i / run;
+        size_t k =
+            chm_is_depthwise(p) ? i % run * column + i / run : i / run * p->row_depth + i % run;
         places[i] = k / tile * tile * p->tiling.channels + k % tile;
     }
     return places;

@@ -3,7 +3,7 @@
 #define CHM_FILTERS_H
 
 #include "lib/compiler/quantise/weights.h"
-#include "ops/conv.h"
+#include "ops/conv/conv.h"
 
 /* Joins each `count` groups into one, whose filters are zero on the channels of the others. */
 void chm_merge_groups(chm_job *job, chm_filters *filters, chm_conv_params *p, uint32_t count);

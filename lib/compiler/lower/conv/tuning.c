@@ -1,6 +1,6 @@
 #include "lib/compiler/lower/conv/tuning.h"
 
-#include "ops/conv_driver.h"
+#include "ops/conv/geometry.h"
 
 enum {
     STEP_MACS = 300000,
@@ -26,7 +26,7 @@ static void lengthen_rows(chm_conv_params *p)
     if (axis_is_plain(p, 0) && axis_is_plain(p, 1)) {
         p->in[1] = p->out[1] = p->batches * p->in[0] * p->in[1];
         p->batches = p->in[0] = p->out[0] = p->stride[1] = 1;
-    } else if (axis_is_plain(p, 1) && p->in[1] == 1 && (p->groups || p->out[0] > 1)) {
+    } else if (axis_is_plain(p, 1) && p->in[1] == 1 && (!chm_is_depthwise(p) || p->out[0] > 1)) {
         uint32_t *pairs[] = {p->in, p->out, p->size, p->stride, p->dilation, p->before, p->pool};
         for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
             uint32_t height = pairs[i][0];
@@ -53,7 +53,7 @@ static void join_pixels(chm_job *job, chm_conv_params *p, chm_filters *filters)
     while (count > 1 && p->out[1] % count != 0)
         count--;
     if (count < 2 || p->groups > 1 || p->dilation[1] > 1 || p->stride[1] > p->size[1] ||
-        p->pieces * p->pool[0] * p->pool[1] > 1)
+        p->maxout * p->pool[0] * p->pool[1] > 1)
         return;
     chm_join_pixels(job, filters, p, count);
 }
@@ -92,14 +92,14 @@ static bool is_tiny(const chm_conv_params *p)
 {
     uint32_t patches =
         chm_times(chm_output_pixels(p) * p->pool[0] * p->pool[1], chm_filter_depth(p));
-    uint32_t macs = chm_times(patches, chm_output_channels(p) * p->pieces);
+    uint32_t macs = chm_times(patches, chm_output_channels(p) * p->maxout);
     return patches <= TINY_SCRATCH && macs <= TINY_MACS;
 }
 
 static uint32_t int8_product_lane(const chm_conv_tuning *t, const chm_conv_params *p)
 {
     if (t->winograd && chm_suits_winograd(p) && p->out[0] >= WINOGRAD_ROWS)
-        return 2 * p->out[1];
+        return chm_winograd_lane_pixels(p);
     if (t->whole_tiny_layers && is_tiny(p))
         return chm_output_pixels(p);
     return product_lane(t, p, p->tiling.spread);
@@ -116,7 +116,7 @@ static uint32_t row_depth(const chm_conv_tuning *t, const chm_conv_params *p, bo
 static uint32_t step_filters(const chm_conv_params *p, bool wide)
 {
     uint32_t patches = chm_min(p->lane_pixels, chm_output_pixels(p)) * p->pool[0] * p->pool[1];
-    uint32_t macs = chm_times(patches * p->pieces, chm_filter_depth(p));
+    uint32_t macs = chm_times(patches * p->maxout, chm_filter_depth(p));
     uint32_t tiles = (wide ? WIDE_STEP_MACS : STEP_MACS) / macs / p->tiling.channels;
     return chm_max(tiles, 1) * p->tiling.channels;
 }
@@ -125,7 +125,7 @@ void chm_tune_conv(chm_program *program, chm_conv_params *p, chm_filters *filter
 {
     const chm_conv_tuning *t = &program->target->conv;
     lengthen_rows(p);
-    if (p->groups) {
+    if (!chm_is_depthwise(p)) {
         p->tiling = wide ? t->wide_product : t->product;
         fill_tiles(program->job, p, filters);
         join_pixels(program->job, p, filters);
@@ -153,7 +153,7 @@ static size_t first_input(const chm_conv_params *p, size_t pixel)
 const chm_trail *chm_conv_trail(chm_job *job, const chm_instruction *instruction)
 {
     const chm_conv_params *p = instruction->params;
-    size_t input_bytes = (size_t)chm_max(p->groups, 1) * p->channels *
+    size_t input_bytes = (size_t)chm_group_count(p) * p->channels *
                          chm_type_size(instruction->operands[CHM_CONV_INPUT]->format.type);
     size_t output_bytes = (size_t)chm_output_channels(p) *
                           chm_type_size(instruction->operands[CHM_CONV_OUTPUT]->format.type);

@@ -3,7 +3,7 @@
 #include "lib/compiler/lower/elementwise/fit.h"
 #include "lib/compiler/lower/lower.h"
 #include "lib/compiler/reference/reference.h"
-#include "ops/table.h"
+#include "ops/elementwise/table.h"
 
 #include <stdlib.h>
 
@@ -66,7 +66,8 @@ static void add_table(chm_program *program, chm_buffer *to, chm_buffer *from, ch
     chm_table_params params = {(uint32_t)to->count, index};
     chm_buffer *operands[] = {to, from, entries};
     chm_allow_overlay(
-        program, chm_add_instruction(program, CHM_OP_TABLE, &params, sizeof params, operands, 3));
+        program, chm_add_instruction(program, CHM_OP_TABLE, &params, sizeof params, operands, 3),
+        CHM_TABLE_LANE);
 }
 
 /* Each entry is the value in the middle of its inputs. */
@@ -132,8 +133,9 @@ static void lower_polynomials(chm_program *program, chm_buffer *to, chm_buffer *
                                   chm_narrowing_to(to->format, fit.word_scale, CHM_NO_CLAMP)};
     chm_buffer *operands[] = {
         to, from, chm_stored(program, CHIMERA_INT32, fit.rows, fit.segments * (fit.degree + 3))};
-    chm_allow_overlay(program, chm_add_instruction(program, CHM_OP_FUNCTION, &params, sizeof params,
-                                                   operands, 3));
+    chm_allow_overlay(
+        program, chm_add_instruction(program, CHM_OP_FUNCTION, &params, sizeof params, operands, 3),
+        CHM_FUNCTION_LANE);
 }
 
 void chm_lower_curve(chm_program *program, chm_buffer *to, chm_buffer *from, chm_curve curve,

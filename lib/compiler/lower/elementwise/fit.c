@@ -41,7 +41,7 @@ typedef struct fitter {
     probe probes[MOST_PROBES];
     size_t probe_count;
     size_t next_probe; /* the first that is not left of the segment in hand */
-    segment segments[CHM_MAX_PIECES];
+    segment segments[CHM_MAX_SEGMENTS];
     uint32_t segment_count;
 } fitter;
 
@@ -120,7 +120,7 @@ static bool shape_segment(const fitter *f, int64_t first, int64_t width, segment
 
 static double error_at(const fitter *f, const segment *p, int64_t x, double y)
 {
-    return fabs(chm_piece_value(p->rows, 1, f->degree, (int32_t)x) - y) /
+    return fabs(chm_segment_value(p->rows, 1, f->degree, (int32_t)x) - y) /
            (f->tolerance + f->relative_tolerance * fabs(y));
 }
 
@@ -232,7 +232,7 @@ bool chm_fit(chm_job *job, chm_curve curve, chm_format to, chm_format from, doub
     double tolerance = aim;
     while (!fitted && f->tolerance <= ldexp(f->largest, -7)) {
         tolerance = f->tolerance;
-        fitted = cover(f, degree, CHM_MAX_PIECES, clamped);
+        fitted = cover(f, degree, CHM_MAX_SEGMENTS, clamped);
         f->tolerance = fmax(8 * f->tolerance, ldexp(f->largest, -19));
     }
     if (fitted) {

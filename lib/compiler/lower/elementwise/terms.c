@@ -1,7 +1,7 @@
 /* Chooses the multipliers and shifts of ADD and BINARY. */
 #include "lib/compiler/lower/elementwise/arithmetic.h"
-#include "ops/add.h"
-#include "ops/binary.h"
+#include "ops/elementwise/add.h"
+#include "ops/elementwise/binary.h"
 
 enum {
     /* Two multipliers, each off by a half, then err by at most 255 / 2^12 of a quantum. */

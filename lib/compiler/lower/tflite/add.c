@@ -1,6 +1,6 @@
 /* TFLite rounds a sum four times, but so finely that one linear rule can usually match it. */
 #include "lib/compiler/lower/tflite/exact.h"
-#include "ops/tflite_rule.h"
+#include "ops/tflite/tflite_rule.h"
 
 #include <stdlib.h>
 

@@ -2,10 +2,10 @@
 #include "lib/compiler/lower/tflite/exact.h"
 
 #include "lib/compiler/lower/lower.h"
-#include "ops/reduce.h"
-#include "ops/tflite_binary.h"
-#include "ops/tflite_fixed.h"
-#include "ops/tflite_softmax.h"
+#include "ops/reduce/reduce.h"
+#include "ops/tflite/tflite_binary.h"
+#include "ops/tflite/tflite_fixed.h"
+#include "ops/tflite/tflite_softmax.h"
 
 chm_buffer *chm_exact_input(chm_program *program, const chm_tensor *tensor)
 {

@@ -3,7 +3,7 @@
 #define CHM_LOWER_TFLITE_H
 
 #include "lib/compiler/lower/elementwise/arithmetic.h"
-#include "ops/add.h"
+#include "ops/elementwise/add.h"
 
 /* The format of a tensor's quantisation, or whole numbers if it has none. */
 static inline chm_format chm_exact_format(const chm_tensor *tensor)

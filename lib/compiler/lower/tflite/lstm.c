@@ -1,7 +1,7 @@
 /* TFLite's int8 LSTM. */
 #include "lib/compiler/lower/lower.h"
 #include "lib/compiler/lower/tflite/exact.h"
-#include "ops/tflite_lstm.h"
+#include "ops/tflite/tflite_lstm.h"
 
 /* The stored value of an element of a constant with a scale for each gate. */
 static int32_t stored_value(const chm_tensor *x, size_t index)
@@ -34,7 +34,7 @@ static chm_tflite_lstm_params cell_params(const chm_node *node)
     const int64_t *dims = node->inputs[0]->shape.dims;
     const double cell_scale = node->outputs[1]->quantisation->scales[0];
     const int32_t limit = (int32_t)fminf((float)kind->cell_clip / (float)cell_scale, INT16_MAX);
-    return (chm_tflite_lstm_params){.steps = (uint32_t)dims[0],
+    return (chm_tflite_lstm_params){.time = (uint32_t)dims[0],
                                     .batch = (uint32_t)dims[1],
                                     .depth = (uint32_t)dims[2],
                                     .units = (uint32_t)node->inputs[2]->shape.dims[1],

@@ -1,7 +1,7 @@
 #include "lib/compiler/passes/attention/head_trace.h"
 
 #include "lib/compiler/passes/attention/sums.h"
-#include "ops/fixed.h"
+#include "ops/core/fixed.h"
 
 #include <math.h>
 #include <stdlib.h>

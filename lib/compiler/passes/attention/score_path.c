@@ -2,7 +2,7 @@
 
 #include "lib/compiler/passes/attention/sums.h"
 #include "lib/compiler/passes/index_map.h"
-#include "ops/fixed.h"
+#include "ops/core/fixed.h"
 
 #include <math.h>
 

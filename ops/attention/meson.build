@@ -1,0 +1,5 @@
+op_sources += files(
+  'attention.c',
+  'heads.c',
+  'wide_attention.c',
+)

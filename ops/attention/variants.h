@@ -1,0 +1,33 @@
+/* Which back ends have kernels of their own for this family. The others inherit. */
+#ifndef CHM_ATTENTION_VARIANTS_H
+#define CHM_ATTENTION_VARIANTS_H
+
+#include "ops/attention/attention_kernels.h"
+
+extern const chm_attention_kernels chm_attention_avx512, chm_attention_avxvnni, chm_attention_avx2,
+    chm_attention_neondot, chm_attention_neon, chm_attention_helium, chm_attention_dsp;
+
+static inline const chm_attention_kernels *chm_attention_kernels_for(chm_backend backend)
+{
+    static const chm_variant variants[] = {
+#if CHM_X86
+        {CHM_AVX512, &chm_attention_avx512},
+        {CHM_AVX_VNNI, &chm_attention_avxvnni},
+        {CHM_AVX2, &chm_attention_avx2},
+#endif
+#if CHM_ARM64
+        {CHM_NEON_DOT, &chm_attention_neondot},
+        {CHM_NEON, &chm_attention_neon},
+#endif
+#if CHM_ARM_MVE
+        {CHM_HELIUM, &chm_attention_helium},
+#endif
+#if CHM_ARM_DSP
+        {CHM_DSP, &chm_attention_dsp},
+#endif
+        {CHM_PORTABLE, &chm_attention_portable},
+    };
+    return chm_find_variant(variants, backend);
+}
+
+#endif

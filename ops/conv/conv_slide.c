@@ -1,0 +1,72 @@
+/* The path of depthwise layers, whose kernels slide over the input in place. */
+#include "ops/conv/conv_driver.h"
+#include "ops/conv/conv_repack.h"
+
+/* Makes the block the next pixels from `pixel`, at most `most`: whole rows, or part of one. */
+static void place_block(chm_block *block, const chm_call *call, uint32_t pixel, uint32_t most,
+                        uint32_t channel)
+{
+    const chm_conv_params *p = call->params;
+    uint32_t row = pixel / p->out[1], x = pixel % p->out[1];
+    uint32_t image = row / p->out[0], y = row % p->out[0];
+    block->columns = chm_min(most, p->out[1] - x);
+    block->rows = block->columns == p->out[1] ? chm_min(most / p->out[1], p->out[0] - y) : 1;
+    block->pixels = block->rows * block->columns;
+    block->top = (int32_t)(y * p->stride[0] - p->before[0]);
+    block->left = (int32_t)(x * p->stride[1] - p->before[1]);
+    size_t from = image * p->in[0] * p->in[1] * p->channels + channel;
+    size_t to = pixel * p->channels + channel;
+    block->input = (const int8_t *)call->data[CHM_CONV_INPUT] + from * block->input_size;
+    block->output = (int8_t *)call->data[CHM_CONV_OUTPUT] + to * block->output_size;
+}
+
+/* `repacked` is NULL if the weights are read in place. */
+CHM_INLINE void slide_lanes(const chm_conv_plan *plan, uint32_t first, uint32_t end,
+                            chm_repacked_channels *repacked)
+{
+    const chm_call *call = plan->call;
+    const chm_conv_params *p = call->params;
+    _Alignas(CHM_SUMS_ALIGNMENT) int32_t sums[CHM_BLOCK_SUMS];
+    chm_block block;
+    chm_start_blocks(&block, call, sums);
+    for (uint32_t lane = first; lane < end; lane++) {
+        uint32_t pixels = chm_lane_pixels(p, lane);
+        for (uint32_t channel = 0; channel < p->channels; channel += CHM_BLOCK_CHANNELS) {
+            uint32_t stop = chm_min(channel + CHM_BLOCK_CHANNELS, p->channels);
+            uint32_t room = CHM_HOST && repacked ? chm_aim_repacked(&block, repacked, channel, stop)
+                                                 : chm_aim_block(&block, call, 0, channel, stop);
+            for (uint32_t done = 0; done < pixels; done += block.pixels) {
+                place_block(&block, call, lane * p->lane_pixels + done,
+                            chm_min(room, pixels - done), channel);
+                plan->kernels->slide(&block);
+                plan->kernels->finish(&block);
+            }
+        }
+        chm_finish_pixels(call, lane * p->lane_pixels, pixels);
+    }
+}
+
+#if CHM_HOST
+CHM_OWN_FRAME static void slide_repacked(const chm_conv_plan *plan, uint32_t first, uint32_t end)
+{
+    chm_repacked_channels repacked;
+    chm_start_repacking(&repacked, plan->call, plan->kernels);
+    slide_lanes(plan, first, end, &repacked);
+}
+#endif
+
+CHM_OWN_FRAME static void slide_in_place(const chm_conv_plan *plan, uint32_t first, uint32_t end)
+{
+    slide_lanes(plan, first, end, NULL);
+}
+
+void chm_run_depthwise(const chm_conv_plan *plan, uint32_t first_lane, uint32_t end_lane)
+{
+#if CHM_HOST
+    if (plan->route == CHM_WEIGHTS_REPACKED) {
+        slide_repacked(plan, first_lane, end_lane);
+        return;
+    }
+#endif
+    slide_in_place(plan, first_lane, end_lane);
+}

@@ -1,0 +1,34 @@
+#include "ops/conv/depthwise.h"
+
+#include "ops/conv/conv_driver.h"
+#include "ops/conv/variants.h"
+#include "ops/core/codes.h"
+
+static bool check_depthwise(const chm_call *call, chm_work *work)
+{
+    const chm_conv_params *p = call->params;
+    return call->types[CHM_CONV_INPUT] == CHIMERA_INT8 &&
+           call->types[CHM_CONV_WEIGHTS] == CHIMERA_INT8 && chm_is_depthwise(p) &&
+           chm_check_layer(call, work, 0);
+}
+
+static void run_depthwise(const chm_call *call, uint32_t first, uint32_t end)
+{
+    chm_conv_plan plan = chm_choose_kernels(call, chm_depthwise_kernels_for);
+    chm_run_depthwise(&plan, first, end);
+}
+
+static bool depthwise_falls_back(const chm_call *call)
+{
+    return chm_layer_falls_back(call, chm_depthwise_kernels_for);
+}
+
+const chimera_op chimera_op_depthwise = {
+    .code = CHM_OP_DEPTHWISE,
+    .outputs = 1,
+    .operands = CHM_CONV_OPERANDS,
+    .params_bytes = sizeof(chm_conv_params),
+    .check = check_depthwise,
+    .run = run_depthwise,
+    .falls_back = depthwise_falls_back,
+};

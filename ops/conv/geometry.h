@@ -1,0 +1,93 @@
+/* What follows from a convolution's parameters, for the compiler and the runtime alike. */
+#ifndef CHM_GEOMETRY_H
+#define CHM_GEOMETRY_H
+
+#include "ops/conv/conv.h"
+
+enum {
+    CHM_LARGEST_TILE = 16
+};
+
+/* The tilings. WIDE_CONV has its own for matrix products, and one for depthwise. */
+/* clang-format off */
+#define CHM_TILING_X86              {16, 4, 128, 1}
+#define CHM_TILING_ARM64            {16, 4, 0, 1}
+#define CHM_TILING_CORTEX_M4        {2, 4, 0, 2}
+#define CHM_TILING_CORTEX_M55       {4, 16, 0, 1}
+#define CHM_TILING_GENERIC          {4, 1, 0, 1}
+#define CHM_TILING_WIDE             {16, 2, 0, 1}
+#define CHM_TILING_WIDE_CORTEX_M55  {4, 8, 0, 1}
+#define CHM_TILING_SIXTEEN_CHANNELS {16, 1, 0, 1}
+/* clang-format on */
+
+static inline bool chm_same_tiling(const chm_tiling *a, const chm_tiling *b)
+{
+    return a->channels == b->channels && a->depth == b->depth && a->offset == b->offset &&
+           a->spread == b->spread;
+}
+
+static inline bool chm_is_depthwise(const chm_conv_params *p)
+{
+    return p->groups == CHM_DEPTHWISE_GROUPS;
+}
+
+/* As the operands are laid out: a depthwise layer has one. */
+static inline uint32_t chm_group_count(const chm_conv_params *p)
+{
+    return chm_is_depthwise(p) ? 1 : p->groups;
+}
+
+/* Weights of one filter, padding included. */
+static inline uint32_t chm_filter_depth(const chm_conv_params *p)
+{
+    return chm_is_depthwise(p) ? chm_whole_tiles(p->size[0], p->tiling.depth) * p->size[1]
+                               : chm_whole_tiles(p->size[0] * p->row_depth, p->tiling.depth);
+}
+
+static inline uint32_t chm_output_channels(const chm_conv_params *p)
+{
+    return chm_group_count(p) * p->filters;
+}
+
+static inline uint32_t chm_output_pixels(const chm_conv_params *p)
+{
+    return p->batches * p->out[0] * p->out[1];
+}
+
+static inline uint32_t chm_lane_pixels(const chm_conv_params *p, uint32_t lane)
+{
+    return chm_min(p->lane_pixels, chm_output_pixels(p) - lane * p->lane_pixels);
+}
+
+/* Format: scratch holds a lane's patches, whose elements take `patch_size` bytes. */
+static inline uint32_t chm_patch_bytes(const chm_conv_params *p, uint32_t patch_size)
+{
+    uint32_t patches = chm_times(p->lane_pixels, chm_times(p->pool[0], p->pool[1]));
+    return chm_times(chm_times(patches, chm_filter_depth(p)), patch_size);
+}
+
+/* Whether a layer is 3x3 under a 2x2 pool. */
+static inline bool chm_is_pooled_3x3(const chm_conv_params *p)
+{
+    for (int axis = 0; axis < 2; axis++)
+        if (p->pool[axis] != 2 || p->size[axis] != 3 || (p->stride[axis] | p->dilation[axis]) != 1)
+            return false;
+    return true;
+}
+
+/* Whether Winograd's F(4x4, 3x3) pays for a layer. */
+static inline bool chm_suits_winograd(const chm_conv_params *p)
+{
+    return chm_is_pooled_3x3(p) && (p->batches | p->groups) == 1 && p->maxout <= 2 &&
+           p->channels % 4 == 0 && p->row_depth == 3 * p->channels && p->channels >= 32 &&
+           p->channels <= 64 && p->filters * p->maxout >= 64 && p->out[1] > 5;
+}
+
+/* Its tiles span two rows of the output, so it takes only layers whose lanes are multiples of this.
+ * The memory plan then lets it write those rows in any order. */
+static inline uint32_t chm_winograd_lane_pixels(const chm_conv_params *p)
+{
+    return 2 * p->out[1];
+}
+
+#endif

@@ -1,0 +1,15 @@
+op_sources += files(
+  'conv.c',
+  'conv_band.c',
+  'conv_blocks.c',
+  'conv_choose.c',
+  'conv_layer.c',
+  'conv_patches.c',
+  'conv_repack.c',
+  'conv_repacked.c',
+  'conv_slide.c',
+  'conv_vector.c',
+  'conv_winograd.c',
+  'depthwise.c',
+  'wide_conv.c',
+)

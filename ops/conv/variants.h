@@ -1,0 +1,94 @@
+/* Which back ends have kernels of their own for this family. The others inherit. */
+#ifndef CHM_CONV_VARIANTS_H
+#define CHM_CONV_VARIANTS_H
+
+#include "ops/conv/conv_kernels.h"
+
+extern const chm_conv_kernels chm_conv_avx512, chm_conv_avxvnni, chm_conv_avx2, chm_conv_neondot,
+    chm_conv_neon, chm_conv_helium, chm_conv_dsp;
+
+static inline const chm_conv_kernels *chm_conv_kernels_for(chm_backend backend)
+{
+    static const chm_variant variants[] = {
+#if CHM_X86
+        {CHM_AVX512, &chm_conv_avx512},
+        {CHM_AVX_VNNI, &chm_conv_avxvnni},
+        {CHM_AVX2, &chm_conv_avx2},
+#endif
+#if CHM_ARM64
+        {CHM_NEON_DOT, &chm_conv_neondot},
+        {CHM_NEON, &chm_conv_neon},
+#endif
+#if CHM_ARM_MVE
+        {CHM_HELIUM, &chm_conv_helium},
+#endif
+#if CHM_ARM_DSP
+        {CHM_DSP, &chm_conv_dsp},
+#endif
+        {CHM_PORTABLE, &chm_conv_portable},
+    };
+    return chm_find_variant(variants, backend);
+}
+
+extern const chm_conv_kernels chm_depthwise_avx512, chm_depthwise_avxvnni, chm_depthwise_avx2,
+    chm_depthwise_arm128, chm_depthwise_dsp;
+
+static inline const chm_conv_kernels *chm_depthwise_kernels_for(chm_backend backend)
+{
+    static const chm_variant variants[] = {
+#if CHM_X86
+        {CHM_AVX512, &chm_depthwise_avx512},
+        {CHM_AVX_VNNI, &chm_depthwise_avxvnni},
+        {CHM_AVX2, &chm_depthwise_avx2},
+#endif
+#if CHM_ARM128
+        {CHM_ARM128_BACKEND, &chm_depthwise_arm128},
+#endif
+#if CHM_ARM_DSP
+        {CHM_DSP, &chm_depthwise_dsp},
+#endif
+        {CHM_PORTABLE, &chm_depthwise_portable},
+    };
+    return chm_find_variant(variants, backend);
+}
+
+extern const chm_conv_kernels chm_wide_conv_avx512, chm_wide_conv_avx2, chm_wide_conv_neon,
+    chm_wide_conv_helium;
+
+static inline const chm_conv_kernels *chm_wide_conv_kernels_for(chm_backend backend)
+{
+    static const chm_variant variants[] = {
+#if CHM_X86
+        {CHM_AVX512, &chm_wide_conv_avx512},
+        {CHM_AVX2, &chm_wide_conv_avx2},
+#endif
+#if CHM_ARM64
+        {CHM_NEON, &chm_wide_conv_neon},
+#endif
+#if CHM_ARM_MVE
+        {CHM_HELIUM, &chm_wide_conv_helium},
+#endif
+        {CHM_PORTABLE, &chm_wide_conv_portable},
+    };
+    return chm_find_variant(variants, backend);
+}
+
+extern const chm_conv_kernels chm_wide_depthwise_avx512, chm_wide_depthwise_avx2,
+    chm_wide_depthwise_arm128;
+
+static inline const chm_conv_kernels *chm_wide_depthwise_kernels_for(chm_backend backend)
+{
+    static const chm_variant variants[] = {
+#if CHM_X86
+        {CHM_AVX512, &chm_wide_depthwise_avx512},
+        {CHM_AVX2, &chm_wide_depthwise_avx2},
+#endif
+#if CHM_ARM128
+        {CHM_ARM128_BACKEND, &chm_wide_depthwise_arm128},
+#endif
+        {CHM_PORTABLE, &chm_wide_depthwise_portable},
+    };
+    return chm_find_variant(variants, backend);
+}
+
+#endif

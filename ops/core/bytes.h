@@ -1,0 +1,31 @@
+/* Byte copies for freestanding code, where <string.h> may be missing and calls are not inlined. */
+#ifndef CHM_BYTES_H
+#define CHM_BYTES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __GNUC__
+#define chm_memcpy __builtin_memcpy
+#define chm_memmove __builtin_memmove
+#define chm_memset __builtin_memset
+#define CHM_INLINE static inline __attribute__((always_inline))
+/* For a function with a large frame, which its callers must not carry while they call others. */
+#define CHM_OWN_FRAME __attribute__((noinline))
+#else
+#include <string.h>
+#define chm_memcpy memcpy
+#define chm_memmove memmove
+#define chm_memset memset
+#define CHM_INLINE static inline
+#define CHM_OWN_FRAME
+#endif
+
+static inline bool chm_same_text(const char *a, const char *b)
+{
+    for (; *a && *a == *b; a++)
+        b++;
+    return *a == *b;
+}
+
+#endif

@@ -1,0 +1,7 @@
+op_sources += files(
+  'backend.c',
+  'blocks.c',
+  'op.c',
+  'walk.c',
+  'words.c',
+)

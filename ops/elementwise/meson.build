@@ -1,0 +1,7 @@
+op_sources += files(
+  'add.c',
+  'binary.c',
+  'convert.c',
+  'function.c',
+  'table.c',
+)

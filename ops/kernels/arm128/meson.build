@@ -1,0 +1,17 @@
+kernel_sources += files(
+  'add_arm128.c',
+  'attention_arm128.c',
+  'binary_arm128.c',
+  'conv_finish_arm128.c',
+  'depthwise_arm128.c',
+  'function_arm128.c',
+  'matmul_arm128.c',
+  'norm_arm128.c',
+  'pool_arm128.c',
+  'recurrent_arm128.c',
+  'softmax_arm128.c',
+  'spectrum_arm128.c',
+  'table_arm128.c',
+  'wide_depthwise_arm128.c',
+  'words_arm128.c',
+)

@@ -1,0 +1,12 @@
+/* The convolution kernels that several AVX2 and AVX-VNNI tables share, for tiles of 16 channels. */
+#ifndef CHM_CONV_AVX2_H
+#define CHM_CONV_AVX2_H
+
+#include "ops/conv/conv_kernels.h"
+
+void chm_copy_runs_avx2(const chm_runs *runs);
+void chm_multiply_vector_avx2(const chm_block *block);
+void chm_winograd_2x2_avx2(const chm_block *block, const size_t apart[2]);
+void chm_finish_avx2(const chm_block *block);
+
+#endif

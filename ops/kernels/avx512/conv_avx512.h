@@ -1,0 +1,13 @@
+/* The convolution kernels that the AVX-512 tables share, for tiles of 16 channels. */
+#ifndef CHM_CONV_AVX512_H
+#define CHM_CONV_AVX512_H
+
+#include "ops/conv/conv_kernels.h"
+
+void chm_copy_runs_avx512(const chm_runs *runs);
+void chm_multiply_maxout_avx512(const chm_block *block, const size_t apart[2]);
+void chm_finish_avx512(const chm_block *block);
+
+extern const struct chm_winograd_kernels chm_winograd_avx512;
+
+#endif

@@ -1,0 +1,5 @@
+kernel_sources += files(
+  'attention_avxvnni.c',
+  'conv_avxvnni.c',
+  'depthwise_avxvnni.c',
+)

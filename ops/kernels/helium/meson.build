@@ -1,0 +1,5 @@
+kernel_sources += files(
+  'attention_helium.c',
+  'conv_helium.c',
+  'wide_conv_helium.c',
+)

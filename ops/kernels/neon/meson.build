@@ -1,0 +1,5 @@
+kernel_sources += files(
+  'attention_neon.c',
+  'conv_neon.c',
+  'wide_conv_neon.c',
+)

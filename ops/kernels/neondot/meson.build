@@ -1,0 +1,4 @@
+kernel_sources += files(
+  'attention_neondot.c',
+  'conv_neondot.c',
+)

@@ -1,0 +1,4 @@
+op_sources += files(
+  'copy.c',
+  'gather.c',
+)

@@ -1,0 +1,23 @@
+/* Which back ends have kernels of their own for this family. The others inherit. */
+#ifndef CHM_PRODUCT_VARIANTS_H
+#define CHM_PRODUCT_VARIANTS_H
+
+#include "ops/product/matmul_kernels.h"
+
+extern const chm_matmul_kernels chm_matmul_avx2, chm_matmul_arm128;
+
+static inline const chm_matmul_kernels *chm_matmul_kernels_for(chm_backend backend)
+{
+    static const chm_variant variants[] = {
+#if CHM_X86
+        {CHM_AVX2, &chm_matmul_avx2},
+#endif
+#if CHM_ARM128
+        {CHM_ARM128_BACKEND, &chm_matmul_arm128},
+#endif
+        {CHM_PORTABLE, &chm_matmul_portable},
+    };
+    return chm_find_variant(variants, backend);
+}
+
+#endif

@@ -1,0 +1,6 @@
+op_sources += files(
+  'norm.c',
+  'pool.c',
+  'reduce.c',
+  'softmax.c',
+)

@@ -1,0 +1,114 @@
+#include "ops/reduce/softmax.h"
+
+#include "ops/core/codes.h"
+#include "ops/reduce/variants.h"
+
+static uint32_t softmax_lane_rows(const chm_softmax_params *p)
+{
+    return chm_max(CHM_SOFTMAX_LANE / p->length, 1);
+}
+
+static bool check_softmax(const chm_call *call, chm_work *work)
+{
+    const chm_softmax_params *p = call->params;
+    uint32_t count = chm_times(p->rows, p->length);
+    if (!count || p->log > 1 || p->extra > 31)
+        return false;
+    work->lanes = chm_divide_up(p->rows, softmax_lane_rows(p));
+    work->scratch_bytes = 4 * chm_min(p->length, CHM_SOFTMAX_SCRATCH_WORDS);
+    return chm_holds(call, 0, count) && chm_holds(call, 1, count);
+}
+
+/* The largest element has e = 2^30, so the sum is no less unless the row changed under us. */
+static uint32_t softmax_reciprocal_of(uint64_t sum)
+{
+    return (uint32_t)((UINT64_C(1) << 61) / (sum >> 30 ? sum : 1U << 30));
+}
+
+static int32_t share(int32_t e, uint32_t reciprocal)
+{
+    return (int32_t)((uint64_t)(uint32_t)e * reciprocal >> 31);
+}
+
+void chm_softmax_row(chm_backend backend, int32_t *row, uint32_t length, chm_factor octaves)
+{
+    int32_t top = INT32_MIN;
+    for (uint32_t i = 0; i < length; i++)
+        top = row[i] > top ? row[i] : top;
+    uint64_t sum = chm_softmax_kernels_for(backend)->exponentials(row, length, top, octaves);
+    uint32_t reciprocal = softmax_reciprocal_of(sum);
+    for (uint32_t i = 0; i < length; i++)
+        row[i] = share(row[i], reciprocal);
+}
+
+/* Leaves in scratch the e of `count` elements from `first`. A longer row computes e twice. */
+static uint64_t exponentiate_part(const chm_call *call, uint32_t first, uint32_t count, int32_t top)
+{
+    const chm_softmax_params *p = call->params;
+    const void *x = call->data[1];
+    uint32_t type = call->types[1];
+    int32_t *e = call->scratch;
+    for (uint32_t i = 0; i < count; i++)
+        e[i] = chm_get(x, type, first + i);
+    return chm_softmax_kernels_for(call->backend)->exponentials(e, count, top, p->octaves);
+}
+
+static void write_shares(const chm_call *call, uint32_t first, int32_t top, uint64_t sum)
+{
+    const chm_softmax_params p = *(const chm_softmax_params *)call->params;
+    const int32_t *e = call->scratch;
+    void *y = call->data[0];
+    uint32_t type = call->types[0];
+    uint32_t reciprocal = softmax_reciprocal_of(sum);
+    for (uint32_t done = 0; done < p.length; done += CHM_SOFTMAX_SCRATCH_WORDS) {
+        uint32_t count = chm_min(p.length - done, CHM_SOFTMAX_SCRATCH_WORDS);
+        if (p.length > CHM_SOFTMAX_SCRATCH_WORDS)
+            exponentiate_part(call, first + done, count, top);
+        for (uint32_t i = 0; i < count; i++)
+            chm_put(y, type, first + done + i,
+                    p.zero + chm_rescale(share(e[i], reciprocal), p.output));
+    }
+}
+
+static void write_logarithms(const chm_call *call, uint32_t first, int32_t top, uint64_t sum)
+{
+    const chm_softmax_params *p = call->params;
+    int64_t base = chm_rescale((int32_t)(chm_octaves(sum) - (30U << CHM_OCTAVE_BITS)), p->output);
+    for (uint32_t i = first; i < first + p->length; i++) {
+        int64_t below = (uint32_t)top - (uint32_t)chm_get(call->data[1], call->types[1], i);
+        below = chm_round_shift(below * p->linear.multiplier, p->linear.shift & 63);
+        uint64_t fall = (uint64_t)chm_round_shift(chm_wrap_add64(below, base), p->extra);
+        chm_put(call->data[0], call->types[0], i, (int64_t)((uint64_t)p->zero - fall));
+    }
+}
+
+static void run_softmax(const chm_call *call, uint32_t first, uint32_t end)
+{
+    const chm_softmax_params *p = call->params;
+    uint32_t end_row = chm_min(end * softmax_lane_rows(p), p->rows);
+    for (uint32_t row = first * softmax_lane_rows(p); row < end_row; row++) {
+        uint32_t start = row * p->length;
+        int32_t top = INT32_MIN;
+        for (uint32_t i = 0; i < p->length; i++) {
+            int32_t x = chm_get(call->data[1], call->types[1], start + i);
+            top = x > top ? x : top;
+        }
+        uint64_t sum = 0;
+        for (uint32_t done = 0; done < p->length; done += CHM_SOFTMAX_SCRATCH_WORDS)
+            sum += exponentiate_part(call, start + done,
+                                     chm_min(p->length - done, CHM_SOFTMAX_SCRATCH_WORDS), top);
+        if (p->log)
+            write_logarithms(call, start, top, sum);
+        else
+            write_shares(call, start, top, sum);
+    }
+}
+
+const chimera_op chimera_op_softmax = {
+    .code = CHM_OP_SOFTMAX,
+    .outputs = 1,
+    .operands = 2,
+    .params_bytes = sizeof(chm_softmax_params),
+    .check = check_softmax,
+    .run = run_softmax,
+};

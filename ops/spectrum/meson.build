@@ -1,0 +1,3 @@
+op_sources += files(
+  'spectrum.c',
+)
