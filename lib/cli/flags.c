@@ -11,6 +11,8 @@ const chm_flag chm_source_flags[] = {
     {"--output", "NAME", "an output wanted, or an inner tensor", true},
     {"--audio", "RATE", "the input is int16 PCM at this rate in Hz, repeated when short", false},
     {"--frontend", "lfcc", "put the 16 kHz front end before the model; implies --audio", false},
+    {"--signature", "NAME",
+     "which of a TFLite file's signatures; none keeps its tensors' names and order", false},
     {0},
 };
 
@@ -69,6 +71,7 @@ chm_source_options chm_source_options_of(chm_cli *cli)
     options.audio_rate = (uint32_t)chm_flag_count(cli, "--audio", CHM_MAX_AUDIO_RATE);
     if (chm_flag_choice(cli, "--frontend") >= 0)
         options.frontend = chm_flag_text(cli, "--frontend");
+    options.signature = chm_flag_text(cli, "--signature");
     return options;
 }
 

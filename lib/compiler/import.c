@@ -8,11 +8,16 @@
 
 #include <string.h>
 
+static bool is_name(const char *text, const char *name, size_t length)
+{
+    return text && strlen(text) == length && memcmp(text, name, length) == 0;
+}
+
 static size_t port_named(const chm_port *ports, size_t count, const char *name, size_t length)
 {
     size_t i = 0;
-    while (i < count &&
-           (strlen(ports[i].name) != length || memcmp(ports[i].name, name, length) != 0))
+    while (i < count && !is_name(ports[i].name, name, length) &&
+           !is_name(ports[i].alias, name, length))
         i++;
     return i;
 }
@@ -98,6 +103,9 @@ chm_graph *chm_import(chm_job *job, const void *bytes, size_t size, const char *
 {
     if (chm_is_blob(bytes, size))
         chm_fail(job, "this is a compiled graph; give the ONNX or TFLite model that it came from");
+    if (options->signature && strcmp(options->signature, CHM_NO_SIGNATURE) != 0 &&
+        !chm_is_tflite(bytes, size))
+        chm_fail(job, "--signature %s: only a TFLite model has signatures", options->signature);
     chm_source_options widened = *options;
     widened.outputs = outputs_to_import(job, options);
     chm_graph *graph = chm_is_tflite(bytes, size)

@@ -13,7 +13,11 @@ typedef struct chm_source_options {
     chm_texts outputs; /* NAME */
     uint32_t audio_rate;
     const char *frontend;
+    const char *signature; /* of a TFLite file, or NULL for its first */
 } chm_source_options;
+
+/* In place of a signature: the first subgraph, with its tensors' names and order. */
+#define CHM_NO_SIGNATURE "none"
 
 /* By their first bytes. ONNX has no such mark. */
 bool chm_is_blob(const void *bytes, size_t size);
@@ -40,6 +44,7 @@ typedef struct chm_declared_input {
     bool integer;
     const chm_quantisation *quantisation; /* for a quantised input */
     const char *source_type;              /* as in chm_port */
+    const char *alias;                    /* likewise */
 } chm_declared_input;
 
 /* Returns a constant if `sets` names the input, and otherwise adds an input port. `shapes` fixes

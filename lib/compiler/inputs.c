@@ -17,11 +17,17 @@ static const char *value_for(const char *option, const char *name)
                : NULL;
 }
 
-static const char *find_value(const chm_texts *options, const char *name)
+static const char *value_for_input(const char *option, const chm_declared_input *input)
+{
+    const char *value = value_for(option, input->name);
+    return value || !input->alias ? value : value_for(option, input->alias);
+}
+
+static const char *find_value(const chm_texts *options, const chm_declared_input *input)
 {
     const char *value = NULL;
     for (size_t i = options->count; i > 0 && !value; i--)
-        value = value_for(options->items[i - 1], name);
+        value = value_for_input(options->items[i - 1], input);
     return value;
 }
 
@@ -133,17 +139,18 @@ static void set_values(chm_job *job, chm_tensor *tensor, const char *text)
 chm_tensor *chm_declare_input(chm_graph *graph, const chm_declared_input *input,
                               const chm_source_options *options)
 {
-    chm_shape shape = fixed_shape(graph->job, input, find_value(&options->shapes, input->name));
+    chm_shape shape = fixed_shape(graph->job, input, find_value(&options->shapes, input));
     chm_tensor *tensor = chm_tensor_new(graph, shape);
     tensor->name = input->name;
     tensor->integer = input->integer;
     tensor->quantisation = input->quantisation;
-    const char *value = find_value(&options->sets, input->name);
+    const char *value = find_value(&options->sets, input);
     if (value) {
         set_values(graph->job, tensor, value);
         return tensor;
     }
     chm_port *port = chm_add_input(graph, input->name, tensor);
+    port->alias = input->alias;
     port->quantised = input->quantisation != NULL;
     if (input->source_type)
         port->source_type = input->source_type;
@@ -155,7 +162,7 @@ static void check_names(chm_job *job, const chm_declared_input *inputs, size_t c
 {
     for (size_t k = 0; k < options->count; k++) {
         size_t i = 0;
-        while (i < count && !value_for(options->items[k], inputs[i].name))
+        while (i < count && !value_for_input(options->items[k], &inputs[i]))
             i++;
         if (i < count)
             continue;

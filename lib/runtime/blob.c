@@ -40,3 +40,24 @@ void chm_describe_call(const chm_header *blob, const chm_node_record *node, chm_
         call->types[i] = tensor->type;
     }
 }
+
+const char *chm_alias_of(const chm_header *blob, uint32_t port)
+{
+    const chm_entry_record *entries = chm_at(blob, blob->metadata.offset);
+    for (uint32_t i = 0; i < blob->metadata.count; i++)
+        if (chm_same_text(chm_text_at(blob, entries[i].key), "alias") && port-- == 0)
+            return chm_text_at(blob, entries[i].value);
+    return NULL;
+}
+
+uint32_t chm_find_port(const chm_header *blob, const char *name)
+{
+    for (uint32_t i = 0; i < blob->ports.count; i++)
+        if (chm_same_text(chm_text_at(blob, chm_ports(blob)[i].name), name))
+            return i;
+    const char *alias;
+    for (uint32_t i = 0; i < blob->ports.count && (alias = chm_alias_of(blob, i)); i++)
+        if (chm_same_text(alias, name))
+            return i;
+    return blob->ports.count;
+}

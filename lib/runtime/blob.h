@@ -147,6 +147,12 @@ static inline uint32_t chm_instance_bytes(uint32_t ports)
 /* Of `bytes` at any address; a multiple of 16. Any change to one word changes the result. */
 uint32_t chm_checksum(const void *data, size_t bytes);
 
+/* A port's second name, or NULL. */
+const char *chm_alias_of(const chm_header *blob, uint32_t port);
+
+/* The port that has this name, or else this alias; the number of ports if there is none. */
+uint32_t chm_find_port(const chm_header *blob, const char *name);
+
 /* The call that a node's check sees: no data and no scratch. */
 void chm_describe_call(const chm_header *blob, const chm_node_record *node, chm_call *call);
 

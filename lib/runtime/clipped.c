@@ -85,11 +85,8 @@ chimera_status chimera_count_clipped(const chimera *model, const char *name, siz
     if (!model || !name || !clipped)
         return CHIMERA_BAD_ARGUMENT;
     chimera_tensor input;
-    size_t index = 0;
-    chimera_status status;
-    while ((status = chimera_input(model, index, &input)) == CHIMERA_OK &&
-           !chm_same_text(input.name, name))
-        index++;
+    size_t index = chm_find_port(model->blob, name);
+    chimera_status status = chimera_input(model, index, &input);
     if (status != CHIMERA_OK)
         return status;
     const void *values = model->bindings[index];

@@ -10,20 +10,18 @@ chimera_status chimera_bind(chimera *model, const char *name, const void *data, 
     chimera_error *error = model->options.error;
     if (!name || !data)
         return chm_report(error, CHIMERA_BAD_ARGUMENT, name, 0);
-    for (uint32_t i = 0; i < blob->ports.count; i++) {
-        const chm_port_record *port = &chm_ports(blob)[i];
-        const chm_tensor_record *tensor = &chm_tensors(blob)[port->tensor];
-        const char *port_name = chm_text_at(blob, port->name);
-        if (!chm_same_text(name, port_name))
-            continue;
-        if (size != tensor->bytes)
-            return chm_report(error, CHIMERA_WRONG_SIZE, port_name, tensor->bytes);
-        if ((uintptr_t)data & (chm_type_size(tensor->type) - 1))
-            return chm_report(error, CHIMERA_MISALIGNED, port_name, chm_type_size(tensor->type));
-        model->bindings[i] = (void *)data;
-        return CHIMERA_OK;
-    }
-    return chm_report(error, CHIMERA_NO_TENSOR, name, 0);
+    uint32_t index = chm_find_port(blob, name);
+    if (index == blob->ports.count)
+        return chm_report(error, CHIMERA_NO_TENSOR, name, 0);
+    const chm_port_record *port = &chm_ports(blob)[index];
+    const chm_tensor_record *tensor = &chm_tensors(blob)[port->tensor];
+    const char *port_name = chm_text_at(blob, port->name);
+    if (size != tensor->bytes)
+        return chm_report(error, CHIMERA_WRONG_SIZE, port_name, tensor->bytes);
+    if ((uintptr_t)data & (chm_type_size(tensor->type) - 1))
+        return chm_report(error, CHIMERA_MISALIGNED, port_name, chm_type_size(tensor->type));
+    model->bindings[index] = (void *)data;
+    return CHIMERA_OK;
 }
 
 void *chm_tensor_data(const chimera *model, const chm_tensor_record *tensor)

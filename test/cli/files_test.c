@@ -47,21 +47,21 @@ Test(files, a_graph_that_shrinks_has_been_read_already)
 Test(files, no_output_replaces_an_input)
 {
     scratch_text("in/x.csv", "1,2,3,4\n");
-    output_of("compile " SMALL_MODEL " --calib in -o g.chm --save-ranges r");
+    output_of("compile " SMALL_MODEL " --signature encode --calib in -o g.chm --save-ranges r");
     output_of("run g.chm in -o out");
     cr_assert_eq(shell("ln -s in/x.csv link && cp r g.h && cat in/x.csv r out/* >before").status,
                  0);
     static const char *const calls[] = {
-        "compile " SMALL_MODEL " --calib in -o ./in/x.csv",
-        "compile " SMALL_MODEL " --calib in/x.csv -o link",
-        "compile " SMALL_MODEL " --calib in -o g.chm --save-ranges in/x.csv",
-        "compile " SMALL_MODEL " --ranges r -o r",
-        "compile " SMALL_MODEL " --ranges g.h -o g.chm --emit-c .",
+        "compile " SMALL_MODEL " --signature encode --calib in -o ./in/x.csv",
+        "compile " SMALL_MODEL " --signature encode --calib in/x.csv -o link",
+        "compile " SMALL_MODEL " --signature encode --calib in -o g.chm --save-ranges in/x.csv",
+        "compile " SMALL_MODEL " --signature encode --ranges r -o r",
+        "compile " SMALL_MODEL " --signature encode --ranges g.h -o g.chm --emit-c .",
         "run g.chm out/output_0.npy -o out",
         "run g.chm out -o out/",
     };
     for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
         expect_message(calls[i], 2, "would overwrite");
     cr_expect_eq(shell("cat in/x.csv r out/* | cmp - before").status, 0);
-    output_of("compile " SMALL_MODEL " --ranges r --save-ranges r -o g.chm");
+    output_of("compile " SMALL_MODEL " --signature encode --ranges r --save-ranges r -o g.chm");
 }

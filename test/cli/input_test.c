@@ -54,7 +54,8 @@ Test(input, columns_are_picked_for_every_command_that_reads_samples)
     expect_message("run g.chm x.npy --columns 1,2", 0, "--columns does not apply");
 
     scratch_text("four.csv", "day,time,a,b,c,d\nMon,9:00,1,2,-1,0.5\nMon,9:01,0,1,1,-2\n");
-    output_of("compile " SMALL_MODEL " -o m.chm --calib four.csv --columns a,b,c,d");
+    output_of("compile " SMALL_MODEL
+              " --signature encode -o m.chm --calib four.csv --columns a,b,c,d");
     expect_within(output_of("validate m.chm " SMALL_MODEL " four.csv --columns 3,4,5,6 --json"),
                   "\"index\": 1");
 }

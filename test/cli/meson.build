@@ -8,6 +8,7 @@ sources = files(
   'pool_test.c',
   'program.c',
   'run_test.c',
+  'signatures_test.c',
   'usage_test.c',
   'validate_test.c',
 )

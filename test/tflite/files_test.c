@@ -66,6 +66,12 @@ Test(tflite_files, all_refusals_come_at_once_with_names)
                                     "'logs'", "type string", "'text'", NULL});
 }
 
+Test(tflite_files, a_loop_that_depends_on_data_is_refused)
+{
+    expect_failure((request){.name = "data_loop"},
+                   (const char *[]){"WHILE: its number of trips depends on data", NULL});
+}
+
 Test(tflite_files, an_inner_output_leaves_out_what_follows)
 {
     const chm_graph *graph =
@@ -119,7 +125,8 @@ Test(tflite_files, a_file_cut_short_is_refused)
 
 Test(tflite_files, a_changed_byte_gives_a_graph_or_an_error)
 {
-    static const char *const names[] = {"int8_layers", "int8_movement", "int8_state"};
+    static const char *const names[] = {"int8_layers", "int8_movement", "int8_state", "near_loops",
+                                        "sparse"};
     static const uint8_t values[] = {0, 1, 5, 0x80, 0xFF};
     size_t refused = 0;
     for (size_t n = 0; n < sizeof names / sizeof *names; n++) {

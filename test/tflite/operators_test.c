@@ -112,11 +112,72 @@ Test(tflite_operators, the_float_reference_follows_quantised_models)
     }
 }
 
-Test(tflite_operators, float_operators_match)
+static chm_compiled expect_floats(const char *name)
 {
-    const fixture *f = open_fixture("float");
+    const fixture *f = open_fixture(name);
     expect_outputs(f, run_reference(f->graph, f->samples, true), 1e-5);
     const chm_compile_options options = {f->samples, .precision = CHM_PRECISION_FX32};
     const chm_compiled compiled = chm_compile(f->graph, &options);
     expect_outputs(f, run_everywhere(&compiled, f->samples, true), 1e-3);
+    return compiled;
+}
+
+Test(tflite_operators, float_operators_match)
+{
+    expect_floats("float");
+}
+
+static void expect_loops(const char *name, size_t recurrent)
+{
+    const chm_compiled compiled = expect_floats(name);
+    cr_expect_eq(count_ops(&compiled, CHM_OP_RECURRENT), recurrent);
+}
+
+Test(tflite_operators, keras_loops_become_recurrent_ops)
+{
+    expect_loops("recurrent_loops", 5);
+}
+
+/* An LSTM with a ReLU, and a GRU with a mask. */
+Test(tflite_operators, other_loops_unroll)
+{
+    expect_loops("unrolled_loops", 0);
+}
+
+/* One reads its input backwards. The others have a clamp, or differ in the last trip alone. */
+Test(tflite_operators, a_loop_that_is_nearly_a_layer_is_not_taken_for_one)
+{
+    expect_loops("near_loops", 1);
+}
+
+Test(tflite_operators, branches_and_indices_may_depend_on_data)
+{
+    const fixture *f = open_fixture("choices");
+    expect_outputs(f, run_reference(f->graph, f->samples, true), 1e-5);
+}
+
+Test(tflite_operators, int8_choices_are_exact)
+{
+    expect_steps("int8_choices", 0);
+}
+
+Test(tflite_operators, constants_fold_in_their_own_type)
+{
+    expect_floats("folded");
+}
+
+Test(tflite_operators, fourier_transforms_match)
+{
+    const chm_compiled compiled = expect_floats("fourier");
+    cr_expect_gt(count_ops(&compiled, CHM_OP_SPECTRUM), 0);
+}
+
+Test(tflite_operators, sparse_constants_match)
+{
+    expect_floats("sparse");
+}
+
+Test(tflite_operators, the_transposed_convolution_of_mediapipe_matches)
+{
+    expect_floats("mediapipe");
 }

@@ -176,7 +176,7 @@ static void compile(chm_cli *cli)
     chm_use_cores(job, chm_flag_count(cli, "--threads", CHM_MAX_THREADS));
     chm_output *files[FILES] = {open_output(cli, "-o"), open_output(cli, "--save-ranges"),
                                 open_c_file(cli, "h"), open_c_file(cli, "c")};
-    const chm_graph *graph = chm_import_file(job, model, &options.source);
+    const chm_graph *graph = chm_import_model(cli, model, &options.source);
     chm_signature signature = chm_signature_of_graph(job, graph);
     chm_relabel(job, &signature, options.labels);
     if (chm_has_flag(cli, "--ranges"))
@@ -189,6 +189,8 @@ static void compile(chm_cli *cli)
     chm_compiled result = chm_compile_model(model, graph, &options);
     chm_clear_progress(cli);
     write_files(cli, files, &result);
+    for (size_t i = 0; i < graph->notes.count; i++)
+        chm_append_text(job, &result.notes, graph->notes.items[i]);
     print_result(cli, &result);
 }
 

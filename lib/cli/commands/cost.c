@@ -18,7 +18,7 @@ static const chm_header *blob_from_shapes(chm_cli *cli, const char *path)
                                    .shapes_only = true,
                                    .no_prune = chm_has_flag(cli, "--no-prune"),
                                    .source = chm_source_options_of(cli)};
-    const chm_graph *graph = chm_import_file(cli->job, path, &options.source);
+    const chm_graph *graph = chm_import_model(cli, path, &options.source);
     return chm_compile_model(path, graph, &options).blob;
 }
 

@@ -34,7 +34,7 @@ static engine open_engine(chm_cli *cli)
     engine graph = {0};
     if (chm_is_source_model(&file)) {
         chm_refuse_flags(cli, chm_runtime_flags, "applies to a compiled graph, not to a model");
-        const chm_graph *imported = chm_import_file(cli->job, file.path, &source);
+        const chm_graph *imported = chm_import_model(cli, file.path, &source);
         graph.reference = chm_reference_new(cli->job, imported);
         graph.signature = chm_signature_of_graph(cli->job, imported);
     } else {

@@ -19,6 +19,14 @@ chm_graph_file chm_graph_file_read(const chm_cli *cli, const char *name)
     return (chm_graph_file){path, chm_read_file(cli->job, path, CHM_TOO_LARGE)};
 }
 
+const chm_graph *chm_import_model(chm_cli *cli, const char *path, const chm_source_options *options)
+{
+    const chm_graph *graph = chm_import_file(cli->job, path, options);
+    for (size_t i = 0; i < graph->warnings.count; i++)
+        chm_warn(cli, path, graph->warnings.items[i]);
+    return graph;
+}
+
 bool chm_is_source_model(const chm_graph_file *file)
 {
     const chm_bytes *bytes = &file->bytes;

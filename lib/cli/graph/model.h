@@ -26,6 +26,10 @@ chm_graph_file chm_graph_file_read(const chm_cli *cli, const char *name);
 /* Whether the file is meant as an ONNX or TFLite model, and not as a blob. */
 bool chm_is_source_model(const chm_graph_file *file);
 
+/* As chm_import_file, and prints the importer's warnings. */
+const chm_graph *chm_import_model(chm_cli *cli, const char *path,
+                                  const chm_source_options *options);
+
 /* As chm_compile, with failures that start with the model's path. */
 chm_compiled chm_compile_model(const char *path, const chm_graph *graph,
                                const chm_compile_options *options);

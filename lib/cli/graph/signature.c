@@ -67,8 +67,10 @@ chm_signature chm_signature_of_blob(chm_job *job, const chm_header *blob)
 {
     chm_signature signature =
         with_room(job, blob->input_count, blob->ports.count - blob->input_count);
-    for (uint32_t i = 0; i < blob->ports.count; i++)
+    for (uint32_t i = 0; i < blob->ports.count; i++) {
         signature.inputs[i] = slot_of_record(blob, &chm_ports(blob)[i]);
+        signature.inputs[i].alias = chm_alias_of(blob, i);
+    }
     read_narrowings(blob, signature.inputs);
     const uint32_t *labels = chm_at(blob, blob->labels.offset);
     for (uint32_t i = 0; i < blob->labels.count; i++)
@@ -80,6 +82,7 @@ static chm_slot slot_of_port(const chm_port *port)
 {
     const chm_tensor *tensor = port->tensor;
     chm_slot slot = {.name = port->name,
+                     .alias = port->alias,
                      .shape = tensor->shape,
                      .count = chm_count(tensor),
                      .format = chm_source_format(port),

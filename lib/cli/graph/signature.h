@@ -8,6 +8,7 @@
 
 typedef struct chm_slot {
     const char *name;
+    const char *alias; /* a second name, or NULL */
     chm_shape shape;
     size_t count;
     chm_format format;   /* its type is 0 for a source model's floats */

@@ -15,19 +15,27 @@ static const char *input_names(chm_job *job, const chm_signature *signature)
     return chm_joined(job, names);
 }
 
+static bool take_prefix(const char **word, const char *name)
+{
+    size_t length = strlen(name);
+    if (strncmp(*word, name, length) != 0 || (*word)[length] != '=')
+        return false;
+    *word += length + 1;
+    return true;
+}
+
 /* For NAME=FILE, moves `*word` on to the file and returns the input's index; otherwise -1. */
 static int take_name(chm_cli *cli, const chm_signature *signature, const char **word)
 {
     const char *equals = strchr(*word, '=');
     if (!equals || chm_exists(*word))
         return -1;
-    for (size_t i = 0; i < signature->input_count; i++) {
-        size_t length = strlen(signature->inputs[i].name);
-        if (strncmp(*word, signature->inputs[i].name, length) == 0 && (*word)[length] == '=') {
-            *word += length + 1;
+    for (size_t i = 0; i < signature->input_count; i++)
+        if (take_prefix(word, signature->inputs[i].name))
             return (int)i;
-        }
-    }
+    for (size_t i = 0; i < signature->input_count; i++)
+        if (signature->inputs[i].alias && take_prefix(word, signature->inputs[i].alias))
+            return (int)i;
     if (chm_exists(equals + 1))
         chm_fail(cli->job, "%s: the graph has no input '%.*s'; its inputs are: %s", equals + 1,
                  (int)(equals - *word), *word, input_names(cli->job, signature));
@@ -91,9 +99,20 @@ static chm_texts for_each_input(chm_cli *cli, const chm_signature *signature, ch
         else
             paths.items[input] = word;
     }
-    for (size_t i = 0, next = 0; next < unnamed.count; i++)
-        if (!paths.items[i])
-            paths.items[i] = unnamed.items[next++];
+    chm_texts filled = {0};
+    for (size_t i = 0; filled.count < unnamed.count; i++) {
+        if (!paths.items[i]) {
+            paths.items[i] = unnamed.items[filled.count];
+            chm_append_text(cli->job, &filled, signature->inputs[i].name);
+        }
+    }
+    /* Aliases come with a TFLite signature, which sorts the inputs by name. */
+    if (unnamed.count > 1 && signature->inputs[0].alias)
+        chm_warn(cli, unnamed.items[0],
+                 chm_text(cli->job,
+                          "the files are taken as %s, which need not be the framework's order; "
+                          "give each as NAME=FILE",
+                          chm_joined(cli->job, filled)));
     return paths;
 }
 

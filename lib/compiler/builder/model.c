@@ -39,7 +39,8 @@ static chm_graph *import_model(const chimera_builder *builder, const chimera_mod
 /* The input's tensor stays, with its name and quantisation, as the result of a new node. */
 static void link_input(chimera_builder *builder, const chm_port *port, const chimera_link *links)
 {
-    while (links && links->inner && strcmp(links->inner, port->name) != 0)
+    while (links && links->inner && strcmp(links->inner, port->name) != 0 &&
+           (!port->alias || strcmp(links->inner, port->alias) != 0))
         links++;
     if (!links || !links->inner)
         chm_fail(builder->job, "nothing feeds the model's input '%s'; link it in `inputs`",

@@ -9,6 +9,7 @@
 #include "chimera.h"
 #include "lib/base/job.h"
 #include "lib/base/limits.h"
+#include "lib/base/texts.h"
 #include "lib/compiler/ir/kinds.h"
 
 #include <math.h>
@@ -99,6 +100,7 @@ typedef struct chm_port {
     bool quantised;          /* the source model takes or gives the quantisation's stored values */
     const char *source_type; /* as NumPy spells it: "f4" (the default), "f8", "i8", "u1", "b1" */
     uint32_t sample_rate;    /* nonzero: int16 PCM with full scale 1 */
+    const char *alias;       /* a second name that binds it, or NULL */
 } chm_port;
 
 /* `value` is read like an input. After each run it takes the contents of `next`. */
@@ -124,6 +126,8 @@ typedef struct chm_graph {
     uint64_t source_macs;
     uint64_t convolution_macs; /* the share of them that is in convolutions */
     uint64_t folded;           /* elements of constants that builders have computed */
+    chm_texts warnings;        /* from the importer, for the user */
+    chm_texts notes;           /* the same, about what needs no action */
 
     /* Where builders put new nodes (before `cursor`, or at the end), and what they call them. */
     chm_node *cursor;

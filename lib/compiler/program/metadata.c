@@ -49,6 +49,20 @@ static void add_int8_inputs(chm_job *job, chm_metadata *metadata, const chm_grap
     }
 }
 
+/* One for each port, in order, or none at all. */
+static void add_aliases(chm_job *job, chm_metadata *metadata, const chm_graph *graph)
+{
+    const size_t before = metadata->count;
+    bool any = false;
+    for (size_t i = 0; i < graph->input_count + graph->output_count; i++) {
+        const chm_port *port =
+            i < graph->input_count ? &graph->inputs[i] : &graph->outputs[i - graph->input_count];
+        add_entry(job, metadata, "alias", port->alias ? port->alias : port->name);
+        any |= port->alias != NULL;
+    }
+    metadata->count = any ? metadata->count : before;
+}
+
 chm_metadata chm_metadata_of(const chm_program *program, const chm_compile_options *options)
 {
     chm_job *job = program->job;
@@ -61,6 +75,9 @@ chm_metadata chm_metadata_of(const chm_program *program, const chm_compile_optio
         add_entry(job, &metadata, "audio", chm_text(job, "%u", (unsigned)source.audio_rate));
     if (source.frontend)
         add_entry(job, &metadata, "frontend", source.frontend);
+    if (source.signature)
+        add_entry(job, &metadata, "signature", source.signature);
+    add_aliases(job, &metadata, program->graph);
     if (options->no_fuse)
         add_entry(job, &metadata, "no_fuse", "");
     if (options->no_prune)
@@ -86,6 +103,8 @@ static void recall(chm_job *job, chm_compile_options *options, const char *key, 
         options->source.audio_rate = (uint32_t)strtoul(value, NULL, 10);
     if (strcmp(key, "frontend") == 0)
         options->source.frontend = value;
+    if (strcmp(key, "signature") == 0)
+        options->source.signature = value;
     options->no_fuse |= strcmp(key, "no_fuse") == 0;
     options->no_prune |= strcmp(key, "no_prune") == 0;
 }
@@ -98,5 +117,8 @@ chm_compile_options chm_recorded_options(chm_job *job, const void *blob)
     for (uint32_t i = 0; i < header->metadata.count; i++)
         recall(job, &options, chm_text_at(header, entries[i].key),
                chm_text_at(header, entries[i].value));
+    /* A blob with no aliases was made without regard to any signature. */
+    if (!options.source.signature && !chm_alias_of(header, 0))
+        options.source.signature = CHM_NO_SIGNATURE;
     return options;
 }

@@ -33,12 +33,23 @@ chm_tfl_converter chm_tfl_arithmetic; /* variant: a chm_operator */
 chm_tfl_converter chm_tfl_extreme;    /* likewise */
 chm_tfl_converter chm_tfl_compare;
 chm_tfl_converter chm_tfl_add_n;
+chm_tfl_converter chm_tfl_atan2;
 chm_tfl_converter chm_tfl_cast;
 chm_tfl_converter chm_tfl_dequantize;
 chm_tfl_converter chm_tfl_floor_div; /* variant: whether to give the remainder */
 chm_tfl_converter chm_tfl_quantize;
-chm_tfl_converter chm_tfl_select;
+chm_tfl_converter chm_tfl_select; /* variant: whether it is the older form */
 chm_tfl_converter chm_tfl_squared_difference;
+
+/* `yes` where the condition holds, and otherwise `no`. `quantisation` may be NULL. */
+chm_tensor *chm_tfl_chosen(const chm_tfl_op *op, chm_tensor *condition, chm_tensor *yes,
+                           chm_tensor *no, const chm_quantisation *quantisation);
+
+/* ---- control.c ---- */
+
+chm_tfl_converter chm_tfl_composite;
+chm_tfl_converter chm_tfl_if;
+chm_tfl_converter chm_tfl_while;
 
 /* ---- layers.c ---- */
 
@@ -49,6 +60,7 @@ chm_tfl_converter chm_tfl_fully_connected;
 chm_tfl_converter chm_tfl_pool; /* variant: whether to average */
 chm_tfl_converter chm_tfl_l2_pool;
 chm_tfl_converter chm_tfl_transpose_conv;
+chm_tfl_converter chm_tfl_transpose_conv_bias;
 
 /* ---- reductions.c ---- */
 
@@ -71,13 +83,16 @@ chm_tfl_converter chm_tfl_depth_to_space;
 chm_tfl_converter chm_tfl_expand_dims;
 chm_tfl_converter chm_tfl_fill;
 chm_tfl_converter chm_tfl_reshape;
-chm_tfl_converter chm_tfl_shape;
+chm_tfl_converter chm_tfl_shape; /* variant: whether to give only the rank */
 chm_tfl_converter chm_tfl_space_to_batch;
 chm_tfl_converter chm_tfl_space_to_depth;
 chm_tfl_converter chm_tfl_squeeze;
 chm_tfl_converter chm_tfl_tile;
 chm_tfl_converter chm_tfl_transpose;
 chm_tfl_converter chm_tfl_zeros_like;
+
+/* A constant input that lists dimensions. */
+chm_shape chm_tfl_shape_input(const chm_tfl_op *op, size_t input);
 
 /* x with a new axis of length 1. */
 chm_tensor *chm_tfl_with_axis(const chm_tfl_op *op, chm_tensor *x, int axis);
@@ -95,6 +110,29 @@ chm_tfl_converter chm_tfl_split;
 chm_tfl_converter chm_tfl_split_v;
 chm_tfl_converter chm_tfl_strided_slice;
 chm_tfl_converter chm_tfl_unpack;
+
+/* ---- indexing.c ---- */
+
+chm_tfl_converter chm_tfl_gather_nd;
+chm_tfl_converter chm_tfl_one_hot;
+chm_tfl_converter chm_tfl_scatter_nd;
+chm_tfl_converter chm_tfl_top_k;
+chm_tfl_converter chm_tfl_update_slice;
+
+/* ---- constants.c ---- */
+
+chm_tfl_converter chm_tfl_bitwise; /* variant: whether to shift right, not xor */
+chm_tfl_converter chm_tfl_cumsum;
+chm_tfl_converter chm_tfl_product;
+chm_tfl_converter chm_tfl_range;
+chm_tfl_converter chm_tfl_sparse_to_dense;
+chm_tfl_converter chm_tfl_where;
+
+/* ---- complex.c ---- */
+
+chm_tfl_converter chm_tfl_complex_part; /* variant: 1 for the real part, 2 for the imaginary */
+chm_tfl_converter chm_tfl_fourier;
+chm_tfl_converter chm_tfl_magnitude;
 
 /* ---- variables.c, lstm.c and svdf.c ---- */
 

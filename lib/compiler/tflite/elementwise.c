@@ -1,4 +1,5 @@
 /* Elementwise operators and changes of type. */
+#include "lib/base/numbers.h"
 #include "lib/compiler/tflite/converters.h"
 #include "lib/compiler/tflite/exact.h"
 
@@ -21,6 +22,8 @@ chm_tensor *chm_tfl_function(chm_tfl_op *op)
         unary.alpha = chm_flat_float(op->options, 0);
     if (unary.function == CHM_GELU && chm_tfl_byte_option(op, 0))
         unary.function = CHM_GELU_TANH;
+    if (unary.function == CHM_FLOOR || unary.function == CHM_CEIL)
+        return chm_whole_part(op->graph, chm_tfl_input(op, 0), unary.function);
     return applied(op, unary);
 }
 
@@ -90,6 +93,17 @@ chm_tensor *chm_tfl_floor_div(chm_tfl_op *op)
     return chm_combine(op->graph, CHM_SUB, a, chm_combine(op->graph, CHM_MUL, whole, b));
 }
 
+/* Left of the origin, the angle is half a turn from the arctangent. */
+chm_tensor *chm_tfl_atan2(chm_tfl_op *op)
+{
+    chm_graph *graph = op->graph;
+    chm_tensor *y = chm_tfl_input(op, 0), *x = chm_tfl_input(op, 1), *zero = chm_scalar(graph, 0);
+    chm_tensor *turn = chm_apply(graph, chm_combine(graph, CHM_LESS, y, zero),
+                                 (chm_unary){CHM_AFFINE, -2 * CHM_PI, CHM_PI});
+    turn = chm_combine(graph, CHM_MASK, turn, chm_combine(graph, CHM_LESS, x, zero));
+    return chm_combine(graph, CHM_ADD, chm_arctangent(graph, y, x), turn);
+}
+
 chm_tensor *chm_tfl_add_n(chm_tfl_op *op)
 {
     chm_tensor *sum = chm_tfl_input(op, 0);
@@ -110,14 +124,38 @@ chm_tensor *chm_tfl_compare(chm_tfl_op *op)
     return op->variant & CHM_TFL_NEGATED ? chm_apply(op->graph, truth, negation) : truth;
 }
 
+/* Zero is exact in any quantisation, so rounding by that of the values changes nothing. */
+static chm_tensor *keeping(chm_tensor *x, const chm_quantisation *quantisation)
+{
+    x->quantisation = quantisation;
+    return x;
+}
+
+chm_tensor *chm_tfl_chosen(const chm_tfl_op *op, chm_tensor *condition, chm_tensor *yes,
+                           chm_tensor *no, const chm_quantisation *quantisation)
+{
+    chm_graph *graph = op->graph;
+    if (quantisation && !(yes->quantisation && no->quantisation))
+        chm_fail(op->job, "its output is quantised, but what it chooses from is not");
+    chm_tensor *otherwise = chm_apply(graph, condition, negation);
+    yes =
+        keeping(chm_combine(graph, CHM_MASK, chm_tfl_relabelled(op, yes, quantisation), condition),
+                quantisation);
+    no = keeping(chm_combine(graph, CHM_MASK, chm_tfl_relabelled(op, no, quantisation), otherwise),
+                 quantisation);
+    return keeping(chm_combine(graph, CHM_ADD, yes, no), quantisation);
+}
+
+/* In the older form, a vector of conditions picks along the first axis. */
 chm_tensor *chm_tfl_select(chm_tfl_op *op)
 {
     chm_tensor *condition = chm_tfl_input(op, 0);
     chm_tensor *yes = chm_tfl_input(op, 1);
-    chm_tensor *no = chm_tfl_input(op, 2);
-    chm_tensor *otherwise = chm_apply(op->graph, condition, negation);
-    yes = chm_combine(op->graph, CHM_MASK, yes, condition);
-    return chm_combine(op->graph, CHM_ADD, yes, chm_combine(op->graph, CHM_MASK, no, otherwise));
+    chm_shape shape = condition->shape;
+    while (op->variant && condition->shape.rank == 1 && shape.rank < yes->shape.rank)
+        shape.dims[shape.rank++] = 1;
+    return chm_tfl_chosen(op, chm_in_shape(op->graph, condition, shape), yes, chm_tfl_input(op, 2),
+                          chm_tfl_target(op, 0)->quantisation);
 }
 
 chm_tensor *chm_tfl_quantize(chm_tfl_op *op)
@@ -140,7 +178,7 @@ chm_tensor *chm_tfl_quantize(chm_tfl_op *op)
     return chm_tfl_ruled(op->graph, &rule, x, one, quantisation, CHM_NO_CLAMP);
 }
 
-/* Tensors hold real values already. */
+/* Tensors hold real values already, and dense ones. */
 chm_tensor *chm_tfl_dequantize(chm_tfl_op *op)
 {
     return chm_tfl_input(op, 0);
@@ -161,7 +199,7 @@ chm_tensor *chm_tfl_cast(chm_tfl_op *op)
         chm_tensor *zero = chm_combine(op->graph, CHM_EQUAL, x, chm_scalar(op->graph, 0));
         return chm_apply(op->graph, zero, negation);
     }
-    const bool truncates = target->integer && !source->integer;
-    return chm_apply(op->graph, x,
-                     (chm_unary){.function = truncates ? CHM_TRUNCATE : CHM_IDENTITY});
+    if (target->integer && !source->integer)
+        return chm_whole_part(op->graph, x, CHM_TRUNCATE);
+    return chm_apply(op->graph, x, (chm_unary){.function = CHM_IDENTITY});
 }

@@ -15,6 +15,13 @@ typedef struct chm_tfl_variable {
     struct chm_tfl_variable *next;
 } chm_tfl_variable;
 
+typedef struct chm_tfl_op chm_tfl_op;
+
+/* Imports a subgraph once more, into the op's graph, and gives its `results` outputs. NULL means
+ * that operators in it were refused. */
+typedef chm_tensor **chm_tfl_caller(const chm_tfl_op *op, int64_t subgraph,
+                                    chm_tensor *const *arguments, size_t count, size_t results);
+
 typedef struct chm_tfl_model {
     chm_graph *graph;
     chm_flat_vector codes;
@@ -25,19 +32,29 @@ typedef struct chm_tfl_model {
     /* Imports every operator of the subgraph that sets the variables' first values. */
     void (*initialise)(struct chm_tfl_model *model, size_t subgraph);
     bool initialised; /* CALL_ONCE has been met */
+    chm_tfl_caller *call;
+    struct chm_tfl_subgraph **called; /* by index, once opened */
+    size_t effort;                    /* of all calls so far, in operators */
     chm_refusals refusals;
 } chm_tfl_model;
 
 typedef struct chm_tfl_subgraph {
     chm_tfl_model *model;
+    chm_graph *graph; /* the model's, unless a loop is being tried out */
     chm_flat_vector tables;
     chm_tfl_tensor **tensors; /* each read when it is first needed */
     chm_flat_vector operators;
+    chm_flat_vector inputs; /* indices of tensors */
+    chm_flat_vector outputs;
+    size_t effort; /* of one call */
     bool initialiser;
+    /* For a call: where its tensors are read, once for all calls, and how many calls enclose it. */
+    struct chm_tfl_subgraph *original;
+    int depth;
 } chm_tfl_subgraph;
 
 /* One use of an operator. */
-typedef struct chm_tfl_op {
+struct chm_tfl_op {
     chm_job *job;
     chm_graph *graph;
     chm_tfl_subgraph *subgraph;
@@ -45,11 +62,14 @@ typedef struct chm_tfl_op {
     chm_flat_vector outputs;
     chm_flat_vector intermediates;
     chm_flat_table options;
-    int variant;     /* from the operator's row */
-    size_t first_id; /* of the IR tensors that it makes */
+    chm_flat_vector custom_options; /* bytes */
+    int variant;                    /* from the operator's row */
+    size_t first_id;                /* of the IR tensors that it makes */
     /* Its first output is quantised to 8 bits, so it must match TFLite's integer kernel. */
     bool exact;
-} chm_tfl_op;
+    /* An operator that moves complex values runs once for each part: 1, then 2. Otherwise 0. */
+    int part;
+};
 
 /* Gives the first output, or NULL after setting all outputs itself. */
 typedef chm_tensor *chm_tfl_converter(chm_tfl_op *op);

@@ -153,6 +153,33 @@ chm_tensor *chm_tfl_transpose_conv(chm_tfl_op *op)
     return chm_tfl_finish(op, x, chm_tfl_activation(op, 3));
 }
 
+/* MediaPipe's own operator. Its options are a C struct of int32 fields, and it works out the size
+ * of its output itself, in its own way. */
+chm_tensor *chm_tfl_transpose_conv_bias(chm_tfl_op *op)
+{
+    enum {
+        SAME = 1,
+        VALID = 2
+    };
+    chm_flat_vector options = op->custom_options;
+    options.count /= options.width = 4;
+    const int64_t padding = options.count >= 3 ? chm_flat_integer_at(options, PADDING) : 0;
+    if (padding != SAME && padding != VALID)
+        chm_fail(op->job, "its options have no padding and strides");
+    chm_tensor *x = image_input(op, 0), *weights = weights_input(op, 4);
+    chm_conv conv = {.window = {.dilation = {1, 1}}, .groups = 1};
+    for (int i = 0; i < 2; i++) {
+        const int64_t size = conv.window.size[i] = weights->shape.dims[i + 1];
+        const int64_t stride = conv.window.stride[i] =
+            chm_flat_integer_at(options, (size_t)(STRIDES + 1 - i));
+        chm_need_size(op->job, stride, 1, "a stride");
+        const int64_t total = padding == SAME ? size - 1 - (x->shape.dims[i + 1] - 1) % stride : 0;
+        conv.window.before[i] = total > 0 ? total / 2 : 0;
+        conv.window.after[i] = total > 0 ? total - total / 2 : 0;
+    }
+    return chm_convolve_transposed(op->graph, x, weights, chm_tfl_input(op, 2), &conv);
+}
+
 chm_tensor *chm_tfl_fully_connected(chm_tfl_op *op)
 {
     enum {

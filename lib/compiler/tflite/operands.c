@@ -4,14 +4,28 @@
 #include <inttypes.h>
 #include <math.h>
 
-chm_tfl_tensor *chm_tfl_tensor_at(chm_tfl_subgraph *subgraph, int64_t index)
+static chm_tfl_tensor *read_once(chm_tfl_subgraph *subgraph, size_t index)
 {
-    const chm_tfl_model *model = subgraph->model;
-    const chm_flat_table table = chm_flat_child_at(subgraph->tables, (size_t)index);
+    const chm_flat_table table = chm_flat_child_at(subgraph->tables, index);
     if (!subgraph->tensors[index]) {
         const chm_tfl_tensor tensor =
-            chm_tfl_read_tensor(model->graph, table, (size_t)index, model->buffers);
-        subgraph->tensors[index] = chm_duplicate(model->graph->job, &tensor, 1, sizeof tensor);
+            chm_tfl_read_tensor(subgraph->graph, table, index, subgraph->model->buffers);
+        subgraph->tensors[index] = chm_duplicate(subgraph->graph->job, &tensor, 1, sizeof tensor);
+    }
+    return subgraph->tensors[index];
+}
+
+chm_tfl_tensor *chm_tfl_tensor_at(chm_tfl_subgraph *subgraph, int64_t index)
+{
+    chm_tfl_tensor *read =
+        read_once(subgraph->original ? subgraph->original : subgraph, (size_t)index);
+    if (!subgraph->tensors[index]) {
+        chm_tfl_tensor *own = chm_duplicate(subgraph->graph->job, read, 1, sizeof *read);
+        if (read->value) {
+            own->value = chm_tfl_blank(subgraph->graph, read);
+            own->value->data = read->value->data;
+        }
+        subgraph->tensors[index] = own;
     }
     return subgraph->tensors[index];
 }
@@ -38,6 +52,10 @@ chm_tfl_tensor *chm_tfl_target(const chm_tfl_op *op, size_t output)
 chm_tensor *chm_tfl_input(const chm_tfl_op *op, size_t input)
 {
     const chm_tfl_tensor *source = chm_tfl_source(op, input);
+    if (source->type == CHM_TFL_COMPLEX64 && op->part && source->parts[op->part - 1])
+        return source->parts[op->part - 1];
+    if (source->type == CHM_TFL_COMPLEX64 && !op->part)
+        chm_fail(op->job, "tensor '%s' has type complex64, which it cannot take", source->name);
     if (!source->value)
         chm_fail(op->job, "nothing before it gives tensor '%s' a value", source->name);
     return source->value;
@@ -95,9 +113,43 @@ int chm_tfl_byte_option(const chm_tfl_op *op, int field)
     return (uint8_t)chm_flat_integer(op->options, field, 1, 0);
 }
 
+/* What a tensor of this type holds of a value that was worked out in double. */
+static double held_as(chm_tfl_type type, double value)
+{
+    if (type == CHM_TFL_FLOAT32)
+        return fabs(value) < 0x1.ffffffp127 ? (float)value : value * INFINITY;
+    const double span = type == CHM_TFL_INT32                           ? 0x1p32
+                        : type == CHM_TFL_INT16                         ? 0x1p16
+                        : type == CHM_TFL_INT8 || type == CHM_TFL_UINT8 ? 0x1p8
+                                                                        : 0;
+    const double lowest = type == CHM_TFL_UINT8 ? 0 : -span / 2;
+    return span > 0 && isfinite(value) ? value - span * floor((value - lowest) / span) : value;
+}
+
+/* Constants fold in their own type, so that what is made of them, such as an index, is TFLite's. */
+static void round_folded(chm_graph *graph, chm_tensor *constant, chm_tfl_type type)
+{
+    const size_t count = chm_count(constant);
+    size_t same = 0;
+    while (same < count && held_as(type, constant->data[same]) == constant->data[same])
+        same++;
+    if (same == count)
+        return;
+    double *values = chm_folded_values(graph, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = held_as(type, constant->data[i]);
+    constant->data = values;
+}
+
 void chm_tfl_set(const chm_tfl_op *op, size_t output, chm_tensor *value)
 {
     chm_tfl_tensor *target = chm_tfl_target(op, output);
+    if (target->type == CHM_TFL_COMPLEX64) {
+        if (!op->part)
+            chm_fail(op->job, "tensor '%s' has type complex64, which it cannot give", target->name);
+        target->parts[op->part - 1] = value;
+        return;
+    }
     if (target->quantisation && target->quantisation->type == CHIMERA_INT32)
         chm_fail(op->job, "its output is quantised to 32 bits, which is not supported");
     if (target->quantisation)
@@ -105,6 +157,8 @@ void chm_tfl_set(const chm_tfl_op *op, size_t output, chm_tensor *value)
     if (value->id >= op->first_id) {
         value->name = target->name;
         value->integer = target->integer && !value->quantisation;
+        if (value->data && !value->quantisation)
+            round_folded(op->graph, value, target->type);
     }
     target->value = value;
 }

@@ -11,6 +11,10 @@ typedef enum chm_tfl_quantised {
     CHM_TFL_MOVED /* stored values pass through, whatever the scales say */
 } chm_tfl_quantised;
 
+enum {
+    CHM_TFL_NEWER_OPTIONS = 256 /* added to the numbers of the schema's second union of options */
+};
+
 typedef struct chm_tfl_operator {
     const char *name;
     chm_tfl_converter *convert;

@@ -215,9 +215,34 @@ chm_tensor *chm_tfl_gather(chm_tfl_op *op)
     return chm_gather(op->graph, x, chm_tfl_input(op, 1), axis);
 }
 
+/* For a float output, TFLite takes the bytes as int8 whatever their type, and has no zero point. */
+static chm_tensor *hybrid_table(const chm_tfl_op *op, chm_tensor *rows)
+{
+    chm_quantisation as_read = *rows->quantisation;
+    bool symmetric = as_read.type != CHIMERA_UINT8;
+    for (size_t c = 0; c < as_read.channels; c++)
+        symmetric &= as_read.zeros[c] == 0;
+    if (symmetric || !chm_tfl_is_8_bit(chm_tfl_source(op, 1)))
+        return rows;
+    double *values = chm_folded_values(op->graph, chm_count(rows));
+    for (size_t i = 0; i < chm_count(rows); i++) {
+        const size_t c = i / as_read.inner % as_read.channels;
+        const double stored = round(rows->data[i] / as_read.scales[c]) + as_read.zeros[c];
+        values[i] = (stored > INT8_MAX ? stored - 256 : stored) * as_read.scales[c];
+    }
+    as_read.type = CHIMERA_INT8;
+    as_read.zeros = chm_alloc(op->job, as_read.channels, sizeof *as_read.zeros);
+    rows = chm_constant(op->graph, rows->shape, values);
+    rows->quantisation = chm_duplicate(op->job, &as_read, 1, sizeof as_read);
+    return rows;
+}
+
 chm_tensor *chm_tfl_embedding_lookup(chm_tfl_op *op)
 {
     chm_tensor *rows = chm_tfl_input(op, 1);
+    const chm_tfl_tensor *target = chm_tfl_target(op, 0);
+    if (rows->data && rows->quantisation && !target->quantisation && !target->integer)
+        rows = hybrid_table(op, rows);
     return chm_gather(op->graph, rows, chm_tfl_input(op, 0), 0);
 }
 

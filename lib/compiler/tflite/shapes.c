@@ -1,7 +1,7 @@
 /* Operators that rearrange a whole tensor, or make one from a shape. */
 #include "lib/compiler/tflite/converters.h"
 
-static chm_shape shape_input(const chm_tfl_op *op, size_t input)
+chm_shape chm_tfl_shape_input(const chm_tfl_op *op, size_t input)
 {
     chm_shape shape = {0};
     shape.rank = (int)chm_tfl_integers(op, input, shape.dims, CHM_MAX_RANK);
@@ -18,12 +18,14 @@ static chm_tensor *shape_tensor(const chm_tfl_op *op, const chm_shape *shape)
 
 chm_tensor *chm_tfl_shape(chm_tfl_op *op)
 {
-    return shape_tensor(op, &chm_tfl_input(op, 0)->shape);
+    op->part = 1; /* a complex tensor has its parts' shape */
+    const chm_shape *shape = &chm_tfl_input(op, 0)->shape;
+    return op->variant ? chm_scalar(op->graph, shape->rank) : shape_tensor(op, shape);
 }
 
 chm_tensor *chm_tfl_broadcast_args(chm_tfl_op *op)
 {
-    const chm_shape shapes[] = {shape_input(op, 0), shape_input(op, 1)};
+    const chm_shape shapes[] = {chm_tfl_shape_input(op, 0), chm_tfl_shape_input(op, 1)};
     const chm_shape joint = chm_joint_shape(op->job, &shapes[0], &shapes[1]);
     return shape_tensor(op, &joint);
 }
@@ -31,13 +33,13 @@ chm_tensor *chm_tfl_broadcast_args(chm_tfl_op *op)
 chm_tensor *chm_tfl_broadcast_to(chm_tfl_op *op)
 {
     chm_tensor *x = chm_tfl_input(op, 0);
-    return chm_broadcast(op->graph, x, shape_input(op, 1));
+    return chm_broadcast(op->graph, x, chm_tfl_shape_input(op, 1));
 }
 
 chm_tensor *chm_tfl_fill(chm_tfl_op *op)
 {
     chm_tensor *value = chm_tfl_input(op, 1);
-    return chm_broadcast(op->graph, value, shape_input(op, 0));
+    return chm_broadcast(op->graph, value, chm_tfl_shape_input(op, 0));
 }
 
 chm_tensor *chm_tfl_zeros_like(chm_tfl_op *op)
@@ -50,7 +52,7 @@ chm_tensor *chm_tfl_zeros_like(chm_tfl_op *op)
 static chm_shape requested_shape(const chm_tfl_op *op)
 {
     if (chm_tfl_has(op, 1) && chm_tfl_input(op, 1)->shape.rank == 1)
-        return shape_input(op, 1);
+        return chm_tfl_shape_input(op, 1);
     const chm_flat_vector dims = chm_flat_array(op->options, 0, 4);
     /* Old converters wrote a scalar's shape as [0]. */
     if (dims.count == 1 && chm_flat_integer_at(dims, 0) == 0)

@@ -2,6 +2,7 @@
 
 #include "lib/base/numbers.h"
 #include "lib/compiler/ir/make.h"
+#include "lib/compiler/tflite/sparse.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -39,7 +40,7 @@ typedef struct type_facts {
 static const type_facts types[] = {
     {"float32", "f4", 32, false}, {"float16", "f4", 16, false}, {"int32", "i4", 32, true},
     {"uint8", "u1", 8, true},     {"int64", "i8", 64, true},    {.name = "string"},
-    {"bool", "b1", 8, true},      {"int16", "i2", 16, true},    {.name = "complex64"},
+    {"bool", "b1", 8, true},      {"int16", "i2", 16, true},    {"complex64", "f4", 64, false},
     {"int8", "i1", 8, true},      {"float64", "f8", 64, false}, {.name = "complex128"},
     {.name = "uint64"},           {"resource", "f4", 8, false}, {.name = "variant"},
     {.name = "uint32"},           {.name = "uint16"},           {"int4", "i1", 4, true},
@@ -188,25 +189,30 @@ static double element(chm_flat_vector data, chm_tfl_type type, size_t index)
 }
 
 static chm_tensor *read_constant(chm_graph *graph, const chm_tfl_tensor *tensor,
-                                 chm_flat_vector data)
+                                 chm_flat_vector data, chm_flat_table sparsity)
 {
     const size_t count = chm_span(&tensor->shape, 0, tensor->shape.rank);
     const size_t bits = types[tensor->type].bits;
-    if (data.count < ((uint64_t)count * bits + 7) / 8)
+    size_t stored = count;
+    double *values = sparsity.at ? chm_folded_values(graph, count) : NULL;
+    size_t *places = values ? chm_tfl_sparse_places(graph->job, tensor, sparsity, &stored) : NULL;
+    if (data.count < ((uint64_t)stored * bits + 7) / 8)
         chm_fail(graph->job, "tensor '%s' of shape %s has only %zu bytes; the file is damaged",
                  tensor->name, chm_shape_text(graph->job, &tensor->shape), data.count);
     data.width = (bits + 7) / 8;
     data.count /= data.width;
-    const chm_quantisation *quantisation = tensor->quantisation;
-    double *values = chm_folded_values(graph, count);
-    for (size_t i = 0; i < count; i++) {
-        values[i] = element(data, tensor->type, i);
-        if (isnan(values[i]))
+    values = values ? values : chm_folded_values(graph, count);
+    for (size_t i = 0; i < stored; i++) {
+        const double value = element(data, tensor->type, i);
+        if (isnan(value))
             chm_fail(graph->job, "tensor '%s' holds a NaN; check the training", tensor->name);
-        if (quantisation) {
-            const size_t channel = i / quantisation->inner % quantisation->channels;
-            values[i] = (values[i] - quantisation->zeros[channel]) * quantisation->scales[channel];
-        }
+        values[places ? places[i] : i] = value;
+    }
+    chm_release(places);
+    const chm_quantisation *quantisation = tensor->quantisation;
+    for (size_t i = 0; quantisation && i < count; i++) {
+        const size_t channel = i / quantisation->inner % quantisation->channels;
+        values[i] = (values[i] - quantisation->zeros[channel]) * quantisation->scales[channel];
     }
     chm_tensor *constant = chm_tfl_blank(graph, tensor);
     constant->data = values;
@@ -234,17 +240,21 @@ chm_tfl_tensor chm_tfl_read_tensor(chm_graph *graph, chm_flat_table table, size_
     tensor.type = read_type(job, table, tensor.name);
     tensor.shape = chm_tfl_read_shape(chm_flat_array(table, SHAPE, 4), tensor.name);
     chm_need_valid_shape(job, &tensor.shape);
-    if (chm_flat_child(table, SPARSITY).at || chm_flat_integer(table, EXTERNAL_BUFFER, 4, 0))
+    if (chm_flat_integer(table, EXTERNAL_BUFFER, 4, 0))
         chm_fail(job,
-                 "tensor '%s' is sparse or stored in another file; convert the model without "
+                 "tensor '%s' is stored in another file; convert the model without "
                  "that option",
                  tensor.name);
     tensor.quantisation = read_quantisation(graph, &tensor, chm_flat_child(table, QUANTIZATION));
     tensor.integer = types[tensor.type].whole && !tensor.quantisation;
     tensor.stateful = chm_flat_integer(table, IS_VARIABLE, 1, 0);
     const chm_flat_vector data = buffer_bytes(table, buffers);
-    if (!tensor.stateful && (data.count || chm_span(&tensor.shape, 0, tensor.shape.rank) == 0))
-        tensor.value = read_constant(graph, &tensor, data);
+    const chm_flat_table sparsity = chm_flat_child(table, SPARSITY);
+    if (tensor.type == CHM_TFL_COMPLEX64 && (data.count || sparsity.at))
+        chm_fail(job, "tensor '%s' is a complex constant, which is not supported", tensor.name);
+    if (!tensor.stateful &&
+        (data.count || sparsity.at || chm_span(&tensor.shape, 0, tensor.shape.rank) == 0))
+        tensor.value = read_constant(graph, &tensor, data, sparsity);
     else if (tensor.quantisation && tensor.quantisation->channels > 1)
         chm_fail(job, "tensor '%s' is quantised per channel, which only constants may be",
                  tensor.name);

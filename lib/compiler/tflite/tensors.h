@@ -14,6 +14,7 @@ typedef enum chm_tfl_type {
     CHM_TFL_INT64 = 4,
     CHM_TFL_BOOL = 6,
     CHM_TFL_INT16 = 7,
+    CHM_TFL_COMPLEX64 = 8,
     CHM_TFL_INT8 = 9,
     CHM_TFL_FLOAT64 = 10,
     CHM_TFL_RESOURCE = 13,
@@ -30,6 +31,7 @@ typedef struct chm_tfl_tensor {
     bool stateful;                        /* an operator keeps its state here */
 
     chm_tensor *value;                 /* NULL until something gives it one */
+    chm_tensor *parts[2];              /* in place of a complex value: real, imaginary */
     struct chm_tfl_variable *variable; /* what a resource handle names */
 } chm_tfl_tensor;
 

@@ -2,8 +2,16 @@
  * a state. */
 #include "lib/compiler/tflite/converters.h"
 
+/* State would need to know whether a branch was taken, and how often a loop ran. */
+static void refuse_in_call(const chm_tfl_op *op)
+{
+    if (op->subgraph->original)
+        chm_fail(op->job, "state inside a loop or a branch is not supported");
+}
+
 chm_tensor *chm_tfl_call_once(chm_tfl_op *op)
 {
+    refuse_in_call(op);
     chm_tfl_model *model = op->subgraph->model;
     if (model->initialised)
         chm_fail(op->job, "a model may have only one");
@@ -14,6 +22,7 @@ chm_tensor *chm_tfl_call_once(chm_tfl_op *op)
 
 chm_tensor *chm_tfl_var_handle(chm_tfl_op *op)
 {
+    refuse_in_call(op);
     chm_tfl_model *model = op->subgraph->model;
     const char *name = chm_flat_text(op->options, 1);
     const char *key = chm_text(op->job, "%s\n%s", chm_flat_text(op->options, 0), name);
@@ -79,6 +88,7 @@ chm_tensor *chm_tfl_assign_variable(chm_tfl_op *op)
 
 chm_tensor *chm_tfl_state(const chm_tfl_op *op, size_t input, chm_shape shape)
 {
+    refuse_in_call(op);
     chm_tfl_tensor *source = chm_tfl_source(op, input);
     if (!source->stateful || source->value)
         chm_fail(op->job, "'%s' must be a variable tensor that nothing else uses", source->name);
