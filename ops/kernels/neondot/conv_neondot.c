@@ -4,8 +4,18 @@
 #if CHM_ARM64
 #include "ops/kernels/neon/conv_tile.h"
 
-/* The assembler is told of SDOT directly, so the compiler's own target need not change. */
-#define SDOT ".arch_extension dotprod\nsdot "
+/* gcc will not inline a helper into a function for another architecture, so there only the
+ * assembler is told of SDOT. */
+#if defined(__clang__)
+#define DOT_CODE __attribute__((target("dotprod")))
+#else
+#define DOT_CODE
+#endif
+#if defined(__clang__) || defined(__ARM_FEATURE_DOTPROD)
+#define SDOT "sdot "
+#else
+#define SDOT ".arch armv8.2-a+dotprod\nsdot "
+#endif
 
 enum {
     CONV_PIXELS_NEONDOT = 6 /* 24 registers of sums, 6 of input and 2 of weights */
@@ -15,14 +25,14 @@ typedef int32x4_t conv_pixel_sums_neondot[CHM_NEON_VECTORS];
 
 /* Loads and products are volatile assembly, which keeps them in the order written. Left to order
  * them itself, gcc loads far ahead and spills the sums. */
-CHM_INLINE int8x16_t load_weights(const int8_t *from)
+DOT_CODE CHM_INLINE int8x16_t load_weights(const int8_t *from)
 {
     int8x16_t w;
     __asm__ volatile("ldr %q0, %1" : "=w"(w) : "m"(*(const int8_t(*)[16])from));
     return w;
 }
 
-CHM_INLINE int32x4_t dot_by_index(int32x4_t sums, int8x16_t w, int8x16_t x, size_t index)
+DOT_CODE CHM_INLINE int32x4_t dot_by_index(int32x4_t sums, int8x16_t w, int8x16_t x, size_t index)
 {
     if (index == 0)
         __asm__ volatile(SDOT "%0.4s, %1.16b, %2.4b[0]" : "+w"(sums) : "w"(w), "w"(x));
@@ -36,8 +46,9 @@ CHM_INLINE int32x4_t dot_by_index(int32x4_t sums, int8x16_t w, int8x16_t x, size
 }
 
 /* One quad of each window, or four. */
-CHM_INLINE void add_quads_neondot(conv_pixel_sums_neondot *sums, const uint8_t *const *windows,
-                                  size_t k, const int8_t *w, size_t pixels, size_t quads)
+DOT_CODE CHM_INLINE void add_quads_neondot(conv_pixel_sums_neondot *sums,
+                                           const uint8_t *const *windows, size_t k, const int8_t *w,
+                                           size_t pixels, size_t quads)
 {
     int8x16_t x[CONV_PIXELS_NEONDOT];
 #pragma GCC unroll 6
@@ -57,8 +68,8 @@ CHM_INLINE void add_quads_neondot(conv_pixel_sums_neondot *sums, const uint8_t *
     }
 }
 
-CHM_INLINE void conv_multiply_tile_neondot(const chm_block *block, size_t pixel, size_t channel,
-                                           size_t pixels)
+DOT_CODE CHM_INLINE void conv_multiply_tile_neondot(const chm_block *block, size_t pixel,
+                                                    size_t channel, size_t pixels)
 {
     const uint8_t *windows[CONV_PIXELS_NEONDOT];
     conv_pixel_sums_neondot sums[CONV_PIXELS_NEONDOT];
@@ -86,7 +97,7 @@ CHM_INLINE void conv_multiply_tile_neondot(const chm_block *block, size_t pixel,
         chm_neon_keep(to + i * pitch, sums[i], keep_larger);
 }
 
-static void conv_multiply_neondot(const chm_block *block)
+DOT_CODE static void conv_multiply_neondot(const chm_block *block)
 {
     for (size_t channel = 0; channel < block->pitch; channel += CHM_NEON_CHANNELS) {
         size_t pixel = 0;
