@@ -138,6 +138,12 @@ Test(tflite_operators, keras_loops_become_recurrent_ops)
     expect_loops("recurrent_loops", 5);
 }
 
+/* A bidirectional LSTM, a GRU, and a loop whose list does not state the shape of its items. */
+Test(tflite_operators, so_do_loops_with_tensor_lists)
+{
+    expect_loops("list_loops", 3);
+}
+
 /* An LSTM with a ReLU, and a GRU with a mask. */
 Test(tflite_operators, other_loops_unroll)
 {

@@ -128,6 +128,12 @@ chm_tfl_converter chm_tfl_range;
 chm_tfl_converter chm_tfl_sparse_to_dense;
 chm_tfl_converter chm_tfl_where;
 
+/* ---- lists.c ---- */
+
+chm_tfl_converter chm_tfl_new_list;
+chm_tfl_converter chm_tfl_set_item;
+chm_tfl_converter chm_tfl_stack;
+
 /* ---- complex.c ---- */
 
 chm_tfl_converter chm_tfl_complex_part; /* variant: 1 for the real part, 2 for the imaginary */

@@ -10,6 +10,7 @@ compiler_sources += files(
   'import.c',
   'indexing.c',
   'layers.c',
+  'lists.c',
   'lstm.c',
   'operands.c',
   'operators.c',

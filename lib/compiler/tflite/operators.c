@@ -145,6 +145,11 @@ const chm_tfl_operator chm_tfl_operators[] = {
     {"ZEROS_LIKE", chm_tfl_zeros_like, CHM_TFL_REFUSED, 0, 0, NULL},
     {"custom operator Convolution2DTransposeBias", chm_tfl_transpose_conv_bias, CHM_TFL_REFUSED, 0,
      0, "MediaPipe's. Constant weights."},
+    {"custom operator FlexTensorListReserve", chm_tfl_new_list, CHM_TFL_REFUSED, 0, 0,
+     "A constant length."},
+    {"custom operator FlexTensorListSetItem", chm_tfl_set_item, CHM_TFL_REFUSED, 0, 0,
+     "A constant index."},
+    {"custom operator FlexTensorListStack", chm_tfl_stack, CHM_TFL_REFUSED, 0, 0, NULL},
 };
 
 const size_t chm_tfl_operator_count = sizeof chm_tfl_operators / sizeof *chm_tfl_operators;

@@ -38,12 +38,12 @@ typedef struct type_facts {
 
 /* clang-format off */
 static const type_facts types[] = {
-    {"float32", "f4", 32, false}, {"float16", "f4", 16, false}, {"int32", "i4", 32, true},
-    {"uint8", "u1", 8, true},     {"int64", "i8", 64, true},    {.name = "string"},
-    {"bool", "b1", 8, true},      {"int16", "i2", 16, true},    {"complex64", "f4", 64, false},
-    {"int8", "i1", 8, true},      {"float64", "f8", 64, false}, {.name = "complex128"},
-    {.name = "uint64"},           {"resource", "f4", 8, false}, {.name = "variant"},
-    {.name = "uint32"},           {.name = "uint16"},           {"int4", "i1", 4, true},
+    {"float32", "f4", 32, false},   {"float16", "f4", 16, false}, {"int32", "i4", 32, true},
+    {"uint8", "u1", 8, true},       {"int64", "i8", 64, true},    {.name = "string"},
+    {"bool", "b1", 8, true},        {"int16", "i2", 16, true},    {"complex64", "f4", 64, false},
+    {"int8", "i1", 8, true},        {"float64", "f8", 64, false}, {.name = "complex128"},
+    {.name = "uint64"},             {"resource", "f4", 8, false}, {"variant", "f4", 8, false},
+    {.name = "uint32"},             {.name = "uint16"},           {"int4", "i1", 4, true},
     {"bfloat16", "f4", 16, false},
 };
 /* clang-format on */
@@ -250,8 +250,10 @@ chm_tfl_tensor chm_tfl_read_tensor(chm_graph *graph, chm_flat_table table, size_
     tensor.stateful = chm_flat_integer(table, IS_VARIABLE, 1, 0);
     const chm_flat_vector data = buffer_bytes(table, buffers);
     const chm_flat_table sparsity = chm_flat_child(table, SPARSITY);
-    if (tensor.type == CHM_TFL_COMPLEX64 && (data.count || sparsity.at))
-        chm_fail(job, "tensor '%s' is a complex constant, which is not supported", tensor.name);
+    if ((tensor.type == CHM_TFL_COMPLEX64 || tensor.type == CHM_TFL_VARIANT) &&
+        (data.count || sparsity.at))
+        chm_fail(job, "tensor '%s' is a constant of type %s, which is not supported", tensor.name,
+                 types[tensor.type].name);
     if (!tensor.stateful &&
         (data.count || sparsity.at || chm_span(&tensor.shape, 0, tensor.shape.rank) == 0))
         tensor.value = read_constant(graph, &tensor, data, sparsity);

@@ -18,6 +18,7 @@ typedef enum chm_tfl_type {
     CHM_TFL_INT8 = 9,
     CHM_TFL_FLOAT64 = 10,
     CHM_TFL_RESOURCE = 13,
+    CHM_TFL_VARIANT = 14, /* a tensor list */
     CHM_TFL_INT4 = 17,
     CHM_TFL_BFLOAT16 = 18
 } chm_tfl_type;
