@@ -14,6 +14,7 @@
 #include "ops/elementwise/table.h"
 #include "ops/movement/copy.h"
 #include "ops/movement/gather.h"
+#include "ops/product/dense.h"
 #include "ops/product/matmul.h"
 #include "ops/recurrent/recurrent.h"
 #include "ops/reduce/norm.h"
@@ -34,6 +35,7 @@ const chimera_op *const chm_all_ops[] = {
     &chimera_op_convert,
     &chimera_op_copy,
     &chimera_op_custom,
+    &chimera_op_dense,
     &chimera_op_depthwise,
     &chimera_op_function,
     &chimera_op_gather,
@@ -80,6 +82,7 @@ const char *chm_op_name(uint32_t code)
         [CHM_OP_TFLITE_SOFTMAX] = "tflite_softmax",
         [CHM_OP_TFLITE_LSTM] = "tflite_lstm",
         [CHM_OP_WIDE_ATTENTION] = "wide_attention",
+        [CHM_OP_DENSE] = "dense",
     };
     return code < sizeof names / sizeof *names ? names[code] : NULL;
 }

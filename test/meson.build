@@ -1,6 +1,7 @@
 harness_sources = files(
   'kernels/attention_subject.c',
   'kernels/conv_subject.c',
+  'kernels/dense_subject.c',
   'kernels/elementwise_subject.c',
   'kernels/harness.c',
   'kernels/norm_subject.c',

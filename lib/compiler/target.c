@@ -18,6 +18,7 @@ static const chm_target x86_64 = {
              .reads_in_place = true,
              .winograd = true,
              .whole_tiny_layers = true},
+    .dense_scratch = 98304,
     .full_attention_tiles = true,
     .spectrum_frames = 16,
 };
@@ -35,6 +36,7 @@ static const chm_target arm64 = {
              .most_scratch = 16384,
              .depthwise_sums = 3072,
              .reads_in_place = true},
+    .dense_scratch = 98304,
     .full_attention_tiles = true,
     .spectrum_frames = 4,
 };
@@ -50,6 +52,7 @@ static const chm_target cortex_m4 = {
              .even_pixels = 8,
              .most_scratch = 4096,
              .depthwise_sums = 2048},
+    .dense_scratch = 4096,
     .spectrum_frames = 1,
 };
 
@@ -64,6 +67,7 @@ static const chm_target cortex_m55 = {
              .even_pixels = 12,
              .most_scratch = 8192,
              .depthwise_sums = 2048},
+    .dense_scratch = 8192,
     .spectrum_frames = 4,
 };
 
@@ -78,6 +82,7 @@ static const chm_target generic = {
              .even_pixels = 8,
              .most_scratch = 4096,
              .depthwise_sums = 2048},
+    .dense_scratch = 4096,
     .spectrum_frames = 1,
 };
 
@@ -106,6 +111,7 @@ static const chm_speed speeds[] = {
     {CHM_OP_CONV, .mac = 2.3, .element = 100},
     {CHM_OP_CONVERT, .element = 120},
     {CHM_OP_COPY, .element = 100},
+    {CHM_OP_DENSE, .mac = 2.3, .element = 220},
     {CHM_OP_DEPTHWISE, .mac = 15, .element = 100},
     {CHM_OP_FUNCTION, .element = 700},
     {CHM_OP_MATMUL, 1, .mac = 30, .element = 1000},

@@ -33,6 +33,7 @@ typedef struct chm_target {
     bool threads;       /* worth some arena to keep them busy */
     uint32_t alignment; /* of tensors in the arena */
     chm_conv_tuning conv;
+    uint32_t dense_scratch;    /* that the rows of a lane may take */
     bool full_attention_tiles; /* the kernels need them, and a long slice is soon over */
     uint32_t spectrum_frames;  /* transformed together, one in each element of a vector */
 } chm_target;

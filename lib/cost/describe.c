@@ -137,6 +137,7 @@ bool chm_demand_of(uint32_t op, const chm_call *call, chm_demand *demand)
         [CHM_OP_CONVERT] = describe_convert,
         [CHM_OP_COPY] = describe_copy,
         [CHM_OP_CUSTOM] = chm_describe_custom,
+        [CHM_OP_DENSE] = chm_describe_dense,
         [CHM_OP_DEPTHWISE] = chm_describe_conv,
         [CHM_OP_FUNCTION] = describe_function,
         [CHM_OP_GATHER] = describe_gather,

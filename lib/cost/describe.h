@@ -22,6 +22,7 @@ typedef void chm_describer(const chm_call *call, chm_demand *demand);
 chm_describer chm_describe_attention;
 chm_describer chm_describe_conv;
 chm_describer chm_describe_custom;
+chm_describer chm_describe_dense;
 chm_describer chm_describe_matmul;
 chm_describer chm_describe_recurrent;
 chm_describer chm_describe_spectrum;

@@ -4,6 +4,7 @@
 #include "ops/attention/heads.h"
 #include "ops/conv/conv.h"
 #include "ops/custom/custom.h"
+#include "ops/product/dense.h"
 #include "ops/product/matmul.h"
 #include "ops/recurrent/recurrent.h"
 #include "ops/spectrum/spectrum.h"
@@ -59,6 +60,27 @@ void chm_describe_conv(const chm_call *call, chm_demand *d)
     else
         d->row_bytes = window_bytes;
     touch_filters(call, d, shape->depth);
+}
+
+void chm_describe_dense(const chm_call *call, chm_demand *d)
+{
+    const chm_dense_params *p = call->params;
+    uint64_t terms = p->input_planes + p->weight_planes - 1;
+    /* A row's filters share the work of centring, rotating and rounding it. */
+    uint64_t prepare = 2 * CHM_ALU_RESCALE + chm_bit_length(p->rotation) * CHM_ALU_SIMPLE;
+    d->rows = p->rows;
+    d->columns = p->filters;
+    each_product(d, terms, p->depth, 1);
+    d->grain_bytes = p->input_planes;
+    d->instructions = chm_count_scaled(prepare, p->depth, chm_max(p->filters, 1)) +
+                      2 * CHM_ALU_RESCALE + (terms - 1) * CHM_ALU_SIMPLE;
+    d->cell_bytes = chm_element_bytes(call, CHM_DENSE_Y);
+    d->row_bytes = p->depth * chm_element_bytes(call, CHM_DENSE_X);
+    chm_touch(call, d, CHM_DENSE_WEIGHTS,
+              (uint64_t)p->weight_planes * chm_times(p->filters, p->depth));
+    chm_touch(call, d, CHM_DENSE_TOTALS, 0);
+    for (uint32_t i = CHM_DENSE_GAINS; i < CHM_DENSE_OPERANDS; i++)
+        d->weight_bytes += d->touched[i];
 }
 
 void chm_describe_matmul(const chm_call *call, chm_demand *d)

@@ -1,17 +1,6 @@
 /* The checks that all convolutions share. */
 #include "ops/conv/conv_driver.h"
 
-static bool is_tile(uint32_t size)
-{
-    return size >= 1 && size <= CHM_LARGEST_TILE && (size & (size - 1)) == 0;
-}
-
-static bool tiling_valid(const chm_tiling *t)
-{
-    return is_tile(t->channels) && is_tile(t->depth) && (t->offset & ~128U) == 0 &&
-           (t->spread == 1 || t->spread == 2);
-}
-
 static bool in_range(uint32_t count)
 {
     return count >= 1 && count < CHM_TOO_LARGE;
@@ -52,8 +41,9 @@ static bool depth_valid(const chm_conv_params *p)
 static bool operands_fit(const chm_call *call, chm_work *work)
 {
     const chm_conv_params *p = call->params;
-    if (!tiling_valid(&p->tiling) || !axis_valid(p, 0) || !axis_valid(p, 1) || !depth_valid(p) ||
-        !in_range(p->filters) || !in_range(p->lane_pixels) || !in_range(p->maxout) || p->tflite > 1)
+    if (!chm_tiling_valid(&p->tiling) || !axis_valid(p, 0) || !axis_valid(p, 1) ||
+        !depth_valid(p) || !in_range(p->filters) || !in_range(p->lane_pixels) ||
+        !in_range(p->maxout) || p->tflite > 1)
         return false;
     if (chm_is_depthwise(p) &&
         (p->filters != p->channels || (p->maxout | p->pool[0] | p->pool[1]) != 1))

@@ -20,6 +20,17 @@ enum {
 #define CHM_TILING_SIXTEEN_CHANNELS {16, 1, 0, 1}
 /* clang-format on */
 
+static inline bool chm_is_tile(uint32_t size)
+{
+    return size >= 1 && size <= CHM_LARGEST_TILE && (size & (size - 1)) == 0;
+}
+
+static inline bool chm_tiling_valid(const chm_tiling *t)
+{
+    return chm_is_tile(t->channels) && chm_is_tile(t->depth) && (t->offset & ~128U) == 0 &&
+           (t->spread == 1 || t->spread == 2);
+}
+
 static inline bool chm_same_tiling(const chm_tiling *a, const chm_tiling *b)
 {
     return a->channels == b->channels && a->depth == b->depth && a->offset == b->offset &&

@@ -26,6 +26,7 @@ enum {
     CHM_OP_TFLITE_SOFTMAX = 21,
     CHM_OP_TFLITE_LSTM = 22,
     CHM_OP_WIDE_ATTENTION = 23,
+    CHM_OP_DENSE = 24,
 };
 
 #endif

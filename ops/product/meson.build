@@ -1,3 +1,5 @@
 op_sources += files(
+  'dense.c',
+  'dense_product.c',
   'matmul.c',
 )

@@ -47,7 +47,7 @@ static int carry_on(void *context, const chimera_progress *progress)
     return 0;
 }
 
-/* Last share first, so that a lane which relies on an earlier one of its band always shows. */
+/* Last share first, so that a lane which relies on an earlier one of its wave always shows. */
 static void run_backwards(void *context, chimera_task *task, void *argument, uint32_t count)
 {
     (void)context;
@@ -220,7 +220,7 @@ Test(released, every_op_has_several_slices_in_some_blob)
     }
     const uint32_t stepped[] = {CHM_OP_ATTENTION, CHM_OP_CONV,        CHM_OP_RECURRENT,
                                 CHM_OP_REDUCE,    CHM_OP_TFLITE_LSTM, CHM_OP_WIDE_ATTENTION,
-                                CHM_OP_WIDE_CONV};
+                                CHM_OP_WIDE_CONV, CHM_OP_DENSE};
     for (size_t i = 0; i < sizeof stepped / sizeof *stepped; i++)
         cr_expect(with_both >> stepped[i] & 1, "no blob has a %s op with several lanes and steps",
                   chm_op_name(stepped[i]));

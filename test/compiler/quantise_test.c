@@ -1,3 +1,4 @@
+#include "lib/compiler/quantise/rotation.h"
 #include "test/support/support.h"
 
 #include <math.h>
@@ -91,7 +92,7 @@ Test(quantise, auto_widens_only_the_layer_that_is_hurt)
     const double *all = inputs;
     chm_compile_options options = {.calibration = samples_of(graph, &all, 16), .min_snr = 28};
     chm_compiled compiled = chm_compile(graph, &options);
-    cr_assert_eq(bits_of(&compiled, "first"), 16);
+    cr_assert_eq(bits_of(&compiled, "first"), CHM_ROW_SCALED);
     cr_assert(bits_of(&compiled, "second") == 8 && bits_of(&compiled, "third") == 8);
     cr_assert(compiled.notes.count == 2 && strstr(compiled.notes.items[1], "first"));
 }

@@ -11,6 +11,7 @@ extern const subject conv_vector_subject;
 extern const subject convert_subject;
 extern const subject copy_planes_subject;
 extern const subject copy_subject;
+extern const subject dense_subject;
 extern const subject depthwise_subject;
 extern const subject function_subject;
 extern const subject gather_subject;
@@ -47,6 +48,7 @@ const subject *const subjects[] = {
     &convert_subject,
     &copy_planes_subject,
     &copy_subject,
+    &dense_subject,
     &depthwise_subject,
     &function_subject,
     &gather_subject,

@@ -2,6 +2,7 @@ sources = files(
   'attention_test.c',
   'binary_test.c',
   'conv_test.c',
+  'dense_test.c',
   'forced.c',
   'movement_test.c',
   'normalising_test.c',

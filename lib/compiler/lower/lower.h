@@ -39,6 +39,7 @@ chm_lowering chm_lower_concat;
 chm_lowering chm_lower_conv;
 chm_lowering chm_lower_custom;
 chm_lowering chm_lower_gather;
+chm_lowering chm_lower_layer;
 chm_lowering chm_lower_matmul;
 chm_lowering chm_lower_norm;
 chm_lowering chm_lower_pad;

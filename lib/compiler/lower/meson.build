@@ -6,6 +6,7 @@ compiler_sources += files(
   'conv/tuning.c',
   'convert.c',
   'custom.c',
+  'dense.c',
   'elementwise/binary.c',
   'elementwise/curves.c',
   'elementwise/fit.c',

@@ -1,5 +1,6 @@
 /* Prices instructions by the table of speeds. */
 #include "lib/compiler/program/program.h"
+#include "ops/product/dense.h"
 
 static bool is_depthwise(const chm_node *node)
 {
@@ -12,6 +13,13 @@ static uint32_t element_size(const chm_buffer *buffer)
     return buffer ? chm_type_size(buffer->format.type) : 0;
 }
 
+/* DENSE multiplies once more for each second plane. */
+static double products_of(const chm_instruction *instruction)
+{
+    const chm_dense_params *dense = instruction->op == CHM_OP_DENSE ? instruction->params : NULL;
+    return (double)instruction->macs * (dense ? dense->input_planes + dense->weight_planes - 1 : 1);
+}
+
 double chm_instruction_time(const chm_instruction *instruction)
 {
     const double dispatch = 40;
@@ -20,7 +28,7 @@ double chm_instruction_time(const chm_instruction *instruction)
         chm_speed_of(instruction->op, element_size(input), is_depthwise(instruction->node));
     bool shrinks = instruction->op == CHM_OP_POOL || instruction->op == CHM_OP_REDUCE;
     double elements = (double)(shrinks ? input->count : output->count);
-    return dispatch + (speed->mac * (double)instruction->macs + speed->element * elements) / 1000;
+    return dispatch + (speed->mac * products_of(instruction) + speed->element * elements) / 1000;
 }
 
 double chm_program_time(const chm_program *program)

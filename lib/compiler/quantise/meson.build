@@ -8,6 +8,7 @@ compiler_sources += files(
   'noise.c',
   'ranges.c',
   'remedies.c',
+  'rotation.c',
   'statistics.c',
   'trial.c',
   'weights.c',

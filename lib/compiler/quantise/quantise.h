@@ -13,7 +13,7 @@ typedef struct chm_node_list {
 chm_node_list chm_choose_widths(chm_graph *graph, chm_precision precision);
 
 enum {
-    CHM_MAX_RUNGS = 4
+    CHM_MAX_RUNGS = 5
 };
 
 /* Lists the `bits` that such a node can have, rising from 8 by way of 16, and returns how many. */

@@ -1,6 +1,7 @@
 /* The width that each node starts from. Products are int8, and so are the nodes between them.
  * What comes before the first product or after the last costs little, and stays FixedPoint32. */
 #include "lib/compiler/quantise/quantise.h"
+#include "lib/compiler/quantise/rotation.h"
 #include "ops/core/fixed.h"
 
 /* Up to this many elements, a node after the last product is too small for its width to matter. */
@@ -23,23 +24,28 @@ int chm_wanted_width(const chm_node *node)
     if (chm_traits_of(node)->always_wide)
         return 32;
     if (multiplies(node) || !node->outputs[0]->quantisation)
-        return node->bits;
+        return node->bits > 8 && node->bits < 32 ? 16 : node->bits;
     /* The source rounds only the result. 16 bits are enough to index a table that does so too. */
     return node->kind == CHM_CHAIN && quantised_width(node->outputs[0]) == 8 ? 16 : 32;
 }
 
 size_t chm_ladder_of(const chm_node *node, int widths[CHM_MAX_RUNGS])
 {
-    (void)node;
     size_t count = 0;
     widths[count++] = 8;
+    if (chm_suits_dense(node))
+        widths[count++] = CHM_ROW_SCALED;
     widths[count++] = 16;
+    if (chm_suits_dense(node))
+        widths[count++] = CHM_WIDE_WEIGHTS;
     widths[count++] = 32;
     return count;
 }
 
 const char *chm_width_name(int bits)
 {
+    if (bits == CHM_ROW_SCALED || bits == CHM_WIDE_WEIGHTS)
+        return bits == CHM_ROW_SCALED ? "int8 by row" : "int16 x int16";
     return bits == 8 ? "int8" : bits == 16 ? "int16" : "fx32";
 }
 

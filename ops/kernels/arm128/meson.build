@@ -3,6 +3,7 @@ kernel_sources += files(
   'attention_arm128.c',
   'binary_arm128.c',
   'conv_finish_arm128.c',
+  'dense_arm128.c',
   'depthwise_arm128.c',
   'function_arm128.c',
   'matmul_arm128.c',

@@ -7,6 +7,7 @@ kernel_sources += files(
   'conv_vector_avx2.c',
   'conv_winograd_avx2.c',
   'copy_avx2.c',
+  'dense_avx2.c',
   'depthwise_avx2.c',
   'function_avx2.c',
   'matmul_avx2.c',

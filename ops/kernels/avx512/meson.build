@@ -6,6 +6,7 @@ kernel_sources += files(
   'conv_finish_avx512.c',
   'conv_maxout_avx512.c',
   'conv_winograd_avx512.c',
+  'dense_avx512.c',
   'depthwise_avx512.c',
   'function_avx512.c',
   'norm_avx512.c',

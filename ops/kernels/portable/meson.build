@@ -3,6 +3,7 @@ kernel_sources += files(
   'attention_portable.c',
   'binary_portable.c',
   'conv_portable.c',
+  'dense_portable.c',
   'depthwise_portable.c',
   'function_portable.c',
   'matmul_portable.c',
