@@ -1,6 +1,7 @@
 #include "ops/all.h"
 
 #include "ops/attention/attention.h"
+#include "ops/attention/precise_attention.h"
 #include "ops/attention/wide_attention.h"
 #include "ops/conv/conv.h"
 #include "ops/conv/depthwise.h"
@@ -42,6 +43,7 @@ const chimera_op *const chm_all_ops[] = {
     &chimera_op_matmul,
     &chimera_op_norm,
     &chimera_op_pool,
+    &chimera_op_precise_attention,
     &chimera_op_recurrent,
     &chimera_op_reduce,
     &chimera_op_softmax,
@@ -52,6 +54,7 @@ const chimera_op *const chm_all_ops[] = {
     &chimera_op_tflite_softmax,
     &chimera_op_wide_attention,
     &chimera_op_wide_conv,
+    &chimera_op_wide_masked_attention,
     NULL,
 };
 /* clang-format on */
@@ -83,6 +86,8 @@ const char *chm_op_name(uint32_t code)
         [CHM_OP_TFLITE_LSTM] = "tflite_lstm",
         [CHM_OP_WIDE_ATTENTION] = "wide_attention",
         [CHM_OP_DENSE] = "dense",
+        [CHM_OP_PRECISE_ATTENTION] = "precise_attention",
+        [CHM_OP_WIDE_MASKED_ATTENTION] = "wide_masked_attention",
     };
     return code < sizeof names / sizeof *names ? names[code] : NULL;
 }

@@ -119,6 +119,7 @@ static const chm_speed speeds[] = {
     {CHM_OP_NORM, 1, .element = 200},
     {CHM_OP_NORM, .element = 500},
     {CHM_OP_POOL, .element = 100},
+    {CHM_OP_PRECISE_ATTENTION, .mac = 5, .element = 500},
     {CHM_OP_RECURRENT, .mac = 15, .element = 5000},
     {CHM_OP_SOFTMAX, .element = 900},
     {CHM_OP_TABLE, 1, .element = 30},
@@ -127,6 +128,7 @@ static const chm_speed speeds[] = {
     {CHM_OP_WIDE_CONV, .depthwise = true, .mac = 90, .element = 400},
     {CHM_OP_WIDE_CONV, 4, .mac = 25, .element = 400},
     {CHM_OP_WIDE_CONV, .mac = 6, .element = 400},
+    {CHM_OP_WIDE_MASKED_ATTENTION, .mac = 130, .element = 1000},
 };
 
 const chm_speed *chm_speed_of(uint32_t op, uint32_t input_size, bool depthwise)

@@ -144,6 +144,7 @@ bool chm_demand_of(uint32_t op, const chm_call *call, chm_demand *demand)
         [CHM_OP_MATMUL] = chm_describe_matmul,
         [CHM_OP_NORM] = describe_norm,
         [CHM_OP_POOL] = describe_pool,
+        [CHM_OP_PRECISE_ATTENTION] = chm_describe_attention,
         [CHM_OP_RECURRENT] = chm_describe_recurrent,
         [CHM_OP_REDUCE] = describe_reduce,
         [CHM_OP_SOFTMAX] = describe_softmax,
@@ -154,6 +155,7 @@ bool chm_demand_of(uint32_t op, const chm_call *call, chm_demand *demand)
         [CHM_OP_TFLITE_SOFTMAX] = describe_tflite_softmax,
         [CHM_OP_WIDE_ATTENTION] = chm_describe_attention,
         [CHM_OP_WIDE_CONV] = chm_describe_conv,
+        [CHM_OP_WIDE_MASKED_ATTENTION] = chm_describe_attention,
     };
     if (op >= sizeof describers / sizeof *describers || !describers[op])
         return false;

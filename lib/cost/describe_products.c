@@ -100,7 +100,7 @@ void chm_describe_matmul(const chm_call *call, chm_demand *d)
 /* A row is one query of one head. Its scores never leave the PE. */
 void chm_describe_attention(const chm_call *call, chm_demand *d)
 {
-    const chm_heads *h = call->params; /* the first field of both ops' params */
+    const chm_heads *h = call->params; /* the first field of each op's params */
     uint32_t heads = chm_times(h->batch, h->heads);
     uint64_t queries = chm_times(heads, h->queries), keys = chm_times(heads, h->keys);
     uint64_t q_size = chm_element_bytes(call, CHM_HEADS_Q);

@@ -65,6 +65,22 @@ void chm_rotate_portable(const chm_head_rows *rows, int16_t *rotated);
 
 extern const chm_attention_kernels chm_attention_portable;
 
+/* a (x) b. */
+static inline int16_t chm_q15(int32_t a, int32_t b)
+{
+    return (int16_t)((a * b + (1 << 14)) >> 15);
+}
+
+/* e, from u. */
+static inline int32_t chm_attention_exponential(uint32_t u)
+{
+    if (u >= INT16_MAX)
+        return 0;
+    int32_t f = (int32_t)(u % 2048 * 16);
+    int32_t y = CHM_EXP_0 + chm_q15(f, CHM_EXP_1 + chm_q15(f, CHM_EXP_2 + chm_q15(f, CHM_EXP_3)));
+    return ((2 * y >> (u / 2048)) + 1) >> 1;
+}
+
 /* Sets the scores of the added keys as far below the top as can be, so that their e is 0. */
 static inline void chm_sink_added_keys(const chm_tile *tile)
 {

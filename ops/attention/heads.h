@@ -1,4 +1,4 @@
-/* What both attention ops share: their operands, where each head's rows lie, and the slicing.
+/* What the attention ops share: their operands, where each head's rows lie, and the slicing.
  *
  * Operands: y[batch][queries][heads][value_size]; q, k and v, which may be one tensor; then three
  * that may be absent: the RoPE tables of q and of k, [rows][2][size], and an int32 mask.

@@ -3,6 +3,7 @@
 #define CHM_ATTENTION_VARIANTS_H
 
 #include "ops/attention/attention_kernels.h"
+#include "ops/attention/precise_kernels.h"
 
 extern const chm_attention_kernels chm_attention_avx512, chm_attention_avxvnni, chm_attention_avx2,
     chm_attention_neondot, chm_attention_neon, chm_attention_helium, chm_attention_dsp;
@@ -26,6 +27,31 @@ static inline const chm_attention_kernels *chm_attention_kernels_for(chm_backend
         {CHM_DSP, &chm_attention_dsp},
 #endif
         {CHM_PORTABLE, &chm_attention_portable},
+    };
+    return chm_find_variant(variants, backend);
+}
+
+extern const chm_precise_kernels chm_precise_avx512, chm_precise_avxvnni, chm_precise_avx2,
+    chm_precise_neon, chm_precise_helium, chm_precise_dsp;
+
+static inline const chm_precise_kernels *chm_precise_kernels_for(chm_backend backend)
+{
+    static const chm_variant variants[] = {
+#if CHM_X86
+        {CHM_AVX512, &chm_precise_avx512},
+        {CHM_AVX_VNNI, &chm_precise_avxvnni},
+        {CHM_AVX2, &chm_precise_avx2},
+#endif
+#if CHM_ARM64
+        {CHM_NEON, &chm_precise_neon},
+#endif
+#if CHM_ARM_MVE
+        {CHM_HELIUM, &chm_precise_helium},
+#endif
+#if CHM_ARM_DSP
+        {CHM_DSP, &chm_precise_dsp},
+#endif
+        {CHM_PORTABLE, &chm_precise_portable},
     };
     return chm_find_variant(variants, backend);
 }

@@ -9,6 +9,7 @@ typedef struct arrays {
     int32_t *values; /* [value_size][keys] */
     int32_t *query;
     int32_t *weights;
+    bool hides; /* the lowest mask replaces a score */
 } arrays;
 
 static bool check_wide_attention(const chm_call *call, chm_work *work)
@@ -77,8 +78,8 @@ static void wide_attention_weigh(const chm_call *call, const arrays *a, uint32_t
     for (uint32_t j = 0; j < h->keys; j++) {
         int64_t score = kernels->dot(a->query, a->keys + j * h->size, h->size);
         score = chm_round_shift(score, p->score_shift);
-        if (mask)
-            score += mask[mask_first + j * (uint32_t)h->mask_stride];
+        int32_t bias = mask ? mask[mask_first + j * (uint32_t)h->mask_stride] : 0;
+        score = a->hides && bias == INT32_MIN ? INT64_MIN / 2 : score + bias;
         a->scores[j] = score;
         top = score > top ? score : top;
     }
@@ -105,10 +106,10 @@ static void wide_attention_answer(const chm_call *call, const arrays *a, uint32_
     }
 }
 
-static void run_wide_attention(const chm_call *call, uint32_t first, uint32_t end)
+static void run_wide_heads(const chm_call *call, uint32_t first, uint32_t end, bool hides)
 {
     const chm_heads *h = &((const chm_wide_attention_params *)call->params)->heads;
-    arrays a = {.scores = call->scratch};
+    arrays a = {.scores = call->scratch, .hides = hides};
     a.keys = (int32_t *)(a.scores + h->keys);
     a.values = a.keys + h->keys * h->size;
     a.query = a.values + h->keys * h->value_size;
@@ -125,6 +126,16 @@ static void run_wide_attention(const chm_call *call, uint32_t first, uint32_t en
     }
 }
 
+static void run_wide_attention(const chm_call *call, uint32_t first, uint32_t end)
+{
+    run_wide_heads(call, first, end, false);
+}
+
+static void run_wide_masked_attention(const chm_call *call, uint32_t first, uint32_t end)
+{
+    run_wide_heads(call, first, end, true);
+}
+
 const chimera_op chimera_op_wide_attention = {
     .code = CHM_OP_WIDE_ATTENTION,
     .outputs = 1,
@@ -132,4 +143,13 @@ const chimera_op chimera_op_wide_attention = {
     .params_bytes = sizeof(chm_wide_attention_params),
     .check = check_wide_attention,
     .run = run_wide_attention,
+};
+
+const chimera_op chimera_op_wide_masked_attention = {
+    .code = CHM_OP_WIDE_MASKED_ATTENTION,
+    .outputs = 1,
+    .operands = CHM_HEADS_OPERANDS,
+    .params_bytes = sizeof(chm_wide_attention_params),
+    .check = check_wide_attention,
+    .run = run_wide_masked_attention,
 };

@@ -7,7 +7,9 @@
  *   p = the softmax, as in softmax.h, of s less the largest s, saturated
  *   y = chm_rescale64(sum of p * value, 30, output) + output_zero, saturated
  *
- * Sums wrap in 64 bits. */
+ * Sums wrap in 64 bits.
+ *
+ * wide_masked_attention is the same, except that a mask of INT32_MIN hides its key: s is -2^62. */
 #ifndef CHM_WIDE_ATTENTION_H
 #define CHM_WIDE_ATTENTION_H
 
@@ -41,5 +43,6 @@ static inline uint32_t chm_wide_attention_scratch_bytes(const chm_heads *h)
 }
 
 CHIMERA_API extern const chimera_op chimera_op_wide_attention;
+CHIMERA_API extern const chimera_op chimera_op_wide_masked_attention;
 
 #endif

@@ -82,6 +82,14 @@ static inline int64_t lanes_sum(any_vector a, int size)
     return (int64_t)sum;
 }
 
+static inline int32_t lanes_largest(any_vector a)
+{
+    int64_t largest = INT32_MIN;
+    for (int i = 0; i < 16; i++)
+        largest = lane_get(a, 4, i, true) > largest ? lane_get(a, 4, i, true) : largest;
+    return (int32_t)largest;
+}
+
 /* Like the instructions, these touch only the lanes that the mask selects. */
 static inline void lanes_copy(void *to, const void *from, uint64_t mask, int size, int count)
 {
@@ -132,6 +140,7 @@ static inline any_vector lanes_load(const void *from, uint64_t mask, int size, i
 #define _mm512_mulhi_epu16(a, b) lanes_high_product(ZMM(a), ZMM(b)).z
 #define _mm512_reduce_add_epi32(a) ((int32_t)lanes_sum(ZMM(a), 4))
 #define _mm512_reduce_add_epi64(a) lanes_sum(ZMM(a), 8)
+#define _mm512_reduce_max_epi32(a) lanes_largest(ZMM(a))
 #define _mm512_shuffle_epi32(a, order) lanes_shuffle(ZMM(a), order).z
 #define _mm512_srai_epi32(a, count) _mm512_srav_epi32(a, _mm512_set1_epi32(count))
 #define _mm512_srai_epi64(a, count) _mm512_srav_epi64(a, _mm512_set1_epi64(count))

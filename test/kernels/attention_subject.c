@@ -1,4 +1,5 @@
 #include "ops/attention/attention.h"
+#include "ops/attention/precise_attention.h"
 #include "ops/attention/wide_attention.h"
 #include "test/kernels/harness.h"
 
@@ -7,8 +8,18 @@ static uint32_t draw_size(trial *t, int32_t most)
     return (uint32_t)draw_between(t, 1, most);
 }
 
-static void draw_shape(trial *t, chm_heads *h)
+static void draw_shape(trial *t, bool typical, chm_heads *h)
 {
+    *h = (chm_heads){.batch = 1,
+                     .heads = 2,
+                     .queries = 161,
+                     .keys = 161,
+                     .size = 32,
+                     .value_size = 32,
+                     .span = 1,
+                     .rows = CHM_HEADS_MAX_ROWS};
+    if (typical)
+        return;
     h->batch = draw_size(t, 2);
     h->heads = draw_size(t, 2);
     h->queries = draw_size(t, 35);
@@ -43,16 +54,6 @@ static void draw_mask(trial *t, chm_heads *h)
 /* `types` are those of y, q, k, v and the rope. */
 static void draw_heads(trial *t, bool typical, chm_heads *h, const chimera_type *types)
 {
-    *h = (chm_heads){.batch = 1,
-                     .heads = 2,
-                     .queries = 161,
-                     .keys = 161,
-                     .size = 32,
-                     .value_size = 32,
-                     .span = 1,
-                     .rows = CHM_HEADS_MAX_ROWS};
-    if (!typical)
-        draw_shape(t, h);
     uint32_t rows = h->batch * h->heads * h->queries;
     draw_operand(t, CHM_HEADS_Y, types[0], rows * h->value_size);
     h->q = draw_rows(t, h, CHM_HEADS_Q, types[1], h->queries, h->size);
@@ -62,9 +63,15 @@ static void draw_heads(trial *t, bool typical, chm_heads *h, const chimera_type 
         draw_operand(t, CHM_HEADS_Q_ROPE, types[4], h->queries * 2 * h->size);
         draw_operand(t, CHM_HEADS_K_ROPE, types[4], h->keys * 2 * h->size);
     }
+    draw_work(t, rows * h->keys * (h->size + h->value_size));
+}
+
+static void draw_masked_heads(trial *t, bool typical, chm_heads *h, const chimera_type *types)
+{
+    draw_shape(t, typical, h);
+    draw_heads(t, typical, h, types);
     if (!typical && draw_one_in(t, 4))
         draw_mask(t, h);
-    draw_work(t, rows * h->keys * (h->size + h->value_size));
 }
 
 static chimera_type draw_narrow_type(trial *t, bool typical)
@@ -102,7 +109,7 @@ static void draw_narrow(trial *t, bool typical)
     chimera_type types[5] = {[3] = CHIMERA_INT8, CHIMERA_INT16};
     for (int i = 0; i < 3; i++)
         types[i] = draw_narrow_type(t, typical);
-    draw_heads(t, typical, &p->heads, types);
+    draw_masked_heads(t, typical, &p->heads, types);
     p->q = p->k = (chm_attention_input){0, 6000};
     p->value_gain = 80000;
     p->score_shift = 14;
@@ -117,12 +124,58 @@ static void draw_wide(trial *t, bool typical)
 {
     chm_wide_attention_params *p = draw_params(t, sizeof *p);
     chimera_type type = typical || draw_one_in(t, 2) ? CHIMERA_FX32 : CHIMERA_INT16;
-    draw_heads(t, typical, &p->heads, (chimera_type[]){type, type, type, type, CHIMERA_INT32});
+    draw_masked_heads(t, typical, &p->heads,
+                      (chimera_type[]){type, type, type, type, CHIMERA_INT32});
     chm_factor gain = {draw_between(t, 1 << 30, INT32_MAX), type == CHIMERA_FX32 ? 32 : 17};
     p->q = p->k = p->v = (chm_wide_attention_input){draw_between(t, -128, 127), gain};
     p->score_shift = draw_one_in(t, 4) ? 1 + draw_size(t, 62) : 43;
     p->output = (chm_factor){gain.multiplier, 62 - gain.shift};
 }
 
+/* Rows that each show one stretch of keys, or none, with biases of any size. */
+static void draw_hiding_mask(trial *t, chm_heads *h)
+{
+    h->mask = (chm_heads_layout){1, 3, 2, draw_one_in(t, 2) ? h->keys : draw_size(t, 2) - 1};
+    uint32_t count = chm_heads_row(h, &h->mask, h->batch * h->heads - 1, h->queries - 1) + h->keys;
+    int32_t *mask = draw_operand(t, CHM_HEADS_MASK, CHIMERA_INT32, count);
+    uint32_t first = draw_size(t, (int32_t)h->keys) - 1,
+             length = draw_size(t, (int32_t)h->keys) - 1;
+    uint32_t shift = draw_size(t, 20) - 1;
+    for (uint32_t i = 0; i < count; i++)
+        mask[i] = i % h->keys - first < length ? mask[i] >> shift : -CHM_MASK_LIMIT;
+}
+
+static void draw_precise(trial *t, bool typical)
+{
+    chm_precise_attention_params *p = draw_params(t, sizeof *p);
+    chm_heads *h = &p->heads;
+    chimera_type y =
+        typical ? CHIMERA_INT16 : (chimera_type)draw_between(t, CHIMERA_INT8, CHIMERA_FX32);
+    draw_shape(t, typical, h);
+    if (!typical && draw_one_in(t, 6)) {
+        h->batch = h->heads = 1;
+        h->queries = draw_size(t, 9);
+        h->keys = draw_size(t, 3 * CHM_KEY_RUN);
+    }
+    draw_heads(t, typical, h,
+               (chimera_type[]){y, CHIMERA_INT16, CHIMERA_INT16, CHIMERA_INT16, CHIMERA_INT16});
+    h->mask_stride = 1;
+    p->query_gain = 30000;
+    p->score_shift = 18;
+    p->output = (chm_narrowing){{1 << 30, 30}, INT16_MIN, INT16_MAX, 0};
+    if (typical)
+        return;
+    if (draw_one_in(t, 2))
+        draw_hiding_mask(t, h);
+    p->mask_reversed = draw_one_in(t, 2);
+    p->query_gain = draw_between(t, 0, draw_one_in(t, 4) ? 500 : INT16_MAX);
+    p->score_shift = draw_size(t, 32) - 1;
+    p->output.factor = (chm_factor){draw_between(t, 0, INT32_MAX), 24 + draw_size(t, 12)};
+}
+
 const subject attention_subject = {"attention", &chimera_op_attention, draw_narrow};
 const subject wide_attention_subject = {"wide_attention", &chimera_op_wide_attention, draw_wide};
+const subject wide_masked_attention_subject = {"wide_masked_attention",
+                                               &chimera_op_wide_masked_attention, draw_wide};
+const subject precise_attention_subject = {"precise_attention", &chimera_op_precise_attention,
+                                           draw_precise};

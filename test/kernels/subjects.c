@@ -20,6 +20,7 @@ extern const subject matmul_int8_subject;
 extern const subject norm_subject;
 extern const subject pool_average_subject;
 extern const subject pool_max_subject;
+extern const subject precise_attention_subject;
 extern const subject recurrent_subject;
 extern const subject reduce_subject;
 extern const subject softmax_subject;
@@ -33,6 +34,7 @@ extern const subject wide_attention_subject;
 extern const subject wide_depthwise_subject;
 extern const subject wide_fx32_subject;
 extern const subject wide_int16_subject;
+extern const subject wide_masked_attention_subject;
 extern const subject wide_norm_subject;
 
 // clang-format off
@@ -57,6 +59,7 @@ const subject *const subjects[] = {
     &norm_subject,
     &pool_average_subject,
     &pool_max_subject,
+    &precise_attention_subject,
     &recurrent_subject,
     &reduce_subject,
     &softmax_subject,
@@ -70,6 +73,7 @@ const subject *const subjects[] = {
     &wide_depthwise_subject,
     &wide_fx32_subject,
     &wide_int16_subject,
+    &wide_masked_attention_subject,
     &wide_norm_subject,
     NULL,
 };

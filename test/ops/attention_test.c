@@ -26,15 +26,83 @@ static double snr_of(const design *d, chm_precision precision, chm_tune tune, ui
 Test(attention, is_accurate_in_8_bits)
 {
     for (size_t i = 0; i < sizeof designs / sizeof *designs; i++) {
-        double snr = snr_of(&designs[i], CHM_PRECISION_INT8, CHM_TUNE_HOST, CHM_OP_ATTENTION);
+        uint32_t op = designs[i].mask == PADDING_MASK ? CHM_OP_PRECISE_ATTENTION : CHM_OP_ATTENTION;
+        double snr = snr_of(&designs[i], CHM_PRECISION_INT8, CHM_TUNE_HOST, op);
         cr_expect_gt(snr, 33, "design %zu: %.1f dB", i, snr);
+    }
+}
+
+/* Gives the products of activations 16 bits, and leaves the rest to FixedPoint32. */
+static double snr_in_16_bits(chm_graph *graph, chm_samples samples)
+{
+    for (chm_node *node = graph->first; node; node = node->next)
+        node->bits = node->kind == CHM_MATMUL ? 16 : 0;
+    chm_compile_options options = {.calibration = samples, .precision = CHM_PRECISION_FX32};
+    chm_compiled compiled = chm_compile(graph, &options);
+    cr_assert_eq(count_ops(&compiled, CHM_OP_PRECISE_ATTENTION), 1);
+    return compiled_snr(graph, &options);
+}
+
+Test(attention, is_accurate_in_16_bits)
+{
+    for (size_t i = 0; i < sizeof designs / sizeof *designs; i++) {
+        chm_graph *graph = chm_graph_new(test_job());
+        finished(graph, self_attention(graph, &designs[i], token_input(graph, &designs[i])));
+        double snr = snr_in_16_bits(graph, random_samples(graph, 2, -1, 1));
+        cr_expect_gt(snr, 65, "design %zu: %.1f dB", i, snr);
+    }
+}
+
+static chm_tensor *scaled_channel(chm_graph *graph, chm_tensor *x, int64_t channel, double gain)
+{
+    double *gains = chm_alloc(graph->job, (size_t)chm_last_dim(x), sizeof *gains);
+    for (int64_t d = 0; d < chm_last_dim(x); d++)
+        gains[d] = d == channel ? gain : 1;
+    return chm_combine(graph, CHM_MUL, x, chm_constant(graph, CHM_SHAPE(chm_last_dim(x)), gains));
+}
+
+/* 1,500 keys, of which the first scores `lead` more and has no value, so the result is all tail.
+ * One channel each of queries, keys and values is `outlier` times the rest. */
+static double long_row_snr(double scale, double lead, double outlier)
+{
+    enum {
+        KEYS = 1500
+    };
+    chm_graph *graph = chm_graph_new(test_job());
+    chm_tensor *q =
+        scaled_channel(graph, graph_input(graph, "q", CHM_SHAPE(1, 20, 64)), 3, outlier);
+    chm_tensor *k =
+        scaled_channel(graph, graph_input(graph, "k", CHM_SHAPE(1, KEYS, 64)), 9, outlier);
+    chm_tensor *v =
+        scaled_channel(graph, graph_input(graph, "v", CHM_SHAPE(1, KEYS, 16)), 5, outlier);
+    v = chm_move_axis(graph, scaled_channel(graph, chm_move_axis(graph, v, 1, 2), 0, 0), 1, 2);
+    double *bias = chm_alloc(graph->job, KEYS, sizeof *bias);
+    bias[0] = lead / scale;
+    chm_tensor *scores =
+        chm_combine(graph, CHM_ADD, chm_matmul(graph, q, chm_move_axis(graph, k, 1, 2)),
+                    chm_constant(graph, CHM_SHAPE(KEYS), bias));
+    finished(
+        graph,
+        chm_matmul(graph, chm_softmax_along(graph, scores, 2, (chm_softmax){.scale = scale}), v));
+    return snr_in_16_bits(graph, random_samples(graph, 1, -1, 1));
+}
+
+Test(attention, keeps_the_tail_of_long_rows_and_bears_outliers)
+{
+    const double cases[][4] = {
+        {0.125, 0, 1, 57}, {1, 0, 1, 57}, {0.125, 7, 1, 38}, {0.125, 0, 30, 51}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        double snr = long_row_snr(cases[i][0], cases[i][1], cases[i][2]);
+        cr_expect_gt(snr, cases[i][3], "case %zu: %.1f dB", i, snr);
     }
 }
 
 Test(attention, is_accurate_in_32_bits)
 {
     for (size_t i = 0; i < sizeof designs / sizeof *designs; i++) {
-        double snr = snr_of(&designs[i], CHM_PRECISION_FX32, CHM_TUNE_HOST, CHM_OP_WIDE_ATTENTION);
+        uint32_t op =
+            designs[i].mask == PADDING_MASK ? CHM_OP_WIDE_MASKED_ATTENTION : CHM_OP_WIDE_ATTENTION;
+        double snr = snr_of(&designs[i], CHM_PRECISION_FX32, CHM_TUNE_HOST, op);
         cr_expect_gt(snr, 88, "design %zu: %.1f dB", i, snr);
     }
 }

@@ -1,5 +1,9 @@
 compiler_sources += files(
-  'attention.c',
+  'attention/attention.c',
+  'attention/narrow.c',
+  'attention/operands.c',
+  'attention/precise.c',
+  'attention/wide.c',
   'cache.c',
   'conv/conv.c',
   'conv/filters.c',

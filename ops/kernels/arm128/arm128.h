@@ -16,6 +16,9 @@
  *   chm_v_store_longs  writes them out
  *   chm_v_round_saturate       chm_round_saturate of them, for shifts of 0 to 63
  *   chm_v_add_pairs    a sum, plus the products of two neighbouring halfwords
+ *   chm_v_largest      of four words
+ *   chm_v_sum_halfwords        the sum of eight
+ *   chm_v_load_distances       how far eight words lie below `top`, saturated to halfwords
  *
  * Include it only where CHM_ARM128 is 1. */
 #ifndef CHM_ARM128_H

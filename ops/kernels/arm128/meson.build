@@ -9,6 +9,7 @@ kernel_sources += files(
   'matmul_arm128.c',
   'norm_arm128.c',
   'pool_arm128.c',
+  'precise_arm128.c',
   'recurrent_arm128.c',
   'softmax_arm128.c',
   'spectrum_arm128.c',

@@ -3,11 +3,6 @@
 #if CHM_X86
 #include "ops/kernels/avx2/attention_avx2.h"
 
-CHM_AVX2_CODE CHM_INLINE __m256i in_both_halves(int32_t a, int32_t b, int32_t c, int32_t d)
-{
-    return _mm256_setr_epi32(a, b, c, d, a, b, c, d);
-}
-
 /* The like elements of the four vectors, saturated to a byte. */
 CHM_AVX2_CODE CHM_INLINE __m256i interleave_bytes_avx2(const __m256i *x)
 {
@@ -120,28 +115,13 @@ CHM_AVX2_CODE static void attention_score_avx2(const chm_tile *tile)
 
 /* ---- Weights ---- */
 
-/* -2^(15 - n), since Q15 has -1 but not 1. Its low byte is its high byte for n - 8. */
-CHM_AVX2_CODE CHM_INLINE __m256i negated_power(__m256i n)
-{
-    __m256i index =
-        _mm256_sub_epi8(_mm256_or_si256(n, _mm256_slli_epi16(n, 8)), _mm256_set1_epi16(8));
-    return _mm256_shuffle_epi8(in_both_halves((int32_t)0xF0E0C080, (int32_t)0xFFFEFCF8, -1, -1),
-                               index);
-}
-
 /* The e of two keys, side by side in each query's element. */
 CHM_AVX2_CODE CHM_INLINE __m256i attention_exponentials_avx2(const int32_t *scores, __m256i top,
                                                              __m256i shift)
 {
     __m256i u0 = _mm256_srlv_epi32(_mm256_sub_epi32(top, chm_avx2_load(scores)), shift);
     __m256i u1 = _mm256_srlv_epi32(_mm256_sub_epi32(top, chm_avx2_load(scores + CHM_TILE)), shift);
-    __m256i u = interleave_shorts_avx2(_mm256_packs_epi32(u0, u1));
-    __m256i f = _mm256_and_si256(_mm256_slli_epi16(u, 4), _mm256_set1_epi16(INT16_MAX));
-    __m256i y = _mm256_mulhrs_epi16(f, _mm256_set1_epi16(CHM_EXP_3));
-    y = _mm256_mulhrs_epi16(f, _mm256_add_epi16(y, _mm256_set1_epi16(CHM_EXP_2)));
-    y = _mm256_mulhrs_epi16(f, _mm256_add_epi16(y, _mm256_set1_epi16(CHM_EXP_1)));
-    return _mm256_mulhrs_epi16(_mm256_sub_epi16(_mm256_set1_epi16(-CHM_EXP_0), y),
-                               negated_power(_mm256_srli_epi16(u, 11)));
+    return exponentials_of_avx2(interleave_shorts_avx2(_mm256_packs_epi32(u0, u1)));
 }
 
 /* Leaves e in the even rows of the scores, and each query's r in `ratios`. */

@@ -20,6 +20,11 @@ CHM_AVX2_CODE CHM_INLINE __m256i broadcast_word_avx2(const void *from)
     return _mm256_set1_epi32(word);
 }
 
+CHM_AVX2_CODE CHM_INLINE __m256i in_both_halves(int32_t a, int32_t b, int32_t c, int32_t d)
+{
+    return _mm256_setr_epi32(a, b, c, d, a, b, c, d);
+}
+
 /* Transposes four vectors within each 128 bits. */
 CHM_AVX2_CODE CHM_INLINE void transpose_words_avx2(__m256i *x)
 {
@@ -29,6 +34,26 @@ CHM_AVX2_CODE CHM_INLINE void transpose_words_avx2(__m256i *x)
     x[1] = _mm256_unpackhi_epi64(low01, low23);
     x[2] = _mm256_unpacklo_epi64(high01, high23);
     x[3] = _mm256_unpackhi_epi64(high01, high23);
+}
+
+/* -2^(15 - n), since Q15 has -1 but not 1. Its low byte is its high byte for n - 8. */
+CHM_AVX2_CODE CHM_INLINE __m256i negated_power(__m256i n)
+{
+    __m256i index =
+        _mm256_sub_epi8(_mm256_or_si256(n, _mm256_slli_epi16(n, 8)), _mm256_set1_epi16(8));
+    return _mm256_shuffle_epi8(in_both_halves((int32_t)0xF0E0C080, (int32_t)0xFFFEFCF8, -1, -1),
+                               index);
+}
+
+/* e, from u. */
+CHM_AVX2_CODE CHM_INLINE __m256i exponentials_of_avx2(__m256i u)
+{
+    __m256i f = _mm256_and_si256(_mm256_slli_epi16(u, 4), _mm256_set1_epi16(INT16_MAX));
+    __m256i y = _mm256_mulhrs_epi16(f, _mm256_set1_epi16(CHM_EXP_3));
+    y = _mm256_mulhrs_epi16(f, _mm256_add_epi16(y, _mm256_set1_epi16(CHM_EXP_2)));
+    y = _mm256_mulhrs_epi16(f, _mm256_add_epi16(y, _mm256_set1_epi16(CHM_EXP_1)));
+    return _mm256_mulhrs_epi16(_mm256_sub_epi16(_mm256_set1_epi16(-CHM_EXP_0), y),
+                               negated_power(_mm256_srli_epi16(u, 11)));
 }
 
 /* Writes `spare` as [depth / 2][16][2]. */

@@ -13,6 +13,7 @@ kernel_sources += files(
   'matmul_avx2.c',
   'norm_avx2.c',
   'pool_avx2.c',
+  'precise_avx2.c',
   'recurrent_avx2.c',
   'reduce_avx2.c',
   'softmax_avx2.c',

@@ -3,14 +3,7 @@
 #include "ops/attention/attention_kernels.h"
 
 #if CHM_X86
-#include "ops/kernels/avx512/avx512.h"
-
-CHM_AVX512_CODE CHM_INLINE __m512i broadcast_word_avx512(const void *from)
-{
-    int32_t word;
-    chm_memcpy(&word, from, sizeof word);
-    return _mm512_set1_epi32(word);
-}
+#include "ops/kernels/avx512/attention_avx512.h"
 
 /* The like elements of the four vectors, saturated to a byte. */
 CHM_AVX512_CODE CHM_INLINE __m512i interleave_bytes_avx512(const __m512i *x)
@@ -26,17 +19,6 @@ CHM_AVX512_CODE CHM_INLINE __m512i interleave_shorts_avx512(__m512i x)
 {
     return _mm512_shuffle_epi8(x,
                                _mm512_set4_epi32(0x0F0E0706, 0x0D0C0504, 0x0B0A0302, 0x09080100));
-}
-
-/* Transposes four vectors within each 128 bits. */
-CHM_AVX512_CODE CHM_INLINE void transpose_words_avx512(__m512i *x)
-{
-    __m512i low01 = _mm512_unpacklo_epi32(x[0], x[1]), high01 = _mm512_unpackhi_epi32(x[0], x[1]);
-    __m512i low23 = _mm512_unpacklo_epi32(x[2], x[3]), high23 = _mm512_unpackhi_epi32(x[2], x[3]);
-    x[0] = _mm512_unpacklo_epi64(low01, low23);
-    x[1] = _mm512_unpackhi_epi64(low01, low23);
-    x[2] = _mm512_unpacklo_epi64(high01, high23);
-    x[3] = _mm512_unpackhi_epi64(high01, high23);
 }
 
 /* ---- Queries and keys ---- */
@@ -84,7 +66,7 @@ CHM_AVX512_CODE static void rotate_runs(chm_head_rows rows, int16_t *rotated)
     }
 }
 
-CHM_AVX512_CODE static void attention_rotate_avx512(const chm_head_rows *given, int16_t *rotated)
+CHM_AVX512_CODE void chm_rotate_avx512(const chm_head_rows *given, int16_t *rotated)
 {
     const chm_head_rows rows = *given;
     if (rows.rope && rows.span > 1) {
@@ -111,16 +93,8 @@ CHM_AVX512_CODE CHM_INLINE void transpose_queries_avx512(const chm_tile *tile, s
     const int16_t *queries = tile->queries;
     int16_t *spare = tile->spare;
     for (size_t d = 0; d < depth; d += 8) {
-        __mmask8 live = (__mmask8)chm_avx512_first(depth - d);
         __m512i x[4];
-        for (size_t i = 0; i < 4; i++) {
-            const int16_t *row = queries + i * depth + d;
-            x[i] = _mm512_castsi128_si512(_mm_maskz_loadu_epi16(live, row));
-            x[i] = _mm512_inserti32x4(x[i], _mm_maskz_loadu_epi16(live, row + 4 * depth), 1);
-            x[i] = _mm512_inserti32x4(x[i], _mm_maskz_loadu_epi16(live, row + 8 * depth), 2);
-            x[i] = _mm512_inserti32x4(x[i], _mm_maskz_loadu_epi16(live, row + 12 * depth), 3);
-        }
-        transpose_words_avx512(x);
+        load_row_pairs_avx512(queries + d, depth, (__mmask8)chm_avx512_first(depth - d), x);
         for (size_t i = 0; i < 4 && d + 2 * i < depth; i++)
             _mm512_storeu_si512(spare + (d + 2 * i) * CHM_TILE, x[i]);
     }
@@ -191,17 +165,6 @@ CHM_AVX512_CODE CHM_INLINE __m512i distances(const int32_t *scores, __m512i top,
     __m512i u1 =
         _mm512_srlv_epi32(_mm512_sub_epi32(top, _mm512_loadu_si512(scores + CHM_TILE)), shift);
     return interleave_shorts_avx512(_mm512_packs_epi32(u0, u1));
-}
-
-CHM_AVX512_CODE CHM_INLINE __m512i attention_exponentials_avx512(__m512i u)
-{
-    __m512i f = _mm512_and_si512(_mm512_slli_epi16(u, 4), _mm512_set1_epi16(INT16_MAX));
-    __m512i y = _mm512_mulhrs_epi16(f, _mm512_set1_epi16(CHM_EXP_3));
-    y = _mm512_mulhrs_epi16(f, _mm512_add_epi16(y, _mm512_set1_epi16(CHM_EXP_2)));
-    y = _mm512_mulhrs_epi16(f, _mm512_add_epi16(y, _mm512_set1_epi16(CHM_EXP_1)));
-    /* Both factors are negated, since Q15 has -1 but not 1. */
-    __m512i power = _mm512_srav_epi16(_mm512_set1_epi16(INT16_MIN), _mm512_srli_epi16(u, 11));
-    return _mm512_mulhrs_epi16(_mm512_sub_epi16(_mm512_set1_epi16(-CHM_EXP_0), y), power);
 }
 
 /* Twice each query's r, in both halves of its element; 0 in elements with no query. */
@@ -363,6 +326,6 @@ CHM_AVX512_CODE static void attention_finish_avx512(const chm_tile *tile,
 }
 
 const chm_attention_kernels chm_attention_avx512 = {
-    attention_rotate_avx512, attention_score_avx512, attention_pack_values_avx512,
-    attention_weigh_avx512,  attention_mix_avx512,   attention_finish_avx512};
+    chm_rotate_avx512,      attention_score_avx512, attention_pack_values_avx512,
+    attention_weigh_avx512, attention_mix_avx512,   attention_finish_avx512};
 #endif

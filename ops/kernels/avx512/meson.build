@@ -11,6 +11,7 @@ kernel_sources += files(
   'function_avx512.c',
   'norm_avx512.c',
   'pool_avx512.c',
+  'precise_avx512.c',
   'recurrent_avx512.c',
   'softmax_avx512.c',
   'spectrum_avx512.c',

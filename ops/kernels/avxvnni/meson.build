@@ -2,4 +2,5 @@ kernel_sources += files(
   'attention_avxvnni.c',
   'conv_avxvnni.c',
   'depthwise_avxvnni.c',
+  'precise_avxvnni.c',
 )

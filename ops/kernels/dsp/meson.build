@@ -6,6 +6,7 @@ kernel_sources += files(
   'depthwise_dsp.c',
   'norm_dsp.c',
   'pool_dsp.c',
+  'precise_dsp.c',
   'product_dsp.c',
   'recurrent_dsp.c',
   'tflite_lstm_dsp.c',

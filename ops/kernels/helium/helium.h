@@ -133,4 +133,21 @@ CHM_INLINE uint32x4_t chm_v_add_pairs(uint32x4_t sums, int16x8_t a, int16x8_t b)
     return sums + (uint32x4_t)vmullbq_int_s16(a, b) + (uint32x4_t)vmulltq_int_s16(a, b);
 }
 
+CHM_INLINE int32_t chm_v_largest(int32x4_t x)
+{
+    return vmaxvq_s32(INT32_MIN, x);
+}
+
+CHM_INLINE int32_t chm_v_sum_halfwords(int16x8_t x)
+{
+    return vaddvq_s16(x);
+}
+
+CHM_INLINE int16x8_t chm_v_load_distances(const int32_t *from, int32_t top)
+{
+    int32x4x2_t x = vld2q_s32(from);
+    int32x4_t even = top - x.val[0];
+    return vqmovntq_s32(vqmovnbq_s32((int16x8_t)even, even), top - x.val[1]);
+}
+
 #endif

@@ -1,5 +1,6 @@
 kernel_sources += files(
   'attention_neon.c',
   'conv_neon.c',
+  'precise_neon.c',
   'wide_conv_neon.c',
 )

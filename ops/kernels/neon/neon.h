@@ -147,4 +147,19 @@ CHM_INLINE uint32x4_t chm_v_add_pairs(uint32x4_t sums, int16x8_t a, int16x8_t b)
                                          vmull_high_s16(a, b));
 }
 
+CHM_INLINE int32_t chm_v_largest(int32x4_t x)
+{
+    return vmaxvq_s32(x);
+}
+
+CHM_INLINE int32_t chm_v_sum_halfwords(int16x8_t x)
+{
+    return vaddlvq_s16(x);
+}
+
+CHM_INLINE int16x8_t chm_v_load_distances(const int32_t *from, int32_t top)
+{
+    return vqmovn_high_s32(vqmovn_s32(top - vld1q_s32(from)), top - vld1q_s32(from + 4));
+}
+
 #endif

@@ -1,21 +1,16 @@
 /* Values are [key][value_size] and weights [query][padded_keys]. */
 #include "ops/attention/attention_kernels.h"
 
-static inline int16_t q15(int32_t a, int32_t b)
-{
-    return (int16_t)((a * b + (1 << 14)) >> 15);
-}
-
 static void attention_widen_portable(const chm_head_rows *rows, size_t first, int16_t *restrict x)
 {
     chm_attention_input input = rows->input;
     uint32_t size = rows->size;
     if (rows->is_int16)
         for (uint32_t d = 0; d < size; d++)
-            x[d] = q15(((const int16_t *)rows->x)[first + d], input.gain);
+            x[d] = chm_q15(((const int16_t *)rows->x)[first + d], input.gain);
     else
         for (uint32_t d = 0; d < size; d++)
-            x[d] = q15((((const int8_t *)rows->x)[first + d] - input.zero) * 128, input.gain);
+            x[d] = chm_q15((((const int8_t *)rows->x)[first + d] - input.zero) * 128, input.gain);
     if (size & 1)
         x[size] = 0;
 }
@@ -28,8 +23,8 @@ CHM_INLINE void attention_rotate_portable(int16_t *x, const int16_t *cosines, si
         for (size_t d = group; d < group + span; d++) {
             int32_t a = x[d];
             int32_t b = x[d + span];
-            x[d] = (int16_t)(q15(a, cosines[d]) + q15(b, sines[d]));
-            x[d + span] = (int16_t)(q15(b, cosines[d + span]) + q15(a, sines[d + span]));
+            x[d] = (int16_t)(chm_q15(a, cosines[d]) + chm_q15(b, sines[d]));
+            x[d + span] = (int16_t)(chm_q15(b, cosines[d + span]) + chm_q15(a, sines[d + span]));
         }
 }
 
@@ -90,15 +85,6 @@ static void attention_pack_values_portable(const chm_tile *tile, const int8_t *v
     }
 }
 
-static inline int32_t exponential(uint32_t u)
-{
-    if (u >= INT16_MAX)
-        return 0;
-    int32_t f = (int32_t)(u % 2048 * 16);
-    int32_t y = CHM_EXP_0 + q15(f, CHM_EXP_1 + q15(f, CHM_EXP_2 + q15(f, CHM_EXP_3)));
-    return ((2 * y >> (u / 2048)) + 1) >> 1;
-}
-
 static void attention_weigh_portable(const chm_tile *tile)
 {
     const chm_attention_params *p = tile->params;
@@ -110,7 +96,8 @@ static void attention_weigh_portable(const chm_tile *tile)
         uint32_t top = (uint32_t)tile->tops[i];
         uint32_t sum = 0;
         for (size_t j = 0; j < keys; j++) {
-            scores[j * CHM_TILE] = exponential((top - (uint32_t)scores[j * CHM_TILE]) >> shift);
+            scores[j * CHM_TILE] =
+                chm_attention_exponential((top - (uint32_t)scores[j * CHM_TILE]) >> shift);
             sum += (uint32_t)scores[j * CHM_TILE];
         }
         int32_t ratio = chm_weight_ratio(p, sum);

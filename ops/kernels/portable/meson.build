@@ -9,6 +9,7 @@ kernel_sources += files(
   'matmul_portable.c',
   'norm_portable.c',
   'pool_portable.c',
+  'precise_portable.c',
   'recurrent_portable.c',
   'reduce_portable.c',
   'softmax_portable.c',
