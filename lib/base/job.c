@@ -216,6 +216,14 @@ void chm_release(void *memory)
     free(old);
 }
 
+bool chm_job_owns(const chm_job *job, const void *memory)
+{
+    for (const block *b = job->ring.next; b != &job->ring; b = b->next)
+        if ((const char *)b + ALIGNMENT == memory)
+            return true;
+    return false;
+}
+
 void *chm_grow(chm_job *job, void *items, size_t count, size_t size)
 {
     if (items && count < block_of(items)->bytes / size) {

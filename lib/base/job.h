@@ -70,6 +70,9 @@ CHM_NEVER_NULL void *chm_duplicate(chm_job *job, const void *items, size_t count
 /* Frees one allocation early. NULL is allowed. */
 void chm_release(void *memory);
 
+/* Whether `memory` is the start of one of the job's own allocations. It looks through them all. */
+bool chm_job_owns(const chm_job *job, const void *memory);
+
 /* Makes room for `items[count]`, zeroed, in an array that starts as NULL and only ever grows
  * through this call: `a = chm_grow(job, a, n, sizeof *a); a[n++] = x;` */
 CHM_NEVER_NULL void *chm_grow(chm_job *job, void *items, size_t count, size_t size);

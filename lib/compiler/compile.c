@@ -4,6 +4,7 @@
 #include "lib/compiler/program/write.h"
 #include "lib/compiler/quantise/check.h"
 #include "lib/compiler/quantise/ranges.h"
+#include "lib/compiler/quantise/refine.h"
 #include "lib/runtime/tools.h"
 #include "ops/all.h"
 
@@ -54,12 +55,22 @@ static void fit_to_samples(chm_trials *trials, chm_node_list layers,
         chm_append_text(trials->graph->job, &result->warnings, diagnosis);
 }
 
+/* A file of ranges cannot hold refinements, and with --precision int8 it gives the blob again. */
+static bool refines(const chm_compile_options *options)
+{
+    return options->calibration.count &&
+           (options->precision == CHM_PRECISION_AUTO ||
+            (options->precision == CHM_PRECISION_INT8 && !options->save_ranges));
+}
+
 static void quantise(chm_graph *graph, const chm_graph *source, const chm_compile_options *options,
                      chm_compiled *result)
 {
     chm_job *work = chm_job_child(graph->job);
     size_t samples = options->calibration.count;
     chm_trials *trials = samples ? chm_trials_new(work, graph, samples) : NULL;
+    if (refines(options))
+        chm_prepare_refining(graph, trials);
     measure_ranges(graph, options, trials);
     if (options->save_ranges)
         result->ranges = ranges_to_save(source, graph, options);
@@ -67,6 +78,8 @@ static void quantise(chm_graph *graph, const chm_graph *source, const chm_compil
         chm_invent_ranges(graph);
     chm_infer_ranges(graph);
     chm_node_list layers = chm_choose_widths(graph, options->precision);
+    if (refines(options))
+        chm_refine(graph, trials, options);
     if (trials)
         fit_to_samples(trials, layers, options, result);
     chm_job_free(work);

@@ -190,3 +190,21 @@ Test(layer_fusion, a_pool_over_small_windows_is_the_same_in_every_tuning)
     options.tune = CHM_TUNE_CORTEX_M4;
     cr_expect(snr > 36 && snr == compiled_snr(g, &options));
 }
+
+Test(layer_fusion, a_bias_and_relu_are_fused_across_a_reshape_and_a_relu_into_a_sum)
+{
+    chm_graph *graph = chm_graph_new(test_job());
+    chm_tensor *x = graph_input(graph, "x", CHM_SHAPE(1, 8));
+    chm_tensor *y = chm_dense(graph, x, random_constant(graph, CHM_SHAPE(8, 8), 1), NULL);
+    const chm_shape planes = CHM_SHAPE(1, 8, 1, 1);
+    const chm_unary relu = {CHM_CLIP, 0, INFINITY};
+    y = chm_combine(graph, CHM_ADD, chm_reshape(graph, y, planes),
+                    random_constant(graph, planes, 1));
+    y = chm_combine(graph, CHM_ADD, chm_apply(graph, y, relu), chm_reshape(graph, x, planes));
+    finished(graph, chm_apply(graph, y, relu));
+    chm_compile_options options = {.calibration = random_samples(graph, 4, -1, 1),
+                                   .precision = CHM_PRECISION_FX32};
+    const chm_graph *fused = chm_optimised(graph, &options);
+    cr_expect(count_nodes(fused, CHM_BINARY) == 1 && count_nodes(fused, CHM_UNARY) == 0);
+    cr_expect_gt(compiled_snr(graph, &options), 80);
+}

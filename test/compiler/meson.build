@@ -11,6 +11,7 @@ sources = files(
   'quantise_test.c',
   'random_graph.c',
   'random_graph_test.c',
+  'refine_test.c',
   'spectra_test.c',
   'work_test.c',
 )

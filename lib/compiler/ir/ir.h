@@ -86,6 +86,9 @@ struct chm_node {
     /* 8, 16 or 32: the width of the activations that it should work on. The quantiser fills in
      * those still at 0. Weights are int8, except at 32. */
     int bits;
+    /* From calibration, for a layer, or NULL. */
+    struct chm_gram *gram;
+    const struct chm_filters *int8_filters;
     uint64_t source_macs; /* of the source nodes that this one stands for */
 
     chm_node *next;
@@ -256,6 +259,9 @@ bool chm_is_unrounded(const chm_tensor *tensor);
 
 /* NULL if the views lead to a constant, input or state. */
 const chm_node *chm_producer_past_views(const chm_tensor *tensor);
+
+/* Whether channel c of the result, on the last axis, comes mainly from channel c of an input. */
+bool chm_keeps_channels(const chm_node *node, size_t input);
 
 bool chm_is_unary(const chm_node *node, chm_function function);
 bool chm_is_binary(const chm_node *node, chm_operator binary);

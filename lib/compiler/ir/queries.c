@@ -21,6 +21,39 @@ const chm_node *chm_producer_past_views(const chm_tensor *tensor)
     return node;
 }
 
+static bool view_keeps_rows(const chm_view *view, int64_t length)
+{
+    int axis = view->shape.rank - 1;
+    while (axis >= 0 && view->shape.dims[axis] == 1)
+        axis--;
+    bool keeps = axis >= 0 && view->strides[axis] == 1 && view->shape.dims[axis] % length == 0 &&
+                 view->offset % length == 0;
+    while (keeps && axis-- > 0)
+        keeps = view->shape.dims[axis] == 1 || view->strides[axis] % length == 0;
+    return keeps;
+}
+
+bool chm_keeps_channels(const chm_node *node, size_t input)
+{
+    const int64_t channels = chm_last_dim(node->outputs[0]);
+    const int last = node->outputs[0]->shape.rank - 1;
+    if (input >= chm_data_inputs(node) || chm_last_dim(node->inputs[input]) != channels ||
+        channels == 0)
+        return false;
+    switch (node->kind) {
+    case CHM_VIEW:
+        return view_keeps_rows(&node->as.view, channels);
+    case CHM_REDUCE:
+        return node->as.reduce.end <= last;
+    case CHM_PAD:
+    case CHM_POOL:
+    case CHM_NORM:
+        return true;
+    default:
+        return chm_traits_of(node)->elementwise;
+    }
+}
+
 bool chm_is_unary(const chm_node *node, chm_function function)
 {
     return node->kind == CHM_UNARY && node->as.unary.function == function;

@@ -11,6 +11,7 @@ compiler_sources += files(
   'index_map.c',
   'layers/maxout.c',
   'layers/padding.c',
+  'layers/reshapes.c',
   'layers/tails.c',
   'optimise.c',
   'prune.c',

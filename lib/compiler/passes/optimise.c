@@ -6,6 +6,7 @@
 /* A maximum over channels hides the layout from what follows it, so the rest comes round again. */
 static void fuse_layers(chm_graph *graph, bool prune)
 {
+    chm_sink_layer_reshapes(graph);
     chm_fuse_layer_tails(graph, prune);
     if (chm_fuse_maxout(graph)) {
         chm_simplify(graph);

@@ -35,8 +35,11 @@ void chm_fold_layer_padding(chm_graph *graph);
  * Returns whether any now does. */
 bool chm_fuse_maxout(chm_graph *graph);
 
-/* Fuses gains, offsets, clamps and max-pools into the convolution or dense layer before them.
- * `prune` allows a layer to skip the pixels that a pool leaves out. */
+/* Moves a reshape that follows a layer past the gains, offsets and clamps after it. */
+void chm_sink_layer_reshapes(chm_graph *graph);
+
+/* Fuses gains, offsets, clamps and max-pools into the convolution or dense layer before them,
+ * and clamps into a sum. `prune` allows a layer to skip the pixels that a pool leaves out. */
 void chm_fuse_layer_tails(chm_graph *graph, bool prune);
 
 /* Makes one depthwise convolution of a batch normalisation that no layer could take. */

@@ -1,4 +1,5 @@
 /* One pass of the float reference gives each tensor's statistics, and what the trials expect. */
+#include "lib/compiler/quantise/gram.h"
 #include "lib/compiler/quantise/ranges.h"
 #include "lib/compiler/quantise/statistics.h"
 #include "lib/compiler/quantise/trial.h"
@@ -7,9 +8,9 @@
 
 typedef struct calibration {
     chm_graph *graph;
-    bool by_channel;
-    chm_trials *trials; /* or NULL */
-    size_t trial;       /* that the sample in hand is, or CHM_NO_TRIAL */
+    double **importances; /* NULL to keep only ranges */
+    chm_trials *trials;   /* or NULL */
+    size_t trial;         /* that the sample in hand is, or CHM_NO_TRIAL */
     bool held_out;
 } calibration;
 
@@ -18,8 +19,12 @@ static void observe_tensor(void *context, const chm_tensor *seen, double *values
     const calibration *c = context;
     chm_tensor *tensor = c->graph->tensors[seen->id];
     if (!tensor->statistics)
-        tensor->statistics = chm_statistics_new(c->graph->job, tensor, c->by_channel);
+        tensor->statistics = chm_statistics_new(c->graph->job, tensor,
+                                                c->importances ? c->importances[tensor->id] : NULL);
     chm_add_to_statistics(tensor->statistics, values, chm_count(tensor), c->held_out);
+    for (size_t r = 0; c->trial != CHM_NO_TRIAL && !c->held_out && r < tensor->reader_count; r++)
+        if (tensor->readers[r]->gram)
+            chm_add_to_gram(tensor->readers[r]->gram, tensor->readers[r], values);
     if (c->trial != CHM_NO_TRIAL)
         chm_expect_tensor(c->trials, c->trial, tensor, values);
 }
@@ -30,7 +35,9 @@ void chm_calibrate(chm_graph *graph, const chm_compile_options *options, chm_tri
     chm_job *job = chm_job_child(graph->job);
     chm_reference *reference = chm_reference_new(job, graph);
     double **spare = chm_input_arrays(job, graph);
-    calibration c = {graph, .by_channel = trials != NULL, .trials = trials};
+    calibration c = {graph, trials ? chm_importances(graph->job, graph) : NULL, .trials = trials};
+    for (size_t i = 0; i < graph->tensor_count; i++)
+        graph->tensors[i]->statistics = NULL;
     /* A graph with state may be used either way, so it runs as a stream and sample by sample. */
     size_t runs = samples->count * (graph->state_count ? 2 : 1);
     for (size_t run = 0; run < runs; run++) {

@@ -60,17 +60,17 @@ static double noise_of(chm_powers powers)
     return powers.signal > 0 ? powers.noise / powers.signal : 0;
 }
 
-/* A tensor may be noisy and do no harm, so this follows the noise back from the worst output, for
- * as long as it is above the limit. Tensors that could not be compared take that of their inputs.
- */
+/* A tensor may be noisy and do no harm, so this follows the noise back from the worst output, to
+ * the first tensor under `snr` since it was last well above. */
 static const chm_tensor *first_at_fault(chm_job *job, const chm_graph *graph,
                                         const chm_powers *powers, double snr)
 {
+    const double well_above = snr + 10;
     double *noise = chm_alloc(job, graph->tensor_count, sizeof *noise);
     const chm_tensor **origin = chm_alloc(job, graph->tensor_count, sizeof *origin);
     for (size_t id = 0; id < graph->tensor_count; id++) {
         noise[id] = noise_of(powers[id]);
-        origin[id] = graph->tensors[id];
+        origin[id] = chm_decibels(noise[id]) < snr ? graph->tensors[id] : NULL;
     }
     for (const chm_node *node = graph->first; node; node = node->next) {
         const chm_tensor *worst = NULL;
@@ -79,9 +79,9 @@ static const chm_tensor *first_at_fault(chm_job *job, const chm_graph *graph,
                 worst = node->inputs[i];
         for (size_t i = 0; worst && i < node->output_count; i++) {
             size_t id = node->outputs[i]->id;
-            if (powers[id].signal == 0)
+            if (powers[id].signal == 0) /* it could not be compared */
                 noise[id] = noise[worst->id];
-            if (chm_decibels(noise[worst->id]) < snr)
+            if (origin[worst->id] && chm_decibels(noise[id]) < well_above)
                 origin[id] = origin[worst->id];
         }
     }
@@ -89,7 +89,7 @@ static const chm_tensor *first_at_fault(chm_job *job, const chm_graph *graph,
     for (size_t k = 1; k < graph->output_count; k++)
         if (noise[graph->outputs[k].tensor->id] > noise[worst->id])
             worst = graph->outputs[k].tensor;
-    return origin[worst->id];
+    return origin[worst->id] ? origin[worst->id] : worst;
 }
 
 /* The SNR on the trials with every node at 32 bits that can be, or with the ranges measured. */
@@ -148,7 +148,6 @@ const char *chm_diagnosis(chm_trials *trials, const chm_accuracy *accuracy,
         return NULL;
     chm_program *program = chm_trial_program(trials);
     const chm_powers *powers = compare_all_tensors(trials, program);
-    /* Noise grows on its way, so the first tensor to have much of it is to blame. */
     const chm_tensor *found = first_at_fault(program->job, program->graph, powers, wanted);
     double found_snr =
         powers[found->id].signal > 0 ? chm_decibels(noise_of(powers[found->id])) : accuracy->snr;

@@ -2,6 +2,7 @@
 #include "chimera/builder.h"
 #include "lib/compiler/quantise/quantise.h"
 #include "lib/compiler/quantise/ranges.h"
+#include "lib/compiler/quantise/statistics.h"
 #include "lib/compiler/reference/reference.h"
 #include "ops/core/fixed.h"
 
@@ -99,6 +100,15 @@ static chm_format fx32_format(const chm_tensor *tensor)
                         (tensor->quantisation ? 1 : fx32_headroom));
 }
 
+static chm_range int8_range(const chm_tensor *tensor)
+{
+    const chm_statistics *s = tensor->statistics;
+    if (!s || !s->clipped)
+        return tensor->range;
+    return (chm_range){fmax(tensor->range.low, s->int8_range.low),
+                       fmin(tensor->range.high, s->int8_range.high)};
+}
+
 static chm_format format_at(const chm_tensor *tensor, int width)
 {
     if (tensor->quantisation)
@@ -106,7 +116,8 @@ static chm_format format_at(const chm_tensor *tensor, int width)
     if (tensor->integer)
         return CHM_WHOLE_NUMBERS;
     if (width == 8)
-        return int8_format(tensor->range, int8_headroom(tensor), any_wants_symmetry(tensor, 2));
+        return int8_format(int8_range(tensor), int8_headroom(tensor),
+                           any_wants_symmetry(tensor, 2));
     return width == 16 ? int16_format(tensor) : fx32_format(tensor);
 }
 

@@ -23,6 +23,13 @@ typedef struct chm_noise {
     double logits; /* 0 if there are none */
 } chm_noise;
 
+/* A few near ties decide the noise of probabilities, so choices are better compared by their
+ * logits. */
+static inline double chm_steadiest_noise(chm_noise noise)
+{
+    return noise.logits > 0 ? noise.logits : noise.outputs;
+}
+
 chm_noise chm_worst_noise(const chm_trials *trials, const chm_powers *powers);
 
 /* Both of those at once. */

@@ -122,6 +122,12 @@ static rung *rung_at(ladder *l, int bits)
     return NULL;
 }
 
+static double harm_of(const chm_trials *trials, chm_noise noise)
+{
+    return trials->graph->output_count == 1 ? chm_steadiest_noise(noise)
+                                            : noise.outputs + noise.logits;
+}
+
 /* Probes neighbouring ladders together, and shares out the noise between them. */
 static void probe(prober *p, ladder *ladders, size_t count, int bits)
 {
@@ -139,8 +145,8 @@ static void probe(prober *p, ladder *ladders, size_t count, int bits)
     const double *times = node_times(program);
     for (ladder *l = ladders; l < ladders + count; l++) {
         if (l->node->bits == bits)
-            *rung_at(l, bits) = (rung){bits, (noise.outputs + noise.logits) / probed,
-                                       times[l->node->outputs[0]->id]};
+            *rung_at(l, bits) =
+                (rung){bits, harm_of(p->trials, noise) / probed, times[l->node->outputs[0]->id]};
         l->node->bits = BASE_BITS;
     }
     chm_release(got);

@@ -1,16 +1,21 @@
 #include "lib/compiler/quantise/statistics.h"
 
+#include <string.h>
+
 enum {
-    MOST_CHANNELS = 16384
+    LEAST_FOR_HISTOGRAM = 256 /* elements */
 };
 
-chm_statistics *chm_statistics_new(chm_job *job, const chm_tensor *tensor, bool by_channel)
+chm_statistics *chm_statistics_new(chm_job *job, const chm_tensor *tensor, const double *importance)
 {
     chm_statistics *s = chm_alloc(job, 1, sizeof *s);
     size_t channels = (size_t)chm_last_dim(tensor);
-    if (!by_channel || !chm_is_unrounded(tensor) || channels > MOST_CHANNELS)
+    if (!importance)
         return s;
     s->channels = channels;
+    s->importance = importance;
+    if (chm_count(tensor) >= LEAST_FOR_HISTOGRAM)
+        s->histogram = chm_alloc(job, 2 * (size_t)CHM_BINS, sizeof *s->histogram);
     s->low = chm_alloc(job, 4 * channels, sizeof *s->low);
     s->high = s->low + channels;
     s->mean = s->high + channels;
@@ -34,6 +39,25 @@ static void add_row(size_t channels, const double *restrict x, double *restrict 
     }
 }
 
+double chm_bin_edge(size_t bin)
+{
+    int octave = (int)(bin / CHM_BINS_PER_OCTAVE) - CHM_OCTAVES / 2;
+    return ldexp(1 + (double)(bin % CHM_BINS_PER_OCTAVE) / CHM_BINS_PER_OCTAVE, octave);
+}
+
+/* A bin is a double's exponent and the top three bits of its fraction. */
+static void add_to_histogram(chm_statistics *s, const double *x)
+{
+    const int64_t first = (int64_t)(1023 - CHM_OCTAVES / 2) * CHM_BINS_PER_OCTAVE;
+    for (size_t c = 0; c < s->channels; c++) {
+        uint64_t bits;
+        memcpy(&bits, x + c, sizeof bits);
+        int64_t bin = (int64_t)(bits << 1 >> 50) - first;
+        bin = bin < 0 ? 0 : bin < CHM_BINS ? bin : CHM_BINS - 1;
+        s->histogram[(bits >> 63) * CHM_BINS + (size_t)bin] += s->importance[c];
+    }
+}
+
 void chm_add_to_statistics(chm_statistics *s, const double *values, size_t count, bool held_out)
 {
     chm_range range = chm_range_of(values, count);
@@ -44,6 +68,8 @@ void chm_add_to_statistics(chm_statistics *s, const double *values, size_t count
     for (size_t at = 0; s->channels && at < count; at += s->channels) {
         add_row(s->channels, values + at, s->low, s->high, s->mean, s->square, !held_out);
         s->rows += !held_out;
+        if (s->histogram && !held_out)
+            add_to_histogram(s, values + at);
     }
 }
 

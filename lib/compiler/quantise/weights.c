@@ -1,6 +1,7 @@
 #include "lib/compiler/quantise/weights.h"
 
 #include <math.h>
+#include <string.h>
 
 /* As round(), for small numbers, without the cost of a call. */
 static double round_half_away(double x)
@@ -75,6 +76,11 @@ static void round_filter(int16_t *values, double *errors, const double *weights,
     cancel_errors(values, errors, depth, 1, limit);
 }
 
+static double most_bias_quanta(const chm_node *node)
+{
+    return node->bits > 8 ? 0x1p60 : 0x1p30;
+}
+
 /* The finest scale that holds a filter's weights and leaves its bias within 30 bits. */
 static double finest_scale(chm_job *job, const chm_node *node, size_t filter, size_t depth,
                            int limit, double input_scale)
@@ -90,8 +96,7 @@ static double finest_scale(chm_job *job, const chm_node *node, size_t filter, si
     if (!(total < 1e38))
         chm_fail(job, "a weight or bias is not a finite float; export the model again from sound "
                       "weights");
-    double bias_quanta = node->bits == 8 ? 0x1p30 : 0x1p60;
-    return fmax(fmax(largest / limit, bias / input_scale / bias_quanta), 1e-60);
+    return fmax(fmax(largest / limit, bias / input_scale / most_bias_quanta(node)), 1e-60);
 }
 
 static void round_filters(chm_job *job, chm_filters *f, const chm_node *node, double input_scale)
@@ -114,6 +119,22 @@ static void round_filters(chm_job *job, chm_filters *f, const chm_node *node, do
     chm_release(errors);
 }
 
+/* The fitted ones serve, unless a bias is too large for one of them with this input. */
+static bool take_fitted(chm_filters *f, const chm_node *node, double input_scale)
+{
+    const chm_filters *fitted = node->int8_filters;
+    if (!fitted || f->type != CHIMERA_INT8)
+        return false;
+    for (size_t i = 0; node->inputs[2] && i < f->count; i++)
+        if (fabs(node->inputs[2]->data[i]) >
+            most_bias_quanta(node) * input_scale * fitted->scales[i])
+            return false;
+    memcpy(f->values, fitted->values, f->count * f->depth * sizeof *f->values);
+    memcpy(f->scales, fitted->scales, f->count * sizeof *f->scales);
+    f->corrections = fitted->corrections;
+    return true;
+}
+
 chm_filters chm_integer_filters(chm_job *job, const chm_node *node, chimera_type type,
                                 double input_scale)
 {
@@ -122,7 +143,7 @@ chm_filters chm_integer_filters(chm_job *job, const chm_node *node, chimera_type
     f.depth = chm_count(weights) / f.count;
     f.values = chm_alloc(job, chm_count(weights), sizeof *f.values);
     f.scales = chm_alloc(job, f.count, sizeof *f.scales);
-    if (!keep_integers(&f, weights))
+    if (!keep_integers(&f, weights) && !take_fitted(&f, node, input_scale))
         round_filters(job, &f, node, input_scale);
     return f;
 }

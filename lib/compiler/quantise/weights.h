@@ -10,7 +10,8 @@ typedef struct chm_filters {
     size_t depth;
     int16_t *values;
     double *scales;
-    chimera_type type; /* int8 if that holds every value, otherwise int16 */
+    chimera_type type;         /* int8 if that holds every value, otherwise int16 */
+    const double *corrections; /* or NULL: added to each bias, for the mean error of the weights */
 } chm_filters;
 
 /* Keeps the integers of quantised weights. Rounds others to `type`, with a scale for each
@@ -18,6 +19,10 @@ typedef struct chm_filters {
  * stored input, and keeps the bias of a tiny filter in range. */
 chm_filters chm_integer_filters(chm_job *job, const chm_node *node, chimera_type type,
                                 double input_scale);
+
+/* Gives a layer with float weights its `int8_filters`, rounded to suit what calibration saw it get.
+ */
+void chm_fit_filters(chm_job *job, chm_node *layer);
 
 /* Rounds recurrent weights to `planes` of int8, stored one after another
  * with a scale for each row of each. A later plane holds what rounding left of the one before. */

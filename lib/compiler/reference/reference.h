@@ -14,6 +14,9 @@ double chm_binary_value(chm_operator binary, double a, double b);
 double chm_chain_value(const chm_chain *chain, double x);
 double chm_table_value(const chm_quantisation *quantisation, const double *table, double x);
 
+/* What a layer with one group multiplies its filters by, at one of the positions of its window. */
+void chm_layer_patch(const chm_node *layer, const double *input, size_t position, double *patch);
+
 typedef struct chm_reference chm_reference;
 
 /* Sees each input, state and computed tensor while its values exist, and may change them. */

@@ -58,6 +58,23 @@ static void gather_patch(const placement *p, const chm_window *window, size_t fi
                    tap(p, window, i, j) + first_channel, channels * sizeof *patch);
 }
 
+void chm_layer_patch(const chm_node *layer, const double *input, size_t position, double *patch)
+{
+    const size_t channels = (size_t)chm_last_dim(layer->inputs[0]);
+    if (layer->kind == CHM_DENSE) {
+        memcpy(patch, input + position * channels, channels * sizeof *patch);
+        return;
+    }
+    const chm_conv *conv = &layer->as.conv;
+    chm_tensor unpooled = *layer->outputs[0];
+    for (int axis = 0; axis < 2 && conv->pool[0]; axis++)
+        unpooled.shape.dims[1 + axis] *= conv->pool[axis];
+    chm_node plain = *layer;
+    plain.outputs[0] = &unpooled;
+    const placement p = place_window(&plain, &conv->window, input, position);
+    gather_patch(&p, &conv->window, 0, channels, patch);
+}
+
 static void convolve_depthwise(chm_job *job, void *evaluation, size_t first, size_t end)
 {
     const chm_evaluation *e = evaluation;

@@ -63,10 +63,11 @@ static chm_conv_params geometry_of(const chm_node *node)
 
 static double integer_bias(const layer *l, size_t filter)
 {
-    const chm_tensor *bias = l->node->inputs[2];
-    if (!bias)
-        return 0;
-    return round(bias->data[filter] / (l->in.scale * l->filters.scales[filter]));
+    const chm_tensor *tensor = l->node->inputs[2];
+    double bias = tensor ? tensor->data[filter] : 0;
+    if (l->filters.corrections)
+        bias += l->filters.corrections[filter];
+    return bias == 0 ? 0 : round(bias / (l->in.scale * l->filters.scales[filter]));
 }
 
 /* Works out each filter's bias and bound, and from them whether 32-bit sums will do. */

@@ -28,7 +28,7 @@ void chm_join_pixels(chm_job *job, chm_filters *f, chm_conv_params *p, uint32_t 
         chm_memcpy(joined + row * pitch + row / rows * stride, f->values + row % rows * run,
                    run * sizeof *joined);
     chm_release(f->values);
-    *f = (chm_filters){count * f->count, p->size[0] * pitch, joined, f->scales, f->type};
+    *f = (chm_filters){count * f->count, p->size[0] * pitch, joined, f->scales, .type = f->type};
     p->size[1] += (count - 1) * p->stride[1];
     p->stride[1] *= count;
     p->out[1] /= count;

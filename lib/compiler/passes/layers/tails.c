@@ -196,11 +196,24 @@ static void fuse_tail(chm_graph *graph, chm_node *layer, bool prune)
     }
 }
 
+/* A residual sum then need not hold what its ReLU drops. */
+static void fuse_clamp_of_sum(chm_graph *graph, chm_node *sum)
+{
+    chm_node *next = chm_sole_reader(sum->outputs[0]);
+    if (next && !sum->tflite && !sum->inputs[0]->data && !sum->inputs[1]->data &&
+        chm_is_unrounded(sum->outputs[0]) && chm_is_unrounded(next->outputs[0]) &&
+        fold_clip(sum, next))
+        take_result(graph, sum, next);
+}
+
 void chm_fuse_layer_tails(chm_graph *graph, bool prune)
 {
-    for (chm_node *node = graph->first; node; node = node->next)
+    for (chm_node *node = graph->first; node; node = node->next) {
         if (chm_traits_of(node)->layer)
             fuse_tail(graph, node, prune);
+        else if (chm_is_binary(node, CHM_ADD))
+            fuse_clamp_of_sum(graph, node);
+    }
     chm_relink(graph);
 }
 
