@@ -15,10 +15,12 @@ static chm_tfl_tensor *read_once(chm_tfl_subgraph *subgraph, size_t index)
     return subgraph->tensors[index];
 }
 
+/* A call has tensors of its own, and shares the values of constants. */
 chm_tfl_tensor *chm_tfl_tensor_at(chm_tfl_subgraph *subgraph, int64_t index)
 {
-    chm_tfl_tensor *read =
-        read_once(subgraph->original ? subgraph->original : subgraph, (size_t)index);
+    if (!subgraph->original)
+        return read_once(subgraph, (size_t)index);
+    const chm_tfl_tensor *read = read_once(subgraph->original, (size_t)index);
     if (!subgraph->tensors[index]) {
         chm_tfl_tensor *own = chm_duplicate(subgraph->graph->job, read, 1, sizeof *read);
         if (read->value) {

@@ -219,8 +219,8 @@ chm_tensor *chm_tfl_gather(chm_tfl_op *op)
 static chm_tensor *hybrid_table(const chm_tfl_op *op, chm_tensor *rows)
 {
     chm_quantisation as_read = *rows->quantisation;
-    bool symmetric = as_read.type != CHIMERA_UINT8;
-    for (size_t c = 0; c < as_read.channels; c++)
+    bool symmetric = as_read.type != CHIMERA_UINT8 && as_read.zeros[0] == 0;
+    for (size_t c = 1; c < as_read.channels; c++)
         symmetric &= as_read.zeros[c] == 0;
     if (symmetric || !chm_tfl_is_8_bit(chm_tfl_source(op, 1)))
         return rows;
