@@ -16,12 +16,14 @@
 #include "ops/movement/copy.h"
 #include "ops/movement/gather.h"
 #include "ops/product/dense.h"
+#include "ops/movement/scatter.h"
 #include "ops/product/matmul.h"
 #include "ops/recurrent/recurrent.h"
 #include "ops/reduce/norm.h"
 #include "ops/reduce/pool.h"
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/softmax.h"
+#include "ops/reduce/top_k.h"
 #include "ops/spectrum/spectrum.h"
 #include "ops/tflite/tflite_binary.h"
 #include "ops/tflite/tflite_lstm.h"
@@ -46,12 +48,14 @@ const chimera_op *const chm_all_ops[] = {
     &chimera_op_precise_attention,
     &chimera_op_recurrent,
     &chimera_op_reduce,
+    &chimera_op_scatter,
     &chimera_op_softmax,
     &chimera_op_spectrum,
     &chimera_op_table,
     &chimera_op_tflite_binary,
     &chimera_op_tflite_lstm,
     &chimera_op_tflite_softmax,
+    &chimera_op_top_k,
     &chimera_op_wide_attention,
     &chimera_op_wide_conv,
     &chimera_op_wide_masked_attention,
@@ -65,12 +69,14 @@ const char *chm_op_name(uint32_t code)
         [CHM_OP_CUSTOM] = "custom",
         [CHM_OP_COPY] = "copy",
         [CHM_OP_GATHER] = "gather",
+        [CHM_OP_SCATTER] = "scatter",
         [CHM_OP_CONVERT] = "convert",
         [CHM_OP_TABLE] = "table",
         [CHM_OP_FUNCTION] = "function",
         [CHM_OP_ADD] = "add",
         [CHM_OP_BINARY] = "binary",
         [CHM_OP_REDUCE] = "reduce",
+        [CHM_OP_TOP_K] = "top_k",
         [CHM_OP_POOL] = "pool",
         [CHM_OP_CONV] = "conv",
         [CHM_OP_DEPTHWISE] = "depthwise",

@@ -8,10 +8,12 @@
 #include "ops/elementwise/function.h"
 #include "ops/elementwise/table.h"
 #include "ops/movement/gather.h"
+#include "ops/movement/scatter.h"
 #include "ops/reduce/norm.h"
 #include "ops/reduce/pool.h"
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/softmax.h"
+#include "ops/reduce/top_k.h"
 #include "ops/tflite/tflite_binary.h"
 #include "ops/tflite/tflite_softmax.h"
 
@@ -37,6 +39,14 @@ static void describe_gather(const chm_call *call, chm_demand *d)
 {
     const chm_gather_params *p = call->params;
     each_element(call, d, 2, chm_times(chm_times(p->outer, p->picks), p->inner), CHM_ALU_LOOKUP);
+}
+
+/* It moves every element, and looks up the place of each update. */
+static void describe_scatter(const chm_call *call, chm_demand *d)
+{
+    const chm_scatter_params *p = call->params;
+    uint32_t lines = chm_times(p->outer, chm_plus(p->length, p->picks));
+    each_element(call, d, 2, chm_times(lines, p->inner), CHM_ALU_LOOKUP);
 }
 
 static void describe_convert(const chm_call *call, chm_demand *d)
@@ -97,6 +107,19 @@ static void describe_reduce(const chm_call *call, chm_demand *d)
     d->held_bytes = d->cell_bytes + d->row_bytes;
 }
 
+/* At worst, an element passes every level of the heap. */
+static void describe_top_k(const chm_call *call, chm_demand *d)
+{
+    const chm_top_k_params *p = call->params;
+    d->rows = chm_times(p->outer, p->inner);
+    d->columns = p->length;
+    for (uint32_t entries = p->k; entries; entries /= 2)
+        d->instructions += CHM_ALU_LOOKUP;
+    d->cell_bytes = chm_element_bytes(call, 1);
+    d->row_bytes = (uint64_t)p->k * chm_element_bytes(call, 0);
+    d->held_bytes = d->cell_bytes + d->row_bytes;
+}
+
 /* An op that sweeps a row to measure it, and again to change it. */
 static void each_line(const chm_call *call, chm_demand *d, uint32_t rows, uint32_t length,
                       uint64_t instructions)
@@ -147,12 +170,14 @@ bool chm_demand_of(uint32_t op, const chm_call *call, chm_demand *demand)
         [CHM_OP_PRECISE_ATTENTION] = chm_describe_attention,
         [CHM_OP_RECURRENT] = chm_describe_recurrent,
         [CHM_OP_REDUCE] = describe_reduce,
+        [CHM_OP_SCATTER] = describe_scatter,
         [CHM_OP_SOFTMAX] = describe_softmax,
         [CHM_OP_SPECTRUM] = chm_describe_spectrum,
         [CHM_OP_TABLE] = describe_table,
         [CHM_OP_TFLITE_BINARY] = describe_tflite_binary,
         [CHM_OP_TFLITE_LSTM] = chm_describe_tflite_lstm,
         [CHM_OP_TFLITE_SOFTMAX] = describe_tflite_softmax,
+        [CHM_OP_TOP_K] = describe_top_k,
         [CHM_OP_WIDE_ATTENTION] = chm_describe_attention,
         [CHM_OP_WIDE_CONV] = chm_describe_conv,
         [CHM_OP_WIDE_MASKED_ATTENTION] = chm_describe_attention,

@@ -29,6 +29,8 @@ enum {
     CHM_OP_DENSE = 24,
     CHM_OP_PRECISE_ATTENTION = 25,
     CHM_OP_WIDE_MASKED_ATTENTION = 26,
+    CHM_OP_TOP_K = 30,
+    CHM_OP_SCATTER = 31,
 };
 
 #endif

@@ -1,4 +1,5 @@
 op_sources += files(
   'copy.c',
   'gather.c',
+  'scatter.c',
 )

@@ -3,4 +3,5 @@ op_sources += files(
   'pool.c',
   'reduce.c',
   'softmax.c',
+  'top_k.c',
 )

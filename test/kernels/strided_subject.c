@@ -2,6 +2,8 @@
 #include "ops/elementwise/binary.h"
 #include "ops/movement/copy.h"
 #include "ops/movement/gather.h"
+#include "ops/movement/scatter.h"
+#include "ops/reduce/top_k.h"
 #include "test/kernels/draws.h"
 
 static uint32_t draw_lengths(trial *t, chm_walk *walk)
@@ -75,6 +77,35 @@ static void draw_gather(trial *t, bool typical)
     draw_work(t, p->outer * p->picks * p->inner);
 }
 
+static void draw_scatter(trial *t, bool typical)
+{
+    chm_scatter_params *p = draw_params(t, sizeof *p);
+    chimera_type type = draw_type(t);
+    p->mode = draw_size(t, 0, CHM_SCATTER_MODES - 1);
+    p->outer = draw_size(t, 1, 6);
+    p->length = typical ? 64 : draw_size(t, 1, 80);
+    p->picks = typical ? 1 : draw_size(t, 1, 80);
+    p->inner = typical || draw_one_in(t, 2) ? 40 : draw_size(t, 1, 9);
+    for (uint32_t i = 0; i < 3; i++)
+        draw_operand(t, i, type, p->outer * (i < 2 ? p->length : p->picks) * p->inner);
+    draw_operand(t, 3, CHIMERA_INT8, p->picks);
+    draw_in_place(t, 1);
+    draw_work(t, p->outer * p->length * p->inner);
+}
+
+static void draw_top_k(trial *t, bool typical)
+{
+    chm_top_k_params *p = draw_params(t, sizeof *p);
+    p->smallest = draw_size(t, 0, 1);
+    p->outer = draw_size(t, 1, 8);
+    p->length = typical ? 1000 : draw_size(t, 1, 300);
+    p->k = typical ? 5 : draw_size(t, 1, p->length);
+    p->inner = typical ? 1 : draw_size(t, 1, 6);
+    draw_operand(t, 0, CHIMERA_INT32, p->outer * p->k * p->inner);
+    draw_operand(t, 1, draw_type(t), p->outer * p->length * p->inner);
+    draw_work(t, p->outer * p->length * p->inner);
+}
+
 static void draw_binary(trial *t, chm_binary_params *p)
 {
     draw_operand(t, 0, draw_type(t), draw_lengths(t, &p->walk));
@@ -127,3 +158,5 @@ const subject copy_planes_subject = {"copy_planes", &chimera_op_copy, draw_weave
 const subject gather_subject = {"gather", &chimera_op_gather, draw_gather};
 const subject binary_subject = {"binary", &chimera_op_binary, draw_binary_fx32};
 const subject binary_int8_subject = {"binary_int8", &chimera_op_binary, draw_binary_int8};
+const subject scatter_subject = {"scatter", &chimera_op_scatter, draw_scatter};
+const subject top_k_subject = {"top_k", &chimera_op_top_k, draw_top_k};

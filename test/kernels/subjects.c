@@ -15,6 +15,8 @@ extern const subject dense_subject;
 extern const subject depthwise_subject;
 extern const subject function_subject;
 extern const subject gather_subject;
+extern const subject scatter_subject;
+extern const subject top_k_subject;
 extern const subject matmul_fx32_subject;
 extern const subject matmul_int8_subject;
 extern const subject norm_subject;
@@ -54,6 +56,8 @@ const subject *const subjects[] = {
     &depthwise_subject,
     &function_subject,
     &gather_subject,
+    &scatter_subject,
+    &top_k_subject,
     &matmul_fx32_subject,
     &matmul_int8_subject,
     &norm_subject,

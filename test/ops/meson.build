@@ -6,6 +6,7 @@ sources = files(
   'forced.c',
   'movement_test.c',
   'normalising_test.c',
+  'positions_test.c',
   'recurrent_test.c',
   'reduce_test.c',
   'spectrum_test.c',

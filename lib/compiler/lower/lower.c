@@ -17,11 +17,13 @@ static chm_lowering *const lowerings[CHM_KINDS] = {
     [CHM_POOL] = chm_lower_pool,
     [CHM_RECURRENT] = chm_lower_recurrent,
     [CHM_REDUCE] = chm_lower_reduce,
+    [CHM_SCATTER] = chm_lower_scatter,
     [CHM_SOFTMAX] = chm_lower_softmax,
     [CHM_SPECTRUM] = chm_lower_spectrum,
     [CHM_TABLE] = chm_lower_as_curve,
     [CHM_TFLITE_BINARY] = chm_lower_tflite_binary,
     [CHM_TFLITE_LSTM] = chm_lower_tflite_lstm,
+    [CHM_TOP_K] = chm_lower_top_k,
     [CHM_UNARY] = chm_lower_unary,
     [CHM_VIEW] = chm_lower_view,
 };

@@ -46,12 +46,14 @@ chm_lowering chm_lower_pad;
 chm_lowering chm_lower_pool;
 chm_lowering chm_lower_recurrent;
 chm_lowering chm_lower_reduce;
+chm_lowering chm_lower_scatter;
 chm_lowering chm_lower_softmax;
 chm_lowering chm_lower_spectrum;
 chm_lowering chm_lower_tflite_binary;
 chm_lowering chm_lower_tflite_lstm;
 chm_lowering chm_lower_tflite_softmax;
 chm_lowering chm_lower_tflite_sum;
+chm_lowering chm_lower_top_k;
 chm_lowering chm_lower_unary;
 chm_lowering chm_lower_view;
 

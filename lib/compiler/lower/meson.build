@@ -20,6 +20,7 @@ compiler_sources += files(
   'matmul.c',
   'movement.c',
   'norm.c',
+  'positions.c',
   'recurrent.c',
   'reduce.c',
   'softmax.c',

@@ -81,27 +81,3 @@ void chm_evaluate_gather(chm_job *job, const chm_node *node, const double *const
                    in[0] + (i * length + chm_gathered_position(in[1][j], length)) * inner,
                    inner * sizeof(double));
 }
-
-void chm_evaluate_scatter(chm_job *job, const chm_node *node, const double *const *in,
-                          double *const *out)
-{
-    (void)job;
-    static const chm_operator merges[] = {[CHM_MERGE_ADD] = CHM_ADD,
-                                          [CHM_MERGE_MAX] = CHM_MAX,
-                                          [CHM_MERGE_MIN] = CHM_MIN,
-                                          [CHM_MERGE_MUL] = CHM_MUL};
-    const chm_shape *shape = &node->inputs[0]->shape;
-    const chm_scatter scatter = node->as.scatter;
-    const size_t length = (size_t)shape->dims[scatter.axis], picks = chm_count(node->inputs[2]);
-    const size_t inner = chm_span(shape, scatter.axis + 1, shape->rank);
-    memcpy(out[0], in[0], chm_count(node->outputs[0]) * sizeof(double));
-    for (size_t row = 0, rows = chm_count(node->inputs[1]) / inner; row < rows; row++) {
-        const size_t at = row / picks * length + chm_gathered_position(in[2][row % picks], length);
-        const double *from = in[1] + row * inner;
-        double *to = out[0] + at * inner;
-        for (size_t i = 0; i < inner; i++)
-            to[i] = scatter.merge == CHM_MERGE_REPLACE
-                        ? from[i]
-                        : chm_binary_value(merges[scatter.merge], to[i], from[i]);
-    }
-}
