@@ -25,7 +25,7 @@ build test/fuzz/fuzzer
 seeds_of() {
     [[ ! -d test/fuzz/corpus/$1 ]] || echo "test/fuzz/corpus/$1"
     case $1 in
-    blob) echo test/compatibility/*/ ;;
+    blob) printf '%s\n' test/compatibility/*/ ;;
     tflite) echo test/tflite/models ;;
     esac
 }

@@ -13,5 +13,6 @@ sources = files(
   'random_graph_test.c',
   'refine_test.c',
   'spectra_test.c',
+  'wide_ranges_test.c',
   'work_test.c',
 )

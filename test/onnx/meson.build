@@ -3,5 +3,6 @@ sources = files(
   'files_test.c',
   'operators_test.c',
   'quantised_test.c',
+  'types_test.c',
   'writer.c',
 )

@@ -97,10 +97,6 @@ chm_format chm_fx32_for(double magnitude)
 
 chm_format chm_quantised_format(const chm_quantisation *quantisation)
 {
-    if (quantisation->type == CHIMERA_INT16 && quantisation->zeros[0] != 0) {
-        double steps = fabs((double)quantisation->zeros[0]) - INT16_MIN;
-        return (chm_format){CHIMERA_INT16, (float)(quantisation->scales[0] * steps / INT16_MAX), 0};
-    }
     if (quantisation->type == CHIMERA_UINT8)
         return (chm_format){CHIMERA_INT8, quantisation->scales[0], quantisation->zeros[0] - 128};
     return (chm_format){quantisation->type, quantisation->scales[0], quantisation->zeros[0]};

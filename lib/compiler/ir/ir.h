@@ -176,8 +176,7 @@ chm_range chm_type_range(chimera_type type);
 chm_format chm_fx32(int fraction_bits);
 /* The FixedPoint32 format with the most fraction bits that holds +-magnitude. */
 chm_format chm_fx32_for(double magnitude);
-/* How a per-tensor quantisation is stored inside a graph: uint8 becomes int8, and int16 trades its
- * zero point for larger steps. */
+/* How a per-tensor quantisation is stored inside a graph: uint8 becomes int8. */
 chm_format chm_quantised_format(const chm_quantisation *quantisation);
 int chm_fraction_bits(chm_format format);
 bool chm_same_format(chm_format a, chm_format b);

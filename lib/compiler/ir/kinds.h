@@ -82,7 +82,7 @@ typedef enum chm_function {
     CHM_CLIP,     /* to [alpha, beta], which may be infinite */
     CHM_LEAKY,    /* x < 0 ? alpha * x : x */
     CHM_ELU,      /* x < 0 ? alpha * (e^x - 1) : x */
-    CHM_POWER,    /* x^alpha: square, square root and reciprocal too */
+    CHM_POWER,    /* x^alpha: square, square root and reciprocal too; beta as for the log */
     CHM_ABS,
     CHM_SIGN,
     CHM_FLOOR, /* if alpha is 1, of x in single precision; so too for the next two */
@@ -90,7 +90,7 @@ typedef enum chm_function {
     CHM_TRUNCATE,
     CHM_ROUND, /* ties to even */
     CHM_EXP,
-    CHM_LOG,
+    CHM_LOG, /* of x, or of beta if that is positive and larger */
     CHM_SIN,
     CHM_COS,
     CHM_TAN,

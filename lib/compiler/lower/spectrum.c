@@ -4,6 +4,7 @@
 
 #include "lib/base/numbers.h"
 #include "lib/compiler/ir/spectrum.h"
+#include "lib/compiler/lower/elementwise/arithmetic.h"
 #include "lib/compiler/lower/lower.h"
 #include "lib/compiler/lower/words.h"
 
@@ -282,6 +283,29 @@ static planning start_plan(chm_program *program, const chm_node *node)
     return plan;
 }
 
+/* The results for the least energy that the op can tell, and for none. */
+typedef struct silence {
+    double given;
+    double right;
+    double slack;
+} silence;
+
+static double with_silence(const void *context, double y)
+{
+    const silence *s = context;
+    return copysign(1, s->given - s->right) * (y - s->given) <= s->slack ? s->right : y;
+}
+
+/* A log's floor may lie under the last bit of the energy, and must hold for silence even so. */
+static bool misses_floor(const planning *plan, chm_format output, silence *s)
+{
+    const chm_spectrum *spectrum = plan->spectrum;
+    double least = fmax(round(fmax(spectrum->bias, spectrum->floor) * plan->unit), 1) / plan->unit;
+    *s = (silence){spectrum->scale * log(least) + spectrum->offset, chm_spectrum_curve(spectrum, 0),
+                   fabs(spectrum->scale) / 256 + output.scale};
+    return spectrum->curve == CHM_LOG && isfinite(s->right) && fabs(s->right - s->given) > s->slack;
+}
+
 void chm_lower_spectrum(chm_program *program, const chm_node *node)
 {
     const chm_filterbank *bank = &node->as.spectrum.bank;
@@ -298,9 +322,17 @@ void chm_lower_spectrum(chm_program *program, const chm_node *node)
     }
     operands[CHM_SPECTRUM_ENDS] = chm_stored(program, CHIMERA_INT32, bank->ends, bank->filters);
     operands[CHM_SPECTRUM_TERMS] = stored_terms(&plan);
+    chm_buffer *y = operands[CHM_SPECTRUM_Y];
+    silence quiet;
+    if (misses_floor(&plan, y->format, &quiet))
+        operands[CHM_SPECTRUM_Y] =
+            chm_temporary(program, chm_fx32_for(chm_format_reach(y->format)), y->count);
     plan_curve(&plan, operands[CHM_SPECTRUM_Y]->format);
     operands[CHM_SPECTRUM_CURVE] = stored_curve(&plan);
     chm_instruction *instruction = chm_add_instruction(
         program, CHM_OP_SPECTRUM, &plan.p, sizeof plan.p, operands, CHM_SPECTRUM_OPERANDS);
     instruction->macs = (uint64_t)plan.p.clips * plan.p.frames * plan.p.terms;
+    if (operands[CHM_SPECTRUM_Y] != y)
+        chm_lower_curve(program, y, operands[CHM_SPECTRUM_Y], (chm_curve){with_silence, &quiet},
+                        INFINITY);
 }

@@ -191,8 +191,9 @@ void chm_onnx_fit_type(const chm_onnx_call *c, chm_onnx_value *result);
 chm_tensor *chm_onnx_wrapped(const chm_onnx_call *c, chm_tensor *x);
 /* Its floor, ceiling or truncation, for x of the first input's type. */
 chm_tensor *chm_onnx_rounded(const chm_onnx_call *c, chm_tensor *x, chm_function function);
-/* A quotient of integers is truncated. A remainder has the sign of b. */
+/* A quotient of integers is truncated. A remainder has the sign of a, and a modulo that of b. */
 chm_tensor *chm_onnx_divide(const chm_onnx_call *c, chm_tensor *a, chm_tensor *b);
+chm_tensor *chm_onnx_remainder(const chm_onnx_call *c, chm_tensor *a, chm_tensor *b);
 chm_tensor *chm_onnx_modulo(const chm_onnx_call *c, chm_tensor *a, chm_tensor *b);
 
 /* ---- Quantisation. Scales and zero points may differ along `axis`. ---- */

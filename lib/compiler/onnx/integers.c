@@ -1,41 +1,13 @@
 /* Quotients, remainders and powers, which are exact for whole numbers; and operators on bits. */
 #include "lib/compiler/onnx/call.h"
 
+#include <float.h>
 #include <math.h>
 
 enum {
     EXPONENT_BITS = 5, /* any larger power of 2 or more saturates */
     LARGEST_EXPONENT = (1 << EXPONENT_BITS) - 1
 };
-
-chm_tensor *chm_onnx_divide(const chm_onnx_call *c, chm_tensor *a, chm_tensor *b)
-{
-    chm_tensor *quotient = chm_combine(c->graph, CHM_DIV, a, b);
-    if (!a->integer || !b->integer)
-        return quotient;
-    quotient = quotient->data ? chm_onnx_apply(c, CHM_TRUNCATE, quotient) : quotient;
-    quotient->integer = true;
-    return quotient;
-}
-
-static chm_tensor *less_multiple(const chm_onnx_call *c, chm_tensor *a, chm_tensor *b,
-                                 chm_function rounding)
-{
-    chm_tensor *quotient = chm_onnx_divide(c, a, b);
-    quotient = quotient->integer ? quotient : chm_onnx_apply(c, rounding, quotient);
-    return chm_combine(c->graph, CHM_SUB, a, chm_combine(c->graph, CHM_MUL, quotient, b));
-}
-
-chm_tensor *chm_onnx_modulo(const chm_onnx_call *c, chm_tensor *a, chm_tensor *b)
-{
-    chm_tensor *rest = less_multiple(c, a, b, CHM_FLOOR);
-    if (!rest->integer)
-        return rest;
-    /* Whole numbers divide towards zero, and leave a rest with the sign of a. */
-    chm_tensor *product = chm_combine(c->graph, CHM_MUL, rest, b);
-    chm_tensor *opposed = chm_combine(c->graph, CHM_LESS, product, chm_onnx_integer(c, 0));
-    return chm_combine(c->graph, CHM_ADD, rest, chm_combine(c->graph, CHM_MUL, opposed, b));
-}
 
 static chm_tensor *import_div(chm_onnx_call *c)
 {
@@ -46,8 +18,7 @@ static chm_tensor *import_div(chm_onnx_call *c)
 static chm_tensor *import_mod(chm_onnx_call *c)
 {
     chm_tensor *a = chm_onnx_input(c, 0), *b = chm_onnx_input(c, 1);
-    return chm_onnx_int(c, "fmod", 0) ? less_multiple(c, a, b, CHM_TRUNCATE)
-                                      : chm_onnx_modulo(c, a, b);
+    return chm_onnx_int(c, "fmod", 0) ? chm_onnx_remainder(c, a, b) : chm_onnx_modulo(c, a, b);
 }
 
 /* ---- Powers ---- */
@@ -68,7 +39,7 @@ static chm_tensor *whole_power(const chm_onnx_call *c, chm_tensor *x, chm_tensor
     chm_tensor *one = chm_onnx_integer(c, 1), *two = chm_onnx_integer(c, 2), *power = one;
     chm_tensor *rest = chm_onnx_apply(c, CHM_ABS, exponent);
     chm_tensor *most =
-        chm_onnx_affine(c, less_multiple(c, rest, two, CHM_TRUNCATE), 1, LARGEST_EXPONENT - 1);
+        chm_onnx_affine(c, chm_onnx_remainder(c, rest, two), 1, LARGEST_EXPONENT - 1);
     rest = chm_combine(graph, CHM_MIN, rest, most);
     for (int bit = 0; bit < EXPONENT_BITS; bit++) {
         chm_tensor *half = chm_onnx_divide(c, rest, two);
@@ -93,31 +64,36 @@ static chm_tensor *as_integers(const chm_onnx_call *c, chm_tensor *x)
     return x->data ? chm_integer_constant(c->graph, x->shape, x->data) : x->integer ? x : NULL;
 }
 
-/* A table of a constant's powers, with the negative ones last, as a gather counts them. */
-static chm_tensor *tabled_power(const chm_onnx_call *c, double base, chm_tensor *exponent)
+/* A table of a constant's powers, with the negative ones last, as a gather counts them. Beyond it,
+ * those of 2 or more are out of any format's reach. */
+static chm_tensor *tabled_power(const chm_onnx_call *c, const chm_tensor *base,
+                                chm_tensor *exponent)
 {
     enum {
         SPAN = 64
     };
-    double *table = chm_folded_values(c->graph, 2 * (size_t)SPAN);
-    for (int i = 0; i < 2 * SPAN; i++)
-        table[i] = fmin(fmax(trunc(pow(base, i < SPAN ? i : i - 2 * SPAN)), INT32_MIN), INT32_MAX);
-    return chm_gather(c->graph, chm_integer_constant(c->graph, CHM_SHAPE(2 * (int64_t)SPAN), table),
-                      chm_onnx_clip(c, exponent, -SPAN, SPAN - 1), 0);
+    double *values = chm_folded_values(c->graph, 2 * (size_t)SPAN);
+    for (int i = 0; i < 2 * SPAN; i++) {
+        const double power = pow(base->data[0], i < SPAN ? i : i - 2 * SPAN);
+        values[i] = base->integer ? fmin(trunc(power), INT32_MAX) : fmin(power, FLT_MAX);
+    }
+    chm_tensor *table = chm_constant(c->graph, CHM_SHAPE(2 * (int64_t)SPAN), values);
+    table->integer = base->integer;
+    return chm_gather(c->graph, table, chm_onnx_clip(c, exponent, -SPAN, SPAN - 1), 0);
 }
 
 static chm_tensor *import_pow(chm_onnx_call *c)
 {
     chm_tensor *x = chm_onnx_input(c, 0), *exponent = chm_onnx_input(c, 1);
     const bool fixed = chm_is_scalar(exponent) && exponent->shape.rank <= x->shape.rank;
-    chm_tensor *times =
-        x->integer && !(x->data && exponent->data) ? as_integers(c, exponent) : NULL;
-    if (times && fixed && times->data[0] >= 1 && times->data[0] <= LARGEST_EXPONENT)
-        return chm_onnx_wrapped(c, fixed_power(c, x, (int)times->data[0]));
-    if (times && chm_is_scalar(x) && x->data[0] > 1 && x->shape.rank <= times->shape.rank)
-        return chm_onnx_wrapped(c, tabled_power(c, x->data[0], times));
-    if (times)
-        return chm_onnx_wrapped(c, whole_power(c, x, times));
+    chm_tensor *times = x->data && exponent->data ? NULL : as_integers(c, exponent);
+    if (times && chm_is_scalar(x) && x->data[0] >= 2 && x->shape.rank <= times->shape.rank)
+        return chm_onnx_wrapped(c, tabled_power(c, x, times));
+    if (times && x->integer) {
+        const bool few = fixed && times->data[0] >= 1 && times->data[0] <= LARGEST_EXPONENT;
+        return chm_onnx_wrapped(c, few ? fixed_power(c, x, (int)times->data[0])
+                                       : whole_power(c, x, times));
+    }
     chm_tensor *y = fixed ? chm_onnx_power(c, x, exponent->data[0])
                           : chm_combine(c->graph, CHM_POW, x, exponent);
     return x->integer && !y->data ? chm_whole_part(c->graph, y, CHM_TRUNCATE) : y;

@@ -1,4 +1,4 @@
-/* Casts, and making results fit their element types. */
+/* Casts, and the arithmetic that depends on element types. */
 #include "lib/base/numbers.h"
 #include "lib/compiler/onnx/call.h"
 
@@ -58,6 +58,40 @@ void chm_onnx_fit_type(const chm_onnx_call *c, chm_onnx_value *result)
         result->tensor = chm_onnx_apply(c, whole ? CHM_TRUNCATE : CHM_IDENTITY, x);
         result->tensor->integer = whole;
     }
+}
+
+chm_tensor *chm_onnx_divide(const chm_onnx_call *c, chm_tensor *a, chm_tensor *b)
+{
+    chm_tensor *quotient = chm_combine(c->graph, CHM_DIV, a, b);
+    if (!a->integer || !b->integer)
+        return quotient;
+    quotient = quotient->data ? chm_onnx_apply(c, CHM_TRUNCATE, quotient) : quotient;
+    quotient->integer = true;
+    return quotient;
+}
+
+static chm_tensor *less_multiple(const chm_onnx_call *c, chm_tensor *a, chm_tensor *b,
+                                 chm_function rounding)
+{
+    chm_tensor *quotient = chm_onnx_divide(c, a, b);
+    quotient = quotient->integer ? quotient : chm_onnx_apply(c, rounding, quotient);
+    return chm_combine(c->graph, CHM_SUB, a, chm_combine(c->graph, CHM_MUL, quotient, b));
+}
+
+chm_tensor *chm_onnx_remainder(const chm_onnx_call *c, chm_tensor *a, chm_tensor *b)
+{
+    return less_multiple(c, a, b, CHM_TRUNCATE);
+}
+
+chm_tensor *chm_onnx_modulo(const chm_onnx_call *c, chm_tensor *a, chm_tensor *b)
+{
+    chm_tensor *rest = less_multiple(c, a, b, CHM_FLOOR);
+    if (!rest->integer)
+        return rest;
+    /* Whole numbers divide towards zero, and leave a rest with the sign of a. */
+    chm_tensor *product = chm_combine(c->graph, CHM_MUL, rest, b);
+    chm_tensor *opposed = chm_combine(c->graph, CHM_LESS, product, chm_onnx_integer(c, 0));
+    return chm_combine(c->graph, CHM_ADD, rest, chm_combine(c->graph, CHM_MUL, opposed, b));
 }
 
 chm_tensor *chm_onnx_wrapped(const chm_onnx_call *c, chm_tensor *x)

@@ -22,6 +22,9 @@ chm_graph *chm_optimised(const chm_graph *graph, const chm_compile_options *opti
     chm_assign_ranges(copy, &options->ranges);
     chm_simplify(copy);
     chm_fuse_spectra(copy);
+    chm_avoid_exponentials(copy);
+    chm_fuse_unit_vectors(copy);
+    chm_simplify(copy);
 
     if (!options->no_fuse) {
         chm_fuse_norms(copy);
@@ -29,6 +32,7 @@ chm_graph *chm_optimised(const chm_graph *graph, const chm_compile_options *opti
     }
     chm_soften_masks(copy);
 
+    chm_guard_poles(copy);
     chm_sink_transposes(copy);
     chm_fold_layer_padding(copy);
     if (!options->no_fuse) {
@@ -38,6 +42,7 @@ chm_graph *chm_optimised(const chm_graph *graph, const chm_compile_options *opti
 
     if (!options->no_prune)
         chm_prune(copy);
+    chm_even_out_features(copy);
 
     chm_simplify(copy);
     return copy;

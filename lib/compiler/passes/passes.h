@@ -21,9 +21,23 @@ void chm_soften_masks(chm_graph *graph);
 /* Makes a view of a view read the first one's source, where one view can say the same. */
 void chm_merge_views(chm_graph *graph, chm_node *node);
 
-/* Makes spectrum nodes of Fourier transforms, with the pre-emphasis and padding before them and
- * the squares, filters and curves after. Any transform left becomes a convolution. */
+/* Makes spectrum nodes of Fourier transforms, even those spelt as layers, with the pre-emphasis and
+ * padding before them and the squares, filters and curves after. Any transform left becomes a
+ * convolution. */
 void chm_fuse_spectra(chm_graph *graph);
+
+/* Makes a softmax of one that is spelt out, a log-softmax of its log, and takes the maximum out of
+ * the log of a sum of exponentials. */
+void chm_avoid_exponentials(chm_graph *graph);
+
+/* Makes a norm of each division of a vector by its length. */
+void chm_fuse_unit_vectors(chm_graph *graph);
+
+/* Gives each log and negative power the least value that its input can have, if that is above 0. */
+void chm_guard_poles(chm_graph *graph);
+
+/* Scales the channels of raw inputs where a layer's weights for them differ much in size. */
+void chm_even_out_features(chm_graph *graph);
 
 /* Moves transpositions past nodes that do not care about axis order, so that they cancel. */
 void chm_sink_transposes(chm_graph *graph);

@@ -117,6 +117,25 @@ static double snr_with(chm_trials *trials, bool wide, bool measured_ranges)
     return snr;
 }
 
+/* Names an input with a channel that varies by too little to show beside its largest; or NULL. */
+static const char *uneven_input(const chm_graph *graph)
+{
+    for (const chm_port *port = graph->inputs; port < graph->inputs + graph->input_count; port++) {
+        const chm_statistics *seen = port->tensor->statistics;
+        for (size_t c = 0; seen && c < seen->channels; c++) {
+            double spread = seen->high[c] - seen->low[c], largest = chm_magnitude(seen->range);
+            if (spread > 0 && spread < 0x1p-24 * largest)
+                return chm_text(
+                    graph->job,
+                    "32 bits cannot hold input %s, whose channels are too far apart for "
+                    "one format: one reaches %.3g, and channel %zu varies by %.3g; "
+                    "scale the features before the model",
+                    port->name, largest, c, spread);
+        }
+    }
+    return NULL;
+}
+
 static const char *remedy_for(chm_trials *trials, const chm_tensor *fault, double snr,
                               double wanted, const chm_compile_options *options)
 {
@@ -135,9 +154,10 @@ static const char *remedy_for(chm_trials *trials, const chm_tensor *fault, doubl
                         floor(fmax(snr, wide)));
     if (fault->quantisation)
         return "the model's own quantisation is at fault; compile its float form";
-    return "32 bits cannot hold its values, or those that it is made from; narrow their span in "
-           "the "
-           "model, or cut the model before it with --output";
+    const char *uneven = uneven_input(trials->graph);
+    return uneven ? uneven
+                  : "32 bits cannot hold its values, or those that it is made from; narrow their "
+                    "span in the model, or cut the model before it with --output";
 }
 
 const char *chm_diagnosis(chm_trials *trials, const chm_accuracy *accuracy,

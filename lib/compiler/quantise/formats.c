@@ -109,10 +109,21 @@ static chm_range int8_range(const chm_tensor *tensor)
                        fmin(tensor->range.high, s->int8_range.high)};
 }
 
+/* Only TFLite's own softmax writes 16 bits with a zero point. Other ops take larger steps. */
+static chm_format source_format(const chm_tensor *tensor)
+{
+    const chm_format own = chm_quantised_format(tensor->quantisation);
+    const chm_node *node = chm_producer_past_views(tensor);
+    if (own.type != CHIMERA_INT16 || own.zero == 0 || !node || node->tflite)
+        return own;
+    return (chm_format){CHIMERA_INT16,
+                        usable_scale(chm_magnitude(chm_format_range(own)) / INT16_MAX), 0};
+}
+
 static chm_format format_at(const chm_tensor *tensor, int width)
 {
     if (tensor->quantisation)
-        return chm_quantised_format(tensor->quantisation);
+        return source_format(tensor);
     if (tensor->integer)
         return CHM_WHOLE_NUMBERS;
     if (width == 8)

@@ -4,11 +4,6 @@
 #include "lib/compiler/quantise/rotation.h"
 #include "ops/core/fixed.h"
 
-/* Up to this many elements, a node after the last product is too small for its width to matter. */
-enum {
-    SMALL_TENSOR = 4096
-};
-
 static bool multiplies(const chm_node *node)
 {
     return chm_node_macs(node) > 0;
@@ -49,10 +44,17 @@ const char *chm_width_name(int bits)
     return bits == 8 ? "int8" : bits == 16 ? "int16" : "fx32";
 }
 
+/* Rows of a quantised table are weights, not activations. */
+static bool is_looked_up(const chm_tensor *tensor)
+{
+    const chm_node *node = chm_producer_past_views(tensor);
+    return node && node->kind == CHM_GATHER && node->inputs[0]->data;
+}
+
 static bool has_quantised_activations(const chm_graph *graph)
 {
     for (const chm_node *node = graph->first; node; node = node->next)
-        if (node->outputs[0]->quantisation)
+        if (node->outputs[0]->quantisation && !is_looked_up(node->outputs[0]))
             return true;
     return false;
 }
@@ -102,10 +104,8 @@ static void widen_head(chm_graph *graph, bool *wide)
 static void widen_tail(chm_graph *graph, bool *narrowed)
 {
     for (chm_node *node = graph->last; node; node = node->previous) {
-        bool small = true, moves = chm_moves_data(node), narrow = narrowed[node->outputs[0]->id];
-        for (size_t i = 0; i < node->input_count; i++)
-            small &= !node->inputs[i] || chm_count(node->inputs[i]) <= SMALL_TENSOR;
-        if (!node->bits && !multiplies(node) && !narrow && small)
+        bool moves = chm_moves_data(node), narrow = narrowed[node->outputs[0]->id];
+        if (!node->bits && !multiplies(node) && !narrow)
             node->bits = 32;
         if (!moves)
             narrow = node->bits != 32 && !chm_traits_of(node)->always_wide;

@@ -22,6 +22,11 @@ static double power(double x, double exponent)
     return exponent == 2 ? x * x : exponent == 0.5 ? sqrt(x) : pow(x, exponent);
 }
 
+static double guarded(chm_unary unary, double x)
+{
+    return unary.beta > 0 && x < unary.beta ? unary.beta : x;
+}
+
 double chm_unary_value(chm_unary unary, double x)
 {
     switch (unary.function) {
@@ -36,7 +41,7 @@ double chm_unary_value(chm_unary unary, double x)
     case CHM_ELU:
         return x < 0 ? unary.alpha * expm1(x) : x;
     case CHM_POWER:
-        return power(x, unary.alpha);
+        return power(guarded(unary, x), unary.alpha);
     case CHM_ABS:
         return fabs(x);
     case CHM_SIGN:
@@ -52,7 +57,7 @@ double chm_unary_value(chm_unary unary, double x)
     case CHM_EXP:
         return exp(x);
     case CHM_LOG:
-        return log(x);
+        return log(guarded(unary, x));
     case CHM_SIN:
         return sin(x);
     case CHM_COS:

@@ -120,6 +120,9 @@ static bool shape_segment(const fitter *f, int64_t first, int64_t width, segment
 
 static double error_at(const fitter *f, const segment *p, int64_t x, double y)
 {
+    /* Zeros must stay zeros: a later norm or quotient would blow up anything else. */
+    if (x == 0 && y == 0 && f->relative_tolerance > 0)
+        return chm_segment_value(p->rows, 1, f->degree, 0) ? GROSS : 0;
     return fabs(chm_segment_value(p->rows, 1, f->degree, (int32_t)x) - y) /
            (f->tolerance + f->relative_tolerance * fabs(y));
 }

@@ -3,7 +3,7 @@
 #include "lib/compiler/lower/elementwise/arithmetic.h"
 #include "lib/compiler/lower/lower.h"
 
-/* The whole number nearest_integers to gain * x + offset, with ties upward. The offset is a
+/* The whole number nearest to gain * x + offset, with ties upward. The offset is a
  * multiple of half of x's quantum. */
 static chm_buffer *nearest_integers(chm_program *program, chm_buffer *x, double gain, double offset)
 {
@@ -30,6 +30,46 @@ static chm_buffer *rounded_by(chm_program *program, chm_buffer *x, chm_function 
     chm_term down = chm_term_of(nearest_integers(program, x, 0.5, -0.25), 1);
     chm_term up = chm_term_of(nearest_integers(program, x, 0.5, 0.25 - quantum / 2), 1);
     chm_lower_terms(program, result, CHM_NO_CLAMP, CHM_ADD, down, up);
+    return result;
+}
+
+/* How far x may lie from the source's value, as that much of itself and so many quanta. */
+typedef struct slack {
+    double share;
+    double quanta;
+} slack;
+
+static slack slack_of(const chm_tensor *x)
+{
+    const slack none = {0, 0}, rounded = {0x1p-24, 2}, fitted = {0x1p-19, 16};
+    const chm_node *node = chm_producer_past_views(x);
+    if (!node || !chm_is_unrounded(x) || chm_is_unary(node, CHM_IDENTITY))
+        return none;
+    if (node->kind == CHM_UNARY)
+        return node->as.unary.function <= CHM_LEAKY ? rounded : fitted;
+    return node->kind == CHM_CHAIN || chm_is_binary(node, CHM_POW) ? fitted : rounded;
+}
+
+/* x moved by its slack against the rounding, so that what should be whole is not lost by one. */
+static chm_buffer *nudged(chm_program *program, chm_buffer *x, chm_function function, slack s)
+{
+    const chm_range most = {-0.25, 0.25};
+    const double fixed = s.quanta * x->format.scale;
+    if (fixed == 0 || fixed > most.high)
+        return x;
+    chm_buffer *first = chm_temporary(program, x->format, x->count);
+    chm_buffer *nudge = chm_temporary(program, x->format, x->count);
+    chm_term base = chm_term_of(first, 1), share = chm_term_of(x, s.share);
+    if (function == CHM_TRUNCATE) {
+        chm_lower_scaling(program, first, x, 2 * fixed, (chm_range){-fixed, fixed});
+    } else {
+        chm_lower_terms(program, first, CHM_NO_CLAMP, CHM_MAX, share, chm_term_of(x, -s.share));
+        share = chm_scalar_term(program, x->format, fixed);
+    }
+    chm_lower_terms(program, nudge, most, CHM_ADD, base, share);
+    chm_buffer *result = chm_temporary(program, x->format, x->count);
+    chm_lower_terms(program, result, CHM_NO_CLAMP, function == CHM_CEIL ? CHM_SUB : CHM_ADD,
+                    chm_term_of(x, 1), chm_term_of(nudge, 1));
     return result;
 }
 
@@ -122,6 +162,10 @@ void chm_lower_unary(chm_program *program, const chm_node *node)
     }
     if (unary.function == CHM_IDENTITY && output->integer && !input->integer)
         unary.function = CHM_TRUNCATE;
+    bool steps =
+        unary.function == CHM_FLOOR || unary.function == CHM_CEIL || unary.function == CHM_TRUNCATE;
+    if (steps && unary.alpha != 0 && x->format.type == CHIMERA_FX32 && x->format.scale >= 0x1p-30)
+        x = nudged(program, x, unary.function, slack_of(input));
     bool by_table = chm_type_size(x->format.type) == 1 &&
                     (chm_type_size(output->format.type) == 1 || unary.function != CHM_IDENTITY);
     if (by_table || !(lower_exactly(program, chm_buffer_of(program, output), x, unary) ||

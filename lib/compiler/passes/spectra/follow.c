@@ -4,6 +4,7 @@
 #include "lib/compiler/passes/spectra/spectral.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     MAX_WORK = 1 << 26 /* products formed to combine filters, for one node */
@@ -31,6 +32,13 @@ static chm_spectral *start(chm_job *job, const chm_node *transform)
     return s;
 }
 
+bool chm_differ_only_in_filters(const chm_spectral *a, const chm_spectral *b)
+{
+    const chm_spectrum *x = &a->spectrum, *y = &b->spectrum;
+    return a->transform == b->transform && x->curve == y->curve && x->bias == y->bias &&
+           x->floor == y->floor && x->scale == y->scale && x->offset == y->offset;
+}
+
 /* ---- Moving elements ---- */
 
 static chm_spectral *viewed(chm_job *job, const chm_spectral *in, const chm_node *node)
@@ -42,6 +50,32 @@ static chm_spectral *viewed(chm_job *job, const chm_spectral *in, const chm_node
     for (size_t i = 0; i < count; i++)
         s->cells[i] = in->cells[indices[i]];
     chm_release(indices);
+    return s;
+}
+
+/* Parts that come from one bank, such as the real and the imaginary. */
+static chm_spectral *joined(chm_job *job, const chm_node *node, const chm_spectral *const *known)
+{
+    const chm_spectral *first = known[node->inputs[0]->id];
+    const chm_spectrum *a = &first->spectrum;
+    for (size_t i = 1; i < node->input_count; i++) {
+        const chm_spectral *other = known[node->inputs[i]->id];
+        if (!other || !chm_is_unrounded(node->inputs[i]) || other->squared != first->squared ||
+            other->spectrum.bank.terms != a->bank.terms ||
+            !chm_differ_only_in_filters(first, other))
+            return NULL;
+    }
+    const size_t count = chm_count(node->outputs[0]);
+    const size_t outer = chm_span(&node->outputs[0]->shape, 0, node->as.axis);
+    chm_spectral *s = chm_duplicate(job, first, 1, sizeof *first);
+    cell *to = s->cells = chm_alloc(job, count, sizeof(cell));
+    for (size_t line = 0; line < outer; line++) {
+        for (size_t i = 0; i < node->input_count; i++) {
+            const size_t run = chm_count(node->inputs[i]) / outer;
+            memcpy(to, known[node->inputs[i]->id]->cells + line * run, run * sizeof *to);
+            to += run;
+        }
+    }
     return s;
 }
 
@@ -227,10 +261,20 @@ static chm_spectral *reduced(chm_job *job, const chm_spectral *in, const chm_nod
     return s;
 }
 
+static bool is_pointwise(const chm_node *conv)
+{
+    const chm_window *w = &conv->as.conv.window;
+    bool pointwise = conv->as.conv.groups == 1;
+    for (int axis = 0; axis < 2; axis++)
+        pointwise &=
+            w->size[axis] == 1 && w->stride[axis] == 1 && !w->before[axis] && !w->after[axis];
+    return pointwise;
+}
+
 static chm_spectral *filtered(chm_job *job, const chm_spectral *in, const chm_node *node)
 {
     const chm_tensor *weights = node->inputs[1], *bias = node->inputs[2];
-    size_t results = (size_t)weights->shape.dims[0], length = (size_t)weights->shape.dims[1];
+    size_t results = (size_t)weights->shape.dims[0], length = (size_t)chm_last_dim(weights);
     chm_range biases = bias ? chm_range_of(bias->data, results) : (chm_range){0, 0};
     summation sum = {{in}, chm_count(node->inputs[0]) / length, length, 1, results, weights->data};
     chm_spectral *s = biases.low == biases.high ? summed(job, &sum) : NULL;
@@ -266,6 +310,10 @@ static chm_spectral *before_clamp(chm_job *job, const chm_node *node,
         return viewed(job, in, node);
     case CHM_REDUCE:
         return reduced(job, in, node);
+    case CHM_CONCAT:
+        return joined(job, node, known);
+    case CHM_CONV:
+        return is_pointwise(node) ? filtered(job, in, node) : NULL;
     case CHM_DENSE:
         return filtered(job, in, node);
     case CHM_BINARY: {

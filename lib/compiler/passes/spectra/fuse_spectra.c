@@ -47,8 +47,9 @@ static bool is_end(const fusion *f, const chm_tensor *x)
 static void find_ends(fusion *f)
 {
     for (chm_node *node = f->graph->first; node; node = node->next) {
-        f->known[node->outputs[0]->id] = chm_follow_spectrum(f->scratch, node, f->known);
-        if (f->known[node->outputs[0]->id])
+        const chm_spectral **s = &f->known[node->outputs[0]->id];
+        *s = *s ? *s : chm_follow_spectrum(f->scratch, node, f->known);
+        if (*s && (*s)->transform->outputs[0]->reader_count)
             node->bits = 32; /* in case it stays */
     }
     for (chm_node *node = f->graph->first; node; node = node->next) {
@@ -60,13 +61,6 @@ static void find_ends(fusion *f)
 }
 
 /* ---- Making spectrum nodes ---- */
-
-static bool share_a_node(const chm_spectral *a, const chm_spectral *b)
-{
-    const chm_spectrum *x = &a->spectrum, *y = &b->spectrum;
-    return a->transform == b->transform && x->curve == y->curve && x->bias == y->bias &&
-           x->floor == y->floor && x->scale == y->scale && x->offset == y->offset;
-}
 
 /* Appends the filters that `end` uses, and returns each row's place in `bank`. */
 static size_t *take_filters(const fusion *f, const chm_tensor *end, chm_filterbank *bank)
@@ -147,7 +141,7 @@ static void fuse_ends(fusion *f, size_t first)
     spectrum.bank = (chm_filterbank){0};
     size_t **places = chm_alloc(f->scratch, f->end_count, sizeof *places);
     for (size_t i = first; i < f->end_count; i++)
-        if (f->ends[i] && share_a_node(model, f->known[f->ends[i]->id]))
+        if (f->ends[i] && chm_differ_only_in_filters(model, f->known[f->ends[i]->id]))
             places[i] = take_filters(f, f->ends[i], &spectrum.bank);
     f->graph->cursor = model->transform->next;
     f->graph->scope = model->transform->name;
@@ -231,7 +225,7 @@ static void convolve_instead(chm_graph *graph, const chm_node *transform)
 void chm_fuse_spectra(chm_graph *graph)
 {
     fusion f = {graph, chm_job_child(graph->job), NULL, NULL, 0};
-    f.known = chm_alloc(f.scratch, graph->tensor_count, sizeof *f.known);
+    f.known = chm_find_spelt_transforms(graph, f.scratch);
     find_ends(&f);
     for (size_t i = 0; i < f.end_count; i++)
         if (f.ends[i])

@@ -34,6 +34,12 @@ typedef struct chm_spectral {
     } * cells;
 } chm_spectral;
 
+bool chm_differ_only_in_filters(const chm_spectral *a, const chm_spectral *b);
+
+/* By tensor id: what the layers that spell a transform give, and otherwise NULL. Adds a transform
+ * node for each, which nothing reads. */
+const chm_spectral **chm_find_spelt_transforms(chm_graph *graph, chm_job *job);
+
 /* What a node's output holds, given that of earlier tensors by id; NULL if no spectrum could. */
 const chm_spectral *chm_follow_spectrum(chm_job *job, const chm_node *node,
                                         const chm_spectral *const *known);
