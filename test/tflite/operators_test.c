@@ -158,8 +158,7 @@ Test(tflite_operators, a_loop_that_is_nearly_a_layer_is_not_taken_for_one)
 
 Test(tflite_operators, branches_and_indices_may_depend_on_data)
 {
-    const fixture *f = open_fixture("choices");
-    expect_outputs(f, run_reference(f->graph, f->samples, true), 1e-5);
+    expect_floats("choices");
 }
 
 Test(tflite_operators, int8_choices_are_exact)
