@@ -4,6 +4,7 @@
 #include "test/support/support.h"
 
 #include <math.h>
+#include <string.h>
 
 static chm_graph *graph;
 
@@ -125,4 +126,21 @@ Test(wide_ranges, other_filters_stay_convolutions)
 {
     cr_expect_eq(spectra_in((spelling){64, 64, .detune = 0.01, .gain = 1}), 0);
     cr_expect_eq(spectra_in((spelling){64, 64, .gain = 1.01}), 0);
+}
+
+/* The floors pass, an octave at a time or less, through the last bits of the op's energy. */
+Test(wide_ranges, a_spectrum_keeps_its_floor_on_silence_and_its_values_above)
+{
+    for (int i = 0; i < 60; i++) {
+        const double floor = 1e-20 * pow(1.5, i), sign = i % 2 ? 1 : -1;
+        chm_tensor *x = input_of(CHM_SHAPE(1, 32));
+        x = chm_short_time_fourier(graph, x, random_constant(graph, CHM_SHAPE(32), 1), 32);
+        x = apply(sum_along(apply(x, CHM_POWER, 2, 0), 3), CHM_CLIP, floor, INFINITY);
+        finished(graph, apply(apply(x, CHM_LOG, 0, 0), CHM_AFFINE, sign, 0));
+        double *samples = random_values(64, -1, 1);
+        memset(samples, 0, 32 * sizeof *samples);
+        chm_compile_options options = {.calibration =
+                                           samples_of(graph, (const double *[]){samples}, 2)};
+        cr_expect_gt(compiled_snr(graph, &options), 60, "at a floor of %g", floor);
+    }
 }

@@ -287,13 +287,13 @@ static planning start_plan(chm_program *program, const chm_node *node)
 typedef struct silence {
     double given;
     double right;
-    double slack;
+    double slack; /* with the sign of louder results */
 } silence;
 
 static double with_silence(const void *context, double y)
 {
     const silence *s = context;
-    return copysign(1, s->given - s->right) * (y - s->given) <= s->slack ? s->right : y;
+    return (y - s->given) / s->slack <= 1 ? s->right : y;
 }
 
 /* A log's floor may lie under the last bit of the energy, and must hold for silence even so. */
@@ -302,8 +302,9 @@ static bool misses_floor(const planning *plan, chm_format output, silence *s)
     const chm_spectrum *spectrum = plan->spectrum;
     double least = fmax(round(fmax(spectrum->bias, spectrum->floor) * plan->unit), 1) / plan->unit;
     *s = (silence){spectrum->scale * log(least) + spectrum->offset, chm_spectrum_curve(spectrum, 0),
-                   fabs(spectrum->scale) / 256 + output.scale};
-    return spectrum->curve == CHM_LOG && isfinite(s->right) && fabs(s->right - s->given) > s->slack;
+                   spectrum->scale / 256 + copysign(output.scale, spectrum->scale)};
+    return spectrum->curve == CHM_LOG && isfinite(s->right) &&
+           fabs(s->right - s->given) > fabs(s->slack);
 }
 
 void chm_lower_spectrum(chm_program *program, const chm_node *node)
