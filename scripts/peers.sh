@@ -2,6 +2,7 @@
 # Builds chimera, installs the other runtimes and times them side by side.
 source scripts/common.sh
 
+need /usr/bin/time:time
 configure "$BUILD"
 build peers
 python_tools peers bench/peers/requirements.txt

@@ -15,14 +15,15 @@ typedef struct bridge {
     size_t threads;
     chm_job *job;
     chimera *model;
-    port input;
+    port *inputs;
+    size_t input_count;
     port output;
 } bridge;
 
 /* The graph lives as long as the process. NULL after printing an error. */
 bridge *bridge_open(const char *path, int threads);
 const char *bridge_backend(const bridge *graph);
-chimera_status bridge_feed(bridge *graph, const float *values, int count);
+chimera_status bridge_feed(bridge *graph, int input, const float *values, int count);
 
 /* With NULL it returns at once, which gives the cost of a call. */
 chimera_status bridge_run(bridge *graph);
@@ -40,10 +41,27 @@ static void bind_port(bridge *graph, port *end)
 {
     end->data = chm_alloc(graph->job, end->tensor.size, 1);
     check(graph, chimera_bind(graph->model, end->tensor.name, end->data, end->tensor.size));
-    if (end->tensor.type == CHIMERA_INT8) { /* LiteRT exchanges these unscaled too. */
+    /* LiteRT exchanges these unscaled too. */
+    if (end->tensor.type == CHIMERA_INT8 || end->tensor.type == CHIMERA_UINT8) {
         end->tensor.scale = 1;
         end->tensor.zero_point = 0;
     }
+}
+
+static void bind_ports(bridge *graph)
+{
+    port other;
+    while (chimera_input(graph->model, graph->input_count, &other.tensor) == CHIMERA_OK)
+        graph->input_count++;
+    graph->inputs = chm_alloc(graph->job, graph->input_count, sizeof *graph->inputs);
+    for (size_t i = 0; i < graph->input_count; i++) {
+        check(graph, chimera_input(graph->model, i, &graph->inputs[i].tensor));
+        bind_port(graph, &graph->inputs[i]);
+    }
+    check(graph, chimera_output(graph->model, 0, &graph->output.tensor));
+    bind_port(graph, &graph->output);
+    for (size_t i = 1; chimera_output(graph->model, i, &other.tensor) == CHIMERA_OK; i++)
+        bind_port(graph, &other);
 }
 
 static void load(chm_job *job, void *argument)
@@ -59,10 +77,7 @@ static void load(chm_job *job, void *argument)
     check(graph, chimera_arena_size_with(blob.data, blob.size, &options, &size));
     void *arena = chm_alloc(job, size, 1);
     check(graph, chimera_load_with(blob.data, blob.size, arena, size, &options, &graph->model));
-    check(graph, chimera_input(graph->model, 0, &graph->input.tensor));
-    check(graph, chimera_output(graph->model, 0, &graph->output.tensor));
-    bind_port(graph, &graph->input);
-    bind_port(graph, &graph->output);
+    bind_ports(graph);
 }
 
 bridge *bridge_open(const char *path, int threads)
@@ -84,11 +99,12 @@ const char *bridge_backend(const bridge *graph)
     return chimera_backend(graph->model);
 }
 
-chimera_status bridge_feed(bridge *graph, const float *values, int count)
+chimera_status bridge_feed(bridge *graph, int input, const float *values, int count)
 {
-    if ((size_t)count != graph->input.tensor.count)
+    if ((size_t)input >= graph->input_count || (size_t)count != graph->inputs[input].tensor.count)
         return CHIMERA_WRONG_SIZE;
-    return chimera_from_float(&graph->input.tensor, values, graph->input.data, NULL);
+    const port *end = &graph->inputs[input];
+    return chimera_from_float(&end->tensor, values, end->data, NULL);
 }
 
 chimera_status bridge_run(bridge *graph)

@@ -18,14 +18,17 @@ GRAPHS = Path(__file__).parents[2] / "graphs"
 MLPERF_TINY = ("kws", "vww", "resnet8", "ad")
 MAX_SAMPLES = 8
 
+Arguments = list[str | Path]
+
 
 @dataclass(frozen=True)
 class Case:
     forms: dict[str, Path]
-    compile_arguments: list[str | Path]  # for `chimera compile`
-    samples: Array
+    blobs: dict[str, Arguments]  # for `chimera compile`; the first is the one charted
+    samples: list[Array]  # for each input
     expected: Array
     tolerance: float  # the rms error past which a peer's answers count as wrong
+    every_form: bool = False  # is in the final, and not just each peer's fastest
 
 
 def rms(values: Array) -> float:
@@ -33,7 +36,7 @@ def rms(values: Array) -> float:
 
 
 def onnx_case(
-    forms: dict[str, Path], arguments: list[str | Path], samples: Array, settings: Settings
+    forms: dict[str, Path], blobs: dict[str, Arguments], samples: Array, settings: Settings
 ) -> Case:
     """Tolerates three times the error that 7-bit weights have when computed exactly."""
 
@@ -42,7 +45,7 @@ def onnx_case(
         return PlainOnnxRuntime(path, settings).outputs(samples)
 
     expected = outputs("float")
-    return Case(forms, arguments, samples, expected, 3 * rms(outputs("QDQ uint8 7-bit") - expected))
+    return Case(forms, blobs, [samples], expected, 3 * rms(outputs("QDQ uint8 7-bit") - expected))
 
 
 def waveformer(settings: Settings) -> Case:
@@ -52,8 +55,12 @@ def waveformer(settings: Settings) -> Case:
     samples = np.stack(windows)[:, None, None]
     source, int8 = folder / "waveformer_fp32.onnx", folder / "waveformer_int8.onnx"
     forms = {"float": source, "shipped int8": int8}
-    forms |= quantised_forms(source, "input", samples, settings.scratch)
-    return onnx_case(forms, [int8, "--ranges", int8.with_suffix(".tranges")], samples, settings)
+    forms |= quantised_forms(source, samples, settings.scratch)
+    blobs: dict[str, Arguments] = {
+        "shipped": [int8, "--ranges", int8.with_suffix(".tranges")],
+        "float, --min-snr 42": [source, "--calib", folder / "examples", "--min-snr", "42"],
+    }
+    return onnx_case(forms, blobs, samples, settings)
 
 
 def voice_samples(path: Path) -> Array:
@@ -71,14 +78,15 @@ def asvspoof(settings: Settings) -> Case:
     onnx.save(lfcc.front_end("STFT"), front_end)
     features = PlainOnnxRuntime(front_end, settings).outputs(samples).astype(np.float32)
     features = features.reshape(len(samples), 1, lfcc.FRAMES, -1)
-    back_ends = {"float": source} | quantised_forms(source, "features", features, settings.scratch)
+    back_ends = {"float": source} | quantised_forms(source, features, settings.scratch)
     forms = {
         f"{form}, {spectrum}": lfcc.with_front_end(path, spectrum, settings.scratch)
         for form, path in back_ends.items()
         for spectrum in lfcc.SPECTRA
     }
     options = ["--frontend", "lfcc", "--output", "logit", "--ranges"]
-    return onnx_case(forms, [source, *options, source.with_suffix(".tranges")], samples, settings)
+    arguments: Arguments = [source, *options, source.with_suffix(".tranges")]
+    return onnx_case(forms, {"shipped": arguments}, samples, settings)
 
 
 def tflite_case(folder: Path, _: Settings) -> Case:
@@ -86,7 +94,7 @@ def tflite_case(folder: Path, _: Settings) -> Case:
     model = folder / "model.tflite"
     samples = np.load(folder / "input_0.npy")[:MAX_SAMPLES]
     expected = np.load(folder / "output_0.npy")[:MAX_SAMPLES].reshape(len(samples), -1)
-    return Case({"int8": model}, [model], samples, expected, np.inf)
+    return Case({"int8": model}, {"int8": [model]}, [samples], expected, np.inf)
 
 
 def available(reference_data: Path | None) -> dict[str, Callable[[Settings], Case]]:

@@ -15,19 +15,20 @@ def text(x: float, y: float, words: str, style: str = "") -> str:
 
 
 def group(result: Comparison, top: int) -> list[str]:
-    entries = [result.ours, *result.leaders]
+    entries = [result.ours[0], *result.leaders]
     slowest = max(entry.median for entry in entries)
     shapes = [text(MARGIN, top, result.name, 'font-weight="bold"')]
     for row, entry in enumerate(entries, 1):
         y, length = top + row * ROW, LONGEST_BAR * entry.median / slowest
         fill, note = THEIRS, ""
-        if entry is result.ours:
+        if entry is result.ours[0]:
             fill = OURS
-            note = f", {result.speed_up():.1f}\N{MULTIPLICATION SIGN} the best peer's speed"
+            note = f", {result.speed_up(entry):.1f}\N{MULTIPLICATION SIGN} the best peer's speed"
+        accuracy = f"{entry.db:.0f} dB" if entry.error else "exact"
         shapes += [
             text(LABELS_END, y, entry.maker, 'text-anchor="end"'),
             f'<rect x="{BARS_START}" y="{y + 2}" width="{length:.1f}" height="17" fill="{fill}"/>',
-            text(BARS_START + length + 6, y, f"{figure(entry.median)} ms{note}"),
+            text(BARS_START + length + 6, y, f"{figure(entry.median)} ms, {accuracy}{note}"),
         ]
     return shapes
 

@@ -23,7 +23,7 @@ class Settings:
 
 
 class Engine(ABC):
-    """A loaded model with one input. Only its first output is read."""
+    """A loaded model of which only the first output is read."""
 
     name: str
 
@@ -36,7 +36,7 @@ class Engine(ABC):
         """An engine with next to nothing to compute, whose time is the cost of calling it."""
 
     @abstractmethod
-    def feed(self, sample: Array) -> None: ...
+    def feed(self, *sample: Array) -> None: ...
 
     @abstractmethod
     def run(self) -> None:
@@ -45,10 +45,11 @@ class Engine(ABC):
     @abstractmethod
     def result(self) -> Array: ...
 
-    def outputs(self, samples: Array) -> Array:
+    def outputs(self, *samples: Array) -> Array:
+        """Takes an array of samples for each input."""
         results = []
-        for sample in samples:
-            self.feed(sample)
+        for sample in zip(*samples, strict=True):
+            self.feed(*sample)
             self.run()
             results.append(np.array(self.result(), np.float64).ravel())
         return np.stack(results)

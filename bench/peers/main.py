@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import cases
+import folder
 import report
 from chart import chart
 from compare import compare
@@ -21,7 +22,15 @@ def positive(text: str) -> int:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("./dev peers", description=__doc__)
-    parser.add_argument("models", nargs="*", help="by default, all")
+    parser.add_argument("models", nargs="*", help="names, or folders of models; by default, all")
+    parser.add_argument(
+        "--min-snr",
+        type=float,
+        action="append",
+        default=[],
+        metavar="DB",
+        help="also compile a folder's models with this; repeats",
+    )
     parser.add_argument("--threads", type=positive, default=1, help="for every runtime")
     parser.add_argument("--rounds", type=positive, default=100, help="turns that each one gets")
     parser.add_argument("--avx2", action="store_true", help="hide newer instruction sets from all")
@@ -29,8 +38,16 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--build", type=Path, default=Path("build"), help="Meson's build folder")
     arguments = parser.parse_args()
     known = cases.available(arguments.reference_data)
-    if not set(arguments.models) <= set(known):
-        parser.error(f"the models are {', '.join(known)}")
+    arguments.cases = {}
+    for name in arguments.models or known:
+        if name in known:
+            arguments.cases[name] = known[name]
+        elif Path(name).is_dir() and (found := folder.available(Path(name), arguments.min_snr)):
+            arguments.cases |= found
+        else:
+            parser.error(f"{name} is no folder of models, and the names are {', '.join(known)}")
+    if arguments.min_snr and set(arguments.models) <= set(known):
+        parser.error("--min-snr needs a folder of models")
     return arguments
 
 
@@ -54,11 +71,10 @@ def main() -> None:
         restart_with_avx2_only(settings)
     settings.scratch.mkdir(exist_ok=True)
 
-    known = cases.available(arguments.reference_data)
     results = []
-    for name in arguments.models or known:
+    for name, make_case in arguments.cases.items():
         print(f"timing {name}", file=sys.stderr)
-        results.append(compare(name, known[name](settings), arguments.rounds, settings))
+        results.append(compare(name, make_case(settings), arguments.rounds, settings))
 
     summary = report.summary(results, settings.threads, peak_rates(settings))
     outputs = {

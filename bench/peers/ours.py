@@ -1,7 +1,10 @@
 """chimera, through bridge.c."""
 
 import ctypes
+import json
+import re
 import subprocess
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -19,9 +22,30 @@ def load_bridge(build: Path) -> ctypes.CDLL:
     return bridge
 
 
-def command(settings: Settings, *arguments: str | Path) -> str:
-    call = [settings.build / "chimera", *arguments]
-    return subprocess.run(call, check=True, stdout=subprocess.PIPE, text=True).stdout
+@dataclass(frozen=True)
+class Compiled:
+    seconds: float  # of processor time
+    peak_megabytes: float
+    blob_megabytes: float
+    printed_db: str
+    executed_macs: int
+
+
+def compile_blob(arguments: list[str | Path], blob: Path, settings: Settings) -> Compiled:
+    # Through GNU time, since a child of this process would inherit its peak of memory.
+    usage, chimera = blob.with_suffix(".usage"), settings.build / "chimera"
+    timed: list[str | Path] = ["/usr/bin/time", "--format", "%U %S %M", "--output", usage]
+    said = subprocess.check_output([*timed, chimera, "compile", *arguments, "-o", blob], text=True)
+    user, system, kibibytes = map(float, usage.read_text().split())
+    printed = re.search(r"SNR against float: (-?[\d.]+) dB", said)
+    facts = json.loads(subprocess.check_output([chimera, "inspect", blob, "--json"]))
+    return Compiled(
+        user + system,
+        kibibytes * 1024 / 1e6,
+        blob.stat().st_size / 1e6,
+        printed[1] if printed else "",
+        facts["executed_macs"],
+    )
 
 
 class Chimera(Engine):
@@ -43,10 +67,11 @@ class Chimera(Engine):
     def backend(self) -> str:
         return self.bridge.bridge_backend(self.graph).decode()
 
-    def feed(self, sample: Array) -> None:
-        values = np.ascontiguousarray(sample, np.float32)
-        if self.bridge.bridge_feed(self.graph, values.ctypes, values.size):
-            raise RuntimeError("the sample does not suit the graph")
+    def feed(self, *sample: Array) -> None:
+        for index, given in enumerate(sample):
+            values = np.ascontiguousarray(given, np.float32)
+            if self.bridge.bridge_feed(self.graph, index, values.ctypes, values.size):
+                raise RuntimeError("the sample does not suit the graph")
 
     def run(self) -> None:
         if self.bridge.bridge_run(self.graph):

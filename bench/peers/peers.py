@@ -41,18 +41,19 @@ class OnnxRuntime(Engine):
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.graph_optimization_level = self.optimisation
         self.session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-        source = self.session.get_inputs()[0]
-        self.input = np.zeros(source.shape, np.float32)
         self.binding = self.session.io_binding()
-        self.binding.bind_cpu_input(source.name, self.input)
         self.binding.bind_output(self.session.get_outputs()[0].name)
 
     @classmethod
     def idle(cls, settings: Settings) -> Self:
-        return cls(idle_onnx(settings), settings)
+        engine = cls(idle_onnx(settings), settings)
+        engine.feed(np.zeros(1, np.float32))
+        return engine
 
-    def feed(self, sample: Array) -> None:
-        self.input[...] = sample
+    def feed(self, *sample: Array) -> None:
+        self.inputs = [np.ascontiguousarray(values) for values in sample]  # bound, so kept alive
+        for source, values in zip(self.session.get_inputs(), self.inputs, strict=True):
+            self.binding.bind_cpu_input(source.name, values)
 
     def run(self) -> None:
         self.session.run_with_iobinding(self.binding)
@@ -84,8 +85,9 @@ class OpenVino(Engine):
     def idle(cls, settings: Settings) -> Self:
         return cls(idle_onnx(settings), settings)
 
-    def feed(self, sample: Array) -> None:
-        self.request.get_input_tensor(0).data[...] = sample
+    def feed(self, *sample: Array) -> None:
+        for index, values in enumerate(sample):
+            self.request.get_input_tensor(index).data[...] = values
 
     def run(self) -> None:
         self.request.infer(share_outputs=True)
@@ -119,8 +121,9 @@ class LiteRt(Engine):
         path.write_bytes(builder.Output())
         return cls(path, settings)
 
-    def feed(self, sample: Array) -> None:
-        self.interpreter.set_tensor(self.interpreter.get_input_details()[0]["index"], sample)
+    def feed(self, *sample: Array) -> None:
+        for source, values in zip(self.interpreter.get_input_details(), sample, strict=True):
+            self.interpreter.set_tensor(source["index"], values)
 
     def run(self) -> None:
         self.interpreter.invoke()

@@ -11,9 +11,10 @@ from peers import PACKAGES
 
 METHOD = """\
 Times are medians in milliseconds, with quartiles, of runs interleaved in one process, less the time
-of a call on an empty model. Each peer runs its fastest form that gives right answers. Error is rms:
-in logits against the float model or, for MLPerf Tiny, in int8 steps against TFLite's reference
-kernels. Memory is the peak growth of a process that loads the model and runs it once."""
+of a call on an empty model. A peer's form counts if it gives right answers, which for a folder of
+models means 10 dB on samples that no calibration saw. Error is rms, and dB the signal over it:
+against the float model or, for TFLite files, in 8-bit steps against TFLite's reference kernels.
+Memory is the peak growth of a process that loads the model and runs it once."""
 
 
 def table(columns: list[str], rows: Iterable[list[str]]) -> str:
@@ -37,38 +38,60 @@ def conditions(backend: str, threads: int) -> str:
     return f"{processor()}, {backend}, {threads} thread{'s' if threads > 1 else ''}"
 
 
+def decibels(entry: Entry) -> str:
+    return f"{entry.db:.1f}" if entry.error else "exact"
+
+
+MEASURED = ["Runtime", "Form", "ms", "Quartiles", "dB", "Error"]
+
+
 def measured(entry: Entry) -> list[str]:
-    spread = f"{figure(entry.low)} to {figure(entry.high)}"
-    return [entry.engine.name, entry.form, figure(entry.median), spread, figure(entry.error)]
+    times = [figure(entry.median), f"{figure(entry.low)} to {figure(entry.high)}"]
+    return [entry.engine.name, entry.form, *times, decibels(entry), figure(entry.error)]
 
 
 def finalists(results: list[Comparison]) -> str:
-    columns = ["Model", "Runtime", "Form", "ms", "Quartiles", "Error"]
     rows = [
         [
             result.name,
             *measured(entry),
             figure(1000 * entry.call),
-            figure(entry.cost.load_ms),
-            f"{entry.cost.peak_megabytes:.1f}",
+            figure(entry.cost.load_ms) if entry.cost else "",
+            f"{entry.cost.peak_megabytes:.1f}" if entry.cost else "",
         ]
         for result in results
-        for entry in (result.ours, *result.leaders)
-        if entry.cost
+        for entry in result.finalists
     ]
-    return table([*columns, "Call, µs", "Load, ms", "Memory, MB"], rows)
+    return table(["Model", *MEASURED, "Call, µs", "Load, ms", "Memory, MB"], rows)
 
 
-def ratios(results: list[Comparison], peak: float | None) -> str:
+def ratios(results: list[Comparison]) -> str:
     rows = []
     for result in results:
-        rate = result.executed_macs / result.ours.median / 1e6
-        share = f"{rate / peak:.0%}" if peak else ""
-        rows.append([result.name, f"{result.speed_up():.2f}", figure(rate), share])
-    tiny = [result.speed_up() for result in results if result.name.startswith("mlperf")]
+        peer = result.fastest_peer()
+        theirs = [f"{peer.engine.name}, {peer.form}", figure(peer.median), decibels(peer)]
+        for blob in result.ours:
+            ours = [blob.form, figure(blob.median), decibels(blob)]
+            rows.append([result.name, *ours, *theirs, f"{result.speed_up(blob):.2f}"])
+    tiny = [r.speed_up(r.ours[0]) for r in results if r.name.startswith("mlperf")]
     if len(tiny) > 1:
-        rows.append(["mlperf, geometric mean", f"{geometric_mean(tiny):.2f}", "", ""])
-    return table(["Model", "Speed over the fastest peer", "Executed GMAC/s", "Of peak"], rows)
+        rows.append(["mlperf, geometric mean", *[""] * 6, f"{geometric_mean(tiny):.2f}"])
+    return table(["Model", "Blob", "ms", "dB", "Fastest peer", "ms", "dB", "Speed over it"], rows)
+
+
+def blobs(results: list[Comparison], peak: float | None) -> str:
+    rows = []
+    for result in results:
+        for blob in result.ours:
+            if made := blob.compiled:
+                rate = made.executed_macs / blob.median / 1e6
+                costs = map(figure, (made.seconds, made.peak_megabytes, made.blob_megabytes))
+                work = [figure(rate), f"{rate / peak:.0%}" if peak else ""]
+                rows.append(
+                    [result.name, blob.form, *costs, made.printed_db, decibels(blob), *work]
+                )
+    columns = ["Compile, processor s", "Compile, MB", "Blob, MB", "Printed dB", "Measured dB"]
+    return table(["Model", "Blob", *columns, "Executed GMAC/s", "Of peak"], rows)
 
 
 def summary(results: list[Comparison], threads: int, peaks: dict[str, float]) -> str:
@@ -77,12 +100,13 @@ def summary(results: list[Comparison], threads: int, peaks: dict[str, float]) ->
     rates = ", ".join(f"{name} {rate:.0f}" for name, rate in peaks.items()) or "not measured"
     parts = [
         f"{conditions(backend, threads)}; {releases}.",
-        ratios(results, threads * peaks[backend] if backend in peaks else None),
+        ratios(results),
+        blobs(results, threads * peaks[backend] if backend in peaks else None),
         f"One core's peak of exact int8 GMAC/s: {rates}.",
         finalists(results),
         METHOD,
     ]
-    if any(entry.high > 1.25 * entry.low for r in results for entry in (r.ours, *r.leaders)):
+    if any(entry.high > 1.25 * entry.low for r in results for entry in r.finalists):
         parts.append("**The quartiles lie far apart. Repeat this on a machine that is not busy.**")
     return "\n\n".join(parts) + "\n"
 
@@ -94,8 +118,7 @@ def every_form(results: list[Comparison]) -> str:
         rows = (
             [*measured(entry), "no: wrong answers" if entry.wrong else "yes"] for entry in entries
         )
-        columns = ["Runtime", "Form", "ms", "Quartiles", "Error", "Counted"]
-        parts += [f"## {result.name}", table(columns, rows)]
+        parts += [f"## {result.name}", table([*MEASURED, "Counted"], rows)]
         if result.refused:
             parts.append(f"Did not load: {'; '.join(result.refused)}.")
     return "\n\n".join(parts) + "\n"
