@@ -3,6 +3,7 @@
 #include "ops/attention/attention.h"
 #include "ops/attention/precise_attention.h"
 #include "ops/attention/wide_attention.h"
+#include "ops/conv/asymmetric_conv.h"
 #include "ops/conv/conv.h"
 #include "ops/conv/depthwise.h"
 #include "ops/conv/wide_conv.h"
@@ -12,11 +13,12 @@
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/convert.h"
 #include "ops/elementwise/function.h"
+#include "ops/elementwise/gate.h"
 #include "ops/elementwise/table.h"
 #include "ops/movement/copy.h"
 #include "ops/movement/gather.h"
-#include "ops/product/dense.h"
 #include "ops/movement/scatter.h"
+#include "ops/product/dense.h"
 #include "ops/product/matmul.h"
 #include "ops/recurrent/recurrent.h"
 #include "ops/reduce/norm.h"
@@ -32,6 +34,7 @@
 /* clang-format off */
 const chimera_op *const chm_all_ops[] = {
     &chimera_op_add,
+    &chimera_op_asymmetric_conv,
     &chimera_op_attention,
     &chimera_op_binary,
     &chimera_op_conv,
@@ -41,6 +44,7 @@ const chimera_op *const chm_all_ops[] = {
     &chimera_op_dense,
     &chimera_op_depthwise,
     &chimera_op_function,
+    &chimera_op_gate,
     &chimera_op_gather,
     &chimera_op_matmul,
     &chimera_op_norm,
@@ -94,6 +98,8 @@ const char *chm_op_name(uint32_t code)
         [CHM_OP_DENSE] = "dense",
         [CHM_OP_PRECISE_ATTENTION] = "precise_attention",
         [CHM_OP_WIDE_MASKED_ATTENTION] = "wide_masked_attention",
+        [CHM_OP_GATE] = "gate",
+        [CHM_OP_ASYMMETRIC_CONV] = "asymmetric_conv",
     };
     return code < sizeof names / sizeof *names ? names[code] : NULL;
 }

@@ -3,6 +3,7 @@ harness_sources = files(
   'kernels/conv_subject.c',
   'kernels/dense_subject.c',
   'kernels/elementwise_subject.c',
+  'kernels/gate_subject.c',
   'kernels/harness.c',
   'kernels/norm_subject.c',
   'kernels/recurrent_subject.c',

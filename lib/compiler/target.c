@@ -15,6 +15,7 @@ static const chm_target x86_64 = {
              .even_pixels = 24,
              .most_scratch = 16384,
              .depthwise_sums = 3072,
+             .depthwise_rows = true,
              .reads_in_place = true,
              .winograd = true,
              .whole_tiny_layers = true},
@@ -106,14 +107,16 @@ const chm_target *chm_target_of(chm_tune tune)
 
 static const chm_speed speeds[] = {
     {CHM_OP_ADD, .element = 60},
+    {CHM_OP_ASYMMETRIC_CONV, .mac = 2.6, .element = 130},
     {CHM_OP_ATTENTION, .mac = 6, .element = 500},
     {CHM_OP_BINARY, .element = 250},
     {CHM_OP_CONV, .mac = 2.3, .element = 100},
     {CHM_OP_CONVERT, .element = 120},
     {CHM_OP_COPY, .element = 100},
     {CHM_OP_DENSE, .mac = 2.3, .element = 220},
-    {CHM_OP_DEPTHWISE, .mac = 15, .element = 100},
+    {CHM_OP_DEPTHWISE, .mac = 8, .element = 100},
     {CHM_OP_FUNCTION, .element = 700},
+    {CHM_OP_GATE, .element = 50},
     {CHM_OP_MATMUL, 1, .mac = 30, .element = 1000},
     {CHM_OP_MATMUL, .mac = 120, .element = 1000},
     {CHM_OP_NORM, 1, .element = 200},
@@ -125,9 +128,10 @@ static const chm_speed speeds[] = {
     {CHM_OP_TABLE, 1, .element = 30},
     {CHM_OP_TABLE, .element = 300},
     {CHM_OP_WIDE_ATTENTION, .mac = 130, .element = 1000},
-    {CHM_OP_WIDE_CONV, .depthwise = true, .mac = 90, .element = 400},
+    {CHM_OP_WIDE_CONV, 4, .depthwise = true, .mac = 90, .element = 400},
+    {CHM_OP_WIDE_CONV, .depthwise = true, .mac = 12, .element = 150},
     {CHM_OP_WIDE_CONV, 4, .mac = 25, .element = 400},
-    {CHM_OP_WIDE_CONV, .mac = 6, .element = 400},
+    {CHM_OP_WIDE_CONV, .mac = 4.8, .element = 120},
     {CHM_OP_WIDE_MASKED_ATTENTION, .mac = 130, .element = 1000},
 };
 

@@ -6,6 +6,7 @@
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/convert.h"
 #include "ops/elementwise/function.h"
+#include "ops/elementwise/gate.h"
 #include "ops/elementwise/table.h"
 #include "ops/movement/gather.h"
 #include "ops/movement/scatter.h"
@@ -71,6 +72,14 @@ static void describe_add(const chm_call *call, chm_demand *d)
 {
     const chm_add_params *p = call->params;
     each_element(call, d, 3, p->count, CHM_ALU_COMBINE);
+}
+
+static void describe_gate(const chm_call *call, chm_demand *d)
+{
+    const chm_gate_params *p = call->params;
+    uint32_t gains = chm_times(p->batches, p->channels);
+    each_element(call, d, 3, chm_times(gains, p->pixels), CHM_ALU_COMBINE);
+    chm_touch(call, d, 2, gains);
 }
 
 static void describe_binary(const chm_call *call, chm_demand *d)
@@ -154,6 +163,7 @@ bool chm_demand_of(uint32_t op, const chm_call *call, chm_demand *demand)
 {
     static chm_describer *const describers[] = {
         [CHM_OP_ADD] = describe_add,
+        [CHM_OP_ASYMMETRIC_CONV] = chm_describe_conv,
         [CHM_OP_ATTENTION] = chm_describe_attention,
         [CHM_OP_BINARY] = describe_binary,
         [CHM_OP_CONV] = chm_describe_conv,
@@ -163,6 +173,7 @@ bool chm_demand_of(uint32_t op, const chm_call *call, chm_demand *demand)
         [CHM_OP_DENSE] = chm_describe_dense,
         [CHM_OP_DEPTHWISE] = chm_describe_conv,
         [CHM_OP_FUNCTION] = describe_function,
+        [CHM_OP_GATE] = describe_gate,
         [CHM_OP_GATHER] = describe_gather,
         [CHM_OP_MATMUL] = chm_describe_matmul,
         [CHM_OP_NORM] = describe_norm,

@@ -5,6 +5,7 @@
 #if CHM_HOST
 enum {
     BAND_BYTES = 16384,
+    DEEP_BAND_BYTES = 4 * BAND_BYTES,
     BAND_PIXELS = 20 * CHM_BLOCK_PIXELS,
     BAND_MARGIN = CHM_LARGEST_TILE, /* the last row may be overread */
     BAND_STARTS_BYTES = BAND_PIXELS * sizeof(uint32_t),
@@ -48,10 +49,10 @@ static uint32_t band_room(const chm_conv_params *p, uint32_t bytes)
 }
 
 /* What scratch has left after the starts and the margin. */
-static uint32_t bytes_in_scratch(const chm_conv_params *p)
+static uint32_t bytes_in_scratch(const chm_conv_params *p, uint32_t most)
 {
     uint32_t taken = BAND_STARTS_BYTES + BAND_MARGIN;
-    return chm_min(chm_max(chm_patch_bytes(p, 1), taken) - taken, BAND_BYTES);
+    return chm_min(chm_max(chm_patch_bytes(p, 1), taken) - taken, most);
 }
 
 bool chm_suits_bands(const chm_conv_params *p, bool in_scratch)
@@ -62,7 +63,7 @@ bool chm_suits_bands(const chm_conv_params *p, bool in_scratch)
     return rows_suit && p->groups == 1 && p->dilation[0] <= 2 && p->dilation[1] == 1 &&
            p->stride[1] <= 2 * p->size[1] &&
            band_bytes(p, 1, chm_min(p->out[1], FEWEST_COLUMNS)) <=
-               band_room(p, in_scratch ? bytes_in_scratch(p) : BAND_BYTES);
+               band_room(p, in_scratch ? bytes_in_scratch(p, BAND_BYTES) : BAND_BYTES);
 }
 
 /* The most outputs along an axis whose input is at most `room` long. */
@@ -194,7 +195,8 @@ static void run_bands_in(band *b, const chm_conv_plan *plan, uint32_t pixel, uin
     }
 }
 
-CHM_OWN_FRAME void chm_run_bands(const chm_conv_plan *plan, uint32_t pixel, uint32_t end)
+CHM_OWN_FRAME static void run_bands_on_stack(const chm_conv_plan *plan, uint32_t pixel,
+                                             uint32_t end)
 {
     _Alignas(64) uint8_t bytes[BAND_BYTES + BAND_MARGIN];
     uint32_t starts[BAND_PIXELS];
@@ -202,12 +204,27 @@ CHM_OWN_FRAME void chm_run_bands(const chm_conv_plan *plan, uint32_t pixel, uint
     run_bands_in(&b, plan, pixel, end);
 }
 
-void chm_run_bands_in_scratch(const chm_conv_plan *plan, uint32_t pixel, uint32_t end)
+static void run_bands_within(const chm_conv_plan *plan, uint32_t pixel, uint32_t end, uint32_t most)
 {
     const chm_conv_params *p = plan->call->params;
     band b = {.bytes = (uint8_t *)plan->call->scratch + BAND_STARTS_BYTES,
-              .room = band_room(p, bytes_in_scratch(p)),
+              .room = band_room(p, bytes_in_scratch(p, most)),
               .starts = plan->call->scratch};
     run_bands_in(&b, plan, pixel, end);
+}
+
+void chm_run_bands_in_scratch(const chm_conv_plan *plan, uint32_t pixel, uint32_t end)
+{
+    run_bands_within(plan, pixel, end, BAND_BYTES);
+}
+
+/* Each band reads all the weights. Those of a deep layer come from far, so its bands are as large
+ * as its scratch allows. */
+void chm_run_bands(const chm_conv_plan *plan, uint32_t pixel, uint32_t end)
+{
+    if (bytes_in_scratch(plan->call->params, DEEP_BAND_BYTES) > BAND_BYTES)
+        run_bands_within(plan, pixel, end, DEEP_BAND_BYTES);
+    else
+        run_bands_on_stack(plan, pixel, end);
 }
 #endif

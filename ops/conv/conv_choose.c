@@ -61,15 +61,8 @@ static void run_slices(const chm_conv_plan *plan, uint32_t steps, uint32_t first
 {
     const chm_conv_params *p = plan->call->params;
     while (first < end) {
-        uint32_t step = first % steps, count = chm_min(steps - step, end - first);
-        uint32_t lane = first / steps / p->groups;
-        chm_conv_part part = {
-            .pixel = lane * p->lane_pixels,
-            .pixels = chm_lane_pixels(p, lane),
-            .group = first / steps % p->groups,
-            .first = step * p->step_filters,
-            .end = chm_min((step + count) * p->step_filters, p->filters),
-        };
+        uint32_t count = chm_min(steps - first % steps, end - first);
+        chm_conv_part part = chm_part_of_slices(p, steps, first, count);
 #if CHM_HOST
         (plan->route == CHM_WEIGHTS_REPACKED ? chm_run_repacked : chm_run_patches)(plan, &part);
 #else

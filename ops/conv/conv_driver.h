@@ -52,6 +52,20 @@ typedef struct chm_conv_part {
     uint32_t end;
 } chm_conv_part;
 
+/* `count` slices from `first`, which are steps of one group. Each group has `steps`. */
+CHM_INLINE chm_conv_part chm_part_of_slices(const chm_conv_params *p, uint32_t steps,
+                                            uint32_t first, uint32_t count)
+{
+    uint32_t step = first % steps, lane = first / steps / p->groups;
+    return (chm_conv_part){
+        .pixel = lane * p->lane_pixels,
+        .pixels = chm_lane_pixels(p, lane),
+        .group = first / steps % p->groups,
+        .first = step * p->step_filters,
+        .end = chm_min((step + count) * p->step_filters, p->filters),
+    };
+}
+
 void chm_run_patches(const chm_conv_plan *plan, const chm_conv_part *part);
 
 /* Writes the patches of a part's pixels to scratch, as [position in pool][pixel][depth]. */

@@ -119,7 +119,7 @@ static void repack_channels(chm_repacked_channels *r, uint32_t first)
     chm_block stored;
     chm_start_blocks(&stored, r->stored, NULL);
     uint32_t bytes = chm_filter_depth(&r->params) * stored.weight_size;
-    uint32_t most = chm_min(CHM_REPACK_BYTES / bytes, CHM_REPACK_CHANNELS);
+    uint32_t most = chm_min(CHM_REPACK_WINDOW_BYTES / bytes, CHM_REPACK_CHANNELS);
     r->first = first;
     r->end = chm_min(first + most - most % CHM_BLOCK_CHANNELS, r->params.channels);
     chm_aim_block(&stored, r->stored, 0, first, r->end);

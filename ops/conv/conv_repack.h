@@ -5,7 +5,8 @@
 #include "ops/conv/conv_kernels.h"
 
 enum {
-    CHM_REPACK_BYTES = 40 << 10, /* of stack */
+    CHM_REPACK_BYTES = 40 << 10,        /* of stack */
+    CHM_REPACK_WINDOW_BYTES = 24 << 10, /* less, as depthwise kernels need more of their own */
     CHM_REPACK_CHANNELS = 1024
 };
 
@@ -17,7 +18,7 @@ void chm_repack_tile(void *to, const chm_tiling *tiling, const chm_block *stored
 
 /* As many channels of a depthwise layer as fit, so that most layers are repacked once in a call. */
 typedef struct chm_repacked_channels {
-    _Alignas(64) int8_t weights[CHM_REPACK_BYTES];
+    _Alignas(64) int8_t weights[CHM_REPACK_WINDOW_BYTES];
     int32_t bias[CHM_REPACK_CHANNELS];
     int32_t multipliers[CHM_REPACK_CHANNELS];
     uint8_t shifts[CHM_REPACK_CHANNELS];

@@ -55,7 +55,8 @@ bool chm_can_repack(const chm_call *call, const chm_conv_kernels *kernels)
     chm_conv_params own = *(const chm_conv_params *)call->params;
     own.tiling = kernels->tiling;
     if (chm_is_depthwise(&own))
-        return repacked_bytes(call, CHM_BLOCK_CHANNELS, chm_filter_depth(&own)) <= CHM_REPACK_BYTES;
+        return repacked_bytes(call, CHM_BLOCK_CHANNELS, chm_filter_depth(&own)) <=
+               CHM_REPACK_WINDOW_BYTES;
     uint32_t patch_size = kernels->reads_bands ? 1
                                                : chm_wide_patch_size(call->types[CHM_CONV_INPUT],
                                                                      call->types[CHM_CONV_WEIGHTS]);

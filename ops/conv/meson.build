@@ -1,4 +1,5 @@
 op_sources += files(
+  'asymmetric_conv.c',
   'conv.c',
   'conv_band.c',
   'conv_blocks.c',

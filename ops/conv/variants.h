@@ -2,7 +2,7 @@
 #ifndef CHM_CONV_VARIANTS_H
 #define CHM_CONV_VARIANTS_H
 
-#include "ops/conv/conv_kernels.h"
+#include "ops/conv/asymmetric_kernels.h"
 
 extern const chm_conv_kernels chm_conv_avx512, chm_conv_avxvnni, chm_conv_avx2, chm_conv_neondot,
     chm_conv_neon, chm_conv_helium, chm_conv_dsp;
@@ -30,6 +30,23 @@ static inline const chm_conv_kernels *chm_conv_kernels_for(chm_backend backend)
     return chm_find_variant(variants, backend);
 }
 
+extern const chm_asymmetric_kernels chm_asymmetric_avx512, chm_asymmetric_avx2, chm_asymmetric_neon;
+
+static inline const chm_asymmetric_kernels *chm_asymmetric_kernels_for(chm_backend backend)
+{
+    static const chm_variant variants[] = {
+#if CHM_X86
+        {CHM_AVX512, &chm_asymmetric_avx512},
+        {CHM_AVX2, &chm_asymmetric_avx2},
+#endif
+#if CHM_ARM64
+        {CHM_NEON, &chm_asymmetric_neon},
+#endif
+        {CHM_PORTABLE, &chm_asymmetric_portable},
+    };
+    return chm_find_variant(variants, backend);
+}
+
 extern const chm_conv_kernels chm_depthwise_avx512, chm_depthwise_avxvnni, chm_depthwise_avx2,
     chm_depthwise_arm128, chm_depthwise_dsp;
 
@@ -52,14 +69,15 @@ static inline const chm_conv_kernels *chm_depthwise_kernels_for(chm_backend back
     return chm_find_variant(variants, backend);
 }
 
-extern const chm_conv_kernels chm_wide_conv_avx512, chm_wide_conv_avx2, chm_wide_conv_neon,
-    chm_wide_conv_helium;
+extern const chm_conv_kernels chm_wide_conv_avx512, chm_wide_conv_avxvnni, chm_wide_conv_avx2,
+    chm_wide_conv_neon, chm_wide_conv_helium;
 
 static inline const chm_conv_kernels *chm_wide_conv_kernels_for(chm_backend backend)
 {
     static const chm_variant variants[] = {
 #if CHM_X86
         {CHM_AVX512, &chm_wide_conv_avx512},
+        {CHM_AVX_VNNI, &chm_wide_conv_avxvnni},
         {CHM_AVX2, &chm_wide_conv_avx2},
 #endif
 #if CHM_ARM64
@@ -73,14 +91,15 @@ static inline const chm_conv_kernels *chm_wide_conv_kernels_for(chm_backend back
     return chm_find_variant(variants, backend);
 }
 
-extern const chm_conv_kernels chm_wide_depthwise_avx512, chm_wide_depthwise_avx2,
-    chm_wide_depthwise_arm128;
+extern const chm_conv_kernels chm_wide_depthwise_avx512, chm_wide_depthwise_avxvnni,
+    chm_wide_depthwise_avx2, chm_wide_depthwise_arm128;
 
 static inline const chm_conv_kernels *chm_wide_depthwise_kernels_for(chm_backend backend)
 {
     static const chm_variant variants[] = {
 #if CHM_X86
         {CHM_AVX512, &chm_wide_depthwise_avx512},
+        {CHM_AVX_VNNI, &chm_wide_depthwise_avxvnni},
         {CHM_AVX2, &chm_wide_depthwise_avx2},
 #endif
 #if CHM_ARM128

@@ -3,5 +3,6 @@ op_sources += files(
   'binary.c',
   'convert.c',
   'function.c',
+  'gate.c',
   'table.c',
 )

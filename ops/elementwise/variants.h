@@ -5,6 +5,7 @@
 #include "ops/elementwise/add_kernels.h"
 #include "ops/elementwise/binary_kernels.h"
 #include "ops/elementwise/function_kernels.h"
+#include "ops/elementwise/gate_kernels.h"
 #include "ops/elementwise/table_kernels.h"
 
 extern const chm_add_kernels chm_add_avx512, chm_add_avx2, chm_add_arm128, chm_add_dsp;
@@ -57,6 +58,23 @@ static inline const chm_function_kernels *chm_function_kernels_for(chm_backend b
         {CHM_ARM128_BACKEND, &chm_function_arm128},
 #endif
         {CHM_PORTABLE, &chm_function_portable},
+    };
+    return chm_find_variant(variants, backend);
+}
+
+extern const chm_gating_kernels chm_gating_avx512, chm_gating_avx2, chm_gating_arm128;
+
+static inline const chm_gating_kernels *chm_gating_kernels_for(chm_backend backend)
+{
+    static const chm_variant variants[] = {
+#if CHM_X86
+        {CHM_AVX512, &chm_gating_avx512},
+        {CHM_AVX2, &chm_gating_avx2},
+#endif
+#if CHM_ARM128
+        {CHM_ARM128_BACKEND, &chm_gating_arm128},
+#endif
+        {CHM_PORTABLE, &chm_gating_portable},
     };
     return chm_find_variant(variants, backend);
 }

@@ -1,6 +1,7 @@
 #include "ops/reduce/softmax.h"
 
 #include "ops/core/codes.h"
+#include "ops/core/variants.h"
 #include "ops/reduce/variants.h"
 
 static uint32_t softmax_lane_rows(const chm_softmax_params *p)
@@ -82,12 +83,86 @@ static void write_logarithms(const chm_call *call, uint32_t first, int32_t top, 
     }
 }
 
+#if CHM_HOST
+enum {
+    SOFTMAX_SHORT_ROW = 16, /* is not worth the calls */
+    SOFTMAX_HELD_WORDS = 8192
+};
+
+/* Whether y can be had from p by narrowing. */
+static bool find_narrowing(const chm_call *call, chm_narrowing *rule)
+{
+    const chm_softmax_params *p = call->params;
+    uint32_t size = chm_type_size(call->types[0]);
+    if (size == 4 ? p->zero != 0 : p->zero != (int16_t)p->zero)
+        return false;
+    int32_t high = call->types[0] == CHIMERA_UINT8 ? UINT8_MAX : INT32_MAX >> (32 - 8 * size);
+    int32_t low = call->types[0] == CHIMERA_UINT8 ? 0 : -high - 1;
+    *rule = (chm_narrowing){p->output, low - p->zero, high - p->zero, p->zero};
+    return true;
+}
+
+/* Returns how many elements from `at` it puts in `words`. */
+static uint32_t hold_part(const chm_call *call, int32_t *words, uint32_t at, uint32_t end)
+{
+    uint32_t count = chm_min(end - at, SOFTMAX_HELD_WORDS), type = call->types[1];
+    chm_words_kernels_for(call->backend)
+        ->widen(words, (const uint8_t *)call->data[1] + at * chm_type_size(type), type, count,
+                (chm_widening){0, 0});
+    return count;
+}
+
+/* A row by vector kernels throughout. The stack holds most rows whole, so that e is found once. */
+CHM_OWN_FRAME static void run_long_row(const chm_call *call, uint32_t start,
+                                       const chm_narrowing *rule)
+{
+    const chm_softmax_params *p = call->params;
+    const chm_softmax_kernels *kernels = chm_softmax_kernels_for(call->backend);
+    _Alignas(64) int32_t words[SOFTMAX_HELD_WORDS];
+    uint32_t end = start + p->length, count = 0;
+    bool whole = p->length <= SOFTMAX_HELD_WORDS;
+    int32_t top = INT32_MIN;
+    for (uint32_t at = start; at < end; at += count) {
+        count = hold_part(call, words, at, end);
+        int32_t largest = chm_reduce_kernels_for(call->backend)->extreme(words, count, 0);
+        top = largest > top ? largest : top;
+    }
+    uint64_t sum = 0;
+    for (uint32_t at = start; at < end; at += count) {
+        count = whole ? count : hold_part(call, words, at, end);
+        sum += kernels->exponentials(words, count, top, p->octaves);
+    }
+    if (p->log) {
+        write_logarithms(call, start, top, sum);
+        return;
+    }
+    uint32_t reciprocal = softmax_reciprocal_of(sum);
+    for (uint32_t at = start; at < end; at += count) {
+        if (!whole) {
+            count = hold_part(call, words, at, end);
+            kernels->exponentials(words, count, top, p->octaves);
+        }
+        for (size_t i = 0; i < count; i++)
+            words[i] = share(words[i], reciprocal);
+        chm_store_words(call, at, count, rule, words);
+    }
+}
+#endif
+
 static void run_softmax(const chm_call *call, uint32_t first, uint32_t end)
 {
     const chm_softmax_params *p = call->params;
     uint32_t end_row = chm_min(end * softmax_lane_rows(p), p->rows);
     for (uint32_t row = first * softmax_lane_rows(p); row < end_row; row++) {
         uint32_t start = row * p->length;
+#if CHM_HOST
+        chm_narrowing rule;
+        if (call->backend != CHM_PORTABLE && p->length > SOFTMAX_SHORT_ROW &&
+            find_narrowing(call, &rule)) {
+            run_long_row(call, start, &rule);
+            continue;
+        }
+#endif
         int32_t top = INT32_MIN;
         for (uint32_t i = 0; i < p->length; i++) {
             int32_t x = chm_get(call->data[1], call->types[1], start + i);

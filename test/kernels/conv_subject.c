@@ -1,4 +1,5 @@
-/* Subjects for CONV, DEPTHWISE and WIDE_CONV. The typical nodes are layers of common models. */
+/* Subjects for the convolutions. The typical nodes are layers of common models. */
+#include "ops/conv/asymmetric_conv.h"
 #include "ops/conv/depthwise.h"
 #include "ops/conv/variants.h"
 #include "ops/conv/wide_conv.h"
@@ -151,10 +152,10 @@ static void draw_factors(trial *t, const chm_conv_params *p, uint32_t count, int
         bias[i] >>= 18;
 }
 
-static chimera_type draw_output(trial *t, chm_conv_params *p, bool typical)
+static chimera_type draw_output(trial *t, chm_conv_params *p, bool typical, bool short_sums)
 {
     static const chimera_type types[] = {CHIMERA_INT8, CHIMERA_INT8, CHIMERA_INT16, CHIMERA_FX32};
-    chimera_type type = types[typical ? 0 : draw_between(t, 0, 3)];
+    chimera_type type = types[typical ? 2 * short_sums : draw_between(t, 0, 3)];
     int32_t bits = 8 * (int32_t)chm_type_size(type);
     uint32_t pixels = p->batches * p->out[0] * p->out[1];
     draw_operand(t, CHM_CONV_OUTPUT, type, (size_t)pixels * chm_output_channels(p));
@@ -169,17 +170,20 @@ static chimera_type draw_output(trial *t, chm_conv_params *p, bool typical)
     }
     if (!typical && type == CHIMERA_INT8 && draw_one_in(t, 4))
         draw_operand(t, CHM_CONV_ENTRIES, type, 256);
-    p->tflite = typical || draw_one_in(t, 2);
+    p->tflite = typical ? !short_sums : draw_one_in(t, 2);
     uint32_t factors = chm_group_count(p) * chm_whole_tiles(p->filters, p->tiling.channels);
-    draw_factors(t, p, factors, 48 - bits, typical);
+    draw_factors(t, p, factors, 48 - bits + 8 * short_sums, typical);
     return type;
 }
 
-static void draw_drops(trial *t, uint32_t count, chimera_type input, chimera_type weights)
+static void draw_drops(trial *t, uint32_t count, chimera_type input, chimera_type weights,
+                       bool none)
 {
     uint8_t *drops = draw_operand(t, CHM_CONV_DROPS, CHIMERA_UINT8, count);
     int32_t usual = 8 * (int32_t)(chm_type_size(input) + chm_type_size(weights) - 2);
-    if (!draw_one_in(t, 6))
+    if (none)
+        chm_memset(drops, 0, count);
+    else if (!draw_one_in(t, 6))
         for (uint32_t i = 0; i < count; i++)
             drops[i] = (uint8_t)(usual + draw_between(t, 0, 1));
 }
@@ -210,7 +214,7 @@ static uint32_t least_lag(const chm_conv_params *p, uint32_t input_size, uint32_
     return lag;
 }
 
-static void draw_layer(trial *t, bool typical, const family *f)
+static chm_conv_params *draw_layer(trial *t, bool typical, const family *f)
 {
     static const chimera_type inputs[] = {CHIMERA_INT8, CHIMERA_INT16, CHIMERA_FX32};
     chm_conv_params *p = draw_params(t, sizeof *p);
@@ -242,12 +246,15 @@ static void draw_layer(trial *t, bool typical, const family *f)
     draw_operand(t, CHM_CONV_INPUT, input,
                  (size_t)p->batches * p->in[0] * p->in[1] * groups * p->channels);
     draw_weights(t, p, weights, factors * p->maxout);
-    chimera_type output = draw_output(t, p, typical);
+    /* The compiler seldom drops bits from products of 24. */
+    bool short_sums = chm_wide_patch_size(input, weights) == 2 && (typical || !draw_one_in(t, 3));
+    chimera_type output = draw_output(t, p, typical, short_sums);
     draw_trailing(t, CHM_CONV_INPUT, least_lag(p, chm_type_size(input), chm_type_size(output)));
     if (f->input)
-        draw_drops(t, factors, input, weights);
+        draw_drops(t, factors, input, weights, short_sums);
     draw_work(t, p->out[0] * p->out[1] * p->filters * p->size[0] * p->size[1] *
                      (f->depthwise ? 1 : p->channels));
+    return p;
 }
 
 static void draw_3x3(trial *t, bool typical)
@@ -270,9 +277,35 @@ static void draw_vector(trial *t, bool typical)
     draw_layer(t, typical, &(family){false, 0, 1, 1, 640, 128, 1});
 }
 
+static void draw_asymmetric(trial *t, bool typical)
+{
+    chm_conv_params *p = draw_layer(t, typical, &(family){false, 0, 1, 161, 256, 256, 1});
+    p->maxout = 1;
+    size_t count = (size_t)p->groups * chm_whole_tiles(p->filters, p->tiling.channels);
+    int8_t *zeros = draw_operand(t, CHM_CONV_DROPS, CHIMERA_INT8, count);
+    for (size_t i = 0, rarity = up_to(t, 3); i < count; i++)
+        if (!draw_one_in(t, (int32_t)(rarity * rarity)))
+            zeros[i] = 0;
+}
+
 static void draw_depthwise(trial *t, bool typical)
 {
     draw_layer(t, typical, &(family){true, 0, 25, 5, 64, 64, 3});
+}
+
+static void draw_depthwise_5x5(trial *t, bool typical)
+{
+    draw_layer(t, typical, &(family){true, 0, 14, 14, 240, 240, 5});
+}
+
+static void draw_wide_matrix(trial *t, bool typical)
+{
+    draw_layer(t, typical, &(family){false, CHIMERA_INT16, 1, 161, 256, 256, 1});
+}
+
+static void draw_wide_5x5(trial *t, bool typical)
+{
+    draw_layer(t, typical, &(family){true, CHIMERA_INT16, 14, 14, 240, 240, 5});
 }
 
 static void draw_wide_int16(trial *t, bool typical)
@@ -294,7 +327,12 @@ const subject conv_3x3_subject = {"conv_3x3", &chimera_op_conv, draw_3x3};
 const subject conv_1x1_subject = {"conv_1x1", &chimera_op_conv, draw_1x1};
 const subject conv_matrix_subject = {"conv_matrix", &chimera_op_conv, draw_matrix};
 const subject conv_vector_subject = {"conv_vector", &chimera_op_conv, draw_vector};
+const subject asymmetric_conv_subject = {"asymmetric_conv", &chimera_op_asymmetric_conv,
+                                         draw_asymmetric};
 const subject depthwise_subject = {"depthwise", &chimera_op_depthwise, draw_depthwise};
+const subject depthwise_5x5_subject = {"depthwise_5x5", &chimera_op_depthwise, draw_depthwise_5x5};
+const subject wide_matrix_subject = {"wide_matrix", &chimera_op_wide_conv, draw_wide_matrix};
+const subject wide_5x5_subject = {"wide_depthwise_5x5", &chimera_op_wide_conv, draw_wide_5x5};
 const subject wide_int16_subject = {"wide_int16", &chimera_op_wide_conv, draw_wide_int16};
 const subject wide_fx32_subject = {"wide_fx32", &chimera_op_wide_conv, draw_wide_fx32};
 const subject wide_depthwise_subject = {"wide_depthwise", &chimera_op_wide_conv,

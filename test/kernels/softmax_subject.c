@@ -19,6 +19,10 @@ static void draw(trial *t, bool typical)
     if (!typical) {
         p->rows = (uint32_t)draw_between(t, 1, 12);
         p->length = (uint32_t)draw_between(t, 1, draw_one_in(t, 4) ? 700 : 40);
+        if (CHM_HOST && draw_one_in(t, 16)) { /* more than the stack holds */
+            p->rows = 2;
+            p->length = (uint32_t)draw_between(t, 8100, 17000);
+        }
         p->octaves = draw_factor(t);
         p->output = draw_one_in(t, 2) ? p->output : draw_factor(t);
         p->zero = draw_between(t, -128, 127);

@@ -1,6 +1,7 @@
 #include "test/kernels/harness.h"
 
 extern const subject add_subject;
+extern const subject asymmetric_conv_subject;
 extern const subject attention_subject;
 extern const subject binary_int8_subject;
 extern const subject binary_subject;
@@ -13,7 +14,9 @@ extern const subject copy_planes_subject;
 extern const subject copy_subject;
 extern const subject dense_subject;
 extern const subject depthwise_subject;
+extern const subject depthwise_5x5_subject;
 extern const subject function_subject;
+extern const subject gate_subject;
 extern const subject gather_subject;
 extern const subject scatter_subject;
 extern const subject top_k_subject;
@@ -34,6 +37,8 @@ extern const subject tflite_lstm_subject;
 extern const subject tflite_softmax_subject;
 extern const subject wide_attention_subject;
 extern const subject wide_depthwise_subject;
+extern const subject wide_5x5_subject;
+extern const subject wide_matrix_subject;
 extern const subject wide_fx32_subject;
 extern const subject wide_int16_subject;
 extern const subject wide_masked_attention_subject;
@@ -42,6 +47,7 @@ extern const subject wide_norm_subject;
 // clang-format off
 const subject *const subjects[] = {
     &add_subject,
+    &asymmetric_conv_subject,
     &attention_subject,
     &binary_int8_subject,
     &binary_subject,
@@ -54,7 +60,9 @@ const subject *const subjects[] = {
     &copy_subject,
     &dense_subject,
     &depthwise_subject,
+    &depthwise_5x5_subject,
     &function_subject,
+    &gate_subject,
     &gather_subject,
     &scatter_subject,
     &top_k_subject,
@@ -75,6 +83,8 @@ const subject *const subjects[] = {
     &tflite_softmax_subject,
     &wide_attention_subject,
     &wide_depthwise_subject,
+    &wide_5x5_subject,
+    &wide_matrix_subject,
     &wide_fx32_subject,
     &wide_int16_subject,
     &wide_masked_attention_subject,

@@ -49,6 +49,23 @@ Test(binary, broadcasts_along_any_axes)
     }
 }
 
+/* Half a step, and what a gain loses in being rounded to 16 bits. */
+Test(binary, gains_for_each_channel_use_the_gate)
+{
+    const chm_format images[] = {{CHIMERA_INT8, 0.03, -100}, {CHIMERA_INT16, 0.0001, 0}};
+    const chm_format gains[] = {{CHIMERA_INT8, 1.0 / 255, -128}, chm_fx32(30)};
+    for (int mix = 0; mix < 8; mix++) {
+        const chm_format formats[] = {images[mix & 1], gains[mix >> 2], images[mix >> 1 & 1]};
+        int64_t channels = mix % 3 ? 24 : 700;
+        outcome o =
+            combine(CHM_MUL, formats, CHM_SHAPE(2, 3, 5, channels), CHM_SHAPE(2, 1, 1, channels));
+        cr_expect_leq(steps_off(&o, 0), formats[0].type == CHIMERA_INT8 ? 0.5625 : 2.5, "mix %d",
+                      mix);
+        /* From int8 to int16, the gains would need more than 16 bits. */
+        cr_expect_eq(steps_with_op(&o, CHM_OP_GATE), mix % 4 != 2, "mix %d", mix);
+    }
+}
+
 Test(binary, int8_sums_use_the_fast_op_when_it_is_precise_enough)
 {
     for (chm_operator binary = CHM_ADD; binary <= CHM_SUB; binary++) {

@@ -24,6 +24,8 @@ static const layer layers[] = {
     {{1, 9, 8, 72}, 72, {{{3, 3}, {1, 1}, {1, 1}, {1, 1}, {1, 1}}, .groups = 72}},
     {{2, 9, 8, 21}, 21, {{{3, 3}, {2, 2}, {1, 1}, {1, 0}, {1, 1}}, .groups = 21}},
     {{1, 8, 9, 8}, 8, {{{5, 5}, {1, 1}, {1, 2}, {2, 4}, {2, 4}}, .groups = 8}},
+    {{1, 2, 70, 88}, 88, {{{5, 5}, {1, 2}, {1, 1}, {2, 2}, {2, 2}}, .groups = 88}},
+    {{1, 3, 40, 20}, 20, {{{1, 19}, {1, 1}, {1, 1}, {0, 9}, {0, 9}}, .groups = 20}},
     {{1, 150, 1, 40}, 40, {{{7, 1}, {1, 1}, {1, 1}, {6, 0}, {0, 0}}, .groups = 40}},
     {{1, 12, 24, 3}, 8, {{{3, 3}, {2, 2}, {1, 1}, {0, 0}, {1, 1}}, .groups = 1}},
     {{1, 10, 20, 8}, 4, {{{1, 1}, {1, 1}, {1, 1}, {0, 0}, {0, 0}}, .groups = 1}},
@@ -136,9 +138,23 @@ Test(conv, a_quantised_layer_keeps_its_integers)
         expect_exact(
             finished_on(g, y, chm_quantisation_new(g->job, type, 1.0 / 8, offset ? 140 : 5)),
             1.0 / 8,
-            offset      ? CHM_OP_WIDE_CONV
-            : depthwise ? CHM_OP_DEPTHWISE
-                        : CHM_OP_CONV);
+            depthwise ? (offset ? CHM_OP_WIDE_CONV : CHM_OP_DEPTHWISE)
+                      : (offset ? CHM_OP_ASYMMETRIC_CONV : CHM_OP_CONV));
+    }
+}
+
+Test(conv, weights_keep_8_bits_at_any_zero_point_and_under_a_pool)
+{
+    const chm_pool pool = {.window = {.size = {2, 2}, .stride = {2, 2}, .dilation = {1, 1}}};
+    for (int32_t zero = 0; zero <= 255; zero += 85) {
+        chm_graph *g = chm_graph_new(test_job());
+        chm_tensor *x = quantised_input(g, CHM_SHAPE(1, 8, 10, 5), CHIMERA_UINT8, 120);
+        chm_tensor *w = chm_quantised(g, random_constant(g, weight_shape(layers), 2.5),
+                                      chm_quantisation_new(g->job, CHIMERA_UINT8, 1.0 / 128, zero));
+        chm_tensor *y = chm_convolve(g, x, w, NULL, &layers->conv);
+        y->quantisation = chm_quantisation_new(g->job, CHIMERA_UINT8, 1.0 / 4, 100);
+        expect_exact(finished_on(g, chm_pooled(g, y, &pool), y->quantisation), 1.0 / 4,
+                     CHM_OP_ASYMMETRIC_CONV);
     }
 }
 

@@ -14,6 +14,7 @@ compiler_sources += files(
   'elementwise/binary.c',
   'elementwise/curves.c',
   'elementwise/fit.c',
+  'elementwise/gate.c',
   'elementwise/terms.c',
   'elementwise/unary.c',
   'lower.c',

@@ -55,7 +55,7 @@ static bool take_epilogue(chm_job *job, chm_instruction *layer, const chm_instru
                           const size_t *uses)
 {
     if ((layer->op != CHM_OP_CONV && layer->op != CHM_OP_DEPTHWISE &&
-         layer->op != CHM_OP_WIDE_CONV) ||
+         layer->op != CHM_OP_WIDE_CONV && layer->op != CHM_OP_ASYMMETRIC_CONV) ||
         layer->operands[CHM_CONV_ENTRIES])
         return false;
     bool adds = next->op == CHM_OP_ADD && !layer->operands[CHM_CONV_ADDEND];

@@ -6,6 +6,7 @@ kernel_sources += files(
   'dense_arm128.c',
   'depthwise_arm128.c',
   'function_arm128.c',
+  'gate_arm128.c',
   'matmul_arm128.c',
   'norm_arm128.c',
   'pool_arm128.c',

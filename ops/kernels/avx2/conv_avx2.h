@@ -2,11 +2,16 @@
 #ifndef CHM_CONV_AVX2_H
 #define CHM_CONV_AVX2_H
 
-#include "ops/conv/conv_kernels.h"
+#include "ops/conv/depthwise_tiers.h"
 
 void chm_copy_runs_avx2(const chm_runs *runs);
 void chm_multiply_vector_avx2(const chm_block *block);
 void chm_winograd_2x2_avx2(const chm_block *block, const size_t apart[2]);
 void chm_finish_avx2(const chm_block *block);
+
+/* WIDE_CONV in 64-bit sums, and its depthwise form in short ones. */
+void chm_multiply_long_avx2(const chm_block *block);
+void chm_slide_short_avx2(const chm_block *block, void (*add)(const chm_tier *));
+void chm_add_pairs_avx2(const chm_tier *tier);
 
 #endif

@@ -117,6 +117,30 @@ CHM_AVX2_CODE CHM_INLINE void finish_bytes_rounding_avx2(const chm_block *block,
         finish_bytes_avx2(block, channel, count, 1, ties_away);
 }
 
+/* int16 results of the native rule, for `count` channels. */
+CHM_AVX2_CODE CHM_INLINE void finish_halves_avx2(const chm_block *given, size_t channel,
+                                                 size_t count)
+{
+    const chm_block block = *given;
+    __m256i low = _mm256_set1_epi16((short)block.params->low);
+    __m256i high = _mm256_set1_epi16((short)block.params->high);
+    conv_factors_avx2 f[2] = {small_factors_avx2(&block, channel),
+                              small_factors_avx2(&block, channel + 8)};
+    for (size_t pixel = 0; pixel < block.pixels; pixel++) {
+        int16_t *out = (int16_t *)block.output + pixel * block.output_pitch + channel;
+        __m256i halves = rescale_words(block.sums + pixel * block.pitch + channel, f, 2, false);
+        halves =
+            _mm256_permute4x64_epi64(_mm256_min_epi16(_mm256_max_epi16(halves, low), high), 0xD8);
+        if (count == 16) {
+            chm_avx2_store(out, halves);
+            continue;
+        }
+        store_bytes(out, _mm256_castsi256_si128(halves), count < 8 ? 2 * count : 16);
+        if (count > 8)
+            store_bytes(out + 8, _mm256_extracti128_si256(halves, 1), 2 * count - 16);
+    }
+}
+
 CHM_AVX2_CODE CHM_INLINE void conv_store_avx2(const chm_block *block, size_t at, size_t count,
                                               __m256i v)
 {
@@ -174,7 +198,10 @@ CHM_AVX2_CODE void chm_finish_avx2(const chm_block *block)
     for (size_t channel = 0; channel < block->channels; channel += 16) {
         size_t count = chm_min(block->channels - channel, 16);
         __m128i shifts = _mm_loadu_si128((const __m128i *)(block->shifts + channel));
-        if (block->output_size > 1 || !_mm_testc_si128(shifts, _mm_set1_epi8(32))) {
+        bool small = _mm_testc_si128(shifts, _mm_set1_epi8(32));
+        if (small && block->output_size == 2 && !block->params->tflite) {
+            finish_halves_avx2(block, channel, count);
+        } else if (!small || block->output_size > 1) {
             for (size_t part = 0; part < count; part += 8)
                 finish_any_avx2(block, channel + part);
         } else if (chm_ties_matter(block->params)) {

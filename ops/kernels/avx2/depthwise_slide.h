@@ -1,32 +1,28 @@
-/* The depthwise kernel on 256-bit vectors. The file that includes it first defines SLIDE(name),
+/* The 3x3 depthwise kernel on 256-bit vectors. The file that includes it first defines SLIDE(name),
  * which makes a name its own; SLIDE_CODE, the target attribute; and how to multiply a vector of
  * input quads by one of weight quads: the type `quads`, `input_quads`, `weight_quads` and
  * `add_dot`. */
 #include "ops/conv/depthwise_rows.h"
 
-/* One column of `count` channels, at most 8, with each channel's rows in a quad. */
+/* One column of 8 channels, with each channel's rows in a quad. */
 SLIDE_CODE CHM_INLINE SLIDE(quads)
     SLIDE(column_at)(const chm_conv_params *p, const chm_four_rows *rows, size_t channel,
-                     uint32_t x, int height, size_t count)
+                     uint32_t x)
 {
     if (x >= p->in[1])
         return SLIDE(input_quads)(_mm256_set1_epi32((int)chm_padding_quad(p)));
-    __m256i v[4];
-    for (int i = 0; i < height; i++) {
+    __m256i v[3];
+    for (int i = 0; i < 3; i++) {
         const int8_t *at = rows->row[i] + ((size_t)x * p->channels + channel);
-        uint64_t bytes = 0;
-        if (count == 8)
-            chm_memcpy(&bytes, at, 8);
-        for (size_t c = 0; c < count % 8; c++)
-            bytes |= (uint64_t)(uint8_t)at[c] << 8 * c;
+        uint64_t bytes;
+        chm_memcpy(&bytes, at, 8);
         v[i] = _mm256_set1_epi64x((long long)bytes);
     }
-    /* Rows 0 and 1 go to each quad's low half, and the rest to its high half. */
+    /* Rows 0 and 1 go to each quad's low half, and row 2 to its high half. */
     const __m256i pairs = _mm256_setr_epi16(0x800, 0x800, 0x901, 0x901, 0xA02, 0xA02, 0xB03, 0xB03,
                                             0xC04, 0xC04, 0xD05, 0xD05, 0xE06, 0xE06, 0xF07, 0xF07);
     __m256i low = _mm256_shuffle_epi8(_mm256_blend_epi32(v[0], v[1], 0xCC), pairs);
-    __m256i high = height == 4 ? _mm256_blend_epi32(v[2], v[3], 0xCC) : v[2];
-    __m256i all = _mm256_blend_epi16(low, _mm256_shuffle_epi8(high, pairs), 0xAA);
+    __m256i all = _mm256_blend_epi16(low, _mm256_shuffle_epi8(v[2], pairs), 0xAA);
     return SLIDE(input_quads)((all & _mm256_set1_epi32((int)rows->keep)) ^
                               _mm256_set1_epi32((int)rows->flip));
 }
@@ -49,17 +45,16 @@ SLIDE_CODE CHM_INLINE void SLIDE(slide_row)(const chm_block *block, const chm_fo
             SLIDE(weights_at)(block, channel, 2)};
     uint32_t x = (uint32_t)block->left, end = x + block->columns * stride;
     const chm_conv_params *p = block->params;
-    __m256i sum = SLIDE(add_dot)(bias, SLIDE(column_at)(p, rows, channel, x, 3, 8), w[0]),
-            next = bias;
+    __m256i sum = SLIDE(add_dot)(bias, SLIDE(column_at)(p, rows, channel, x), w[0]), next = bias;
     if (stride == 1) {
-        SLIDE(quads) second = SLIDE(column_at)(p, rows, channel, x + 1, 3, 8);
+        SLIDE(quads) second = SLIDE(column_at)(p, rows, channel, x + 1);
         sum = SLIDE(add_dot)(sum, second, w[1]);
         next = SLIDE(add_dot)(bias, second, w[0]);
     }
     do {
         if (stride == 2)
-            sum = SLIDE(add_dot)(sum, SLIDE(column_at)(p, rows, channel, x + 1, 3, 8), w[1]);
-        SLIDE(quads) third = SLIDE(column_at)(p, rows, channel, x + 2, 3, 8);
+            sum = SLIDE(add_dot)(sum, SLIDE(column_at)(p, rows, channel, x + 1), w[1]);
+        SLIDE(quads) third = SLIDE(column_at)(p, rows, channel, x + 2);
         chm_avx2_store(out + channel, SLIDE(add_dot)(sum, third, w[2]));
         sum = SLIDE(add_dot)(stride == 1 ? next : bias, third, w[stride == 1]);
         next = SLIDE(add_dot)(bias, third, w[0]);
@@ -67,7 +62,6 @@ SLIDE_CODE CHM_INLINE void SLIDE(slide_row)(const chm_block *block, const chm_fo
     } while ((x += stride) != end);
 }
 
-/* All whole vectors of channels. */
 SLIDE_CODE CHM_INLINE void SLIDE(slide_3x3)(const chm_block *given, uint32_t stride)
 {
     const chm_conv_params p = *given->params;
@@ -82,40 +76,16 @@ SLIDE_CODE CHM_INLINE void SLIDE(slide_3x3)(const chm_block *given, uint32_t str
     }
 }
 
-SLIDE_CODE CHM_INLINE void SLIDE(slide_any)(const chm_block *block, uint32_t channel, size_t count)
+/* False, having done nothing, unless the block suits it. */
+SLIDE_CODE static bool SLIDE(try_3x3)(const chm_block *block)
 {
-    const chm_conv_params p = *block->params;
-    size_t pitch = block->pitch, tiles = (p.size[0] + 3) / 4;
-    for (uint32_t row = 0; row < block->rows; row++) {
-        for (uint32_t tile = 0; tile < tiles; tile++) {
-            uint32_t y = (uint32_t)block->top + row * p.stride[0] + 4 * tile * p.dilation[0];
-            chm_four_rows rows = chm_rows_from(&p, block->input, y, 4);
-            int32_t *out = block->sums + row * block->columns * pitch + channel;
-            for (uint32_t column = 0; column < block->columns; column++, out += pitch) {
-                uint32_t x = (uint32_t)block->left + column * p.stride[1];
-                __m256i sum = chm_avx2_load(tile ? out : block->bias + channel);
-                for (size_t tap = 0; tap < p.size[1]; tap++, x += p.dilation[1])
-                    sum = SLIDE(add_dot)(sum, SLIDE(column_at)(&p, &rows, channel, x, 4, count),
-                                         SLIDE(weights_at)(block, channel, tap * tiles + tile));
-                _mm256_store_si256((__m256i *)out, sum);
-            }
-        }
-    }
-}
-
-SLIDE_CODE static void SLIDE(slide)(const chm_block *block)
-{
-    const chm_conv_params *p = block->params;
-    uint32_t whole = block->channels & ~7U;
-    if (!chm_three_by_three(p))
-        for (uint32_t channel = 0; channel < whole; channel += 8)
-            SLIDE(slide_any)(block, channel, 8);
-    else if (p->stride[1] == 1)
+    if (!chm_three_by_three(block->params) || block->channels % 8 != 0)
+        return false;
+    if (block->params->stride[1] == 1)
         SLIDE(slide_3x3)(block, 1);
     else
         SLIDE(slide_3x3)(block, 2);
-    if (whole < block->channels)
-        SLIDE(slide_any)(block, whole, block->channels % 8);
+    return true;
 }
 
 #undef SLIDE

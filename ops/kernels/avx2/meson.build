@@ -1,5 +1,6 @@
 kernel_sources += files(
   'add_avx2.c',
+  'asymmetric_avx2.c',
   'attention_avx2.c',
   'binary_avx2.c',
   'conv_avx2.c',
@@ -10,6 +11,7 @@ kernel_sources += files(
   'dense_avx2.c',
   'depthwise_avx2.c',
   'function_avx2.c',
+  'gate_avx2.c',
   'matmul_avx2.c',
   'norm_avx2.c',
   'pool_avx2.c',

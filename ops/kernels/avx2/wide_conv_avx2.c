@@ -3,7 +3,7 @@
 #include "ops/kernels/avx2/conv_avx2.h"
 
 #if CHM_X86
-#include "ops/kernels/avx2/avx2.h"
+#include "ops/kernels/avx2/dots_avx2.h"
 
 enum {
     WIDE_CONV_ROWS_AVX2 = 4,
@@ -122,13 +122,24 @@ CHM_AVX2_CODE CHM_INLINE void wide_conv_multiply_rows_avx2(const chm_block *bloc
     }
 }
 
-CHM_AVX2_CODE static void wide_conv_multiply_avx2(const chm_block *block)
+CHM_AVX2_CODE void chm_multiply_long_avx2(const chm_block *block)
 {
     size_t pixel = 0;
     for (; pixel + WIDE_CONV_ROWS_AVX2 <= block->pixels; pixel += WIDE_CONV_ROWS_AVX2)
         wide_conv_multiply_rows_avx2(block, pixel, WIDE_CONV_ROWS_AVX2);
     for (; pixel < block->pixels; pixel++)
         wide_conv_multiply_rows_avx2(block, pixel, 1);
+}
+
+CHM_AVX2_CODE static bool add_short_avx2(const chm_block *block, const chm_short_run *run)
+{
+    return chm_avx2_add_short(block, run, chm_avx2_dot_pairs);
+}
+
+CHM_AVX2_CODE static void wide_conv_multiply_avx2(const chm_block *block)
+{
+    if (!chm_multiply_short(block, add_short_avx2))
+        chm_multiply_long_avx2(block);
 }
 
 /* The last few channels of a pixel, which may end the image. */
@@ -198,6 +209,10 @@ CHM_AVX2_CODE CHM_INLINE void slide_as_avx2(const chm_block *given, const chm_ta
 
 CHM_AVX2_CODE static void wide_conv_slide_avx2(const chm_block *block)
 {
+    if (chm_window_is_short(block)) {
+        chm_slide_short_avx2(block, chm_add_pairs_avx2);
+        return;
+    }
     chm_taps taps;
     chm_list_taps(&taps, block->params);
     for (size_t channel = 0; channel < block->channels; channel += 8) {

@@ -6,7 +6,12 @@
 
 void chm_copy_runs_avx512(const chm_runs *runs);
 void chm_multiply_maxout_avx512(const chm_block *block, const size_t apart[2]);
+void chm_slide_3x3_avx512(const chm_block *block);
 void chm_finish_avx512(const chm_block *block);
+
+/* See short_sums.h. */
+bool chm_multiply_short_avx512(const chm_block *block);
+void chm_slide_short_avx512(const chm_block *block);
 
 extern const struct chm_winograd_kernels chm_winograd_avx512;
 

@@ -109,6 +109,28 @@ CHM_AVX512_CODE CHM_INLINE void finish_bytes_rounding_avx512(const chm_block *bl
         finish_bytes_avx512(block, 1, ties_away);
 }
 
+/* int16 results of the native rule, for `vectors` x 16 channels. */
+CHM_AVX512_CODE CHM_INLINE void finish_halves_avx512(const chm_block *given, size_t channel,
+                                                     size_t vectors)
+{
+    const chm_block block = *given;
+    const __m512i order = _mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7);
+    __m512i low = _mm512_set1_epi16((short)block.params->low);
+    __m512i high = _mm512_set1_epi16((short)block.params->high);
+    conv_factors_avx512 f[2] = {small_factors_avx512(&block, channel),
+                                small_factors_avx512(&block, channel + 16 * (vectors - 1))};
+    __mmask32 mask = (__mmask32)chm_avx512_first(block.channels - channel);
+    for (size_t pixel = 0; pixel < block.pixels; pixel++) {
+        const __m512i *sums = (const __m512i *)(block.sums + pixel * block.pitch + channel);
+        __m512i first = rescale_small_avx512(sums, &f[0], false);
+        __m512i halves = _mm512_packs_epi32(
+            first, vectors == 2 ? rescale_small_avx512(sums + 1, &f[1], false) : first);
+        halves = _mm512_min_epi16(_mm512_max_epi16(halves, low), high);
+        _mm512_mask_storeu_epi16((int16_t *)block.output + pixel * block.output_pitch + channel,
+                                 mask, _mm512_permutexvar_epi64(order, halves));
+    }
+}
+
 CHM_AVX512_CODE CHM_INLINE void conv_store_avx512(const chm_block *block, size_t at, __mmask16 mask,
                                                   __m512i v)
 {
@@ -121,16 +143,17 @@ CHM_AVX512_CODE CHM_INLINE void conv_store_avx512(const chm_block *block, size_t
 }
 
 /* 16 channels with any factors and type. */
-CHM_AVX512_CODE static void finish_any_avx512(const chm_block *given, size_t channel)
+CHM_AVX512_CODE CHM_INLINE void finish_any_avx512(const chm_block *given, size_t channel,
+                                                  bool tflite)
 {
     const chm_block block = *given;
     const chm_conv_params *p = block.params;
     __m512i multiplier = _mm512_loadu_si512(block.multipliers + channel);
     __m512i written = load_shifts_avx512(&block, channel);
-    __m512i shift = _mm512_max_epi32(written, _mm512_set1_epi32(p->tflite ? 31 : 0));
+    __m512i shift = _mm512_max_epi32(written, _mm512_set1_epi32(tflite ? 31 : 0));
     __m512i left = _mm512_sub_epi32(shift, written), half[2], less[2];
     for (int odd = 0; odd < 2; odd++) {
-        __m512i twice = _mm512_set1_epi64(p->tflite ? 32 : 0) & parity_avx512(shift, odd);
+        __m512i twice = _mm512_set1_epi64(tflite ? 32 : 0) & parity_avx512(shift, odd);
         less[odd] = _mm512_slli_epi64(twice, 31 - 5);
         half[odd] = _mm512_srli_epi64(
             _mm512_sllv_epi64(_mm512_set1_epi64(1), parity_avx512(shift, odd)) | less[odd], 1);
@@ -141,12 +164,13 @@ CHM_AVX512_CODE static void finish_any_avx512(const chm_block *given, size_t cha
     __mmask16 mask = (__mmask16)(0xFFFF >> (16 - chm_min(block.channels - channel, 16)));
     for (size_t pixel = 0; pixel < block.pixels; pixel++) {
         __m512i sums = _mm512_load_si512(block.sums + pixel * block.pitch + channel), v[2];
-        sums = _mm512_sllv_epi32(sums, left);
+        sums = tflite ? _mm512_sllv_epi32(sums, left) : sums;
         for (int odd = 0; odd < 2; odd++) {
             v[odd] = _mm512_mul_epi32(odd ? parity_avx512(sums, 1) : sums,
                                       parity_avx512(multiplier, odd));
-            v[odd] = _mm512_sub_epi64(_mm512_add_epi64(v[odd], half[odd]),
-                                      _mm512_srli_epi64(v[odd], 32) & less[odd]);
+            if (tflite)
+                v[odd] = _mm512_sub_epi64(v[odd], _mm512_srli_epi64(v[odd], 32) & less[odd]);
+            v[odd] = _mm512_add_epi64(v[odd], half[odd]);
             v[odd] = _mm512_srav_epi64(v[odd], parity_avx512(shift, odd));
             v[odd] = _mm512_min_epi64(_mm512_max_epi64(v[odd], low), high);
         }
@@ -160,9 +184,20 @@ CHM_AVX512_CODE void chm_finish_avx512(const chm_block *block)
 {
     __mmask64 used = ~0ULL >> (64 - block->channels);
     __m512i shifts = _mm512_maskz_loadu_epi8(used, block->shifts);
-    if (block->output_size > 1 || _mm512_test_epi8_mask(shifts, _mm512_set1_epi8(32)) != used) {
-        for (size_t channel = 0; channel < block->channels; channel += 16)
-            finish_any_avx512(block, channel);
+    bool small = _mm512_test_epi8_mask(shifts, _mm512_set1_epi8(32)) == used;
+    if (small && block->output_size == 2 && !block->params->tflite) {
+        size_t channel = 0;
+        for (; channel + 16 < block->channels; channel += 32)
+            finish_halves_avx512(block, channel, 2);
+        if (channel < block->channels)
+            finish_halves_avx512(block, channel, 1);
+    } else if (!small || block->output_size > 1) {
+        for (size_t channel = 0; channel < block->channels; channel += 16) {
+            if (block->params->tflite)
+                finish_any_avx512(block, channel, true);
+            else
+                finish_any_avx512(block, channel, false);
+        }
     } else if (chm_ties_matter(block->params)) {
         finish_bytes_rounding_avx512(block, true);
     } else {

@@ -1,123 +1,200 @@
+/* Depthwise layers in 32-bit sums: int8 by quads of rows, and 16 bits by pairs. */
 #include "ops/conv/depthwise_rows.h"
+#include "ops/conv/depthwise_tiers.h"
 #include "ops/kernels/avx512/conv_avx512.h"
 
 #if CHM_X86
 #include "ops/kernels/avx512/avx512.h"
 
-/* One column of 16 channels, with each channel's rows in a quad. */
-typedef struct columns {
-    __m512i padding;
-    chm_four_rows rows;
-    size_t channel;
-    size_t pixel_bytes;
-    uint32_t width;
-    __mmask16 mask;
-} columns;
-
-CHM_AVX512_CODE CHM_INLINE columns columns_of(const chm_block *block, uint32_t channel)
+CHM_AVX512_CODE CHM_INLINE void store_stacked_avx512(int32_t *to, __m512i v, const chm_stacking *s)
 {
-    const chm_conv_params *p = block->params;
-    return (columns){
-        .channel = channel,
-        .width = p->in[1],
-        .pixel_bytes = p->channels,
-        .mask = (__mmask16)(0xFFFF >> (16 - chm_min(block->channels - channel, 16))),
-        .padding = _mm512_set1_epi32((int)chm_padding_quad(p)),
-    };
+    _mm512_storeu_si512(to, _mm512_ternarylogic_epi32(v, _mm512_set1_epi32((int)s->keep),
+                                                      _mm512_set1_epi32((int)s->flip),
+                                                      0x6A)); /* a & b ^ c */
 }
 
-CHM_AVX512_CODE CHM_INLINE __m512i column_at(const columns *c, uint32_t x, int rows, bool whole)
+/* Rows past `height` are not kept. */
+CHM_AVX512_CODE CHM_INLINE void stack_quad_rows_avx512(const chm_stacking *given, size_t height)
 {
-    if (x >= c->width)
-        return c->padding;
+    const chm_stacking s = *given;
     const __m512i order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
-    const __m512i bytes = _mm512_set4_epi32(0x0F0B0703, 0x0E0A0602, 0x0D090501, 0x0C080400);
-    __m512i v = _mm512_setzero_si512();
-    for (int i = 0; i < rows; i++) {
-        const void *at = c->rows.row[i] + (x * c->pixel_bytes + c->channel);
-        __m128i row = whole ? _mm_loadu_si128(at) : _mm_maskz_loadu_epi8(c->mask, at);
-        v = i ? _mm512_mask_broadcast_i32x4(v, (__mmask16)(15 << 4 * i), row)
-              : _mm512_zextsi128_si512(row);
-    }
-    v = _mm512_shuffle_epi8(_mm512_permutexvar_epi32(order, v), bytes);
-    return _mm512_ternarylogic_epi32(v, _mm512_set1_epi32((int)c->rows.keep),
-                                     _mm512_set1_epi32((int)c->rows.flip), 0x6A); /* a & b ^ c */
-}
-
-/* One row of windows. Each column is built once, and stays in a register for those that share it.
- */
-CHM_AVX512_CODE CHM_INLINE void slide_row(const chm_block *block, const columns *c, int32_t *out,
-                                          uint32_t stride, bool whole)
-{
-    const int8_t *weights = (const int8_t *)block->weights + c->channel * 12;
-    __m512i bias = _mm512_loadu_si512(block->bias + c->channel), w[3];
-    for (size_t i = 0; i < 3; i++)
-        w[i] = _mm512_loadu_si512(weights + 64 * i);
-    uint32_t x = (uint32_t)block->left, end = x + block->columns * stride;
-    __m512i first = column_at(c, x, 3, whole);
-    __m512i second = stride == 1 ? column_at(c, x + 1, 3, whole) : first;
-    do {
-        if (stride == 2)
-            second = column_at(c, x + 1, 3, whole);
-        __m512i third = column_at(c, x + 2, 3, whole);
-        __m512i sum = _mm512_dpbusd_epi32(bias, first, w[0]);
-        sum = _mm512_dpbusd_epi32(sum, second, w[1]);
-        _mm512_store_si512(out + c->channel, _mm512_dpbusd_epi32(sum, third, w[2]));
-        first = stride == 1 ? second : third;
-        second = third;
-        out += block->pitch;
-    } while ((x += stride) != end);
-}
-
-CHM_AVX512_CODE CHM_INLINE void slide_3x3(const chm_block *given, uint32_t stride)
-{
-    const chm_block block = *given;
-    const chm_conv_params *p = block.params;
-    columns c = columns_of(&block, block.channels & ~15U);
-    for (uint32_t row = 0; row < block.rows; row++) {
-        int32_t *out = block.sums + row * block.columns * block.pitch;
-        c.rows = chm_rows_from(p, block.input, (uint32_t)block.top + row * p->stride[0], 3);
-        for (c.channel = 0; c.channel + 16 <= block.channels; c.channel += 16)
-            slide_row(&block, &c, out, stride, true);
-        if (c.channel < block.channels)
-            slide_row(&block, &c, out, stride, false);
-    }
-}
-
-CHM_AVX512_CODE static void slide_any(const chm_block *block, uint32_t channel)
-{
-    const chm_conv_params p = *block->params;
-    const int8_t *weights = (const int8_t *)block->weights + (size_t)channel * block->depth;
-    size_t pitch = block->pitch, quads = (p.size[0] + 3) / 4;
-    columns c = columns_of(block, channel);
-    for (uint32_t row = 0; row < block->rows; row++) {
-        for (uint32_t quad = 0; quad < quads; quad++) {
-            uint32_t y = (uint32_t)block->top + row * p.stride[0] + 4 * quad * p.dilation[0];
-            c.rows = chm_rows_from(&p, block->input, y, 4);
-            int32_t *out = block->sums + row * block->columns * pitch + channel;
-            for (uint32_t column = 0; column < block->columns; column++, out += pitch) {
-                uint32_t x = (uint32_t)block->left + column * p.stride[1];
-                __m512i sum = _mm512_loadu_si512(quad ? out : block->bias + channel);
-                for (size_t tap = 0; tap < p.size[1]; tap++, x += p.dilation[1])
-                    sum = _mm512_dpbusd_epi32(
-                        sum, column_at(&c, x, 4, false),
-                        _mm512_loadu_si512(weights + 64 * (tap * quads + quad)));
-                _mm512_store_si512(out, sum);
+    for (size_t at = 0; at < s.count; at += 64) {
+        __mmask64 mask = chm_avx512_first(s.count - at);
+        for (size_t run = 0; run < s.runs; run++) {
+            int32_t *to = s.to + run * s.to_run + at;
+            __m512i v[4];
+            for (size_t i = 0; i < 4; i++)
+                v[i] = i >= height
+                           ? v[i - 1]
+                           : _mm512_permutexvar_epi32(
+                                 order, _mm512_maskz_loadu_epi8(mask, s.rows[i] + s.first +
+                                                                          run * s.from_run + at));
+            if (height == 1) {
+                for (size_t i = 0; i < 4; i++)
+                    store_stacked_avx512(
+                        to + 16 * i,
+                        _mm512_shuffle_epi8(v[0], _mm512_add_epi32(_mm512_set4_epi32(3, 2, 1, 0),
+                                                                   _mm512_set1_epi32(4 * (int)i))),
+                        &s);
+                continue;
             }
+            __m512i low[2] = {_mm512_unpacklo_epi8(v[0], v[1]), _mm512_unpacklo_epi8(v[2], v[3])};
+            __m512i high[2] = {_mm512_unpackhi_epi8(v[0], v[1]), _mm512_unpackhi_epi8(v[2], v[3])};
+            store_stacked_avx512(to, _mm512_unpacklo_epi16(low[0], low[1]), &s);
+            store_stacked_avx512(to + 16, _mm512_unpackhi_epi16(low[0], low[1]), &s);
+            store_stacked_avx512(to + 32, _mm512_unpacklo_epi16(high[0], high[1]), &s);
+            store_stacked_avx512(to + 48, _mm512_unpackhi_epi16(high[0], high[1]), &s);
         }
     }
 }
 
-CHM_AVX512_CODE static void depthwise_slide_avx512(const chm_block *block)
+CHM_AVX512_CODE static void stack_quads_avx512(const chm_stacking *s)
 {
-    const chm_conv_params *p = block->params;
-    if (!chm_three_by_three(p))
-        for (uint32_t channel = 0; channel < block->channels; channel += 16)
-            slide_any(block, channel);
-    else if (p->stride[1] == 1)
-        slide_3x3(block, 1);
+    if (s->keep >> 24)
+        stack_quad_rows_avx512(s, 4);
+    else if (s->keep >> 8)
+        stack_quad_rows_avx512(s, 3);
     else
-        slide_3x3(block, 2);
+        stack_quad_rows_avx512(s, 1);
+}
+
+CHM_AVX512_CODE CHM_INLINE void stack_pairs_avx512(const chm_stacking *given, size_t size)
+{
+    const chm_stacking s = *given;
+    const __m512i order = _mm512_setr_epi64(0, 4, 1, 5, 2, 6, 3, 7);
+    for (size_t at = 0; at < s.count; at += 32) {
+        __mmask32 mask = (__mmask32)chm_avx512_first(s.count - at);
+        bool both = s.runs == 1 || s.count - at > 16; /* or else it would spoil the next run */
+        for (size_t run = 0; run < s.runs; run++) {
+            int32_t *to = s.to + run * s.to_run + at;
+            __m512i v[2];
+            for (size_t i = 0; i < 2; i++) {
+                const int8_t *from = s.rows[i] + s.first + run * s.from_run + at * size;
+                v[i] = size == 2 ? _mm512_maskz_loadu_epi16(mask, from)
+                                 : _mm512_cvtepi8_epi16(_mm256_maskz_loadu_epi8(mask, from));
+                v[i] = _mm512_permutexvar_epi64(order, v[i]);
+            }
+            store_stacked_avx512(to, _mm512_unpacklo_epi16(v[0], v[1]), &s);
+            if (both)
+                store_stacked_avx512(to + 16, _mm512_unpackhi_epi16(v[0], v[1]), &s);
+        }
+    }
+}
+
+CHM_AVX512_CODE static void stack_bytes_avx512(const chm_stacking *s)
+{
+    stack_pairs_avx512(s, 1);
+}
+
+CHM_AVX512_CODE static void stack_halves_avx512(const chm_stacking *s)
+{
+    stack_pairs_avx512(s, 2);
+}
+
+CHM_AVX512_CODE CHM_INLINE void store_pairs_avx512(int32_t *to, __m512i first, __m512i second)
+{
+    _mm512_store_si512(to,
+                       _mm512_mask_blend_epi16(0xAAAAAAAA, first, _mm512_slli_epi32(second, 16)));
+}
+
+CHM_AVX512_CODE static inline void pair_bytes_avx512(int32_t *to, const int8_t *weights,
+                                                     size_t next, uint32_t row)
+{
+    (void)row;
+    store_pairs_avx512(to, _mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)weights)),
+                       _mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)(weights + next))));
+}
+
+CHM_AVX512_CODE static inline void pair_halves_avx512(int32_t *to, const int8_t *weights,
+                                                      size_t next, uint32_t row)
+{
+    (void)row;
+    store_pairs_avx512(to, _mm512_cvtepi16_epi32(_mm256_loadu_si256((const void *)weights)),
+                       _mm512_cvtepi16_epi32(_mm256_loadu_si256((const void *)(weights + next))));
+}
+
+/* `rows` pixels by `vectors` x 16 channels. */
+CHM_AVX512_CODE CHM_INLINE void add_tier_tile_avx512(const chm_tier *t, size_t pixel, size_t rows,
+                                                     size_t vectors, bool quads)
+{
+    chm_avx512_sums sums[6][4];
+    for (size_t r = 0; r < rows; r++)
+        for (size_t v = 0; v < vectors; v++)
+            sums[r][v] = (chm_avx512_sums)_mm512_loadu_si512(t->start +
+                                                             (pixel + r) * t->start_pitch + 16 * v);
+    size_t tap = 0;
+    do {
+        const int32_t *words = t->words + pixel * t->pixel_words + tap * t->tap_words;
+        __m512i w[4];
+        for (size_t v = 0; v < vectors; v++)
+            w[v] = _mm512_loadu_si512(t->weights + v * t->tile_bytes + tap * t->tap_bytes);
+        for (size_t r = 0; r < rows; r++) {
+            for (size_t v = 0; v < vectors; v++) {
+                __m512i x = _mm512_loadu_si512(words + r * t->pixel_words + 16 * v),
+                        sum = (__m512i)sums[r][v];
+                sums[r][v] = (chm_avx512_sums)(quads ? _mm512_dpbusd_epi32(sum, x, w[v])
+                                                     : _mm512_dpwssd_epi32(sum, w[v], x));
+            }
+        }
+    } while (++tap < t->taps);
+    for (size_t r = 0; r < rows; r++)
+        for (size_t v = 0; v < vectors; v++)
+            _mm512_store_si512(t->sums + 16 * ((pixel + r) * vectors + v), (__m512i)sums[r][v]);
+}
+
+CHM_AVX512_CODE CHM_INLINE void add_tier_rows_avx512(const chm_tier *given, size_t rows,
+                                                     size_t vectors, bool quads)
+{
+    const chm_tier t = *given;
+    size_t pixel = 0;
+    for (; pixel + rows <= t.pixels; pixel += rows)
+        add_tier_tile_avx512(&t, pixel, rows, vectors, quads);
+    for (; pixel + 2 <= t.pixels; pixel += 2)
+        add_tier_tile_avx512(&t, pixel, 2, vectors, quads);
+    if (pixel < t.pixels)
+        add_tier_tile_avx512(&t, pixel, 1, vectors, quads);
+}
+
+CHM_AVX512_CODE CHM_INLINE void add_tier_avx512(const chm_tier *t, bool quads)
+{
+    if (t->pitch == 64)
+        add_tier_rows_avx512(t, 4, 4, quads);
+    else if (t->pitch == 48)
+        add_tier_rows_avx512(t, 4, 3, quads);
+    else if (t->pitch == 32)
+        add_tier_rows_avx512(t, 6, 2, quads);
+    else
+        add_tier_rows_avx512(t, 6, 1, quads);
+}
+
+CHM_AVX512_CODE static void add_quads_avx512(const chm_tier *t)
+{
+    add_tier_avx512(t, true);
+}
+
+CHM_AVX512_CODE static void add_pairs_avx512(const chm_tier *t)
+{
+    add_tier_avx512(t, false);
+}
+
+CHM_AVX512_CODE CHM_OWN_FRAME static void slide_quads_avx512(const chm_block *block)
+{
+    chm_slide_tiers(block, (chm_tier_kernels){4, stack_quads_avx512, NULL, add_quads_avx512});
+}
+
+static void depthwise_slide_avx512(const chm_block *block)
+{
+    (chm_three_by_three(block->params) ? chm_slide_3x3_avx512 : slide_quads_avx512)(block);
+}
+
+CHM_AVX512_CODE void chm_slide_short_avx512(const chm_block *block)
+{
+    if (block->input_size == 2)
+        chm_slide_tiers(
+            block, (chm_tier_kernels){2, stack_halves_avx512, pair_bytes_avx512, add_pairs_avx512});
+    else
+        chm_slide_tiers(
+            block, (chm_tier_kernels){2, stack_bytes_avx512, pair_halves_avx512, add_pairs_avx512});
 }
 
 const chm_conv_kernels chm_depthwise_avx512 = {

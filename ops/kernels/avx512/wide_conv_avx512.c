@@ -1,5 +1,6 @@
 /* 64-bit sums are kept as two vectors, of the even and of the odd channels. */
 #include "ops/conv/depthwise_taps.h"
+#include "ops/conv/short_sums.h"
 #include "ops/kernels/avx512/conv_avx512.h"
 
 #if CHM_X86
@@ -140,6 +141,8 @@ CHM_AVX512_CODE CHM_INLINE void multiply_as(const chm_block *given, size_t weigh
 
 CHM_AVX512_CODE static void wide_conv_multiply_avx512(const chm_block *block)
 {
+    if (chm_multiply_short_avx512(block))
+        return;
     if (block->weight_size == 1)
         multiply_as(block, 1);
     else
@@ -169,7 +172,7 @@ CHM_AVX512_CODE static __m512i wide_conv_sum_window_avx512(const chm_block *bloc
 }
 
 CHM_AVX512_CODE CHM_INLINE void slide_as_avx512(const chm_block *given, const chm_taps *taps,
-                                                size_t channel, size_t input_size, bool short_sums)
+                                                size_t channel, size_t input_size)
 {
     const chm_block block = *given;
     const chm_conv_params p = *block.params;
@@ -188,16 +191,11 @@ CHM_AVX512_CODE CHM_INLINE void slide_as_avx512(const chm_block *given, const ch
                 continue;
             }
             size_t first = (y * p.in[1] + x) * p.channels + channel;
-            __m512i total[2] = {0}, sum = _mm512_setzero_si512();
+            __m512i total[2] = {0};
             for (size_t i = 0; i < taps->count; i++) {
                 __m512i v = load_sixteen(block.input, input_size, first + taps->offsets[i], mask);
-                if (short_sums)
-                    sum = _mm512_add_epi32(sum, _mm512_mullo_epi32(v, w[i]));
-                else
-                    add_product_avx512(total, v, _mm512_srli_epi64(v, 32), w[i]);
+                add_product_avx512(total, v, _mm512_srli_epi64(v, 32), w[i]);
             }
-            if (short_sums)
-                add_widened_avx512(total, sum);
             _mm512_store_si512(sums, wide_conv_narrow_avx512(&block, channel, total));
         }
     }
@@ -205,17 +203,19 @@ CHM_AVX512_CODE CHM_INLINE void slide_as_avx512(const chm_block *given, const ch
 
 CHM_AVX512_CODE static void wide_conv_slide_avx512(const chm_block *block)
 {
+    if (chm_window_is_short(block)) {
+        chm_slide_short_avx512(block);
+        return;
+    }
     chm_taps taps;
     chm_list_taps(&taps, block->params);
     for (size_t channel = 0; channel < block->channels; channel += 16) {
         if (block->input_size == 1)
-            slide_as_avx512(block, &taps, channel, 1, true);
+            slide_as_avx512(block, &taps, channel, 1);
         else if (block->input_size == 4)
-            slide_as_avx512(block, &taps, channel, 4, false);
-        else if (block->weight_size == 1)
-            slide_as_avx512(block, &taps, channel, 2, true);
+            slide_as_avx512(block, &taps, channel, 4);
         else
-            slide_as_avx512(block, &taps, channel, 2, false);
+            slide_as_avx512(block, &taps, channel, 2);
     }
 }
 

@@ -3,4 +3,5 @@ kernel_sources += files(
   'conv_avxvnni.c',
   'depthwise_avxvnni.c',
   'precise_avxvnni.c',
+  'wide_conv_avxvnni.c',
 )

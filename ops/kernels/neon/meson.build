@@ -1,4 +1,5 @@
 kernel_sources += files(
+  'asymmetric_neon.c',
   'attention_neon.c',
   'conv_neon.c',
   'precise_neon.c',

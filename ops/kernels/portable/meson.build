@@ -1,11 +1,13 @@
 kernel_sources += files(
   'add_portable.c',
+  'asymmetric_portable.c',
   'attention_portable.c',
   'binary_portable.c',
   'conv_portable.c',
   'dense_portable.c',
   'depthwise_portable.c',
   'function_portable.c',
+  'gate_portable.c',
   'matmul_portable.c',
   'norm_portable.c',
   'pool_portable.c',

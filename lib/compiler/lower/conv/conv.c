@@ -19,6 +19,7 @@ typedef struct layer {
     double *total; /* of its weights */
     double *bound; /* on the size of the sum, bias included */
     bool wide;
+    bool asymmetric; /* the filters fit int8 only with zero points */
 } layer;
 
 static chm_conv_params geometry_of(const chm_node *node)
@@ -80,7 +81,9 @@ static void measure_sums(chm_job *job, layer *l)
     l->bias = chm_alloc(job, f->count, sizeof *l->bias);
     l->total = chm_alloc(job, f->count, sizeof *l->total);
     l->bound = chm_alloc(job, f->count, sizeof *l->bound);
-    l->wide = l->in.type != CHIMERA_INT8 || f->type != CHIMERA_INT8;
+    l->asymmetric = f->type != CHIMERA_INT8 && !chm_is_depthwise(&l->params) &&
+                    l->params.maxout == 1 && chm_filters_span_a_byte(f);
+    l->wide = l->in.type != CHIMERA_INT8 || (f->type != CHIMERA_INT8 && !l->asymmetric);
     for (size_t filter = 0; filter < f->count; filter++) {
         int64_t total = 0, size = 0;
         for (size_t k = filter * f->depth; k < (filter + 1) * f->depth; k++) {
@@ -96,6 +99,7 @@ static void measure_sums(chm_job *job, layer *l)
         l->bound[filter] = fabs(bias) + reach * (double)size;
         l->wide |= l->bound[filter] > INT32_MAX;
     }
+    l->asymmetric &= !l->wide;
 }
 
 /* Output quanta for each unit of a filter's sum. */
@@ -158,16 +162,24 @@ static void add_layer(chm_program *program, layer *l, chm_buffer *output, chm_bu
                           chm_is_depthwise(p) ? p->filters : p->groups, (uint32_t)l->filters.depth};
     chm_tune_conv(program, p, &l->filters,
                   l->wide ? chm_wide_patch_size(l->in.type, l->filters.type) : 0);
+    chm_buffer *operands[CHM_CONV_OPERANDS] = {output, input};
     size_t count;
+    if (l->asymmetric) {
+        const int8_t *zeros = chm_centre_filters(program->job, &l->filters, p, &count);
+        operands[CHM_CONV_DROPS] = chm_stored(program, CHIMERA_INT8, zeros, count);
+    }
     const void *weights = chm_pack_filters(program->job, &l->filters, p, &count);
     chm_release(l->filters.values);
 
-    chm_buffer *operands[CHM_CONV_OPERANDS] = {output, input};
     operands[CHM_CONV_WEIGHTS] = chm_stored(program, l->filters.type, weights, count);
     store_factors(program, l, operands);
-    uint32_t op = l->wide ? CHM_OP_WIDE_CONV : chm_is_depthwise(p) ? CHM_OP_DEPTHWISE : CHM_OP_CONV;
-    chm_instruction *instruction = chm_add_instruction(
-        program, op, p, sizeof *p, operands, l->wide ? CHM_CONV_DROPS + 1 : CHM_CONV_DROPS);
+    uint32_t op = l->wide               ? CHM_OP_WIDE_CONV
+                  : l->asymmetric       ? CHM_OP_ASYMMETRIC_CONV
+                  : chm_is_depthwise(p) ? CHM_OP_DEPTHWISE
+                                        : CHM_OP_CONV;
+    chm_instruction *instruction =
+        chm_add_instruction(program, op, p, sizeof *p, operands,
+                            operands[CHM_CONV_DROPS] ? CHM_CONV_DROPS + 1 : CHM_CONV_DROPS);
     instruction->macs = macs;
     instruction->trail = chm_conv_trail(program->job, instruction);
 }

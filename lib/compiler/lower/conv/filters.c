@@ -35,6 +35,43 @@ void chm_join_pixels(chm_job *job, chm_filters *f, chm_conv_params *p, uint32_t 
     p->filters *= count;
 }
 
+/* Of a filter's weights, and of 0. */
+static void find_extremes(const chm_filters *f, size_t filter, int *low, int *high)
+{
+    *low = *high = 0;
+    for (size_t k = filter * f->depth; k < (filter + 1) * f->depth; k++) {
+        *low = f->values[k] < *low ? f->values[k] : *low;
+        *high = f->values[k] > *high ? f->values[k] : *high;
+    }
+}
+
+bool chm_filters_span_a_byte(const chm_filters *f)
+{
+    int low = 0, high = 0;
+    for (size_t filter = 0; filter < f->count && high - low <= UINT8_MAX; filter++)
+        find_extremes(f, filter, &low, &high);
+    return high - low <= UINT8_MAX;
+}
+
+/* Kernels skip zero points of 0, so each is as near to that as it can be. */
+const int8_t *chm_centre_filters(chm_job *job, chm_filters *f, const chm_conv_params *p,
+                                 size_t *count)
+{
+    size_t padded = chm_whole_tiles(p->filters, p->tiling.channels);
+    *count = p->groups * padded;
+    int8_t *zeros = chm_alloc(job, *count, 1);
+    for (size_t filter = 0; filter < f->count; filter++) {
+        int low, high;
+        find_extremes(f, filter, &low, &high);
+        int zero = chm_clamp(0, INT8_MIN - low, INT8_MAX - high);
+        zeros[filter / p->filters * padded + filter % p->filters] = (int8_t)zero;
+        for (size_t k = filter * f->depth; k < (filter + 1) * f->depth; k++)
+            f->values[k] = (int16_t)(f->values[k] + zero);
+    }
+    f->type = CHIMERA_INT8;
+    return zeros;
+}
+
 /* Where each weight of a filter lies, counted from the filter's first. */
 static size_t *weight_places(chm_job *job, const chm_conv_params *p, size_t depth)
 {

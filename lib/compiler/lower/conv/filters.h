@@ -12,6 +12,13 @@ void chm_merge_groups(chm_job *job, chm_filters *filters, chm_conv_params *p, ui
  * each. There must be one group, and no maxima or dilation. `scales` is not repeated. */
 void chm_join_pixels(chm_job *job, chm_filters *filters, chm_conv_params *p, uint32_t count);
 
+/* Whether each filter would fit int8 with a zero point. */
+bool chm_filters_span_a_byte(const chm_filters *filters);
+
+/* Makes such filters int8, and returns ASYMMETRIC_CONV's `*count` zero points. */
+const int8_t *chm_centre_filters(chm_job *job, chm_filters *filters, const chm_conv_params *p,
+                                 size_t *count);
+
 /* The weights operand, of `*count` elements of the filters' type. */
 const void *chm_pack_filters(chm_job *job, const chm_filters *filters, const chm_conv_params *p,
                              size_t *count);

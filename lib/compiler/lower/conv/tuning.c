@@ -7,6 +7,9 @@ enum {
     WIDE_STEP_MACS = 100000,
     DEPTHWISE_LANE_MACS = 50000, /* each costs a small core several times more than in a product */
     ROW_WASTE = 128,             /* MACs for each pixel */
+    LONG_ROW = 8,                /* bytes, past which a row takes as long to restack as... */
+    LONG_ROW_WASTE = 192,        /* ...this many MACs */
+    ROW_SUMS = 1 << 16,
     WINOGRAD_ROWS = 36, /* at which the patches of two rows are half the size of the input */
     TINY_MACS = 500000,
     TINY_SCRATCH = 2560,
@@ -62,6 +65,9 @@ static uint32_t depthwise_lane(const chm_conv_tuning *t, const chm_conv_params *
 {
     uint32_t sums = chm_min(t->depthwise_sums, DEPTHWISE_LANE_MACS / (p->size[0] * p->size[1]));
     uint32_t pixels = chm_max(sums / p->channels, 1);
+    if (t->depthwise_rows)
+        pixels = chm_max(pixels, chm_min(chm_max(p->out[1], t->even_pixels),
+                                         chm_max(ROW_SUMS / p->channels, 1)));
     uint32_t parts = chm_divide_up(p->out[1], pixels); /* of a row */
     return parts > 1 ? chm_divide_up(p->out[1], parts) : pixels - pixels % chm_max(p->out[1], 1);
 }
@@ -110,7 +116,10 @@ static uint32_t row_depth(const chm_conv_tuning *t, const chm_conv_params *p, bo
 {
     uint32_t run = p->size[1] * p->channels, whole = chm_whole_tiles(run, p->tiling.depth);
     bool in_place = t->reads_in_place && !wide && p->groups == 1 && p->dilation[1] == 1;
-    return in_place && (whole - run) * p->size[0] * p->filters <= ROW_WASTE ? whole : run;
+    uint32_t waste = (whole - run) * p->filters;
+    bool pays = waste * p->size[0] <= ROW_WASTE ||
+                (run > LONG_ROW && p->size[0] > 1 && waste * p->maxout <= LONG_ROW_WASTE);
+    return in_place && pays ? whole : run;
 }
 
 static uint32_t step_filters(const chm_conv_params *p, bool wide)

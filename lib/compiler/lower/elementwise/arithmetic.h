@@ -25,6 +25,9 @@ chm_walk chm_broadcast_walk(const chm_term *terms);
 void chm_lower_terms(chm_program *program, chm_buffer *to, chm_range clamp, chm_operator binary,
                      chm_term a, chm_term b);
 
+/* False, having done nothing, unless a binary node suits GATE. */
+bool chm_lower_gate(chm_program *program, const chm_node *node);
+
 /* A real function of one real number. */
 typedef struct chm_curve {
     double (*value)(const void *context, double x);

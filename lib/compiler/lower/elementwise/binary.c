@@ -168,6 +168,8 @@ static chm_term operand(chm_program *program, const chm_node *node, int side)
 
 void chm_lower_binary(chm_program *program, const chm_node *node)
 {
+    if (chm_lower_gate(program, node))
+        return;
     if (is_curve(node)) {
         chm_lower_as_curve(program, node);
     } else if (node->as.binary == CHM_POW) {

@@ -1,0 +1,49 @@
+/* Short sums. AVX2 does the rest. */
+#include "ops/conv/variants.h"
+#include "ops/kernels/avx2/conv_avx2.h"
+
+#if CHM_X86
+#include "ops/kernels/avx2/dots_avx2.h"
+
+CHM_AVX_VNNI_CODE static inline __m256i dot_pairs_avxvnni(__m256i sum, __m256i x, __m256i w)
+{
+    return _mm256_dpwssd_avx_epi32(sum, x, w);
+}
+
+CHM_AVX_VNNI_CODE static bool add_short_avxvnni(const chm_block *block, const chm_short_run *run)
+{
+    return chm_avx2_add_short(block, run, dot_pairs_avxvnni);
+}
+
+CHM_AVX_VNNI_CODE static void wide_conv_multiply_avxvnni(const chm_block *block)
+{
+    if (!chm_multiply_short(block, add_short_avxvnni))
+        chm_multiply_long_avx2(block);
+}
+
+CHM_AVX_VNNI_CODE static void add_pairs_avxvnni(const chm_tier *t)
+{
+    chm_avx2_add_tier(t, dot_pairs_avxvnni);
+}
+
+CHM_AVX_VNNI_CODE static void wide_conv_slide_avxvnni(const chm_block *block)
+{
+    if (chm_window_is_short(block))
+        chm_slide_short_avx2(block, add_pairs_avxvnni);
+    else
+        chm_wide_depthwise_avx2.slide(block);
+}
+
+const chm_conv_kernels chm_wide_conv_avxvnni = {
+    .tiling = CHM_TILING_WIDE,
+    .copy = chm_copy_runs_avx2,
+    .multiply = wide_conv_multiply_avxvnni,
+    .finish = chm_finish_avx2,
+};
+
+const chm_conv_kernels chm_wide_depthwise_avxvnni = {
+    .tiling = CHM_TILING_SIXTEEN_CHANNELS,
+    .slide = wide_conv_slide_avxvnni,
+    .finish = chm_finish_avx2,
+};
+#endif
