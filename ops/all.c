@@ -14,7 +14,9 @@
 #include "ops/elementwise/convert.h"
 #include "ops/elementwise/function.h"
 #include "ops/elementwise/gate.h"
+#include "ops/elementwise/spline.h"
 #include "ops/elementwise/table.h"
+#include "ops/elementwise/wide_add.h"
 #include "ops/movement/copy.h"
 #include "ops/movement/gather.h"
 #include "ops/movement/scatter.h"
@@ -55,11 +57,13 @@ const chimera_op *const chm_all_ops[] = {
     &chimera_op_scatter,
     &chimera_op_softmax,
     &chimera_op_spectrum,
+    &chimera_op_spline,
     &chimera_op_table,
     &chimera_op_tflite_binary,
     &chimera_op_tflite_lstm,
     &chimera_op_tflite_softmax,
     &chimera_op_top_k,
+    &chimera_op_wide_add,
     &chimera_op_wide_attention,
     &chimera_op_wide_conv,
     &chimera_op_wide_masked_attention,
@@ -96,6 +100,8 @@ const char *chm_op_name(uint32_t code)
         [CHM_OP_TFLITE_LSTM] = "tflite_lstm",
         [CHM_OP_WIDE_ATTENTION] = "wide_attention",
         [CHM_OP_DENSE] = "dense",
+        [CHM_OP_WIDE_ADD] = "wide_add",
+        [CHM_OP_SPLINE] = "spline",
         [CHM_OP_PRECISE_ATTENTION] = "precise_attention",
         [CHM_OP_WIDE_MASKED_ATTENTION] = "wide_masked_attention",
         [CHM_OP_GATE] = "gate",

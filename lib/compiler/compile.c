@@ -78,6 +78,7 @@ static void quantise(chm_graph *graph, const chm_graph *source, const chm_compil
         chm_invent_ranges(graph);
     chm_infer_ranges(graph);
     chm_node_list layers = chm_choose_widths(graph, options->precision);
+    chm_narrow_embeddings(graph, options);
     if (refines(options))
         chm_refine(graph, trials, options);
     if (trials)

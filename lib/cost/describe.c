@@ -7,7 +7,9 @@
 #include "ops/elementwise/convert.h"
 #include "ops/elementwise/function.h"
 #include "ops/elementwise/gate.h"
+#include "ops/elementwise/spline.h"
 #include "ops/elementwise/table.h"
+#include "ops/elementwise/wide_add.h"
 #include "ops/movement/gather.h"
 #include "ops/movement/scatter.h"
 #include "ops/reduce/norm.h"
@@ -66,6 +68,18 @@ static void describe_function(const chm_call *call, chm_demand *d)
 {
     const chm_function_params *p = call->params;
     each_element(call, d, 2, p->count, CHM_ALU_CURVE);
+}
+
+static void describe_spline(const chm_call *call, chm_demand *d)
+{
+    const chm_spline_params *p = call->params;
+    each_element(call, d, 2, p->count, CHM_ALU_CURVE);
+}
+
+static void describe_wide_add(const chm_call *call, chm_demand *d)
+{
+    const chm_wide_add_params *p = call->params;
+    each_element(call, d, 3, p->count, CHM_ALU_COMBINE);
 }
 
 static void describe_add(const chm_call *call, chm_demand *d)
@@ -184,11 +198,13 @@ bool chm_demand_of(uint32_t op, const chm_call *call, chm_demand *demand)
         [CHM_OP_SCATTER] = describe_scatter,
         [CHM_OP_SOFTMAX] = describe_softmax,
         [CHM_OP_SPECTRUM] = chm_describe_spectrum,
+        [CHM_OP_SPLINE] = describe_spline,
         [CHM_OP_TABLE] = describe_table,
         [CHM_OP_TFLITE_BINARY] = describe_tflite_binary,
         [CHM_OP_TFLITE_LSTM] = chm_describe_tflite_lstm,
         [CHM_OP_TFLITE_SOFTMAX] = describe_tflite_softmax,
         [CHM_OP_TOP_K] = describe_top_k,
+        [CHM_OP_WIDE_ADD] = describe_wide_add,
         [CHM_OP_WIDE_ATTENTION] = chm_describe_attention,
         [CHM_OP_WIDE_CONV] = chm_describe_conv,
         [CHM_OP_WIDE_MASKED_ATTENTION] = chm_describe_attention,

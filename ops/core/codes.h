@@ -34,6 +34,8 @@ enum {
     CHM_OP_MIXED_SPECTRUM = 29,
     CHM_OP_TOP_K = 30,
     CHM_OP_SCATTER = 31,
+    CHM_OP_WIDE_ADD = 37,
+    CHM_OP_SPLINE = 38,
 };
 
 #endif

@@ -25,6 +25,13 @@ typedef struct chm_narrowing {
     int32_t zero;
 } chm_narrowing;
 
+/* The narrowing that only saturates. */
+static inline chm_narrowing chm_saturation_to(uint32_t type)
+{
+    int32_t most = type == CHIMERA_UINT8 ? UINT8_MAX : INT32_MAX >> (32 - 8 * chm_type_size(type));
+    return (chm_narrowing){{1, 0}, type == CHIMERA_UINT8 ? 0 : -most - 1, most, 0};
+}
+
 /* Half of 2^shift, for rounding. */
 static inline int64_t chm_rounding_half(uint32_t shift)
 {

@@ -4,5 +4,7 @@ op_sources += files(
   'convert.c',
   'function.c',
   'gate.c',
+  'spline.c',
   'table.c',
+  'wide_add.c',
 )

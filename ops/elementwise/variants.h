@@ -6,7 +6,9 @@
 #include "ops/elementwise/binary_kernels.h"
 #include "ops/elementwise/function_kernels.h"
 #include "ops/elementwise/gate_kernels.h"
+#include "ops/elementwise/spline_kernels.h"
 #include "ops/elementwise/table_kernels.h"
+#include "ops/elementwise/wide_add_kernels.h"
 
 extern const chm_add_kernels chm_add_avx512, chm_add_avx2, chm_add_arm128, chm_add_dsp;
 
@@ -92,6 +94,40 @@ static inline const chm_table_kernels *chm_table_kernels_for(chm_backend backend
         {CHM_ARM128_BACKEND, &chm_table_arm128},
 #endif
         {CHM_PORTABLE, &chm_table_portable},
+    };
+    return chm_find_variant(variants, backend);
+}
+
+extern const chm_spline_kernels chm_spline_avx512, chm_spline_avx2, chm_spline_arm128;
+
+static inline const chm_spline_kernels *chm_spline_kernels_for(chm_backend backend)
+{
+    static const chm_variant variants[] = {
+#if CHM_X86
+        {CHM_AVX512, &chm_spline_avx512},
+        {CHM_AVX2, &chm_spline_avx2},
+#endif
+#if CHM_ARM128
+        {CHM_ARM128_BACKEND, &chm_spline_arm128},
+#endif
+        {CHM_PORTABLE, &chm_spline_portable},
+    };
+    return chm_find_variant(variants, backend);
+}
+
+extern const chm_wide_add_kernels chm_wide_add_avx512, chm_wide_add_avx2, chm_wide_add_arm128;
+
+static inline const chm_wide_add_kernels *chm_wide_add_kernels_for(chm_backend backend)
+{
+    static const chm_variant variants[] = {
+#if CHM_X86
+        {CHM_AVX512, &chm_wide_add_avx512},
+        {CHM_AVX2, &chm_wide_add_avx2},
+#endif
+#if CHM_ARM128
+        {CHM_ARM128_BACKEND, &chm_wide_add_arm128},
+#endif
+        {CHM_PORTABLE, &chm_wide_add_portable},
     };
     return chm_find_variant(variants, backend);
 }

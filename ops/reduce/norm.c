@@ -2,6 +2,7 @@
 
 #include "ops/core/codes.h"
 #include "ops/core/elementary.h"
+#include "ops/core/words.h"
 #include "ops/reduce/variants.h"
 
 static uint32_t norm_lane_rows(const chm_norm_params *p)
@@ -79,67 +80,58 @@ static void run_narrow(const chm_call *call, uint32_t first_row, uint32_t end_ro
 
 /* ---- int32 gains ---- */
 
-typedef struct wide_row {
-    const void *x;
-    uint32_t type;
-    int64_t channels;
-    int64_t centre;
-    int32_t excess_bits; /* of the largest d */
-} wide_row;
-
-static int64_t deviation(const wide_row *row, int32_t x)
-{
-    return (x * row->channels - row->centre) * (1 << CHM_NORM_GUARD_BITS);
-}
-
-static int32_t fitted(const wide_row *row, int64_t d)
-{
-    return (int32_t)(row->excess_bits > 0 ? chm_round_shift(d, (uint32_t)row->excess_bits)
-                                          : (int64_t)((uint64_t)d << -row->excess_bits));
-}
-
-static wide_row survey(const chm_call *call, uint32_t first)
+/* Up to a stage of a row's words, from channel `done`. */
+static const int32_t *norm_words(const chm_call *call, uint32_t first, uint32_t done,
+                                 int32_t *stage, uint32_t *count)
 {
     const chm_norm_params *p = call->params;
-    wide_row row = {call->data[CHM_NORM_X], call->types[CHM_NORM_X], p->channels, 0, 0};
-    int32_t low = INT32_MAX;
-    int32_t high = INT32_MIN;
-    for (uint32_t i = first; i < first + p->channels; i++) {
-        int32_t x = chm_get(row.x, row.type, i);
-        row.centre += x;
-        low = x < low ? x : low;
-        high = x > high ? x : high;
-    }
-    if (p->rms)
-        row.centre = p->zero * row.channels;
-    int64_t above = deviation(&row, high);
-    int64_t below = -deviation(&row, low);
-    uint64_t largest = (uint64_t)(above > below ? above : below) | epsilon_of(p);
-    row.excess_bits =
-        (int32_t)chm_bit_length(largest) - (int32_t)(62 - chm_bit_length(p->channels)) / 2;
-    return row;
+    *count = chm_min(CHM_STAGE, p->channels - done);
+    return chm_load_words(call, CHM_NORM_X, first + done, *count, (chm_widening){0, 0}, stage);
+}
+
+static chm_deviation deviation_for(const chm_norm_params *p, chm_norm_survey row)
+{
+    int64_t channels = p->channels, centre = p->rms ? p->zero * channels : row.sum;
+    int64_t above = row.high * channels - centre, below = centre - row.low * channels;
+    uint64_t largest = (uint64_t)(above > below ? above : below) << CHM_NORM_GUARD_BITS;
+    int32_t excess = (int32_t)chm_bit_length(largest | epsilon_of(p)) -
+                     (int32_t)(62 - chm_bit_length(p->channels)) / 2;
+    return (chm_deviation){centre, (int32_t)channels,
+                           CHM_NORM_GUARD_BITS + (uint32_t)(excess < 0 ? -excess : 0),
+                           (uint32_t)(excess > 0 ? excess : 0)};
 }
 
 static void run_wide_row(const chm_call *call, uint32_t first)
 {
-    const chm_norm_params p = *(const chm_norm_params *)call->params;
-    const int32_t *gains = call->data[CHM_NORM_GAINS];
-    const int32_t *biases = call->data[CHM_NORM_BIASES];
-    const wide_row row = survey(call, first);
-    int64_t d = fitted(&row, (int64_t)epsilon_of(&p));
-    uint64_t squares = (uint64_t)(d * d);
-    for (uint32_t i = first; i < first + p.channels; i++) {
-        d = fitted(&row, deviation(&row, chm_get(row.x, row.type, i)));
-        squares += (uint64_t)(d * d);
+    const chm_norm_params *p = call->params;
+    const chm_wide_norm_kernels *kernels = chm_wide_norm_kernels_for(call->backend);
+    int32_t stage[CHM_STAGE];
+    uint32_t count;
+    chm_norm_survey row = {0, INT32_MAX, INT32_MIN};
+    for (uint32_t done = 0; done < p->channels; done += count) {
+        const int32_t *x = norm_words(call, first, done, stage, &count);
+        kernels->survey(&row, x, count);
     }
-    chm_factor root = chm_reciprocal_root(squares);
-    root.shift -= 30;
-    for (uint32_t i = 0; i < p.channels; i++) {
-        int32_t x = chm_get(row.x, row.type, first + i);
-        int64_t n = (int32_t)chm_rescale(fitted(&row, deviation(&row, x)), root);
-        int64_t y = chm_wrap_add64(n * gains[i], biases[i] * (INT64_C(1) << p.bias_shift));
-        chm_put(call->data[CHM_NORM_Y], call->types[CHM_NORM_Y], first + i,
-                chm_round_shift(y, p.shift));
+    const chm_deviation rule = deviation_for(p, row);
+    if (rule.right > 32)
+        kernels = &chm_wide_norm_portable;
+    int64_t d =
+        chm_round_shift((int64_t)(epsilon_of(p) << (rule.left - CHM_NORM_GUARD_BITS)), rule.right);
+    uint64_t squares = (uint64_t)(d * d);
+    for (uint32_t done = 0; done < p->channels; done += count) {
+        const int32_t *x = norm_words(call, first, done, stage, &count);
+        squares += kernels->squares(x, count, &rule);
+    }
+    chm_norm_scaling scaling = {chm_reciprocal_root(squares), NULL, NULL, p->bias_shift, p->shift};
+    scaling.root.shift -= 30;
+    const chm_narrowing saturation = chm_saturation_to(call->types[CHM_NORM_Y]);
+    for (uint32_t done = 0; done < p->channels; done += count) {
+        const int32_t *x = norm_words(call, first, done, stage, &count);
+        int32_t *y = chm_result_words(call, first + done, &saturation, stage);
+        scaling.gains = (const int32_t *)call->data[CHM_NORM_GAINS] + done;
+        scaling.biases = (const int32_t *)call->data[CHM_NORM_BIASES] + done;
+        kernels->apply(y, x, count, &rule, &scaling);
+        chm_store_words(call, first + done, count, &saturation, y);
     }
 }
 

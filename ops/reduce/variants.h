@@ -6,6 +6,7 @@
 #include "ops/reduce/pool_kernels.h"
 #include "ops/reduce/reduce_kernels.h"
 #include "ops/reduce/softmax_kernels.h"
+#include "ops/reduce/wide_norm_kernels.h"
 
 extern const chm_reduce_kernels chm_reduce_avx2;
 
@@ -73,6 +74,20 @@ static inline const chm_softmax_kernels *chm_softmax_kernels_for(chm_backend bac
         {CHM_ARM128_BACKEND, &chm_softmax_arm128},
 #endif
         {CHM_PORTABLE, &chm_softmax_portable},
+    };
+    return chm_find_variant(variants, backend);
+}
+
+extern const chm_wide_norm_kernels chm_wide_norm_avx512, chm_wide_norm_avx2;
+
+static inline const chm_wide_norm_kernels *chm_wide_norm_kernels_for(chm_backend backend)
+{
+    static const chm_variant variants[] = {
+#if CHM_X86
+        {CHM_AVX512, &chm_wide_norm_avx512},
+        {CHM_AVX2, &chm_wide_norm_avx2},
+#endif
+        {CHM_PORTABLE, &chm_wide_norm_portable},
     };
     return chm_find_variant(variants, backend);
 }

@@ -26,6 +26,7 @@ static void replay(const char *name, const char *seeds)
 Test(fuzz, graphs)
 {
     replay("blob", SOURCE_ROOT "/test/compatibility/version-1/*-int8.chm");
+    replay("blob", SOURCE_ROOT "/test/compatibility/additions/*.chm");
     replay("state", NULL);
 }
 

@@ -1,8 +1,10 @@
-/* Subjects for CONVERT, TABLE, FUNCTION and ADD. */
+/* Subjects for the ops that take one element at a time, and both additions. */
 #include "ops/elementwise/add.h"
 #include "ops/elementwise/convert.h"
 #include "ops/elementwise/function.h"
+#include "ops/elementwise/spline.h"
 #include "ops/elementwise/table.h"
+#include "ops/elementwise/wide_add.h"
 #include "test/kernels/draws.h"
 
 static uint32_t draw_count(trial *t, bool typical)
@@ -87,6 +89,54 @@ static void draw_add(trial *t, bool typical)
     draw_in_place(t, draw_size(t, 1, 2));
 }
 
+static int16_t draw_halfword(trial *t)
+{
+    return (int16_t)(draw_word(t) >> 16);
+}
+
+static chimera_type draw_halfword_type(trial *t, bool typical)
+{
+    return typical || !draw_one_in(t, 3) ? CHIMERA_INT16 : CHIMERA_INT8;
+}
+
+static void draw_wide_add(trial *t, bool typical)
+{
+    chm_wide_add_params *p = draw_params(t, sizeof *p);
+    chimera_type output = draw_halfword_type(t, typical);
+    int32_t most = output == CHIMERA_INT8 ? INT8_MAX : INT16_MAX;
+    p->count = draw_count(t, typical);
+    for (int i = 0; i < 2; i++)
+        p->multipliers[i] = draw_halfword(t);
+    p->bias = draw_word(t);
+    p->shift = draw_one_in(t, 4) ? draw_size(t, 0, 31) : output == CHIMERA_INT8 ? 23 : 15;
+    p->low = (int16_t)(draw_one_in(t, 3) ? draw_between(t, -most, 0) : -most - 1);
+    p->high = (int16_t)(draw_one_in(t, 3) ? draw_between(t, 0, most) : most);
+    draw_operand(t, 0, output, p->count);
+    for (uint32_t i = 1; i < 3; i++)
+        draw_operand(t, i, draw_halfword_type(t, typical), p->count);
+    draw_in_place(t, draw_size(t, 1, 2));
+}
+
+static void draw_spline(trial *t, bool typical)
+{
+    chm_spline_params *p = draw_params(t, sizeof *p);
+    bool wild = draw_one_in(t, 4);
+    p->count = draw_count(t, typical);
+    p->bits = draw_size(t, 0, CHM_SPLINE_MOST_BITS);
+    int16_t *limits[] = {&p->least, &p->low, &p->high, &p->most};
+    for (int32_t i = 0; i < 4; i++)
+        *limits[i] =
+            (int16_t)(wild ? draw_halfword(t) : (i - 2) * 16384 + draw_between(t, 0, 16383));
+    for (int side = 0; side < 2; side++) {
+        p->wholes[side] = draw_halfword(t);
+        p->fractions[side] = (int16_t)(draw_halfword(t) & INT16_MAX);
+    }
+    draw_operands(t, draw_halfword_type(t, typical), CHIMERA_INT16, p->count, CHM_SPLINE_LANE);
+    draw_operand(t, 2, CHIMERA_INT16, (size_t)CHM_SPLINE_TERMS * CHM_SPLINE_SEGMENTS);
+}
+
+const subject spline_subject = {"spline", &chimera_op_spline, draw_spline};
+const subject wide_add_subject = {"wide_add", &chimera_op_wide_add, draw_wide_add};
 const subject convert_subject = {"convert", &chimera_op_convert, draw_convert};
 const subject table_subject = {"table", &chimera_op_table, draw_table};
 const subject table_int16_subject = {"table_int16", &chimera_op_table, draw_table_int16};

@@ -30,11 +30,13 @@ extern const subject recurrent_subject;
 extern const subject reduce_subject;
 extern const subject softmax_subject;
 extern const subject spectrum_subject;
+extern const subject spline_subject;
 extern const subject table_int16_subject;
 extern const subject table_subject;
 extern const subject tflite_binary_subject;
 extern const subject tflite_lstm_subject;
 extern const subject tflite_softmax_subject;
+extern const subject wide_add_subject;
 extern const subject wide_attention_subject;
 extern const subject wide_depthwise_subject;
 extern const subject wide_5x5_subject;
@@ -76,11 +78,13 @@ const subject *const subjects[] = {
     &reduce_subject,
     &softmax_subject,
     &spectrum_subject,
+    &spline_subject,
     &table_int16_subject,
     &table_subject,
     &tflite_binary_subject,
     &tflite_lstm_subject,
     &tflite_softmax_subject,
+    &wide_add_subject,
     &wide_attention_subject,
     &wide_depthwise_subject,
     &wide_5x5_subject,

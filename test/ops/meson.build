@@ -4,6 +4,7 @@ sources = files(
   'conv_test.c',
   'dense_test.c',
   'forced.c',
+  'int16_test.c',
   'movement_test.c',
   'normalising_test.c',
   'positions_test.c',

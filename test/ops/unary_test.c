@@ -127,10 +127,14 @@ Test(unary, rounding_between_other_functions_stays_exact)
     cr_assert_gt(compiled_snr(graph, &options), 150);
 }
 
-Test(unary, large_int16_tensors_use_a_table_unless_the_curve_is_steep)
+Test(unary, large_int16_tensors_use_a_spline_or_table_unless_the_curve_is_steep)
 {
     outcome o = apply((chm_unary){CHM_GELU, 0, 0}, some_formats[2], some_formats[1], 5000);
-    cr_assert_eq(steps_with_op(&o, CHM_OP_TABLE), 1);
+    cr_assert_eq(steps_with_op(&o, CHM_OP_SPLINE), 1);
+    cr_assert_leq(steps_off(&o, 0), 0.55);
+    o = apply((chm_unary){CHM_SIGN, 0, 0}, some_formats[2], (chm_format){CHIMERA_INT8, 0.25, 0},
+              5000);
+    cr_assert_eq(steps_with_op(&o, CHM_OP_FUNCTION), 0);
     cr_assert_leq(steps_off(&o, 0), 0.55);
     o = apply((chm_unary){CHM_LOG, 0, 0}, some_formats[2], some_formats[1], 5000);
     cr_assert_eq(steps_with_op(&o, CHM_OP_FUNCTION), 1);

@@ -40,6 +40,7 @@ chm_lowering chm_lower_conv;
 chm_lowering chm_lower_custom;
 chm_lowering chm_lower_gather;
 chm_lowering chm_lower_layer;
+chm_lowering chm_lower_lookup;
 chm_lowering chm_lower_matmul;
 chm_lowering chm_lower_norm;
 chm_lowering chm_lower_pad;

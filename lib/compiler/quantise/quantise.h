@@ -12,12 +12,29 @@ typedef struct chm_node_list {
 /* Gives every node its `bits`. Returns those that are at 8 by our choice and could be widened. */
 chm_node_list chm_choose_widths(chm_graph *graph, chm_precision precision);
 
+/* Widths between the plain ones. Activations are stored in 16 bits at each. */
+enum {
+    /* The quickest way with them: a layer rounds each row to int8, and a function is interpolated.
+     */
+    CHM_ROW_SCALED = 12,
+    CHM_WIDE_WEIGHTS = 24 /* a layer's weights have 15 bits too */
+};
+
 enum {
     CHM_MAX_RUNGS = 5
 };
 
 /* Lists the `bits` that such a node can have, rising from 8 by way of 16, and returns how many. */
 size_t chm_ladder_of(const chm_node *node, int widths[CHM_MAX_RUNGS]);
+
+/* Whether a node is a function of a tensor that is large enough for SPLINE to be worth trying. */
+bool chm_suits_spline(const chm_node *node);
+
+/* Whether a node picks rows of a large constant table at run time. Its `bits` are the table's. */
+bool chm_is_embedding(const chm_node *node);
+
+/* Gives each such node the fewest bits that leave room for the aim. */
+void chm_narrow_embeddings(chm_graph *graph, const chm_compile_options *options);
 
 /* What the user calls one. */
 const char *chm_width_name(int bits);

@@ -2,15 +2,8 @@
 #ifndef CHM_ROTATION_H
 #define CHM_ROTATION_H
 
+#include "lib/compiler/quantise/quantise.h"
 #include "lib/compiler/quantise/weights.h"
-
-/* Widths between the plain ones. Activations are stored in 16 bits at each. */
-enum {
-    /* The quickest way with them: a layer rounds each row to int8, and a function is interpolated.
-     */
-    CHM_ROW_SCALED = 12,
-    CHM_WIDE_WEIGHTS = 24 /* a layer's weights have 15 bits too */
-};
 
 /* Whether DENSE can run a node: a dense or pointwise layer that the source does not round. */
 bool chm_suits_dense(const chm_node *node);

@@ -4,6 +4,13 @@
 #include "lib/compiler/quantise/rotation.h"
 #include "ops/core/fixed.h"
 
+/* The least sizes that repay a fit, or a scale for each row. */
+enum {
+    SPLINE_ELEMENTS = 2048,
+    EMBEDDING_ELEMENTS = 16384,
+    EMBEDDING_ROW = 8
+};
+
 static bool multiplies(const chm_node *node)
 {
     return chm_node_macs(node) > 0;
@@ -24,11 +31,43 @@ int chm_wanted_width(const chm_node *node)
     return node->kind == CHM_CHAIN && quantised_width(node->outputs[0]) == 8 ? 16 : 32;
 }
 
+bool chm_suits_spline(const chm_node *node)
+{
+    return (node->kind == CHM_UNARY || node->kind == CHM_CHAIN) &&
+           chm_is_unrounded(node->outputs[0]) && chm_count(node->outputs[0]) >= SPLINE_ELEMENTS;
+}
+
+bool chm_is_embedding(const chm_node *node)
+{
+    const chm_tensor *table = node->kind == CHM_GATHER ? node->inputs[0] : NULL;
+    return table && table->data && !table->integer && !node->inputs[1]->data &&
+           node->as.axis == 0 && chm_is_unrounded(node->outputs[0]) &&
+           chm_count(table) >= EMBEDDING_ELEMENTS &&
+           chm_count(table) / (size_t)table->shape.dims[0] >= EMBEDDING_ROW &&
+           chm_count(node->outputs[0]) > 0;
+}
+
+/* A table's own error is 36 dB or better in 8 bits, and mostly over 40. One that masks with
+ * infinities or huge numbers needs them saturated instead. */
+void chm_narrow_embeddings(chm_graph *graph, const chm_compile_options *options)
+{
+    int bits = options->precision == CHM_PRECISION_FX32 || options->min_snr > 72 ? 32
+               : options->min_snr > 36                                           ? 16
+                                                                                 : 8;
+    for (chm_node *node = graph->first; node; node = node->next) {
+        if (!chm_is_embedding(node))
+            continue;
+        node->bits = bits;
+        for (size_t i = 0, count = chm_count(node->inputs[0]); i < count; i++)
+            node->bits = fabs(node->inputs[0]->data[i]) < 1000 ? node->bits : 32;
+    }
+}
+
 size_t chm_ladder_of(const chm_node *node, int widths[CHM_MAX_RUNGS])
 {
     size_t count = 0;
     widths[count++] = 8;
-    if (chm_suits_dense(node))
+    if (chm_suits_dense(node) || chm_suits_spline(node))
         widths[count++] = CHM_ROW_SCALED;
     widths[count++] = 16;
     if (chm_suits_dense(node))
@@ -40,7 +79,7 @@ size_t chm_ladder_of(const chm_node *node, int widths[CHM_MAX_RUNGS])
 const char *chm_width_name(int bits)
 {
     if (bits == CHM_ROW_SCALED || bits == CHM_WIDE_WEIGHTS)
-        return bits == CHM_ROW_SCALED ? "int8 by row" : "int16 x int16";
+        return bits == CHM_ROW_SCALED ? "int16, quick" : "int16 x int16";
     return bits == 8 ? "int8" : bits == 16 ? "int16" : "fx32";
 }
 

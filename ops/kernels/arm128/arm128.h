@@ -10,6 +10,8 @@
  *   chm_v_gather       four signed elements by index
  *   chm_v_scatter      the low byte of four words, `stride` apart
  *   chm_v_look_up      four of a table's 16 words
+ *   chm_v_look_up_halfwords  eight of a table's 32 halfwords
+ *   chm_v_store_high_bytes   the high bytes of eight halfwords
  *   chm_v_high         chm_high_product, and chm_v_high_unsigned
  *   chm_longs          four wrapping 64-bit sums, which chm_v_product starts
  *   chm_v_add_product  those sums, plus the products of words

@@ -14,7 +14,9 @@ kernel_sources += files(
   'recurrent_arm128.c',
   'softmax_arm128.c',
   'spectrum_arm128.c',
+  'spline_arm128.c',
   'table_arm128.c',
+  'wide_add_arm128.c',
   'wide_depthwise_arm128.c',
   'words_arm128.c',
 )

@@ -20,9 +20,12 @@ kernel_sources += files(
   'reduce_avx2.c',
   'softmax_avx2.c',
   'spectrum_avx2.c',
+  'spline_avx2.c',
   'table_avx2.c',
   'tflite_binary_avx2.c',
   'tflite_lstm_avx2.c',
+  'wide_add_avx2.c',
   'wide_conv_avx2.c',
+  'wide_norm_avx2.c',
   'words_avx2.c',
 )

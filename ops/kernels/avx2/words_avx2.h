@@ -61,4 +61,14 @@ CHM_AVX2_CODE CHM_INLINE void chm_avx2_store_words(void *to, uint32_t size, __m2
     }
 }
 
+/* Sixteen halfwords, which are within the range of elements of `size` bytes. */
+CHM_AVX2_CODE CHM_INLINE void chm_avx2_store_halfwords(void *to, uint32_t size, __m256i x)
+{
+    if (size == 2)
+        chm_avx2_store(to, x);
+    else
+        _mm_storeu_si128(
+            to, _mm_packs_epi16(_mm256_castsi256_si128(x), _mm256_extracti128_si256(x, 1)));
+}
+
 #endif

@@ -19,7 +19,10 @@ kernel_sources += files(
   'short_conv_avx512.c',
   'softmax_avx512.c',
   'spectrum_avx512.c',
+  'spline_avx512.c',
   'table_avx512.c',
+  'wide_add_avx512.c',
   'wide_conv_avx512.c',
+  'wide_norm_avx512.c',
   'words_avx512.c',
 )

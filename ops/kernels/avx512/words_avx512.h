@@ -58,4 +58,23 @@ CHM_AVX512_CODE CHM_INLINE void chm_avx512_store_words(void *to, uint32_t size, 
         _mm512_mask_storeu_epi32(to, mask, x);
 }
 
+/* Halfwords, and zeros outside the mask. Elements of one byte count as 256 times their value. */
+CHM_AVX512_CODE CHM_INLINE __m512i chm_avx512_load_halfwords(const void *from, uint32_t size,
+                                                             __mmask32 mask)
+{
+    return size == 2
+               ? _mm512_maskz_loadu_epi16(mask, from)
+               : _mm512_slli_epi16(_mm512_cvtepi8_epi16(_mm256_maskz_loadu_epi8(mask, from)), 8);
+}
+
+/* The low `size` bytes of each halfword. */
+CHM_AVX512_CODE CHM_INLINE void chm_avx512_store_halfwords(void *to, uint32_t size, __mmask32 mask,
+                                                           __m512i x)
+{
+    if (size == 2)
+        _mm512_mask_storeu_epi16(to, mask, x);
+    else
+        _mm256_mask_storeu_epi8(to, mask, _mm512_cvtepi16_epi8(x));
+}
+
 #endif

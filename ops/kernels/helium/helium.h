@@ -77,6 +77,16 @@ CHM_INLINE int32x4_t chm_v_look_up(const int32_t *table, uint32x4_t index)
     return chm_v_gather(table, 4, index);
 }
 
+CHM_INLINE int16x8_t chm_v_look_up_halfwords(const int16_t *table, uint16x8_t index)
+{
+    return vldrhq_gather_shifted_offset_s16(table, index);
+}
+
+CHM_INLINE void chm_v_store_high_bytes(int8_t *to, int16x8_t x)
+{
+    vstrbq_s16(to, x >> 8);
+}
+
 CHM_INLINE int32x4_t chm_v_high(int32x4_t a, int32x4_t b)
 {
     return vmulhq_s32(a, b);

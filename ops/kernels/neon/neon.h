@@ -95,6 +95,17 @@ CHM_INLINE int32x4_t chm_v_look_up(const int32_t *table, uint32x4_t index)
     return (int32x4_t)vqtbl4q_u8(vld1q_u8_x4((const uint8_t *)table), (uint8x16_t)bytes);
 }
 
+CHM_INLINE int16x8_t chm_v_look_up_halfwords(const int16_t *table, uint16x8_t index)
+{
+    uint16x8_t bytes = vmlaq_n_u16(vdupq_n_u16(0x0100), index, 0x0202);
+    return (int16x8_t)vqtbl4q_u8(vld1q_u8_x4((const uint8_t *)table), (uint8x16_t)bytes);
+}
+
+CHM_INLINE void chm_v_store_high_bytes(int8_t *to, int16x8_t x)
+{
+    vst1_s8(to, vshrn_n_s16(x, 8));
+}
+
 CHM_INLINE int32x4_t chm_v_high(int32x4_t a, int32x4_t b)
 {
     return vuzp2q_s32((int32x4_t)vmull_s32(vget_low_s32(a), vget_low_s32(b)),

@@ -16,9 +16,12 @@ kernel_sources += files(
   'reduce_portable.c',
   'softmax_portable.c',
   'spectrum_portable.c',
+  'spline_portable.c',
   'table_portable.c',
   'tflite_binary_portable.c',
   'tflite_lstm_portable.c',
+  'wide_add_portable.c',
   'wide_conv_portable.c',
+  'wide_norm_portable.c',
   'words_portable.c',
 )

@@ -3,7 +3,9 @@
 #include "lib/compiler/lower/lower.h"
 
 enum {
-    LARGE_CONSTANT = 1024 /* elements, from which fewer bits are worth having */
+    /* Elements from which 16 bits are worth having, for a result of 8 bits and for one of 16. */
+    LARGE_CONSTANT = 1024,
+    HUGE_CONSTANT = 16384
 };
 
 static chm_term term_as(chm_program *program, const chm_tensor *tensor, chm_format format)
@@ -37,7 +39,8 @@ static chm_term weighted_term(chm_program *program, const chm_node *node, int si
         enough += compares ? enough : chm_format_reach(to);
         double reach = fmax(fmin(chm_tensor_reach(tensor), enough), other->format.scale);
         format = chm_fx32_for(reach);
-        if (!compares && chm_type_size(to.type) == 1 && chm_count(tensor) >= LARGE_CONSTANT)
+        if (!compares && chm_is_narrow(to.type) &&
+            chm_count(tensor) >= (to.type == CHIMERA_INT8 ? LARGE_CONSTANT : HUGE_CONSTANT))
             format = (chm_format){CHIMERA_INT16, reach / INT16_MAX, 0};
         if (tensor->integer && other->format.type == CHIMERA_INT32)
             format = other->format;

@@ -1,7 +1,9 @@
-/* Any function of one value, as TABLE or FUNCTION. */
+/* Any function of one value, as TABLE, SPLINE or FUNCTION. */
 #include "lib/compiler/lower/elementwise/arithmetic.h"
 #include "lib/compiler/lower/elementwise/fit.h"
+#include "lib/compiler/lower/elementwise/spline_fit.h"
 #include "lib/compiler/lower/lower.h"
+#include "lib/compiler/quantise/quantise.h"
 #include "lib/compiler/reference/reference.h"
 #include "ops/elementwise/table.h"
 
@@ -150,10 +152,34 @@ void chm_lower_curve(chm_program *program, chm_buffer *to, chm_buffer *from, chm
     }
 }
 
+/* SPLINE is as exact as the other ops only into int8, so into int16 the quantiser must ask for it.
+ * A result that the source rounds keeps its table. */
+static bool lower_spline(chm_program *program, const chm_node *node, chm_buffer *from)
+{
+    chm_buffer *to = chm_buffer_of(program, node->outputs[0]);
+    bool allowed = to->format.type == CHIMERA_INT8 ||
+                   (to->format.type == CHIMERA_INT16 && node->bits == CHM_ROW_SCALED);
+    chm_spline spline;
+    if (!allowed || from->format.type != CHIMERA_INT16 || !chm_suits_spline(node) ||
+        !chm_fit_spline(program->job, chm_curve_of(node), to->format, from->format, &spline))
+        return false;
+    spline.params.count = (uint32_t)to->count;
+    size_t count = sizeof spline.coefficients / sizeof *spline.coefficients;
+    const int16_t *coefficients =
+        chm_duplicate(program->job, spline.coefficients, count, sizeof(int16_t));
+    chm_buffer *operands[] = {to, from, chm_stored(program, CHIMERA_INT16, coefficients, count)};
+    chm_allow_overlay(program,
+                      chm_add_instruction(program, CHM_OP_SPLINE, &spline.params,
+                                          sizeof spline.params, operands, 3),
+                      CHM_SPLINE_LANE);
+    return true;
+}
+
 void chm_lower_as_curve(chm_program *program, const chm_node *node)
 {
     const chm_tensor *input = node->inputs[node->kind == CHM_BINARY && node->inputs[0]->data];
     chm_buffer *from = chm_buffer_of(program, input);
-    chm_lower_curve(program, chm_buffer_of(program, node->outputs[0]), from, chm_curve_of(node),
-                    chm_tensor_reach(input));
+    if (!lower_spline(program, node, from))
+        chm_lower_curve(program, chm_buffer_of(program, node->outputs[0]), from, chm_curve_of(node),
+                        chm_tensor_reach(input));
 }

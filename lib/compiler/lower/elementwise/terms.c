@@ -2,12 +2,16 @@
 #include "lib/compiler/lower/elementwise/arithmetic.h"
 #include "ops/elementwise/add.h"
 #include "ops/elementwise/binary.h"
+#include "ops/elementwise/wide_add.h"
 
 enum {
     /* Two multipliers, each off by a half, then err by at most 255 / 2^12 of a quantum. */
     LEAST_ADD_SHIFT = 12,
     /* More could overflow the bias. */
-    MOST_ADD_SHIFT = 22
+    MOST_ADD_SHIFT = 22,
+    /* WIDE_ADD's multipliers then err by at most 2^-14 of an input; smaller tensors stay exact. */
+    LEAST_WIDE_ADD_SHIFT = 13,
+    LEAST_WIDE_ADD_COUNT = 1024
 };
 
 chm_term chm_term_of(chm_buffer *buffer, double gain)
@@ -41,6 +45,46 @@ static bool find_add_rule(chm_format to, chm_range clamp, chm_format a, chm_form
         rule->multipliers[i] = (int32_t)lround(ldexp(ratios[i], shift));
     rule->bias = (2 * to.zero + 1) * (1 << (shift - 1)) - a.zero * rule->multipliers[0] -
                  b.zero * rule->multipliers[1];
+    return true;
+}
+
+static bool find_wide_add_rule(chm_format to, chm_range clamp, const chm_term *terms,
+                               chm_wide_add_params *p)
+{
+    double ratios[2], zero = to.zero + 0.5;
+    for (int i = 0; i < 2; i++) {
+        ratios[i] =
+            terms[i].format.scale / to.scale / (terms[i].format.type == CHIMERA_INT8 ? 256 : 1);
+        zero -= terms[i].format.zero * terms[i].format.scale / to.scale;
+    }
+    int shift = 30, least = LEAST_WIDE_ADD_SHIFT + (to.type == CHIMERA_INT8 ? 8 : 0);
+    double reach = 32769 * (fabs(ratios[0]) + fabs(ratios[1])) + fabs(zero);
+    while (!(ldexp(fmax(fabs(ratios[0]), fabs(ratios[1])), shift) <= INT16_MAX &&
+             ldexp(reach, shift) < INT32_MAX - 32768))
+        if (--shift < least)
+            return false;
+    for (int i = 0; i < 2; i++)
+        p->multipliers[i] = (int16_t)lround(ldexp(ratios[i], shift));
+    p->bias = (int32_t)lround(ldexp(zero, shift));
+    p->shift = (uint32_t)shift;
+    p->low = (int16_t)chm_encode(to, clamp.low);
+    p->high = (int16_t)chm_encode(to, clamp.high);
+    return true;
+}
+
+static bool lower_wide_add(chm_program *program, chm_buffer *to, chm_range clamp,
+                           const chm_term *terms)
+{
+    chm_wide_add_params params = {.count = (uint32_t)to->count};
+    bool suits = to->count >= LEAST_WIDE_ADD_COUNT && chm_is_narrow(to->format.type);
+    for (int i = 0; i < 2; i++)
+        suits &= terms[i].buffer->count == to->count && chm_is_narrow(terms[i].format.type);
+    if (!suits || !find_wide_add_rule(to->format, clamp, terms, &params))
+        return false;
+    chm_buffer *operands[] = {to, terms[0].buffer, terms[1].buffer};
+    chm_instruction *instruction =
+        chm_add_instruction(program, CHM_OP_WIDE_ADD, &params, sizeof params, operands, 3);
+    instruction->in_place = 3U << 1;
     return true;
 }
 
@@ -172,7 +216,8 @@ void chm_lower_terms(chm_program *program, chm_buffer *to, chm_range clamp, chm_
         b.format.scale = -b.format.scale;
     }
     chm_term terms[] = {a, b};
-    if (binary == CHM_ADD && lower_add(program, to, clamp, terms))
+    if (binary == CHM_ADD &&
+        (lower_add(program, to, clamp, terms) || lower_wide_add(program, to, clamp, terms)))
         return;
     chm_binary_params params = {.walk = chm_broadcast_walk(terms),
                                 .widenings = {{.zero = a.format.zero}, {.zero = b.format.zero}}};
