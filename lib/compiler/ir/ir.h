@@ -89,7 +89,8 @@ struct chm_node {
     /* From calibration, for a layer, or NULL. */
     struct chm_gram *gram;
     const struct chm_filters *int8_filters;
-    uint64_t source_macs; /* of the source nodes that this one stands for */
+    const struct chm_filters *rotated_filters; /* for an input scale of 1 */
+    uint64_t source_macs;                      /* of the source nodes that this one stands for */
 
     chm_node *next;
     chm_node *previous;

@@ -22,13 +22,17 @@ static double products_of(const chm_instruction *instruction)
 
 double chm_instruction_time(const chm_instruction *instruction)
 {
-    const double dispatch = 40;
+    const double dispatch = 80, weight_byte = 8; /* ns, and ps */
     const chm_buffer *output = instruction->operands[0], *input = instruction->operands[1];
     const chm_speed *speed =
         chm_speed_of(instruction->op, element_size(input), is_depthwise(instruction->node));
     bool shrinks = instruction->op == CHM_OP_POOL || instruction->op == CHM_OP_REDUCE;
     double elements = (double)(shrinks ? input->count : output->count);
-    return dispatch + (speed->mac * products_of(instruction) + speed->element * elements) / 1000;
+    double picoseconds = speed->mac * products_of(instruction) + speed->element * elements;
+    for (size_t i = 2; instruction->macs && i < CHM_MAX_OPERANDS; i++)
+        if (instruction->operands[i] && instruction->operands[i]->space == CHM_IN_BLOB)
+            picoseconds += weight_byte * (double)chm_buffer_bytes(instruction->operands[i]);
+    return dispatch + picoseconds / 1000;
 }
 
 double chm_program_time(const chm_program *program)

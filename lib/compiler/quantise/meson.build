@@ -14,6 +14,7 @@ compiler_sources += files(
   'ranges.c',
   'refine.c',
   'remedies.c',
+  'report.c',
   'rotation.c',
   'statistics.c',
   'trial.c',

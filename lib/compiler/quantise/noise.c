@@ -78,11 +78,17 @@ chm_noise chm_trial_noise(const chm_trials *trials, const float *wanted, const f
 size_t chm_trial_mistakes(const chm_trials *trials, const float *got, size_t count)
 {
     const double near_tie = 0.1;
-    size_t classes = chm_count(trials->judged[0].tensor), mistakes = 0;
-    for (size_t at = 0; at < count * trials->each; at += trials->each) {
-        const float *wanted = trials->expected + at;
-        mistakes +=
-            wanted[largest_of(wanted, classes)] - wanted[largest_of(got + at, classes)] > near_tie;
+    const chm_tensor *logits = trials->judged[trials->judged_count - 1].tensor;
+    size_t classes = (size_t)chm_last_dim(logits), mistakes = 0;
+    for (size_t trial = 0; trial < count; trial++) {
+        bool wrong = false;
+        for (size_t row = 0; row + classes <= chm_count(trials->judged[0].tensor); row += classes) {
+            const size_t at = trial * trials->each + row;
+            const float *wanted = trials->expected + at;
+            wrong |= wanted[largest_of(wanted, classes)] - wanted[largest_of(got + at, classes)] >
+                     near_tie;
+        }
+        mistakes += wrong;
     }
     return mistakes;
 }

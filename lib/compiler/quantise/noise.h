@@ -36,7 +36,8 @@ chm_noise chm_worst_noise(const chm_trials *trials, const chm_powers *powers);
 chm_noise chm_trial_noise(const chm_trials *trials, const float *wanted, const float *got,
                           size_t first, size_t end);
 
-/* The first `count` trials whose most probable class is not the reference's, near ties apart. */
+/* For a graph whose one output is a softmax: the first `count` trials in which a most probable
+ * class is not the reference's, near ties apart. */
 size_t chm_trial_mistakes(const chm_trials *trials, const float *got, size_t count);
 
 static inline double chm_decibels(double noise)

@@ -2,6 +2,7 @@
 
 #include "lib/compiler/quantise/gram.h"
 #include "lib/compiler/quantise/noise.h"
+#include "lib/compiler/quantise/rotation.h"
 #include "lib/compiler/quantise/statistics.h"
 #include "lib/compiler/quantise/weights.h"
 
@@ -18,6 +19,9 @@ static void fit_layers(chm_graph *graph, const chm_compile_options *options)
     for (chm_node *node = graph->first; node; node = node->next) {
         if (chm_traits_of(node)->layer && node->bits != 32)
             chm_fit_filters(graph->job, node);
+        if (node->int8_filters && node->gram && chm_suits_dense(node) &&
+            options->precision == CHM_PRECISION_AUTO)
+            chm_fit_rotated_filters(graph->job, node);
         if (node->gram)
             chm_job_free(node->gram->job);
         node->gram = NULL;

@@ -18,6 +18,7 @@ typedef struct chm_remedy {
 typedef struct chm_remedies {
     chm_remedy *items; /* best value first, and each layer's in order */
     size_t count;
+    double softmax_gain; /* the outputs' noise for that of the logits, over all probes */
 } chm_remedies;
 
 /* `aim` is in dB. Leaves the layers at any width. */

@@ -1,5 +1,7 @@
 #include "lib/compiler/quantise/rotation.h"
 
+#include "lib/compiler/quantise/gptq.h"
+#include "lib/compiler/quantise/gram.h"
 #include "lib/compiler/quantise/statistics.h"
 #include "ops/product/dense.h"
 
@@ -122,8 +124,9 @@ static void round_planes(chm_rotated *r, size_t filter, const double *weights)
     }
 }
 
+/* Also leaves the weights before rounding in `exact`, unless that is NULL. */
 static void rotate_filters(chm_job *job, chm_rotated *r, const chm_tensor *weights,
-                           double input_scale)
+                           double input_scale, double *exact)
 {
     size_t depth = (size_t)chm_last_dim(weights), count = chm_count(weights) / depth;
     r->filters = (chm_filters){.count = r->planes * count, .depth = r->depth, .type = CHIMERA_INT8};
@@ -137,6 +140,8 @@ static void rotate_filters(chm_job *job, chm_rotated *r, const chm_tensor *weigh
             row[k] = k < depth ? weights->data[filter * depth + k] * factors[k] : 0;
         hadamard(row, r->depth, r->rotation);
         round_planes(r, filter, row);
+        if (exact)
+            chm_memcpy(exact + filter * r->depth, row, r->depth * sizeof *row);
     }
     chm_release(row);
 }
@@ -184,6 +189,17 @@ static double *centred_biases(chm_job *job, const chm_node *layer, const double 
     return biases;
 }
 
+static void take_fitted_filters(chm_job *job, chm_rotated *r, const chm_filters *fitted,
+                                double input_scale)
+{
+    r->filters = *fitted;
+    r->filters.values =
+        chm_duplicate(job, fitted->values, fitted->count * fitted->depth, sizeof(int16_t));
+    r->filters.scales = chm_alloc(job, fitted->count, sizeof(double));
+    for (size_t filter = 0; filter < fitted->count; filter++)
+        r->filters.scales[filter] = fitted->scales[filter] * input_scale;
+}
+
 chm_rotated chm_rotate_layer(chm_job *job, const chm_node *layer, double input_scale)
 {
     const uint32_t depth = (uint32_t)chm_last_dim(layer->inputs[1]);
@@ -201,7 +217,52 @@ chm_rotated chm_rotate_layer(chm_job *job, const chm_node *layer, double input_s
     double *centres = set_centres(job, &r, input, depth, input_scale);
     r.biases = centred_biases(job, layer, centres);
     chm_release(centres);
-    if (!kept)
-        rotate_filters(job, &r, layer->inputs[1], input_scale);
+    if (!kept && r.planes == 1 && layer->rotated_filters && input)
+        take_fitted_filters(job, &r, layer->rotated_filters, input_scale);
+    else if (!kept)
+        rotate_filters(job, &r, layer->inputs[1], input_scale, NULL);
     return r;
+}
+
+/* The covariances of `n` smoothed and rotated inputs, from a block of the layer's own. */
+static double *rotated_covariances(chm_job *job, const chm_rotated *r, const chm_gram *gram,
+                                   size_t block, size_t n)
+{
+    const size_t known = chm_block_depth(gram, block);
+    const int16_t *gains = r->gains + block * gram->block_channels;
+    const double *plain = chm_covariances(job, gram, block);
+    double *half = chm_alloc(job, n * n, sizeof *half),
+           *result = chm_alloc(job, n * n, sizeof *result);
+    for (size_t i = 0; i < known; i++)
+        for (size_t j = 0; j < known; j++)
+            half[i * n + j] = plain[i * known + j] * gains[i] * gains[j];
+    hadamard(half, n * n, r->rotation);
+    for (size_t i = 0; i < n * n; i++)
+        result[i] = half[i % n * n + i / n];
+    hadamard(result, n * n, r->rotation);
+    return result;
+}
+
+void chm_fit_rotated_filters(chm_job *job, chm_node *layer)
+{
+    const chm_gram *gram = layer->gram;
+    const uint32_t depth = (uint32_t)gram->channels;
+    chm_job *work = chm_job_child(job);
+    chm_rotated r = {.rotation = rotation_for(depth), .planes = 1};
+    r.depth = chm_whole_tiles(depth, r.rotation);
+    r.gains = chm_alloc(work, r.depth, sizeof *r.gains);
+    smooth(work, r.gains, layer->inputs[1], layer->inputs[0]->statistics);
+    double *exact = chm_alloc(work, chm_count(layer->inputs[1]) / depth, r.depth * sizeof *exact);
+    rotate_filters(job, &r, layer->inputs[1], 1, exact);
+    for (size_t block = 0, first = 0; first < depth; block++, first += gram->block_channels) {
+        chm_job *scratch = chm_job_child(work);
+        size_t n = r.depth - first < gram->block_channels ? r.depth - first : gram->block_channels;
+        chm_round_against_inputs(
+            scratch, &(chm_rounding){exact + first, r.filters.scales, r.filters.count, n, r.depth,
+                                     INT8_MAX, rotated_covariances(scratch, &r, gram, block, n),
+                                     r.filters.values + first});
+        chm_job_free(scratch);
+    }
+    layer->rotated_filters = chm_duplicate(job, &r.filters, 1, sizeof r.filters);
+    chm_job_free(work);
 }

@@ -22,4 +22,7 @@ typedef struct chm_rotated {
 /* For an input that is int16, in quanta of `input_scale`. */
 chm_rotated chm_rotate_layer(chm_job *job, const chm_node *layer, double input_scale);
 
+/* Gives such a layer, which has a Gram matrix and statistics, its `rotated_filters`. */
+void chm_fit_rotated_filters(chm_job *job, chm_node *layer);
+
 #endif

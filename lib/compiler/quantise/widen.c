@@ -8,10 +8,13 @@ static const double aim_for_values = 34;
 static const double aim_for_classes = 28;
 static const double least_for_classes = 20;
 
-/* A model of so many MACs, once past that SNR, is slowed by no more than that factor. */
+/* A model of so many MACs, once past that SNR, takes no more than that factor of int8's time. */
 static const double large_macs = 5e8;
 static const double least_for_large = 24;
 static const double most_slowdown = 1.25;
+
+/* In dB, for what choosing on samples flatters them. Half will do for the usual aims. */
+static const double margin_for_unseen = 2;
 
 typedef struct outcome {
     double snr;
@@ -23,9 +26,11 @@ typedef struct search {
     const chm_compile_options *options;
     chm_trials *trials;
     size_t samples; /* on which candidates are compared */
+    size_t judging; /* and on which the chosen one must reach the aim */
     chm_node_list layers;
     chm_remedies remedies;
     outcome *outcomes; /* of the first so many remedies */
+    outcome *judged;   /* likewise */
     size_t tries;
 } search;
 
@@ -35,14 +40,21 @@ static bool is_classifier(const chm_graph *graph)
     return graph->output_count == 1 && last && last->kind == CHM_SOFTMAX;
 }
 
+/* A few near ties decide the noise after a softmax, so it may be low by luck, or because
+ * calibration has none. The logits' noise, times what it usually becomes or at least a quarter,
+ * counts too. */
+static double judged_snr(const search *s, chm_noise noise)
+{
+    return chm_decibels(fmax(noise.outputs, noise.logits * fmax(s->remedies.softmax_gain, 0.25)));
+}
+
 /* Of the widths that the layers now have. `mistakes` may be NULL. */
 static outcome measure_on(search *s, size_t samples, size_t *mistakes)
 {
     chm_program *program = chm_trial_program(s->trials);
     float *got = chm_run_trials(s->trials, program, 0, samples);
     chm_noise noise = chm_trial_noise(s->trials, s->trials->expected, got, 0, samples);
-    outcome result = {chm_decibels(fmax(noise.outputs, noise.logits)),
-                      chm_program_time(program) + 1};
+    outcome result = {judged_snr(s, noise), chm_program_time(program) + 1};
     if (mistakes)
         *mistakes = chm_trial_mistakes(s->trials, got, samples);
     chm_release(got);
@@ -68,17 +80,47 @@ static outcome outcome_of(search *s, size_t count)
     return s->outcomes[count];
 }
 
-/* The fewest remedies that reach the aim or, if none do, come within 1 dB of the best. It goes up
- * before it bisects, since the widest candidates are the slowest to run. */
+/* Leaves the remedies applied. */
+static outcome judge(search *s, size_t count)
+{
+    if (s->judging == s->samples)
+        s->judged[count] = outcome_of(s, count);
+    apply_remedies(s, count);
+    if (s->judged[count].time == 0)
+        s->judged[count] = measure_on(s, s->judging, NULL);
+    return s->judged[count];
+}
+
+/* As the probes would have it, if noises simply added. */
+static size_t likely_remedies(const search *s, double aim)
+{
+    size_t count = s->remedies.count;
+    for (double left = 0; count > 0; count--) {
+        left += s->remedies.items[count - 1].gain;
+        if (judged_snr(s, s->remedies.softmax_gain > 0 ? (chm_noise){0, left}
+                                                       : (chm_noise){left, 0}) < aim)
+            break;
+    }
+    return count;
+}
+
+/* The fewest remedies that reach the aim or, if none do, come within 1 dB of the best. It strides
+ * away from the likely number until the answer lies between two tries, and then bisects. */
 static size_t fewest_remedies(search *s, double aim)
 {
     const size_t all = s->remedies.count;
-    size_t failing = 0, passing = 0;
-    while (outcome_of(s, passing).snr < aim) {
+    size_t passing = likely_remedies(s, aim), failing = passing;
+    for (size_t stride = 2; outcome_of(s, passing).snr < aim; stride *= 2) {
         if (passing == all)
             return fewest_remedies(s, outcome_of(s, all).snr - 1);
         failing = passing;
-        passing = passing + all / 4 + 1 < all ? passing + all / 4 + 1 : all;
+        passing = passing + stride < all ? passing + stride : all;
+    }
+    for (size_t stride = 2; outcome_of(s, failing).snr >= aim; stride *= 2) {
+        if (failing == 0)
+            return 0;
+        passing = failing;
+        failing = failing > stride ? failing - stride : 0;
     }
     while (passing - failing > 1) {
         size_t middle = (failing + passing) / 2;
@@ -90,58 +132,63 @@ static size_t fewest_remedies(search *s, double aim)
     return passing;
 }
 
-/* The same, but makes up for the luck of the samples that candidates are compared on. Returns how
- * many remedies it leaves applied, and in `whole` what they give on all trials. */
-static size_t approach(search *s, double aim, outcome *whole)
+/* The same, but makes up for the luck of the samples that candidates are compared on. */
+static size_t approach(search *s, double aim)
 {
     enum {
         MOST_ROUNDS = 6
     };
     size_t count = fewest_remedies(s, aim);
-    for (int round = 0;; round++) {
-        apply_remedies(s, count);
-        *whole = measure_on(s, s->trials->count, NULL);
-        if (whole->snr >= aim || outcome_of(s, count).snr < aim || round == MOST_ROUNDS)
-            return count;
-        size_t more =
-            fewest_remedies(s, outcome_of(s, count).snr + (aim - whole->snr) + 0.1 * (1 << round));
-        if (more <= count) {
-            apply_remedies(s, count);
-            return count;
-        }
+    for (int round = 0; round < MOST_ROUNDS && judge(s, count).snr < aim; round++) {
+        double shortfall = aim - judge(s, count).snr + 0.1 * (1 << round);
+        size_t more = outcome_of(s, count).snr < aim
+                          ? 0
+                          : fewest_remedies(s, outcome_of(s, count).snr + shortfall);
+        if (more <= count)
+            break;
         count = more;
     }
+    return count;
 }
 
-/* Remedies that came before the decisive one may turn out needless. */
-static void take_back_needless(search *s, size_t count, double aim, outcome *whole)
+/* Remedies that came before the decisive one may turn out needless. The dearest are tried first. */
+static outcome take_back_needless(search *s, size_t count, double aim)
 {
     /* So many choices made on the same data would otherwise fit its luck. */
-    const double margin = 1, most_macs = 3e11;
-    const double macs = (double)s->trials->graph->source_macs * (double)s->trials->count;
-    size_t tries = (size_t)fmin(48, most_macs / (macs + 1));
-    for (size_t i = count; i-- > 0 && tries > 0;) {
-        const chm_remedy *r = &s->remedies.items[i];
-        chm_node *layer = s->layers.nodes[r->layer];
-        if (layer->bits != r->to ||
-            chm_decibels(pow(10, -whole->snr / 10) + r->gain / 2) < aim + margin)
-            continue;
-        tries--;
-        layer->bits = r->from;
-        outcome without = measure_on(s, s->trials->count, NULL);
-        if (without.snr >= aim + margin && without.time < whole->time)
-            *whole = without;
+    const double margin = 0.5, nanoseconds = 3e9;
+    outcome now = judge(s, count);
+    bool *tried = chm_alloc(s->job, count, sizeof *tried);
+    for (size_t tries = (size_t)fmin(48, nanoseconds / now.time / (double)s->judging); tries > 0;
+         tries--) {
+        const chm_remedy *dearest = NULL;
+        for (const chm_remedy *r = s->remedies.items; r < s->remedies.items + count; r++)
+            if (!tried[r - s->remedies.items] && s->layers.nodes[r->layer]->bits == r->to &&
+                r->time > now.time / 200 &&
+                chm_decibels(pow(10, -now.snr / 10) + r->gain) >= aim + margin &&
+                (!dearest || r->time > dearest->time))
+                dearest = r;
+        if (!dearest)
+            break;
+        tried[dearest - s->remedies.items] = true;
+        s->layers.nodes[dearest->layer]->bits = dearest->from;
+        outcome without = measure_on(s, s->judging, NULL);
+        if (without.snr >= aim + margin && without.time < now.time)
+            now = without;
         else
-            layer->bits = r->to;
+            s->layers.nodes[dearest->layer]->bits = dearest->to;
     }
+    return now;
 }
 
 static outcome reach(search *s, double aim)
 {
-    outcome whole;
-    size_t count = approach(s, aim, &whole);
-    take_back_needless(s, count, aim, &whole);
-    return whole;
+    return take_back_needless(s, approach(s, aim), aim);
+}
+
+static void forget_outcomes(search *s)
+{
+    s->outcomes = chm_alloc(s->job, s->remedies.count + 1, sizeof(outcome));
+    s->judged = chm_alloc(s->job, s->remedies.count + 1, sizeof(outcome));
 }
 
 /* A classifier need only pick the same class. If it does so with a tenth of its MACs widened at
@@ -149,8 +196,9 @@ static outcome reach(search *s, double aim)
 static bool classifies_cheaply(const search *s, outcome *result)
 {
     search cheap = *s;
-    cheap.remedies = (chm_remedies){chm_alloc(s->job, s->remedies.count, sizeof(chm_remedy)), 0};
-    cheap.outcomes = chm_alloc(s->job, s->remedies.count + 1, sizeof(outcome));
+    cheap.remedies.items = chm_alloc(s->job, s->remedies.count, sizeof(chm_remedy));
+    cheap.remedies.count = 0;
+    forget_outcomes(&cheap);
     double budget = 0;
     for (const chm_node *node = s->trials->graph->first; node; node = node->next)
         budget += (double)chm_node_macs(node) / 10;
@@ -163,13 +211,13 @@ static bool classifies_cheaply(const search *s, outcome *result)
     }
     reach(&cheap, aim_for_classes);
     size_t mistakes;
-    *result = measure_on(&cheap, s->trials->count, &mistakes);
-    return result->snr >= least_for_classes && mistakes <= 1 + s->trials->count / 100;
+    *result = measure_on(&cheap, s->judging, &mistakes);
+    return result->snr >= least_for_classes && mistakes <= 1 + s->judging / 100;
 }
 
-/* From `count` remedies, goes on only as far as the time allowed, and as each percent of it buys a
- * fifth of a dB. */
-static size_t worthwhile_remedies(search *s, size_t count)
+/* From `count` remedies, goes on within `most_time`, as far as each percent buys a fifth of a dB.
+ */
+static size_t worthwhile_remedies(search *s, size_t count, double most_time)
 {
     enum {
         STOPS = 6
@@ -179,13 +227,13 @@ static size_t worthwhile_remedies(search *s, size_t count)
     size_t best = count, next = count;
     double added = 0, best_value = 0;
     for (int stop = 1; stop <= STOPS; stop++) {
-        double allowed = start.time * (most_slowdown - 1) * stop / STOPS;
+        double allowed = (most_time - start.time) * stop / STOPS;
         for (; next < s->remedies.count && added + s->remedies.items[next].time <= allowed; next++)
             added += s->remedies.items[next].time;
         outcome there = outcome_of(s, next);
         double value =
             there.snr - start.snr - decibels_for_doubling * (there.time / start.time - 1);
-        if (value > best_value && there.time <= most_slowdown * start.time) {
+        if (value > best_value && there.time <= most_time) {
             best = next;
             best_value = value;
         }
@@ -193,49 +241,67 @@ static size_t worthwhile_remedies(search *s, size_t count)
     return best;
 }
 
-/* Returns false if the aim is cheap, or out of reach even for the least that a large model needs.
- */
-static bool stops_early(search *s, chm_widening *widening, outcome *result)
+static outcome widen_large(search *s, chm_widening *widening, double most_time)
 {
-    size_t enough = approach(s, least_for_large, result);
-    outcome rest = outcome_of(s, fewest_remedies(s, widening->aim));
-    if (result->snr < least_for_large || rest.time <= most_slowdown * result->time)
-        return false;
-    apply_remedies(s, worthwhile_remedies(s, enough));
-    *result = measure_on(s, s->trials->count, NULL);
-    widening->rest_snr = fmin(rest.snr, widening->aim);
-    widening->rest_slowdown = rest.time / result->time;
-    return true;
+    const outcome rest = outcome_of(s, fewest_remedies(s, widening->aim));
+    if (rest.time <= most_time && judge(s, approach(s, widening->aim)).time <= most_time)
+        return reach(s, widening->aim);
+    const double least = least_for_large + margin_for_unseen;
+    const size_t enough = approach(s, least), count = worthwhile_remedies(s, enough, most_time);
+    const outcome result = count == enough ? take_back_needless(s, count, least) : judge(s, count);
+    if (rest.snr > result.snr + 1) {
+        widening->ending = CHM_REST_IS_DEAR;
+        widening->rest_snr = fmin(rest.snr, widening->aim);
+        widening->rest_slowdown = fmax(rest.time / result.time, 1.01);
+    }
+    return result;
 }
 
-static outcome widen(search *s, chm_widening *widening, bool by_class)
+/* Held-out samples have a say only if they would otherwise keep the whole from what the user asked.
+ */
+static outcome widen_as_asked(search *s, double aim)
 {
-    const double macs = (double)s->trials->graph->source_macs, search_macs = 4e10;
-    s->samples = (size_t)fmin((double)s->trials->choosing, fmax(2, search_macs / (macs + 1)));
+    outcome result = reach(s, aim + margin_for_unseen);
+    if (measure_on(s, s->trials->count, NULL).snr >= aim)
+        return result;
+    s->judging = s->samples = s->trials->count;
+    forget_outcomes(s);
+    return reach(s, aim);
+}
+
+static outcome widen(search *s, chm_widening *widening, bool by_class, outcome int8)
+{
+    const double nanoseconds = 2e8; /* for one try in int8 */
+    s->samples = (size_t)fmin((double)s->judging, fmax(2, nanoseconds / int8.time));
     s->remedies = chm_find_remedies(s->job, s->trials, s->layers, widening->aim, s->options);
-    s->outcomes = chm_alloc(s->job, s->remedies.count + 1, sizeof *s->outcomes);
+    forget_outcomes(s);
+    if (s->options->min_snr != 0)
+        return widen_as_asked(s, widening->aim);
+    if ((double)s->trials->graph->source_macs > large_macs)
+        return widen_large(s, widening, most_slowdown * int8.time);
     outcome result;
-    widening->ending = CHM_REST_IS_DEAR;
-    if (s->options->min_snr == 0 && macs > large_macs && stops_early(s, widening, &result))
-        return result;
+    if (!by_class || !classifies_cheaply(s, &result))
+        return reach(s, widening->aim + margin_for_unseen / 2);
     widening->ending = CHM_CLASSES_AGREE;
-    if (by_class && classifies_cheaply(s, &result))
-        return result;
-    widening->ending = CHM_NO_BETTER;
-    return reach(s, widening->aim);
+    return result;
 }
 
 chm_widening chm_widen_to_aim(chm_trials *trials, chm_node_list layers,
                               const chm_compile_options *options)
 {
-    search s = {
-        .job = chm_job_child(trials->job), .options = options, .trials = trials, .layers = layers};
+    search s = {.job = chm_job_child(trials->job),
+                .options = options,
+                .trials = trials,
+                .judging = trials->choosing,
+                .layers = layers};
     bool by_class = options->min_snr == 0 && is_classifier(trials->graph);
-    chm_widening widening = {.aim = by_class ? aim_for_classes : aim_for_values};
+    chm_widening widening = {.aim = by_class ? aim_for_classes : aim_for_values,
+                             .ending = CHM_NO_BETTER};
     if (options->min_snr != 0)
         widening.aim = options->min_snr;
     outcome int8 = measure_on(&s, trials->count, NULL);
-    outcome result = int8.snr < widening.aim ? widen(&s, &widening, by_class) : int8;
+    double wanted = widening.aim + (options->min_snr != 0 ? margin_for_unseen : 0);
+    outcome result = int8.snr < wanted ? widen(&s, &widening, by_class, int8) : int8;
     if (result.snr >= widening.aim)
         widening.ending = CHM_AIM_MET;
     widening.int8_snr = int8.snr;
