@@ -19,7 +19,7 @@ static const char introduction[] =
     "constant,\n"
     "or computed from constants and shapes. A model's own functions are expanded. External "
     "weights\n"
-    "must be in or below the model's folder. Integer arithmetic does not wrap.\n\n"
+    "must be in or below the model's folder. Integers [are exact](numerics.md#whole-numbers).\n\n"
     "A node may have only the attributes listed. Where values follow one, only those are "
     "accepted.\n\n"
     "| Operator | Attributes | Notes |\n|---|---|---|\n";

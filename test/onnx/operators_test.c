@@ -203,3 +203,10 @@ Test(onnx_operators, a_scikit_learn_classifier_in_float64)
     cr_expect_str_eq(graph->outputs[0].source_type, "i4");
     cr_expect_str_eq(graph->outputs[1].source_type, "f8");
 }
+
+Test(onnx_operators, einsum_takes_diagonals_and_several_operands)
+{
+    check_one("2x2", "y = Einsum x equation=ii", "1,2,3,4", "5");
+    check_one("2", "const w f32 2x2 1,2,3,4; y = Einsum x w x equation='i,ij,j->j'", "1,10",
+              "31,420");
+}

@@ -82,6 +82,7 @@ struct chm_onnx_operator {
 #define CHM_ONNX_ANY SIZE_MAX
 
 enum {
+    CHM_ONNX_EINSUM_TERMS = 8,
     CHM_ONNX_MAX_TRIPS = 4096 /* of whatever is unrolled */
 };
 

@@ -1,4 +1,4 @@
-/* Einsum, as sums, transpositions and at most one matrix product. */
+/* Einsum, as sums, transpositions and a matrix product for each operand after the first. */
 #include "lib/compiler/onnx/call.h"
 
 #include <string.h>
@@ -21,9 +21,7 @@ static bool has(const labels *list, char label)
 
 static void add(const chm_onnx_call *c, labels *list, char label)
 {
-    if (has(list, label))
-        chm_fail(c->job, "a label may not repeat within a term");
-    if (list->count == CHM_MAX_RANK)
+    if ((unsigned)list->count >= CHM_MAX_RANK)
         chm_fail(c->job, "a term has more than %d axes", CHM_MAX_RANK);
     list->of[list->count++] = label;
 }
@@ -119,37 +117,82 @@ static term contracted(const chm_onnx_call *c, const term *a, const term *b, con
     return (term){chm_in_shape(c->graph, y, shape), joined(c, joined(c, batch, &rows), &columns)};
 }
 
+/* A label that is repeated takes the diagonal. */
+static term diagonal(const chm_onnx_call *c, chm_tensor *x, const labels *axes)
+{
+    chm_need_rank(c->job, x, axes->count, "an operand");
+    int64_t strides[CHM_MAX_RANK];
+    chm_dense_strides(&x->shape, strides);
+    chm_view view = {0};
+    term t = {0};
+    for (int i = 0; i < axes->count; i++) {
+        if (!has(&t.axes, axes->of[i])) {
+            add(c, &t.axes, axes->of[i]);
+            view.shape.dims[view.shape.rank++] = x->shape.dims[i];
+        }
+        const int axis = axis_of(c, &t, axes->of[i]);
+        if (view.shape.dims[axis] != x->shape.dims[i])
+            chm_fail(c->job, "label '%c' names axes of different lengths", axes->of[i]);
+        view.strides[axis] += strides[i];
+    }
+    t.tensor = t.axes.count == axes->count ? x : chm_strided(c->graph, x, &view, view.shape);
+    return t;
+}
+
 /* With no arrow, the result has the ellipsis and then the labels used once, in order. */
-static labels implied_result(const chm_onnx_call *c, const term *terms)
+static labels implied_result(const chm_onnx_call *c, const int *uses)
 {
     labels result = {0};
-    for (int label = '0'; label <= 'z'; label++) {
-        const int uses = has(&terms[0].axes, (char)label) + has(&terms[1].axes, (char)label);
-        if (uses == 1 || (uses == 2 && label <= '9'))
+    for (int label = '0'; label <= 'z'; label++)
+        if (uses[label] == 1 || (uses[label] > 1 && label <= '9'))
             add(c, &result, (char)label);
-    }
     return result;
+}
+
+/* The labels of two terms that the result or one of `count` later terms has. */
+static labels still_needed(const chm_onnx_call *c, const term *a, const term *b,
+                           const labels *result, size_t count)
+{
+    labels needed = {0};
+    for (char label = '0'; label <= 'z'; label++) {
+        bool wanted = has(result, label);
+        for (size_t i = 1; i <= count; i++)
+            wanted |= has(&b[i].axes, label);
+        if (wanted && (has(&a->axes, label) || has(&b->axes, label)))
+            add(c, &needed, label);
+    }
+    return needed;
 }
 
 chm_tensor *chm_onnx_einsum(chm_onnx_call *c)
 {
     const char *text = chm_onnx_text(c, "equation", "");
-    term terms[2] = {0};
-    int ellipsis = 0;
-    for (size_t i = 0; i < (c->input_count > 1 ? 2U : 1U); i++) {
+    term terms[CHM_ONNX_EINSUM_TERMS] = {0};
+    int ellipsis = 0, uses['z' + 1] = {0};
+    for (size_t i = 0; i == 0 || i < c->input_count; i++) {
         text += i > 0 && *text == ',';
         const size_t length = strcspn(text, ",-");
-        terms[i].tensor = chm_onnx_input(c, i);
-        const int spare = terms[i].tensor->shape.rank - parse_term(c, text, length, 0).count;
-        terms[i].axes = parse_term(c, text, length, spare);
-        chm_need_rank(c->job, terms[i].tensor, terms[i].axes.count, "an operand");
+        chm_tensor *x = chm_onnx_input(c, i);
+        const int spare = x->shape.rank - parse_term(c, text, length, 0).count;
+        const labels axes = parse_term(c, text, length, spare);
+        terms[i] = diagonal(c, x, &axes);
+        for (int k = 0; k < axes.count; k++)
+            uses[(unsigned char)axes.of[k]]++;
         ellipsis = spare > ellipsis ? spare : ellipsis;
         text += length;
     }
     if (*text && strncmp(text, "->", 2) != 0)
         chm_fail(c->job, "its equation does not fit its operands");
     const labels result =
-        *text ? parse_term(c, text + 2, strlen(text + 2), ellipsis) : implied_result(c, terms);
-    const term whole = terms[1].tensor ? contracted(c, &terms[0], &terms[1], &result) : terms[0];
+        *text ? parse_term(c, text + 2, strlen(text + 2), ellipsis) : implied_result(c, uses);
+    for (int i = 0; i < result.count; i++)
+        if (strrchr(result.of, result.of[i]) != &result.of[i])
+            chm_fail(c->job, "a label may not repeat in the result");
+    term whole = terms[0];
+    for (size_t i = 1; i < c->input_count; i++) {
+        const size_t later = c->input_count - 1 - i;
+        const labels kept = later ? still_needed(c, &whole, &terms[i], &result, later) : result;
+        whole = contracted(c, &whole, &terms[i], &kept);
+    }
     return arranged(c, &whole, &result);
 }
