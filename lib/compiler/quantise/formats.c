@@ -1,5 +1,6 @@
 /* A tensor is as wide as its widest reader wants it; narrower readers get a converted copy. */
 #include "chimera/builder.h"
+#include "lib/compiler/ir/spectrum.h"
 #include "lib/compiler/quantise/quantise.h"
 #include "lib/compiler/quantise/ranges.h"
 #include "lib/compiler/quantise/statistics.h"
@@ -91,13 +92,28 @@ static bool is_squashed(const chm_tensor *tensor)
     return node && node->kind == CHM_SOFTMAX && !node->as.softmax.log;
 }
 
+/* What a log gives for silence, which calibration may never have heard; 0 for other tensors. */
+static double value_in_silence(const chm_tensor *tensor)
+{
+    const chm_node *node = chm_producer_past_views(tensor);
+    double value = 0;
+    if (node && node->kind == CHM_SPECTRUM)
+        value = chm_spectrum_curve(&node->as.spectrum, 0);
+    else if (node && chm_is_unary(node, CHM_LOG))
+        value = chm_unary_value(node->as.unary, 0);
+    for (size_t i = 0; node && node->kind == CHM_CHAIN && i < node->as.chain.count; i++)
+        if (chm_is_unary(node->as.chain.nodes[i], CHM_LOG))
+            value = chm_chain_value(&node->as.chain, 0);
+    return isfinite(value) ? value : 0;
+}
+
 static chm_format fx32_format(const chm_tensor *tensor)
 {
     if (is_squashed(tensor) && !tensor->quantisation)
         return chm_fx32(30);
     double magnitude = chm_magnitude(tensor->range);
-    return chm_fx32_for((magnitude > 0 ? magnitude : 1) *
-                        (tensor->quantisation ? 1 : fx32_headroom));
+    magnitude = (magnitude > 0 ? magnitude : 1) * (tensor->quantisation ? 1 : fx32_headroom);
+    return chm_fx32_for(fmax(magnitude, fmin(fabs(value_in_silence(tensor)), 256 * magnitude)));
 }
 
 static chm_range int8_range(const chm_tensor *tensor)
