@@ -28,6 +28,7 @@
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/softmax.h"
 #include "ops/reduce/top_k.h"
+#include "ops/spectrum/mixed_spectrum.h"
 #include "ops/spectrum/spectrum.h"
 #include "ops/tflite/tflite_binary.h"
 #include "ops/tflite/tflite_lstm.h"
@@ -49,6 +50,7 @@ const chimera_op *const chm_all_ops[] = {
     &chimera_op_gate,
     &chimera_op_gather,
     &chimera_op_matmul,
+    &chimera_op_mixed_spectrum,
     &chimera_op_norm,
     &chimera_op_pool,
     &chimera_op_precise_attention,
@@ -106,6 +108,7 @@ const char *chm_op_name(uint32_t code)
         [CHM_OP_WIDE_MASKED_ATTENTION] = "wide_masked_attention",
         [CHM_OP_GATE] = "gate",
         [CHM_OP_ASYMMETRIC_CONV] = "asymmetric_conv",
+        [CHM_OP_MIXED_SPECTRUM] = "mixed_spectrum",
     };
     return code < sizeof names / sizeof *names ? names[code] : NULL;
 }

@@ -17,7 +17,8 @@ const chm_lfcc_sizes chm_standard_lfcc = {320, 160, 1024, 256, 20, 0.97};
 static void check_sizes(chm_job *job, const chm_lfcc_sizes *sizes)
 {
     if (!chm_is_spectrum_length(sizes->length))
-        chm_fail(job, "an LFCC transform's length must be a power of two from 16 to 65536");
+        chm_fail(job, "an LFCC transform's length must be from 16 to 65536, with no prime factors "
+                      "but 2, 3 and 5, and under 32768 if odd");
     if (sizes->window < 1 || sizes->window > sizes->length)
         chm_fail(job, "an LFCC window must be no longer than its transform");
     if (sizes->bins < 2 || sizes->bins > sizes->length / 2 + 1)

@@ -190,6 +190,7 @@ bool chm_demand_of(uint32_t op, const chm_call *call, chm_demand *demand)
         [CHM_OP_GATE] = describe_gate,
         [CHM_OP_GATHER] = describe_gather,
         [CHM_OP_MATMUL] = chm_describe_matmul,
+        [CHM_OP_MIXED_SPECTRUM] = chm_describe_mixed_spectrum,
         [CHM_OP_NORM] = describe_norm,
         [CHM_OP_POOL] = describe_pool,
         [CHM_OP_PRECISE_ATTENTION] = chm_describe_attention,

@@ -25,6 +25,7 @@ chm_describer chm_describe_custom;
 chm_describer chm_describe_dense;
 chm_describer chm_describe_matmul;
 chm_describer chm_describe_recurrent;
+chm_describer chm_describe_mixed_spectrum;
 chm_describer chm_describe_spectrum;
 chm_describer chm_describe_tflite_lstm;
 

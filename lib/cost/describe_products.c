@@ -7,7 +7,7 @@
 #include "ops/product/dense.h"
 #include "ops/product/matmul.h"
 #include "ops/recurrent/recurrent.h"
-#include "ops/spectrum/spectrum.h"
+#include "ops/spectrum/mixed_spectrum.h"
 #include "ops/tflite/tflite_lstm.h"
 
 enum {
@@ -160,10 +160,9 @@ void chm_describe_tflite_lstm(const chm_call *call, chm_demand *d)
 }
 
 /* A row is a frame. The ALU transforms it a block at a time, and the MACs filter it. */
-void chm_describe_spectrum(const chm_call *call, chm_demand *d)
+static void describe_frames(const chm_call *call, chm_demand *d, uint32_t block, uint64_t passes)
 {
     const chm_spectrum_params *p = call->params;
-    uint64_t passes = p->transformed ? 0 : chm_bit_length(chm_spectrum_block(p)) - 1;
     uint64_t butterflies = p->points / 2 * passes + 2 * (uint64_t)p->pairs;
     d->rows = chm_times(p->clips, p->frames);
     d->dots[0] =
@@ -174,10 +173,24 @@ void chm_describe_spectrum(const chm_call *call, chm_demand *d)
     d->cell_bytes = p->filters * chm_element_bytes(call, CHM_SPECTRUM_Y);
     for (uint32_t i = CHM_SPECTRUM_WINDOW; i < CHM_SPECTRUM_OPERANDS; i++)
         d->weight_bytes += d->touched[i];
-    d->grains = chm_spectrum_block(p);
+    d->grains = block;
     d->grain_bytes = sizeof(chm_complex);
     d->carried_bytes = p->points * d->grain_bytes;
     d->carries = passes;
+}
+
+void chm_describe_spectrum(const chm_call *call, chm_demand *d)
+{
+    const chm_spectrum_params *p = call->params;
+    uint32_t block = chm_spectrum_block(p);
+    describe_frames(call, d, block, p->transformed ? 0 : chm_bit_length(block) - 1);
+}
+
+/* As the passes of two that the next power of two would take. */
+void chm_describe_mixed_spectrum(const chm_call *call, chm_demand *d)
+{
+    const chm_spectrum_params *p = call->params;
+    describe_frames(call, d, p->points, chm_bit_length(p->points - 1));
 }
 
 /* The declared work, shared evenly among the elements of the output. */

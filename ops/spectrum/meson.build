@@ -1,3 +1,5 @@
 op_sources += files(
+  'mixed_spectrum.c',
   'spectrum.c',
+  'spectrum_frames.c',
 )

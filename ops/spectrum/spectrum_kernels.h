@@ -40,6 +40,15 @@ typedef struct chm_spectrum_kernels {
                         const chm_spectrum_params *p);
 } chm_spectrum_kernels;
 
+/* Passes of 2, 3 or 5 parts, each `quarter` slots long, in place. They are apart from the other
+ * kernels so that firmware may leave them out. As above, A = a >> 1 and the later parts are
+ * multiplied by the block's twiddles. Part j of the result is about the sum of part k times
+ * e^(-2 pi i j k / parts); spectrum_loops.h has the order of rounding. */
+typedef struct chm_radix_kernels {
+    uint32_t width;
+    void (*pass)(const chm_fft_pass *pass);
+} chm_radix_kernels;
+
 static inline int32_t chm_spectrum_sample(const void *x, uint32_t type, size_t index)
 {
     if (type == CHIMERA_INT16)
@@ -48,5 +57,6 @@ static inline int32_t chm_spectrum_sample(const void *x, uint32_t type, size_t i
 }
 
 extern const chm_spectrum_kernels chm_spectrum_portable;
+extern const chm_radix_kernels chm_radix_portable;
 
 #endif

@@ -100,6 +100,92 @@ FFT_CODE static void FFT(run_pass)(const chm_fft_pass *pass)
     }
 }
 
+/* The product with a constant, whole and not halved. */
+FFT_CODE CHM_INLINE FFT(complex) FFT(turned)(FFT(complex) z, int32_t re, int32_t im)
+{
+    z = FFT(times)(z, FFT(spread)((chm_complex){re, im}));
+    return FFT(plus)(z, z);
+}
+
+FFT_CODE CHM_INLINE FFT(complex) FFT(halved)(FFT(complex) z)
+{
+    return (FFT(complex)){FFT(half)(z.re), FFT(half)(z.im)};
+}
+
+FFT_CODE CHM_INLINE void FFT(mix_three)(FFT(complex) z[3])
+{
+    enum {
+        SINE = 1859775393
+    }; /* of a third of a turn, in Q31 */
+    FFT(complex) sum = FFT(plus)(z[1], z[2]), middle = FFT(minus)(z[0], FFT(halved)(sum));
+    FFT(complex) side = FFT(turned)(FFT(minus)(z[1], z[2]), 0, -SINE);
+    z[0] = FFT(plus)(z[0], sum);
+    z[1] = FFT(plus)(middle, side);
+    z[2] = FFT(minus)(middle, side);
+}
+
+/* The cosines are -1/4 plus and minus the root of 5/16. One product gives both sums of sines. */
+FFT_CODE CHM_INLINE void FFT(mix_five)(FFT(complex) z[5])
+{
+    enum {
+        ROOT = 1200479854,
+        SINE_1 = 2042378317,
+        SINE_2 = 1262259218
+    }; /* of fifths of a turn */
+    FFT(complex) outer = FFT(plus)(z[1], z[4]), inner = FFT(plus)(z[2], z[3]);
+    FFT(complex) sum = FFT(plus)(outer, inner);
+    FFT(complex) middle = FFT(minus)(z[0], FFT(halved)(FFT(halved)(sum)));
+    FFT(complex) gap = FFT(turned)(FFT(minus)(outer, inner), ROOT, 0);
+    outer = FFT(minus)(z[4], z[1]);
+    inner = FFT(minus)(z[3], z[2]);
+    FFT(complex) re = FFT(turned)((FFT(complex)){outer.im, inner.im}, -SINE_1, SINE_2);
+    FFT(complex) im = FFT(turned)((FFT(complex)){outer.re, inner.re}, SINE_1, -SINE_2);
+    FFT(complex) first = {re.re, im.re}, second = {re.im, im.im};
+    z[0] = FFT(plus)(z[0], sum);
+    z[1] = FFT(plus)(FFT(plus)(middle, gap), first);
+    z[4] = FFT(minus)(FFT(plus)(middle, gap), first);
+    z[2] = FFT(minus)(FFT(minus)(middle, gap), second);
+    z[3] = FFT(plus)(FFT(minus)(middle, gap), second);
+}
+
+FFT_CODE CHM_INLINE void FFT(run_radix)(const chm_fft_pass *pass, size_t radix)
+{
+    size_t part = FFT_SLOT * pass->quarter;
+    const chm_complex *w = pass->twiddles;
+    int32_t *at = pass->to;
+    for (size_t left = pass->blocks; left; left--, w += radix - 1, at += (radix - 1) * part) {
+        for (const int32_t *end = at + part; at < end; at += FFT_SLOT) {
+            FFT(complex) z[5];
+            z[0] = FFT(halved)(FFT(load)(at));
+#pragma GCC unroll 4
+            for (size_t k = 1; k < radix; k++)
+                z[k] = FFT(times)(FFT(load)(at + k * part), FFT(spread)(w[k - 1]));
+            if (radix == 5) {
+                FFT(mix_five)(z);
+            } else if (radix == 3) {
+                FFT(mix_three)(z);
+            } else {
+                z[2] = z[0];
+                z[0] = FFT(plus)(z[2], z[1]);
+                z[1] = FFT(minus)(z[2], z[1]);
+            }
+#pragma GCC unroll 5
+            for (size_t k = 0; k < radix; k++)
+                FFT(store)(at + k * part, z[k]);
+        }
+    }
+}
+
+FFT_CODE static void FFT(run_other_pass)(const chm_fft_pass *pass)
+{
+    if (pass->parts == 5)
+        FFT(run_radix)(pass, 5);
+    else if (pass->parts == 3)
+        FFT(run_radix)(pass, 3);
+    else
+        FFT(run_radix)(pass, 2);
+}
+
 FFT_CODE static void FFT(find_powers)(int32_t *data, const chm_bin_pair *pairs,
                                       const chm_spectrum_params *p)
 {

@@ -21,4 +21,21 @@ static inline const chm_spectrum_kernels *chm_spectrum_kernels_for(chm_backend b
     return chm_find_variant(variants, backend);
 }
 
+extern const chm_radix_kernels chm_radix_avx512, chm_radix_avx2, chm_radix_arm128;
+
+static inline const chm_radix_kernels *chm_radix_kernels_for(chm_backend backend)
+{
+    static const chm_variant variants[] = {
+#if CHM_X86
+        {CHM_AVX512, &chm_radix_avx512},
+        {CHM_AVX2, &chm_radix_avx2},
+#endif
+#if CHM_ARM128
+        {CHM_ARM128_BACKEND, &chm_radix_arm128},
+#endif
+        {CHM_PORTABLE, &chm_radix_portable},
+    };
+    return chm_find_variant(variants, backend);
+}
+
 #endif

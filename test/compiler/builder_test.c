@@ -239,7 +239,7 @@ Test(builder, a_faulty_description_says_why)
     expect_failure(op("transpose", NAMES("x"), "y", 2, (double[]){1, 1}), "the op for 'y'");
     expect_failure(op("reshape", NAMES("x"), "y", 1, (double[]){7}), "the op for 'y'");
     expect_failure(op("slice", NAMES("x"), "y", 3, (double[]){1, 2, 2}), "the op for 'y'");
-    expect_failure(op("lfcc", NAMES("x"), "y", 6, (double[]){3, 1, 100, 9, 2, 0}), "power of two");
+    expect_failure(op("lfcc", NAMES("x"), "y", 6, (double[]){3, 1, 110, 9, 2, 0}), "prime factors");
     expect_failure(custom_op((chimera_custom_spec){.size = sizeof flip}, NAMES("x")),
                    "`reference`");
     expect_failure(custom_op(flip, NAMES("x", "x", "x", "x", "x")), "at most 4");

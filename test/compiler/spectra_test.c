@@ -165,7 +165,7 @@ Test(spectra, a_rounded_power_is_not_fused_past)
 
 Test(spectra, other_lengths_put_a_convolution_before_the_spectrum)
 {
-    static const int64_t lengths[] = {1, 8, 50, 63};
+    static const int64_t lengths[] = {1, 8, 52, 63};
     for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++) {
         chm_tensor *mel = filtered(power_of(transform(signal_input(), lengths[i])), 0);
         chm_graph *after = optimised(apply(with(mel, CHM_ADD, 1e-6), CHM_LOG, 0, 0));

@@ -1,4 +1,4 @@
-#include "ops/spectrum/spectrum.h"
+#include "ops/spectrum/mixed_spectrum.h"
 #include "test/kernels/harness.h"
 
 static const chm_spectrum_params speech = {.clips = 1,
@@ -56,12 +56,25 @@ static void draw_filters(trial *t, const chm_spectrum_params *p, bool wild)
     }
 }
 
-static void draw(trial *t, bool typical)
+static void draw_mixed_sizes(trial *t, chm_spectrum_params *p, bool typical)
+{
+    static const uint16_t lengths[] = {9, 10, 15, 24, 25, 50, 64, 75, 120, 135, 200};
+    p->points = typical ? 200 : lengths[draw_between(t, 0, sizeof lengths / sizeof *lengths - 1)];
+    uint32_t most = chm_divide_up(2 * p->points, CHM_SPECTRUM_TAP_MULTIPLE);
+    p->taps = CHM_SPECTRUM_TAP_MULTIPLE *
+              (typical || draw_one_in(t, 2) ? most : (uint32_t)draw_between(t, 1, (int32_t)most));
+    p->pairs = p->points / 2;
+    p->transformed = 0;
+}
+
+static void draw_frames(trial *t, bool typical, bool mixed)
 {
     chm_spectrum_params *p = draw_params(t, sizeof *p);
     *p = speech;
     if (!typical)
         draw_sizes(t, p);
+    if (mixed)
+        draw_mixed_sizes(t, p, typical);
     p->drop = 32;
     p->multiplier = draw_between(t, INT32_MIN, INT32_MAX);
     p->shift = 31;
@@ -71,10 +84,22 @@ static void draw(trial *t, bool typical)
     draw_operand(t, CHM_SPECTRUM_X, typical || draw_one_in(t, 2) ? CHIMERA_INT16 : CHIMERA_FX32,
                  (size_t)p->clips * p->samples);
     draw_operand(t, CHM_SPECTRUM_WINDOW, CHIMERA_INT32, 2 * (size_t)p->taps);
-    draw_operand(t, CHM_SPECTRUM_TWIDDLES, CHIMERA_INT32, 2 * (size_t)chm_spectrum_twiddles(p));
+    draw_operand(t, CHM_SPECTRUM_TWIDDLES, CHIMERA_INT32,
+                 2 * (size_t)(mixed ? p->points - 1 : chm_spectrum_twiddles(p)));
     draw_operand(t, CHM_SPECTRUM_CURVE, CHIMERA_INT32, 3 * (size_t)p->curve * CHM_CURVE_SEGMENTS);
     draw_filters(t, p, !typical && draw_one_in(t, 8));
     draw_work(t, (uint32_t)frames);
 }
 
+static void draw(trial *t, bool typical)
+{
+    draw_frames(t, typical, false);
+}
+
+static void draw_mixed(trial *t, bool typical)
+{
+    draw_frames(t, typical, true);
+}
+
+const subject mixed_spectrum_subject = {"mixed_spectrum", &chimera_op_mixed_spectrum, draw_mixed};
 const subject spectrum_subject = {"spectrum", &chimera_op_spectrum, draw};

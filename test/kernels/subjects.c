@@ -18,6 +18,7 @@ extern const subject depthwise_5x5_subject;
 extern const subject function_subject;
 extern const subject gate_subject;
 extern const subject gather_subject;
+extern const subject mixed_spectrum_subject;
 extern const subject scatter_subject;
 extern const subject top_k_subject;
 extern const subject matmul_fx32_subject;
@@ -66,6 +67,7 @@ const subject *const subjects[] = {
     &function_subject,
     &gate_subject,
     &gather_subject,
+    &mixed_spectrum_subject,
     &scatter_subject,
     &top_k_subject,
     &matmul_fx32_subject,

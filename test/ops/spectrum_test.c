@@ -51,6 +51,34 @@ Test(spectrum, every_plan_of_the_transform_follows_the_reference)
     }
 }
 
+Test(spectrum, lengths_with_factors_of_3_and_5_run_as_transforms)
+{
+    static const int64_t lengths[] = {18, 20, 45, 150, 320, 375, 400, 480, 600, 960, 1458, 2000};
+    for (size_t i = 0; i < 2 * sizeof lengths / sizeof *lengths; i++) {
+        int64_t length = lengths[i / 2];
+        cr_assert(chm_is_spectrum_length(length));
+        sizes s = {length,        i % 2 ? length / 3 : length, length / 4 + 1, 2, 3 * length, 0,
+                   length / 2 + 1};
+        chm_graph *graph = graph_of(s, power, false);
+        chm_compile_options options = {.calibration = random_samples(graph, 1, -5, 5)};
+        chm_compiled compiled = chm_compile(graph, &options);
+        cr_assert_eq(count_ops(&compiled, CHM_OP_MIXED_SPECTRUM), 1);
+        double snr = snr_of(graph, options.calibration, i % 3 ? CHM_TUNE_X86_64 : CHM_TUNE_GENERIC);
+        cr_assert_gt(snr, 100, "length %d, taps %d: %g dB", (int)length, (int)s.taps, snr);
+    }
+    cr_assert_not(chm_is_spectrum_length(441));
+}
+
+/* Each bin alone, and with the one that would be its mirror if the points were even. */
+Test(spectrum, any_bins_of_an_odd_number_of_points_may_be_wanted)
+{
+    for (int64_t i = 0; i < 31; i++) {
+        chm_graph *graph = graph_of((sizes){30, 30, 9, 1, 200, i / 2, 1 + i % 2}, power, false);
+        cr_assert_gt(snr_of(graph, random_samples(graph, 1, -1, 1), CHM_TUNE_HOST), 100, "%d",
+                     (int)i);
+    }
+}
+
 Test(spectrum, any_band_may_be_wanted)
 {
     static const int64_t bands[][2] = {{0, 1}, {64, 1}, {32, 1}, {3, 20}, {40, 25}, {20, 30}};
@@ -102,6 +130,13 @@ Test(spectrum, full_scale_squares_and_silence_do_not_overflow)
         chm_graph *graph = graph_of((sizes){1024, taps, 512, 1, SAMPLES, 0, 513}, root, true);
         chm_samples samples = samples_of(graph, (const double *[]){values}, SIGNALS);
         cr_assert_gt(snr_of(graph, samples, CHM_TUNE_HOST), 100, "%d taps", (int)taps);
+    }
+    for (int64_t length = 160; length <= 960; length += length / 2) {
+        chm_spectrum root = {.curve = CHM_POWER, .scale = 1};
+        chm_graph *graph =
+            graph_of((sizes){length, length, 512, 1, SAMPLES, 0, length / 2 + 1}, root, true);
+        chm_samples samples = samples_of(graph, (const double *[]){values}, SIGNALS);
+        cr_assert_gt(snr_of(graph, samples, CHM_TUNE_HOST), 100, "length %d", (int)length);
     }
 }
 

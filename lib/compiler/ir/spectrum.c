@@ -1,13 +1,13 @@
 #include "lib/compiler/ir/spectrum.h"
 
-#include "ops/spectrum/spectrum.h"
+#include "ops/spectrum/mixed_spectrum.h"
 
 #include <math.h>
 
 bool chm_is_spectrum_length(int64_t length)
 {
-    return length / 2 >= CHM_SPECTRUM_MIN_POINTS && length / 2 <= CHM_SPECTRUM_MAX_POINTS &&
-           !(length & (length - 1));
+    return length >= 2 * (int64_t)CHM_SPECTRUM_MIN_POINTS && length <= UINT32_MAX &&
+           chm_suits_mixed_spectrum((uint32_t)(length % 2 ? length : length / 2));
 }
 
 size_t chm_term_count(const chm_filterbank *bank)

@@ -1,12 +1,11 @@
 /* Plans the transform of a spectrum node: only the taps that its window keeps, only the bins that
  * its filters read, and the largest scale at which no input can overflow. */
-#include "ops/spectrum/spectrum.h"
-
-#include "lib/base/numbers.h"
 #include "lib/compiler/ir/spectrum.h"
+#include "lib/base/numbers.h"
 #include "lib/compiler/lower/elementwise/arithmetic.h"
 #include "lib/compiler/lower/lower.h"
 #include "lib/compiler/lower/words.h"
+#include "ops/spectrum/mixed_spectrum.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,6 +20,7 @@ typedef struct planning {
     chm_spectrum_params p;
     double *window;  /* p.taps values */
     uint32_t *slots; /* of each bin from 0 to p.points */
+    bool mixed;      /* the op is MIXED_SPECTRUM */
     double unit;     /* stored value / real value, at the stage planned so far */
 } planning;
 
@@ -59,7 +59,8 @@ static double greatest_share(const planning *plan, size_t size, size_t run)
 static double growth_of(const planning *plan, double *halvings)
 {
     double growth = 0;
-    for (size_t size = chm_spectrum_block(&plan->p); size > 1; size /= 4) {
+    for (size_t size = plan->mixed ? plan->p.points : chm_spectrum_block(&plan->p); size > 1;
+         size /= chm_mixed_radix((uint32_t)size)) {
         growth = fmax(growth, greatest_share(plan, size, 2) / *halvings);
         *halvings *= 2;
     }
@@ -121,6 +122,26 @@ static chm_buffer *stored_twiddles(planning *plan)
     return chm_stored(plan->program, CHIMERA_INT32, twiddles, 2 * count);
 }
 
+/* Part j of a block has the bins that are j * blocks above its lowest. */
+static chm_buffer *stored_mixed_twiddles(planning *plan)
+{
+    uint32_t points = plan->p.points;
+    chm_complex *twiddles = chm_alloc(plan->program->job, points - 1, sizeof *twiddles),
+                *next = twiddles;
+    size_t *lowest = chm_alloc(plan->program->job, points, sizeof *lowest); /* by first slot */
+    for (uint32_t size = points, radix; (radix = chm_mixed_radix(size)) != 0; size /= radix) {
+        for (size_t first = 0; first < points; first += size) {
+            for (size_t j = 1; j < radix; j++) {
+                *next++ = twiddle(j * lowest[first] * (size / radix), points);
+                lowest[first + j * (size / radix)] = lowest[first] + j * (points / size);
+            }
+        }
+    }
+    for (uint32_t slot = 0; slot < points; slot++)
+        plan->slots[lowest[slot]] = slot;
+    return chm_stored(plan->program, CHIMERA_INT32, twiddles, 2 * ((size_t)points - 1));
+}
+
 /* A lone power may take either slot of its pair. Those of a low band would all fall in half of a
  * cache's sets, so half of them take their mirror's. */
 static chm_bin_pair pair_for(planning *plan, size_t bin)
@@ -145,7 +166,7 @@ static chm_buffer *stored_pairs(planning *plan)
     bool *wanted = chm_alloc(plan->program->job, points + 1, sizeof *wanted);
     for (size_t i = 0; i < plan->p.terms; i++)
         wanted[plan->spectrum->bank.terms[i].bin] = true;
-    for (size_t bin = 0; bin < points / 2; bin++)
+    for (size_t bin = 0; 2 * bin < points; bin++)
         plan->p.mirrored |= wanted[bin] && wanted[points - bin];
     chm_bin_pair *pairs = chm_alloc(plan->program->job, points / 2 + 1, sizeof *pairs);
     for (size_t low = 0; low <= points / 2; low++)
@@ -260,6 +281,17 @@ static chm_buffer *samples_of(chm_program *program, const chm_tensor *x)
     return samples->format.type == CHIMERA_INT16 ? samples : chm_buffer_as_fx32(program, x);
 }
 
+/* The bins of an odd length are the even bins of twice that, with zeros after the window. */
+static const chm_spectrum *at_even_bins(chm_job *job, const chm_spectrum *spectrum)
+{
+    chm_spectrum *doubled = chm_duplicate(job, spectrum, 1, sizeof *spectrum);
+    size_t count = chm_term_count(&spectrum->bank);
+    doubled->bank.terms = chm_duplicate(job, spectrum->bank.terms, count, sizeof(chm_bin_weight));
+    for (size_t i = 0; i < count; i++)
+        doubled->bank.terms[i].bin *= 2;
+    return doubled;
+}
+
 static planning start_plan(chm_program *program, const chm_node *node)
 {
     const chm_spectrum *spectrum = &node->as.spectrum;
@@ -273,7 +305,13 @@ static planning start_plan(chm_program *program, const chm_node *node)
                            .transformed = spectrum->transformed,
                            .filters = (uint32_t)bank->filters,
                            .terms = (uint32_t)chm_term_count(bank)}};
-    while (plan.p.points < chm_count(node->inputs[1]) / 2)
+    uint32_t length = (uint32_t)chm_count(node->inputs[1]);
+    plan.mixed = !spectrum->transformed && (length & (length - 1));
+    if (plan.mixed)
+        plan.p.points = length % 2 ? length : length / 2;
+    if (plan.mixed && length % 2)
+        plan.spectrum = at_even_bins(program->job, spectrum);
+    while (plan.p.points < length / 2)
         plan.p.points *= 2;
     plan.p.group = group_for(program->target, &plan.p);
     trim_window(&plan, node->inputs[1]);
@@ -318,7 +356,8 @@ void chm_lower_spectrum(chm_program *program, const chm_node *node)
     if (plan.p.transformed) {
         operands[CHM_SPECTRUM_PAIRS] = stored_lone_slots(&plan, plan.p.hop / 2);
     } else {
-        operands[CHM_SPECTRUM_TWIDDLES] = stored_twiddles(&plan);
+        operands[CHM_SPECTRUM_TWIDDLES] =
+            plan.mixed ? stored_mixed_twiddles(&plan) : stored_twiddles(&plan);
         operands[CHM_SPECTRUM_PAIRS] = stored_pairs(&plan);
     }
     operands[CHM_SPECTRUM_ENDS] = chm_stored(program, CHIMERA_INT32, bank->ends, bank->filters);
@@ -330,8 +369,9 @@ void chm_lower_spectrum(chm_program *program, const chm_node *node)
             chm_temporary(program, chm_fx32_for(chm_format_reach(y->format)), y->count);
     plan_curve(&plan, operands[CHM_SPECTRUM_Y]->format);
     operands[CHM_SPECTRUM_CURVE] = stored_curve(&plan);
-    chm_instruction *instruction = chm_add_instruction(
-        program, CHM_OP_SPECTRUM, &plan.p, sizeof plan.p, operands, CHM_SPECTRUM_OPERANDS);
+    chm_instruction *instruction =
+        chm_add_instruction(program, plan.mixed ? CHM_OP_MIXED_SPECTRUM : CHM_OP_SPECTRUM, &plan.p,
+                            sizeof plan.p, operands, CHM_SPECTRUM_OPERANDS);
     instruction->macs = (uint64_t)plan.p.clips * plan.p.frames * plan.p.terms;
     if (operands[CHM_SPECTRUM_Y] != y)
         chm_lower_curve(program, y, operands[CHM_SPECTRUM_Y], (chm_curve){with_silence, &quiet},

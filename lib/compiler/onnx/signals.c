@@ -114,8 +114,8 @@ static chm_tensor *import_mel_matrix(chm_onnx_call *c)
 const chm_onnx_operator chm_onnx_signals[] = {
     {"BlackmanWindow", import_window, 1, "output_datatype periodic", .variant = BLACKMAN},
     {"DFT", import_dft, 3, "axis inverse onesided",
-     .note = "An FFT where only the power or magnitude of a real signal is used; otherwise a "
-             "product."},
+     .note = "An FFT where only the power or magnitude of a real signal is used, and the length "
+             "has no prime factor above 5; otherwise a product."},
     {"HammingWindow", import_window, 1, "alpha beta output_datatype periodic", .variant = HAMMING},
     {"HannWindow", import_window, 1, "output_datatype periodic", .variant = HANN},
     {"MelWeightMatrix", import_mel_matrix, 5, .attributes = "output_datatype"},

@@ -122,6 +122,8 @@ static void fft_filter_arm128(uint64_t *energies, const int32_t *data, const chm
     }
 }
 
+const chm_radix_kernels chm_radix_arm128 = {FRAMES_ARM128, fft_run_other_pass_arm128};
+
 const chm_spectrum_kernels chm_spectrum_arm128 = {FRAMES_ARM128,       fft_apply_window_arm128,
                                                   fft_run_pass_arm128, fft_find_powers_arm128,
                                                   fft_filter_arm128,   NULL};

@@ -142,6 +142,8 @@ CHM_AVX2_CODE static void fft_filter_avx2(uint64_t *energies, const int32_t *dat
     chm_avx2_store(energies + 4, _mm256_permute2x128_si256(first, second, 0x31));
 }
 
+const chm_radix_kernels chm_radix_avx2 = {FRAMES_AVX2, fft_run_other_pass_avx2};
+
 const chm_spectrum_kernels chm_spectrum_avx2 = {
     8, fft_apply_window_avx2, fft_run_pass_avx2, fft_find_powers_avx2, fft_filter_avx2, NULL};
 #endif

@@ -194,6 +194,8 @@ CHM_AVX512_CODE static void fft_finish_logs_avx512(int32_t *results, const uint6
     }
 }
 
+const chm_radix_kernels chm_radix_avx512 = {FRAMES_AVX512, fft_run_other_pass_avx512};
+
 const chm_spectrum_kernels chm_spectrum_avx512 = {16,
                                                   fft_apply_window_avx512,
                                                   fft_run_pass_avx512,

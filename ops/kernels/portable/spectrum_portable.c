@@ -80,6 +80,8 @@ static void fft_filter_portable(uint64_t *energies, const int32_t *data,
     energies[0] = high + (low >> 32);
 }
 
+const chm_radix_kernels chm_radix_portable = {FRAMES_PORTABLE, fft_run_other_pass_portable};
+
 const chm_spectrum_kernels chm_spectrum_portable = {1,
                                                     fft_apply_window_portable,
                                                     fft_run_pass_portable,

@@ -198,7 +198,7 @@ static void convolve_instead(chm_graph *graph, const chm_node *transform)
     if (2 * (uint64_t)bins * length > CHM_MAX_TENSOR_ELEMENTS)
         chm_fail(graph->job,
                  "node %s: a Fourier transform of length %zu is too long to run as a convolution; "
-                 "make its length a power of two and use only its power or magnitude",
+                 "make its length a product of 2, 3 and 5, and use only its power or magnitude",
                  transform->name, length);
     double *basis = chm_folded_values(graph, 2 * bins * length);
     for (size_t bin = 0; bin < bins; bin++) {
