@@ -22,8 +22,10 @@ static void check_arena(const chm_program *program, size_t arena_size, size_t li
 
 static void measure_ranges(chm_graph *graph, const chm_compile_options *options, chm_trials *trials)
 {
-    if (options->calibration.count)
+    if (options->calibration.count) {
         chm_calibrate(graph, options, trials);
+        chm_widen_unexercised(graph);
+    }
     /* A range that the user wrote down overrides a measured one. */
     chm_assign_ranges(graph, &options->ranges);
 }

@@ -91,8 +91,8 @@ typedef enum oddity {
     SHUFFLED_KEYS,
     TRANSPOSED_VALUES,
     LIVE_MASK,
-    /* These cannot fuse. */
     SCALED_LIVE_MASK,
+    /* These cannot fuse. */
     NEGATIVE_SCALE,
     SOFT_FILL,
     LOG_WEIGHTS,
@@ -134,7 +134,7 @@ Test(fuse_attention, leaves_to_plain_ops_what_does_not_fit)
     for (oddity odd = 0; odd < ODDITIES; odd++)
         cr_assert_eq(
             count_nodes(optimised(odd_attention(odd), (chm_compile_options){0}), CHM_ATTENTION),
-            odd <= LIVE_MASK, "oddity %d", odd);
+            odd <= SCALED_LIVE_MASK, "oddity %d", odd);
 }
 
 Test(prune, leaves_only_keys_and_values_of_the_last_block_whole)

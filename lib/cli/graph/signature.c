@@ -45,12 +45,13 @@ static void read_narrowings(const chm_header *blob, chm_slot *inputs)
 {
     const chm_entry_record *entries = chm_at(blob, blob->metadata.offset);
     for (uint32_t i = 0; i < blob->metadata.count; i++) {
-        if (strcmp(chm_text_at(blob, entries[i].key), "int8_input") != 0)
-            continue;
+        const char *key = chm_text_at(blob, entries[i].key);
         char *at;
         unsigned long index = strtoul(chm_text_at(blob, entries[i].value), &at, 10);
         double scale = strtod(at, &at);
-        if (index < blob->input_count && scale > 0)
+        if (index < blob->input_count && strcmp(key, "mask_input") == 0)
+            inputs[index].is_mask = true;
+        if (index < blob->input_count && strcmp(key, "int8_input") == 0 && scale > 0)
             inputs[index].narrowed =
                 (chm_format){CHIMERA_INT8, scale, (int8_t)strtol(at, NULL, 10)};
     }

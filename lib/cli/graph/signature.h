@@ -15,6 +15,7 @@ typedef struct chm_slot {
     chm_format narrowed; /* of an input that the graph at once rounds to int8; otherwise `format` */
     chm_element element; /* as the source model has it */
     uint32_t sample_rate;
+    bool is_mask; /* an additive one, which may lie below its format */
 } chm_slot;
 
 typedef struct chm_signature {

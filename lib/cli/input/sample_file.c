@@ -184,10 +184,11 @@ static void make_real(chm_sample_file *file)
     chm_range held = held_range(file->input->narrowed), seen = {INFINITY, -INFINITY};
     for (size_t i = 0; i < file->input->count; i++) {
         double value = (file->values[i] - file->zero) * file->factor;
-        if (isnan(value) || (isinf(value) && !file->input->format.type))
+        /* Minus infinity may be a mask, which the compiler can tell. */
+        if (isnan(value) || (value == INFINITY && !file->input->format.type))
             chm_fail(file->job, "value %zu of sample %zu is %s; replace it with a number", i,
                      file->samples, isnan(value) ? "NaN" : "infinite");
-        file->saturated += value < held.low || value > held.high;
+        file->saturated += (value < held.low && !file->input->is_mask) || value > held.high;
         seen.low = value < seen.low ? value : seen.low;
         seen.high = value > seen.high ? value : seen.high;
         file->values[i] = value;

@@ -59,6 +59,9 @@ struct chm_tensor {
     size_t reader_count;
     bool exported; /* a graph output, or the next value of a state */
 
+    /* Of an input that is an additive mask: values further below 0 mean no more than this. */
+    double mask_depth;
+
     /* Set by the quantiser. */
     bool has_range;
     chm_range range;

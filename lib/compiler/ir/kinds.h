@@ -212,6 +212,9 @@ typedef enum chm_attention_operand {
     CHM_ATTENTION_OPERANDS
 } chm_attention_operand;
 
+/* A mask at or below this takes the place of its score: 2^15 octaves. */
+#define CHM_HIDING_MASK (-22713.05)
+
 /* softmax(scale * q . k + mask) . v -> [batch,queries,heads,value_size]. Queries, keys and values
  * are read in place from tensors of any shape. ops/attention/heads.h explains rope and the mask;
  * rope makes no pair longer. */
@@ -227,7 +230,7 @@ typedef struct chm_attention {
     chm_head_rows k;
     chm_head_rows v;
     chm_head_rows mask;  /* a row for each query */
-    int64_t mask_stride; /* from one key to the next */
+    int64_t mask_stride; /* from one key to the next; 1 unless the mask is constant */
     double scale;        /* above 0 */
     /* The source's 8-bit roundings, or NULL. */
     const struct chm_quantisation *score_quantisation; /* after the scale, before the mask */

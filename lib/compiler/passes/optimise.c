@@ -28,9 +28,10 @@ chm_graph *chm_optimised(const chm_graph *graph, const chm_compile_options *opti
 
     if (!options->no_fuse) {
         chm_fuse_norms(copy);
+        chm_gather_masks(copy);
         chm_fuse_attention(copy);
     }
-    chm_soften_masks(copy);
+    chm_bound_masks(copy, options);
 
     chm_guard_poles(copy);
     chm_sink_transposes(copy);

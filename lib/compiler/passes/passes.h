@@ -15,8 +15,13 @@ void chm_fuse_norms(chm_graph *graph);
  * scale, mask and head merge around them. */
 void chm_fuse_attention(chm_graph *graph);
 
-/* Makes finite the huge negative constants that mask the input of a softmax. */
-void chm_soften_masks(chm_graph *graph);
+/* Makes one addend of all that masks or biases the scores between a product and its softmax. */
+void chm_gather_masks(chm_graph *graph);
+
+/* Gives the large numbers that stand for masks a size that selects as surely but spares the
+ * scores their bits, and has the nodes that carry them work in 32 bits. */
+struct chm_compile_options;
+void chm_bound_masks(chm_graph *graph, const struct chm_compile_options *options);
 
 /* Makes a view of a view read the first one's source, where one view can say the same. */
 void chm_merge_views(chm_graph *graph, chm_node *node);

@@ -49,6 +49,14 @@ static void add_int8_inputs(chm_job *job, chm_metadata *metadata, const chm_grap
     }
 }
 
+/* Such an input may lie below its format, and `run` does not warn of that. */
+static void add_mask_inputs(chm_job *job, chm_metadata *metadata, const chm_graph *graph)
+{
+    for (size_t i = 0; i < graph->input_count; i++)
+        if (graph->inputs[i].tensor->mask_depth > 0)
+            add_entry(job, metadata, "mask_input", chm_text(job, "%zu", i));
+}
+
 /* One for each port, in order, or none at all. */
 static void add_aliases(chm_job *job, chm_metadata *metadata, const chm_graph *graph)
 {
@@ -84,6 +92,7 @@ chm_metadata chm_metadata_of(const chm_program *program, const chm_compile_optio
         add_entry(job, &metadata, "no_prune", "");
     add_entry(job, &metadata, "tune", program->target->name);
     add_int8_inputs(job, &metadata, program->graph);
+    add_mask_inputs(job, &metadata, program->graph);
     add_entry(job, &metadata, "convolution_macs",
               chm_text(job, "%" PRIu64, program->graph->convolution_macs));
     for (size_t s = 0; s < program->instruction_count; s++)

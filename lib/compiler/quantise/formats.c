@@ -153,6 +153,11 @@ static bool is_free(const chm_tensor *tensor)
     return chm_is_unrounded(tensor) && !tensor->data;
 }
 
+static bool is_mask_of(const chm_node *reader, const chm_tensor *tensor)
+{
+    return reader->kind == CHM_ATTENTION && reader->inputs[CHM_SCORE_MASK] == tensor;
+}
+
 /* A node that moves data wants what its own readers do. */
 static int width_for(const chm_node *reader)
 {
@@ -171,7 +176,9 @@ static chm_format format_from_readers(const chm_tensor *tensor)
         return reader->outputs[0]->format;
     int width = tensor->exported || tensor->reader_count == 0 ? 32 : 8;
     for (size_t r = 0; r < tensor->reader_count; r++)
-        width = (int)chm_max((uint32_t)width, (uint32_t)width_for(tensor->readers[r]));
+        width = is_mask_of(tensor->readers[r], tensor)
+                    ? 32
+                    : (int)chm_max((uint32_t)width, (uint32_t)width_for(tensor->readers[r]));
     return format_at(tensor, width);
 }
 
@@ -264,7 +271,8 @@ static void narrow_inputs(chm_graph *graph, chm_node *node, chm_tensor **narrow)
     graph->cursor = node;
     for (size_t i = 0; i < node->input_count; i++) {
         chm_tensor *input = node->inputs[i];
-        if (!input || !is_free(input) || width_of(input->format) <= width)
+        if (!input || !is_free(input) || width_of(input->format) <= width ||
+            is_mask_of(node, input))
             continue;
         if (moves) {
             node->inputs[i] = converted(graph, input, node->outputs[0]->format);

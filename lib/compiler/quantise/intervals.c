@@ -195,6 +195,15 @@ static bool output_range(const chm_node *node, size_t output, chm_range *range)
     return true;
 }
 
+bool chm_interval_of(const chm_node *node, size_t output, chm_range *range)
+{
+    if (!output_range(node, output, range) || !isfinite(range->high - range->low))
+        return false;
+    range->low = fmin(fmax(range->low, node->clamp.low), node->clamp.high);
+    range->high = fmin(fmax(range->high, node->clamp.low), node->clamp.high);
+    return true;
+}
+
 _Noreturn static void ask_for_ranges(chm_job *job, const chm_tensor *tensor)
 {
     chm_fail(job,
@@ -256,11 +265,8 @@ static void infer_node(chm_job *job, const chm_node *node, bool *loose)
         chm_tensor *tensor = node->outputs[i];
         if (take_quantised_range(tensor))
             continue;
-        chm_range range;
-        if (!output_range(node, i, &range) || !isfinite(range.high - range.low))
+        if (!chm_interval_of(node, i, &tensor->range))
             ask_for_ranges(job, tensor);
-        tensor->range.low = fmin(fmax(range.low, node->clamp.low), node->clamp.high);
-        tensor->range.high = fmin(fmax(range.high, node->clamp.low), node->clamp.high);
         tensor->has_range = true;
         loose[tensor->id] = weighted || node->kind == CHM_CUSTOM || (from_loose && !bounded);
     }

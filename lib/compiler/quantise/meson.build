@@ -18,6 +18,7 @@ compiler_sources += files(
   'rotation.c',
   'statistics.c',
   'trial.c',
+  'unexercised.c',
   'weights.c',
   'widen.c',
   'widths.c',

@@ -15,6 +15,12 @@ void chm_collect_ranges(const chm_graph *graph, chm_ranges *ranges);
  * from its inputs' ranges. Fails, saying what to bring, where there is none worth having. */
 void chm_infer_ranges(chm_graph *graph);
 
+/* The same for one output of a node whose inputs have ranges; false if it has no bound. */
+bool chm_interval_of(const chm_node *node, size_t output, chm_range *range);
+
+/* After calibration, widens the ranges that the samples never exercised. */
+void chm_widen_unexercised(chm_graph *graph);
+
 /* If all of a tensor's readers only quantise it: the range beyond which they saturate. */
 bool chm_quantised_range(const chm_tensor *tensor, chm_range *range);
 

@@ -118,13 +118,6 @@ static int source_width(const chm_node *node, bool quantised_model)
     return widest;
 }
 
-/* Scores with a mask added are mostly small, and a few far below: too much range for int8. */
-static bool reads_masked_scores(const chm_node *node)
-{
-    const chm_range range = node->input_count ? node->inputs[0]->range : (chm_range){0, 0};
-    return !multiplies(node) && range.low < -1000 && range.high < -range.low / 20;
-}
-
 /* `wide` marks, by id, the tensors that no int8 node has had a hand in since they were made. */
 static void widen_head(chm_graph *graph, bool *wide)
 {
@@ -160,7 +153,7 @@ chm_node_list chm_choose_widths(chm_graph *graph, chm_precision precision)
     for (chm_node *node = graph->first; node; node = node->next) {
         if (!node->bits)
             node->bits = source_width(node, quantised_model);
-        if (!node->bits && (precision == CHM_PRECISION_FX32 || reads_masked_scores(node)))
+        if (!node->bits && precision == CHM_PRECISION_FX32)
             node->bits = 32;
     }
     widen_head(graph, chm_alloc(graph->job, graph->tensor_count, sizeof(bool)));

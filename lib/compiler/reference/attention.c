@@ -1,5 +1,6 @@
 #include "lib/compiler/reference/evaluators.h"
 
+#include <float.h>
 #include <string.h>
 
 enum {
@@ -37,7 +38,8 @@ static void weigh(const chm_attention *a, const double *mask, double *row)
     if (a->score_quantisation)
         chm_fake_quantise(a->score_quantisation, row, (size_t)a->keys);
     for (int64_t j = 0; mask && j < a->keys; j++)
-        row[j] += mask[j * a->mask_stride];
+        row[j] = mask[j * a->mask_stride] <= CHM_HIDING_MASK ? -FLT_MAX
+                                                             : row[j] + mask[j * a->mask_stride];
     chm_softmax_line((chm_softmax){.scale = 1}, row, row, (size_t)a->keys);
     if (a->weight_quantisation)
         chm_fake_quantise(a->weight_quantisation, row, (size_t)a->keys);

@@ -72,9 +72,7 @@ static chm_buffer *mask_of(chm_program *program, const chm_node *node,
 static bool fits_op(const chm_node *node)
 {
     const chm_attention *a = &node->as.attention;
-    const chm_tensor *mask = node->inputs[CHM_SCORE_MASK];
-    return a->keys <= CHM_ATTENTION_MAX_KEYS && a->size <= CHM_PRECISE_MAX_SIZE &&
-           (!mask || mask->data || a->mask_stride == 1 || a->keys == 1);
+    return a->keys <= CHM_ATTENTION_MAX_KEYS && a->size <= CHM_PRECISE_MAX_SIZE;
 }
 
 chm_instruction *chm_lower_precise_attention(chm_program *program, const chm_node *node)

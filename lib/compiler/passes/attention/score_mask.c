@@ -52,7 +52,7 @@ static bool fit_mask(const int32_t *indices, int64_t matrices, chm_attention *a,
                      chm_head_trace *trace)
 {
     trace->stride = a->queries > 1 ? indices[a->keys] - indices[0] : 0;
-    a->mask_stride = a->keys > 1 ? indices[1] - indices[0] : 0;
+    a->mask_stride = a->keys > 1 ? indices[1] - indices[0] : 1;
     for (int64_t matrix = 0; matrix < matrices; matrix++) {
         trace->starts[matrix] = *indices;
         for (int64_t i = 0; i < a->queries; i++)
@@ -60,7 +60,7 @@ static bool fit_mask(const int32_t *indices, int64_t matrices, chm_attention *a,
                 if (*indices++ != trace->starts[matrix] + i * trace->stride + j * a->mask_stride)
                     return false;
     }
-    return trace->stride >= 0;
+    return trace->stride >= 0 && a->mask_stride == 1;
 }
 
 bool chm_trace_mask(chm_graph *graph, chm_job *job, const chm_score_path *path, chm_attention *a,
@@ -73,17 +73,21 @@ bool chm_trace_mask(chm_graph *graph, chm_job *job, const chm_score_path *path, 
     if (!path->masking)
         return true;
 
-    /* Read through a view, which is often a broadcast over heads and queries. */
-    chm_tensor *mask = path->masking->inputs[path->mask_input];
+    /* Read through a view, often a broadcast over heads and queries, if keys stay side by side. */
+    trace->source = path->masking->inputs[path->mask_input];
     int32_t *indices = chm_broadcast_indices(job, path->masking, path->mask_input);
-    const chm_node *view = mask->producer;
+    const chm_node *view = trace->source->producer;
     if (view && view->kind == CHM_VIEW &&
-        chm_same_quantisation(mask->quantisation, view->inputs[0]->quantisation)) {
+        chm_same_quantisation(trace->source->quantisation, view->inputs[0]->quantisation)) {
+        size_t count = chm_count(path->masking->outputs[0]);
+        int32_t *through = chm_alloc(job, count, sizeof *through);
         const int32_t *sources = chm_view_indices(job, &view->as.view);
-        for (size_t i = 0, count = chm_count(path->masking->outputs[0]); i < count; i++)
-            indices[i] = sources[indices[i]];
-        mask = view->inputs[0];
+        for (size_t i = 0; i < count; i++)
+            through[i] = sources[indices[i]];
+        if (fit_mask(through, matrices, a, trace)) {
+            trace->source = view->inputs[0];
+            return true;
+        }
     }
-    trace->source = mask;
     return fit_mask(indices, matrices, a, trace);
 }

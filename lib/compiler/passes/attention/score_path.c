@@ -10,17 +10,13 @@ enum {
     MAX_PATH = 24 /* nodes on each side of the softmax */
 };
 
-/* How far below the rest of its row a key must be masked for its own score not to matter. */
-static const double hopeless = -1000;
-
 /* The value at the end of a stretch is scale * x + offsets, where x is the tensor reached so far.
- * Where `erased`, it is the offset alone. */
+ */
 typedef struct stretch {
     chm_job *job;
     size_t count;
     double scale;
     double *offsets;
-    bool *erased;
     const chm_quantisation *quantisation;
     double quantisation_scale; /* `scale` where the quantisation was met */
     const chm_node *masking;
@@ -47,19 +43,14 @@ static bool add_constant(stretch *s, const chm_node *node, size_t which, double 
 {
     const double *data = node->inputs[which]->data;
     int32_t *indices = chm_broadcast_indices(s->job, node, which);
-    bool erases = node->as.binary == CHM_MASK;
     for (size_t i = 0; i < s->count; i++) {
-        if ((data[indices[i]] != 0) == erases)
+        if (data[indices[i]] == 0)
             continue;
         if (s->quantisation)
             return false;
-        if (!s->offsets) {
+        if (!s->offsets)
             s->offsets = chm_alloc(s->job, s->count, sizeof *s->offsets);
-            s->erased = chm_alloc(s->job, s->count, sizeof *s->erased);
-        }
-        s->erased[i] |= erases;
-        if (!s->erased[i])
-            s->offsets[i] += sign * s->scale * data[indices[i]];
+        s->offsets[i] += sign * s->scale * data[indices[i]];
     }
     chm_release(indices);
     return true;
@@ -80,7 +71,7 @@ static chm_tensor *pass_binary(stretch *s, const chm_node *node)
     chm_tensor *x = node->inputs[1 - which];
     if (!constant->data || chm_count(x) != s->count)
         return NULL;
-    if (binary == CHM_ADD || binary == CHM_SUB || binary == CHM_MASK)
+    if (binary == CHM_ADD || binary == CHM_SUB)
         return add_constant(s, node, which, binary == CHM_SUB ? -1 : 1) ? x : NULL;
     if (chm_count(constant) != 1 || (binary != CHM_MUL && binary != CHM_DIV))
         return NULL;
@@ -121,19 +112,18 @@ static chm_node *walk(stretch *s, const chm_tensor *x, chm_kind kind)
     return NULL;
 }
 
-/* A softmax does not see a shift of its row. */
+/* A softmax does not see a shift of its row. False if one is wholly hidden. */
 static bool level_rows(const stretch *s, size_t keys)
 {
     for (size_t first = 0; first < s->count; first += keys) {
         double *row = s->offsets + first;
         double top = -INFINITY;
         for (size_t j = 0; j < keys; j++)
-            top = s->erased[first + j] ? top : fmax(top, row[j]);
+            top = fmax(top, row[j]);
         for (size_t j = 0; j < keys; j++) {
-            row[j] -= top;
-            if (!isfinite(top) || !(row[j] <= (s->erased[first + j] ? hopeless : 0)))
+            row[j] = row[j] <= CHM_HIDING_MASK ? -INFINITY : row[j] - top;
+            if (top <= CHM_HIDING_MASK || !(row[j] <= 0))
                 return false;
-            row[j] = s->erased[first + j] ? -INFINITY : row[j];
         }
     }
     return true;
