@@ -154,7 +154,8 @@ static labels still_needed(const chm_onnx_call *c, const term *a, const term *b,
                            const labels *result, size_t count)
 {
     labels needed = {0};
-    for (char label = '0'; label <= 'z'; label++) {
+    for (int code = '0'; code <= 'z'; code++) {
+        const char label = (char)code;
         bool wanted = has(result, label);
         for (size_t i = 1; i <= count; i++)
             wanted |= has(&b[i].axes, label);

@@ -85,13 +85,15 @@ static chm_tensor *tabled_power(const chm_onnx_call *c, const chm_tensor *base,
 static chm_tensor *import_pow(chm_onnx_call *c)
 {
     chm_tensor *x = chm_onnx_input(c, 0), *exponent = chm_onnx_input(c, 1);
-    const bool fixed = chm_is_scalar(exponent) && exponent->shape.rank <= x->shape.rank;
+    const bool fixed =
+        exponent->data && chm_count(exponent) == 1 && exponent->shape.rank <= x->shape.rank;
     chm_tensor *times = x->data && exponent->data ? NULL : as_integers(c, exponent);
-    if (times && chm_is_scalar(x) && x->data[0] >= 2 && x->shape.rank <= times->shape.rank)
+    if (times && x->data && chm_count(x) == 1 && x->data[0] >= 2 &&
+        x->shape.rank <= times->shape.rank)
         return chm_onnx_wrapped(c, tabled_power(c, x, times));
     if (times && x->integer) {
-        const bool few = fixed && times->data[0] >= 1 && times->data[0] <= LARGEST_EXPONENT;
-        return chm_onnx_wrapped(c, few ? fixed_power(c, x, (int)times->data[0])
+        const bool few = fixed && exponent->data[0] >= 1 && exponent->data[0] <= LARGEST_EXPONENT;
+        return chm_onnx_wrapped(c, few ? fixed_power(c, x, (int)exponent->data[0])
                                        : whole_power(c, x, times));
     }
     chm_tensor *y = fixed ? chm_onnx_power(c, x, exponent->data[0])

@@ -25,6 +25,7 @@ compiler_sources += files(
   'ranges/unit_vectors.c',
   'simplify.c',
   'spectra/basis.c',
+  'spectra/curves.c',
   'spectra/follow.c',
   'spectra/fuse_spectra.c',
   'spectra/spelt.c',

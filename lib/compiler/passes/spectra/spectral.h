@@ -36,6 +36,9 @@ typedef struct chm_spectral {
 
 bool chm_differ_only_in_filters(const chm_spectral *a, const chm_spectral *b);
 
+/* NULL if no spectrum could give the result. */
+chm_spectral *chm_apply_to_spectrum(chm_job *job, const chm_spectral *in, chm_unary f);
+
 /* By tensor id: what the layers that spell a transform give, and otherwise NULL. Adds a transform
  * node for each, which nothing reads. */
 const chm_spectral **chm_find_spelt_transforms(chm_graph *graph, chm_job *job);
