@@ -123,7 +123,7 @@ static const chm_speed speeds[] = {
     {CHM_OP_MATMUL, .mac = 120, .element = 1000},
     {CHM_OP_NORM, 1, .element = 100},
     {CHM_OP_NORM, 2, .element = 135},
-    {CHM_OP_NORM, .element = 6700},
+    {CHM_OP_NORM, .element = 700},
     {CHM_OP_POOL, .element = 60},
     {CHM_OP_PRECISE_ATTENTION, .mac = 6.5, .element = 1400},
     {CHM_OP_RECURRENT, .mac = 15, .element = 10000},
