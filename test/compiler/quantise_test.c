@@ -155,3 +155,39 @@ Test(quantise, any_number_of_threads_gives_the_same_blob)
     cr_assert_arr_eq(shared.blob, alone.blob, alone.blob_size);
     cr_assert_eq(shared.accuracy.snr, alone.accuracy.snr);
 }
+
+static chm_graph *one_convolution(int64_t rows)
+{
+    chm_graph *graph = chm_graph_new(test_job());
+    chm_tensor *x = graph_input(graph, "x", CHM_SHAPE(1, rows, 16, 64));
+    const chm_conv conv = {.window = {{3, 3}, {1, 1}, {1, 1}, {1, 1}, {1, 1}}, .groups = 1};
+    double *weights = random_values((size_t)64 * 9 * 64, -1, 1);
+    for (size_t i = 0; i < (size_t)64 * 9; i++)
+        weights[i * 64] = 0;
+    return finished(
+        graph,
+        chm_convolve(graph, x, chm_constant(graph, CHM_SHAPE(64, 3, 3, 64), weights), NULL, &conv));
+}
+
+Test(quantise, a_large_model_stops_when_the_rest_is_dear)
+{
+    if (SANITIZED)
+        cr_skip_test("skipped: half a billion MACs take too long under a sanitizer");
+    for (int large = 0; large < 2; large++) {
+        chm_graph *graph = one_convolution(large ? 900 : 9);
+        size_t count = chm_count(graph->inputs[0].tensor);
+        /* A channel that the layer ignores takes most of int8's range. */
+        double *inputs = random_values(count, -1, 1);
+        for (size_t i = 0; i < count; i += 64)
+            inputs[i] *= 10;
+        chm_compile_options options = {.calibration =
+                                           samples_of(graph, (const double *[]){inputs}, 1),
+                                       .ranges = {&(chm_named_range){"x", {-10, 10}}, 1}};
+        chm_compiled compiled = chm_compile(graph, &options);
+        cr_expect_eq(compiled.accuracy.snr < 34, large);
+        cr_expect_gt(compiled.accuracy.snr, 24);
+        cr_expect_eq(strstr(compiled.notes.items[0], "--min-snr 34 would take") != NULL, large);
+        options.min_snr = 34;
+        cr_expect_geq(chm_compile(graph, &options).accuracy.snr, 34);
+    }
+}

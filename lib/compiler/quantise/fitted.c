@@ -49,8 +49,8 @@ void chm_fit_filters(chm_job *job, chm_node *layer)
     if (layer->inputs[1]->quantisation || !input->statistics || !input->statistics->channels ||
         input->statistics->rows < fewest_rows || chm_magnitude(input->range) < 1e-12)
         return;
-    /* Leaves room for a bias whichever way the input is clipped. */
-    const double least_input_scale = chm_magnitude(input->range) / 255 / 16;
+    /* A bias then fits 32 bits even for an int16 input, which the quickest kernels need. */
+    const double least_input_scale = chm_magnitude(input->range) / INT16_MAX;
     chm_filters f = chm_integer_filters(job, layer, CHIMERA_INT8, least_input_scale);
     for (size_t block = 0; layer->gram && block < chm_gram_blocks(layer->gram); block++) {
         chm_job *work = chm_job_child(job);

@@ -29,19 +29,34 @@ static void fit_layers(chm_graph *graph, const chm_compile_options *options)
     }
 }
 
-static double snr_with_clipping(chm_graph *graph, chm_trials *trials, double cost)
+static size_t trials_to_run(const chm_trials *trials)
 {
     const double macs = 2e10;
-    size_t count =
-        (size_t)fmin((double)trials->choosing, fmax(1, macs / ((double)graph->source_macs + 1)));
-    chm_choose_clipping(graph, cost);
+    return (size_t)fmin((double)trials->choosing,
+                        fmax(1, macs / ((double)trials->graph->source_macs + 1)));
+}
+
+/* In dB: twice the deviation of the difference between two SNRs measured on so many values. */
+static double luck_of(const chm_trials *trials)
+{
+    return 17 / sqrt((double)(trials_to_run(trials) * trials->each));
+}
+
+static double snr_now(chm_trials *trials)
+{
+    const size_t count = trials_to_run(trials);
     chm_program *program = chm_trial_program(trials);
     float *got = chm_run_trials(trials, program, 0, count);
-    double snr =
-        chm_decibels(chm_steadiest_noise(chm_trial_noise(trials, trials->expected, got, 0, count)));
+    chm_noise noise = chm_trial_noise(trials, trials->expected, got, 0, count);
     chm_release(got);
     chm_job_free(program->job);
-    return snr;
+    return chm_decibels(chm_steadiest_noise(noise));
+}
+
+static double snr_with_clipping(chm_graph *graph, chm_trials *trials, double cost)
+{
+    chm_choose_clipping(graph, cost);
+    return snr_now(trials);
 }
 
 /* Whether rare large values matter more than their size says differs from model to model, so that
@@ -50,7 +65,7 @@ static double snr_with_clipping(chm_graph *graph, chm_trials *trials, double cos
 static void choose_clipping(chm_graph *graph, chm_trials *trials)
 {
     static const double costs[] = {1000, 4, 1};
-    const double margin = 0.5, meaningful = 10;
+    const double margin = fmax(0.5, luck_of(trials)), meaningful = 10;
     double best = costs[0], best_snr = fmax(snr_with_clipping(graph, trials, best), meaningful);
     for (size_t i = 1; i < sizeof costs / sizeof *costs; i++) {
         double snr = snr_with_clipping(graph, trials, costs[i]);
@@ -62,10 +77,26 @@ static void choose_clipping(chm_graph *graph, chm_trials *trials)
     chm_choose_clipping(graph, best);
 }
 
+static void undo_refining(chm_graph *graph, chm_trials *trials)
+{
+    for (chm_node *node = graph->first; node; node = node->next)
+        node->int8_filters = NULL;
+    for (size_t id = 0; id < graph->tensor_count; id++)
+        if (graph->tensors[id]->statistics)
+            graph->tensors[id]->statistics->clipped = false;
+    chm_forget_lowerings(trials);
+}
+
 void chm_refine(chm_graph *graph, chm_trials *trials, const chm_compile_options *options)
 {
+    const double luck = luck_of(trials);
+    const double good = fmax(36, options->min_snr + 2), plain = luck > 1 ? snr_now(trials) : 0;
+    chm_forget_lowerings(trials);
     fit_layers(graph, options);
     /* Ranges that the user wrote down stay as they are. */
     if (!options->ranges.count)
         choose_clipping(graph, trials);
+    /* What is good already is not fitted to the samples for a gain that may be luck. */
+    if (plain >= good && snr_now(trials) < plain + luck)
+        undo_refining(graph, trials);
 }

@@ -228,8 +228,8 @@ static void add_remedies(const ladder *l, chm_remedies *remedies)
         for (size_t from = at, k = from + 1; k < l->count; k++) {
             const rung *low = &l->rungs[from], *high = &l->rungs[k];
             chm_remedy r = {l->layer, low->bits, high->bits, fmax(low->noise - high->noise, 0),
-                            .time =
-                                fmax(high->time - low->time, bit_time * (high->bits - low->bits))};
+                            .time = fmax(high->time - low->time, 0) +
+                                    bit_time * (high->bits - low->bits)};
             r.time += from == 0 ? conversion_time(l->node) / 2 : 0;
             if (!best.to || r.gain / r.time > best.gain / best.time) {
                 best = r;

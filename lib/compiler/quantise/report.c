@@ -8,11 +8,11 @@ enum {
 static const char *ending_text(chm_job *job, const chm_widening *widening,
                                const chm_accuracy *accuracy)
 {
+    if (accuracy->least >= widening->aim)
+        return "";
     switch (widening->ending) {
     case CHM_AIM_MET:
-        return accuracy->least < widening->aim
-                   ? ", but the aim is met on the samples that it chose by"
-                   : "";
+        return ", but the aim is met on the samples that it chose by";
     case CHM_CLASSES_AGREE:
         return ", which is enough to pick the classes";
     case CHM_REST_IS_DEAR:

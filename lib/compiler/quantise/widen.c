@@ -13,7 +13,7 @@ static const double large_macs = 5e8;
 static const double least_for_large = 24;
 static const double most_slowdown = 1.25;
 
-/* In dB, for what choosing on samples flatters them. Half will do for the usual aims. */
+/* In dB, for what choosing on samples flatters them. The aim for classes needs none. */
 static const double margin_for_unseen = 2;
 
 typedef struct outcome {
@@ -32,6 +32,7 @@ typedef struct search {
     outcome *outcomes; /* of the first so many remedies */
     outcome *judged;   /* likewise */
     size_t tries;
+    double leeway; /* in dB: how much of the aim is a margin that erratic outputs need not keep */
 } search;
 
 static bool is_classifier(const chm_graph *graph)
@@ -45,7 +46,8 @@ static bool is_classifier(const chm_graph *graph)
  * counts too. */
 static double judged_snr(const search *s, chm_noise noise)
 {
-    return chm_decibels(fmax(noise.outputs, noise.logits * fmax(s->remedies.softmax_gain, 0.25)));
+    return fmin(chm_decibels(noise.outputs) + s->leeway,
+                chm_decibels(noise.logits * fmax(s->remedies.softmax_gain, 0.25)));
 }
 
 /* Of the widths that the layers now have. `mistakes` may be NULL. */
@@ -180,9 +182,23 @@ static outcome take_back_needless(search *s, size_t count, double aim)
     return now;
 }
 
+/* Past the aim, remedies are still worth having while all together they cost under a percent. */
+static size_t with_bargains(search *s, size_t count)
+{
+    const outcome before = judge(s, count);
+    size_t more = count;
+    for (double spare = before.time / 100;
+         more < s->remedies.count && s->remedies.items[more].time <= spare; more++)
+        spare -= s->remedies.items[more].time;
+    return judge(s, more).snr > before.snr + 0.5 && judge(s, more).time < 1.02 * before.time
+               ? more
+               : count;
+}
+
 static outcome reach(search *s, double aim)
 {
-    return take_back_needless(s, approach(s, aim), aim);
+    const size_t needed = approach(s, aim), count = with_bargains(s, needed);
+    return count > needed ? judge(s, count) : take_back_needless(s, count, aim);
 }
 
 static void forget_outcomes(search *s)
@@ -215,14 +231,14 @@ static bool classifies_cheaply(const search *s, outcome *result)
     return result->snr >= least_for_classes && mistakes <= 1 + s->judging / 100;
 }
 
-/* From `count` remedies, goes on within `most_time`, as far as each percent buys a fifth of a dB.
+/* From `count` remedies, goes on within `most_time`, as far as each percent buys half a dB.
  */
 static size_t worthwhile_remedies(search *s, size_t count, double most_time)
 {
     enum {
         STOPS = 6
     };
-    const double decibels_for_doubling = 20;
+    const double decibels_for_doubling = 50;
     const outcome start = outcome_of(s, count);
     size_t best = count, next = count;
     double added = 0, best_value = 0;
@@ -243,9 +259,16 @@ static size_t worthwhile_remedies(search *s, size_t count, double most_time)
 
 static outcome widen_large(search *s, chm_widening *widening, double most_time)
 {
-    const outcome rest = outcome_of(s, fewest_remedies(s, widening->aim));
-    if (rest.time <= most_time && judge(s, approach(s, widening->aim)).time <= most_time)
-        return reach(s, widening->aim);
+    const outcome rest = outcome_of(s, fewest_remedies(s, widening->aim + margin_for_unseen));
+    if (outcome_of(s, likely_remedies(s, widening->aim)).time <= most_time) {
+        const outcome aimed = reach(s, widening->aim);
+        if (aimed.time <= most_time)
+            return aimed;
+    }
+    if (s->remedies.softmax_gain > 0) {
+        s->leeway = margin_for_unseen;
+        forget_outcomes(s);
+    }
     const double least = least_for_large + margin_for_unseen;
     const size_t enough = approach(s, least), count = worthwhile_remedies(s, enough, most_time);
     const outcome result = count == enough ? take_back_needless(s, count, least) : judge(s, count);
@@ -281,7 +304,7 @@ static outcome widen(search *s, chm_widening *widening, bool by_class, outcome i
         return widen_large(s, widening, most_slowdown * int8.time);
     outcome result;
     if (!by_class || !classifies_cheaply(s, &result))
-        return reach(s, widening->aim + margin_for_unseen / 2);
+        return reach(s, widening->aim + (by_class ? 0 : margin_for_unseen));
     widening->ending = CHM_CLASSES_AGREE;
     return result;
 }
@@ -300,9 +323,9 @@ chm_widening chm_widen_to_aim(chm_trials *trials, chm_node_list layers,
     if (options->min_snr != 0)
         widening.aim = options->min_snr;
     outcome int8 = measure_on(&s, trials->count, NULL);
-    double wanted = widening.aim + (options->min_snr != 0 ? margin_for_unseen : 0);
+    double wanted = widening.aim + (by_class ? 0 : margin_for_unseen);
     outcome result = int8.snr < wanted ? widen(&s, &widening, by_class, int8) : int8;
-    if (result.snr >= widening.aim)
+    if (result.snr - s.leeway >= widening.aim)
         widening.ending = CHM_AIM_MET;
     widening.int8_snr = int8.snr;
     widening.slowdown = result.time / int8.time;
