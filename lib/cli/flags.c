@@ -9,6 +9,9 @@ const chm_flag chm_source_flags[] = {
     {"--set", "NAME=VALUE", "make an input a constant", true},
     {"--state", "OUT=IN", "feed an output back to an input", true},
     {"--output", "NAME", "an output wanted, or an inner tensor", true},
+    {"--input-type", "NAME=TYPE[:SCALE[:ZERO]]",
+     "bind an input as int8, uint8 or int16, such as input=int8:1/128", true},
+    {"--output-type", "NAME=TYPE[:SCALE[:ZERO]]", "likewise for an output", true},
     {"--audio", "RATE", "the input is int16 PCM at this rate in Hz, repeated when short", false},
     {"--frontend", "lfcc", "put the 16 kHz front end before the model; implies --audio", false},
     {"--signature", "NAME",
@@ -68,6 +71,8 @@ chm_source_options chm_source_options_of(chm_cli *cli)
     options.sets = assignments(cli, &chm_source_flags[1]);
     options.states = assignments(cli, &chm_source_flags[2]);
     options.outputs = chm_flag_texts(cli, "--output");
+    options.input_types = assignments(cli, &chm_source_flags[4]);
+    options.output_types = assignments(cli, &chm_source_flags[5]);
     options.audio_rate = (uint32_t)chm_flag_count(cli, "--audio", CHM_MAX_AUDIO_RATE);
     if (chm_flag_choice(cli, "--frontend") >= 0)
         options.frontend = chm_flag_text(cli, "--frontend");

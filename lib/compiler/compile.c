@@ -3,6 +3,7 @@
 #include "lib/compiler/lower/lower.h"
 #include "lib/compiler/program/write.h"
 #include "lib/compiler/quantise/check.h"
+#include "lib/compiler/quantise/ports.h"
 #include "lib/compiler/quantise/ranges.h"
 #include "lib/compiler/quantise/refine.h"
 #include "lib/runtime/tools.h"
@@ -79,6 +80,7 @@ static void quantise(chm_graph *graph, const chm_graph *source, const chm_compil
     if (options->shapes_only)
         chm_invent_ranges(graph);
     chm_infer_ranges(graph);
+    chm_settle_ports(graph, options, &result->warnings);
     chm_node_list layers = chm_choose_widths(graph, options->precision);
     chm_narrow_embeddings(graph, options);
     if (refines(options))

@@ -157,6 +157,7 @@ chm_graph *chm_import(chm_job *job, const void *bytes, size_t size, const char *
     if (options->audio_rate)
         make_audio(graph, options->audio_rate);
     chm_finish_graph(graph);
+    chm_apply_port_types(graph, options);
     release_unused_constants(graph);
     chm_limit_work(graph);
     return graph;

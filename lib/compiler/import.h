@@ -7,10 +7,12 @@
 
 /* The command line's source options, with their values as typed. */
 typedef struct chm_source_options {
-    chm_texts shapes;  /* NAME=1x3x128x128 */
-    chm_texts sets;    /* NAME=VALUE */
-    chm_texts states;  /* OUT=IN */
-    chm_texts outputs; /* NAME */
+    chm_texts shapes;      /* NAME=1x3x128x128 */
+    chm_texts sets;        /* NAME=VALUE */
+    chm_texts states;      /* OUT=IN */
+    chm_texts outputs;     /* NAME */
+    chm_texts input_types; /* NAME=TYPE[:SCALE[:ZERO]] */
+    chm_texts output_types;
     uint32_t audio_rate;
     const char *frontend;
     const char *signature; /* of a TFLite file, or NULL for its first */
@@ -28,6 +30,9 @@ bool chm_is_tflite(const void *bytes, size_t size);
 chm_graph *chm_import(chm_job *job, const void *bytes, size_t size, const char *folder,
                       const chm_source_options *options);
 chm_graph *chm_import_file(chm_job *job, const char *path, const chm_source_options *options);
+
+/* The step of chm_import that follows `input_types` and `output_types`. */
+void chm_apply_port_types(chm_graph *graph, const chm_source_options *options);
 
 /* ---- For importers, which apply `shapes`, `sets` and `outputs` themselves ---- */
 

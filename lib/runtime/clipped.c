@@ -1,4 +1,4 @@
-/* Which values of an input saturate, from the blob's `int8_input` entries and with no floats. */
+/* Which values of an input saturate, from the blob's metadata and with no floats. */
 #include "lib/runtime/instance.h"
 
 enum {
@@ -61,15 +61,21 @@ static int32_t stored_bound(uint32_t half_steps, decimal scale, int32_t fraction
     return value < INT32_MAX ? (int32_t)value : INT32_MAX - 1;
 }
 
-/* Narrows the bounds to the values that round to some int8, if the graph does that to the input. */
+/* Narrows the bounds to the values that the graph keeps, if it at once rounds the input. */
 static void narrow_bounds(const chm_header *blob, size_t input, int32_t fraction_bits, int32_t *low,
                           int32_t *high)
 {
     const chm_entry_record *entries = chm_at(blob, blob->metadata.offset);
     for (uint32_t i = 0; i < blob->metadata.count; i++) {
         const char *text = chm_text_at(blob, entries[i].value);
-        if (!chm_same_text(chm_text_at(blob, entries[i].key), "int8_input") ||
-            take_digits(&text).digits != (int64_t)input)
+        const char *key = chm_text_at(blob, entries[i].key);
+        if (take_digits(&text).digits != (int64_t)input)
+            continue;
+        if (chm_same_text(key, "typed_port")) {
+            *low = (int32_t)take_digits(&text).digits;
+            *high = (int32_t)take_digits(&text).digits;
+        }
+        if (!chm_same_text(key, "int8_input"))
             continue;
         decimal scale = take_decimal(&text);
         int32_t zero = chm_clamp64(take_digits(&text).digits, INT8_MIN, INT8_MAX);
@@ -95,8 +101,9 @@ chimera_status chimera_count_clipped(const chimera *model, const char *name, siz
     int32_t low = INT32_MIN + 1, high = INT32_MAX - 1;
     narrow_bounds(model->blob, index, input.fraction_bits, &low, &high);
     *clipped = 0;
-    for (size_t i = 0; input.type == CHIMERA_FX32 && i < input.count; i++)
-        *clipped +=
-            chm_get(values, CHIMERA_FX32, i) < low || chm_get(values, CHIMERA_FX32, i) > high;
+    for (size_t i = 0; input.type != CHIMERA_INT32 && i < input.count; i++) {
+        int32_t value = chm_get(values, input.type, i);
+        *clipped += value < low || value > high;
+    }
     return CHIMERA_OK;
 }

@@ -8,6 +8,7 @@ sources = files(
   'layer_fusion_test.c',
   'passes_test.c',
   'plan_test.c',
+  'port_types_test.c',
   'quantise_test.c',
   'random_graph.c',
   'random_graph_test.c',

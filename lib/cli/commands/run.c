@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "lib/base/json.h"
+#include "lib/cli/columns.h"
 #include "lib/cli/commands/commands.h"
 #include "lib/cli/flags.h"
 #include "lib/cli/graph/model.h"
@@ -23,6 +24,7 @@ typedef struct engine {
     chm_reference *reference;
     chm_signature signature;
     double **outputs;
+    size_t *saturated; /* for each output */
     int deciding;
 } engine;
 
@@ -45,6 +47,7 @@ static engine open_engine(chm_cli *cli)
     chm_relabel(cli->job, &graph.signature, labels);
     graph.outputs =
         chm_slot_values(cli->job, graph.signature.outputs, graph.signature.output_count);
+    graph.saturated = chm_alloc(cli->job, graph.signature.output_count, sizeof(size_t));
     graph.deciding = chm_deciding_output(&graph.signature);
     return graph;
 }
@@ -66,6 +69,26 @@ static void run_sample(const engine *graph, const chm_sample *sample, bool strea
     for (size_t i = 0; i < graph->signature.output_count; i++)
         memcpy(graph->outputs[i], chm_reference_output(graph->reference, i),
                graph->signature.outputs[i].count * sizeof **graph->outputs);
+}
+
+static void count_saturated(const engine *graph)
+{
+    for (size_t i = 0; i < graph->signature.output_count; i++) {
+        const chm_slot *slot = &graph->signature.outputs[i];
+        for (size_t at = 0; slot->typed && at < slot->count; at++)
+            graph->saturated[i] +=
+                graph->outputs[i][at] < slot->held.low || graph->outputs[i][at] > slot->held.high;
+    }
+}
+
+static void warn_of_saturation(chm_cli *cli, const engine *graph)
+{
+    for (size_t i = 0; i < graph->signature.output_count; i++)
+        if (graph->saturated[i])
+            chm_warn(cli, cli->operands.items[0],
+                     chm_text(cli->job, "%s of output '%s' reached the limits of its --output-type",
+                              chm_counted(cli->job, graph->saturated[i], "value"),
+                              graph->signature.outputs[i].name));
 }
 
 static size_t decided_class(const engine *graph)
@@ -153,6 +176,7 @@ static void run(chm_cli *cli)
         chm_json_open(&json, NULL, '[');
     for (chm_sample sample; !ferror(stdout) && chm_feed_next(feed, &sample);) {
         run_sample(&graph, &sample, stream);
+        count_saturated(&graph);
         if (stack)
             chm_stack_add(stack, (const double *const *)graph.outputs);
         if (as_json)
@@ -164,6 +188,7 @@ static void run(chm_cli *cli)
     }
     if (as_json)
         chm_json_close(&json, ']');
+    warn_of_saturation(cli, &graph);
     if (stack && !ferror(stdout))
         chm_stack_commit(stack);
 }

@@ -24,6 +24,17 @@ chm_format chm_format_of_record(const chm_tensor_record *tensor)
     return (chm_format){(chimera_type)tensor->type, scale, tensor->zero};
 }
 
+/* The real values that round to these stored ones. */
+static chm_range rounding_to(chm_format format, chm_range stored)
+{
+    return (chm_range){chm_decode(format, stored.low - 0.5), chm_decode(format, stored.high + 0.5)};
+}
+
+static chm_range held_by(chm_format format)
+{
+    return format.type ? rounding_to(format, chm_type_range(format.type)) : CHM_NO_CLAMP;
+}
+
 static chm_slot slot_of_record(const chm_header *blob, const chm_port_record *port)
 {
     const chm_tensor_record *tensor = &chm_tensors(blob)[port->tensor];
@@ -36,24 +47,33 @@ static chm_slot slot_of_record(const chm_header *blob, const chm_port_record *po
     };
     for (uint32_t axis = 0; axis < port->rank; axis++)
         slot.shape.dims[axis] = port->shape[axis];
-    slot.narrowed = slot.format;
+    slot.held = held_by(slot.format);
     slot.element = element_of(slot.format, chm_text_at(blob, port->source_type));
     return slot;
 }
 
-static void read_narrowings(const chm_header *blob, chm_slot *inputs)
+static void read_narrowings(const chm_header *blob, chm_slot *slots)
 {
     const chm_entry_record *entries = chm_at(blob, blob->metadata.offset);
     for (uint32_t i = 0; i < blob->metadata.count; i++) {
         const char *key = chm_text_at(blob, entries[i].key);
         char *at;
         unsigned long index = strtoul(chm_text_at(blob, entries[i].value), &at, 10);
-        double scale = strtod(at, &at);
+        double first = strtod(at, &at), second = strtod(at, NULL);
         if (index < blob->input_count && strcmp(key, "mask_input") == 0)
-            inputs[index].is_mask = true;
-        if (index < blob->input_count && strcmp(key, "int8_input") == 0 && scale > 0)
-            inputs[index].narrowed =
-                (chm_format){CHIMERA_INT8, scale, (int8_t)strtol(at, NULL, 10)};
+            slots[index].is_mask = true;
+        if (index < blob->ports.count && strcmp(key, "typed_port") == 0) {
+            slots[index].typed = true;
+            slots[index].held = rounding_to(slots[index].format, (chm_range){first, second});
+        }
+        if (index >= blob->input_count || !(first > 0 && fabs(second) <= UINT8_MAX))
+            continue;
+        const chm_format format = {*key == 'u' ? CHIMERA_UINT8 : CHIMERA_INT8, first,
+                                   (int32_t)second};
+        if (strcmp(key, "int8_input") == 0)
+            slots[index].held = held_by(format);
+        if (strcmp(key, "int8_source") == 0 || strcmp(key, "uint8_source") == 0)
+            slots[index].own = format;
     }
 }
 
@@ -88,7 +108,9 @@ static chm_slot slot_of_port(const chm_port *port)
                      .count = chm_count(tensor),
                      .format = chm_source_format(port),
                      .sample_rate = port->sample_rate};
-    slot.narrowed = slot.format;
+    slot.held = held_by(slot.format);
+    slot.typed = port->bound.scale != 0;
+    slot.own = chm_model_format(port);
     slot.element = element_of(slot.format, port->source_type);
     return slot;
 }

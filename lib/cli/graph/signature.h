@@ -11,9 +11,11 @@ typedef struct chm_slot {
     const char *alias; /* a second name, or NULL */
     chm_shape shape;
     size_t count;
-    chm_format format;   /* its type is 0 for a source model's floats */
-    chm_format narrowed; /* of an input that the graph at once rounds to int8; otherwise `format` */
+    chm_format format; /* its type is 0 for a source model's floats */
+    chm_range held; /* the real values that do not saturate, there or in the graph's first copy */
+    bool typed;     /* by --input-type or --output-type */
     chm_element element; /* as the source model has it */
+    chm_format own;      /* of a `typed` input: the source model's, whose type is 0 for floats */
     uint32_t sample_rate;
     bool is_mask; /* an additive one, which may lie below its format */
 } chm_slot;

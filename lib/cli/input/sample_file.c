@@ -33,12 +33,16 @@ struct chm_sample_file {
     chm_clip clip; /* in use if its input is set */
     double zero;   /* real = (number - zero) * factor */
     double factor;
+    bool raw;
 
     double *values; /* of the sample being read */
     bool ended;
     size_t samples;
     size_t saturated;
     size_t silent;
+    bool unlike_counts;
+    double power; /* the sum of squares, and that of what rounding takes away */
+    double power_lost;
     size_t unshed;
     chm_texts warnings;
 };
@@ -55,22 +59,29 @@ static void add_warning(chm_sample_file *file, const char *warning)
         chm_append_text(file->job, &file->warnings, warning);
 }
 
-static void take_as_stored(chm_sample_file *file)
+static void take_as_stored(chm_sample_file *file, chm_format format)
 {
     if (file->reading.scale != 0)
         return;
-    if (!file->input->format.type)
+    if (!format.type)
         chm_fail(file->job, "a source model has no fixed-point format to read it by; add --scale X "
                             "for the value of one step, or use .npy");
-    file->zero = file->input->format.zero;
-    file->factor = file->input->format.scale;
+    file->raw = true;
+    file->zero = format.zero;
+    file->factor = format.scale;
 }
 
 static bool is_stored_form(chm_element element, const chm_slot *input)
 {
-    bool has_one = input->sample_rate || input->format.type == CHIMERA_INT8 ||
+    bool has_one = input->sample_rate || input->typed || input->format.type == CHIMERA_INT8 ||
                    input->format.type == CHIMERA_UINT8;
     return has_one && element.kind == input->element.kind && element.size == input->element.size;
+}
+
+/* A quantised model's own files keep their meaning when its input is given another type. */
+static bool is_model_s_form(chm_element element, chm_format own)
+{
+    return element.size == 1 && own.type == (element.kind == 'u' ? CHIMERA_UINT8 : CHIMERA_INT8);
 }
 
 static void open_audio(chm_sample_file *file)
@@ -95,12 +106,14 @@ static chm_array_source parse_array(chm_sample_file *file)
     if (chm_is_npy(data, size) || chm_has_extension(file->path, "npy")) {
         file->array = chm_parse_npy(file->job, data, size);
         if (is_stored_form(file->array.element, file->input))
-            take_as_stored(file);
+            take_as_stored(file, file->input->format);
+        else if (is_model_s_form(file->array.element, file->input->own))
+            take_as_stored(file, file->input->own);
         return CHM_FROM_NPY;
     }
     if (chm_has_extension(file->path, "bin")) {
         file->array = chm_parse_raw_int32(file->job, data, size);
-        take_as_stored(file);
+        take_as_stored(file, file->input->format);
         return CHM_FROM_RAW;
     }
     if (chm_has_extension(file->path, "npz"))
@@ -170,18 +183,22 @@ size_t chm_sample_file_count(const chm_sample_file *file)
     return file->clip.input ? file->clip.hop == 0 : file->layout.samples;
 }
 
-/* The values that round to something that the input can hold. */
-static chm_range held_range(chm_format format)
+/* Gathers the signs that a file's numbers are not in the units that its input was given. */
+static void weigh_units(chm_sample_file *file)
 {
-    if (!format.type)
-        return (chm_range){-INFINITY, INFINITY};
-    chm_range range = chm_format_range(format);
-    return (chm_range){range.low - format.scale / 2, range.high + format.scale / 2};
+    const chm_format format = file->input->format;
+    const chm_range stored = chm_type_range(format.type);
+    for (size_t i = 0; i < file->input->count; i++) {
+        const double value = file->values[i], lost = remainder(value, format.scale);
+        file->unlike_counts |= value != rint(value) || value < stored.low || value > stored.high;
+        file->power += value * value;
+        file->power_lost += lost * lost;
+    }
 }
 
 static void make_real(chm_sample_file *file)
 {
-    chm_range held = held_range(file->input->narrowed), seen = {INFINITY, -INFINITY};
+    chm_range held = file->input->held, seen = {INFINITY, -INFINITY};
     for (size_t i = 0; i < file->input->count; i++) {
         double value = (file->values[i] - file->zero) * file->factor;
         /* Minus infinity may be a mask, which the compiler can tell. */
@@ -206,6 +223,8 @@ static void read_sample(chm_job *job, void *argument)
     if (!file->clip.input)
         chm_read_sample(&file->array, &file->layout, file->samples, file->values);
     make_real(file);
+    if (file->input->typed && !file->raw)
+        weigh_units(file);
     file->samples++;
     file->unshed += file->input->count + file->reading.hop;
     if (file->unshed >= VALUES_BETWEEN_SHEDS) {
@@ -227,13 +246,37 @@ bool chm_sample_file_next(chm_sample_file *file, double *values)
     return !file->ended;
 }
 
+static const char *raw_counts_hint(const chm_sample_file *file)
+{
+    const chm_format format = file->input->format;
+    if (!file->input->typed)
+        return "; --scale converts raw counts";
+    return format.zero ? chm_text(file->job, "; for raw counts, save them as %s in an .npy file",
+                                  chm_type_name(format.type))
+                       : chm_text(file->job, "; for raw counts, add --scale %.9g", format.scale);
+}
+
 static const char *saturation_warning(const chm_sample_file *file, uint64_t saturated)
 {
     chm_job *job = file->job;
-    chm_range range = chm_format_range(file->input->narrowed);
+    const chm_range range = file->input->held;
     return chm_text(job, "%s beyond the range of input '%s', %.4g to %.4g, saturated%s",
                     chm_counted(job, saturated, "value"), file->input->name, range.low, range.high,
-                    file->clip.audio ? "" : "; --scale converts raw counts");
+                    file->clip.audio || file->raw ? "" : raw_counts_hint(file));
+}
+
+static const char *units_warning(const chm_sample_file *file)
+{
+    const chm_format format = file->input->format;
+    if (file->power > 0 && !file->unlike_counts && file->reading.scale == 0 &&
+        (format.scale != 1 || format.zero))
+        return chm_text(file->job,
+                        "its whole numbers are read as real values, as --scale 1 would say%s",
+                        raw_counts_hint(file));
+    if (file->power_lost > file->power / 10)
+        return chm_text(file->job, "its values are mostly lost in the steps of input '%s', of %.4g",
+                        file->input->name, format.scale);
+    return NULL;
 }
 
 chm_texts chm_sample_file_warnings(chm_sample_file *file)
@@ -243,6 +286,8 @@ chm_texts chm_sample_file_warnings(chm_sample_file *file)
         file->saturated + (file->clip.audio ? chm_audio_clipped(file->clip.audio) : 0);
     if (saturated)
         add_warning(file, saturation_warning(file, saturated));
+    else
+        add_warning(file, units_warning(file));
     if (file->silent && file->samples == 1)
         add_warning(file, "the clip is silent, so its result means little");
     else if (file->silent)

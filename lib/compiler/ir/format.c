@@ -147,7 +147,7 @@ int32_t chm_encode(chm_format format, double value)
     return (int32_t)(nearest(within(value / format.scale, quanta)) + format.zero);
 }
 
-chm_format chm_source_format(const chm_port *port)
+chm_format chm_model_format(const chm_port *port)
 {
     const chm_quantisation *quantisation = port->tensor->quantisation;
     if (port->sample_rate)
@@ -155,4 +155,9 @@ chm_format chm_source_format(const chm_port *port)
     if (port->quantised && quantisation)
         return (chm_format){quantisation->type, quantisation->scales[0], quantisation->zeros[0]};
     return port->tensor->integer ? CHM_WHOLE_NUMBERS : (chm_format){0};
+}
+
+chm_format chm_source_format(const chm_port *port)
+{
+    return port->bound.scale != 0 ? port->bound : chm_model_format(port);
 }

@@ -108,6 +108,7 @@ typedef struct chm_port {
     const char *source_type; /* as NumPy spells it: "f4" (the default), "f8", "i8", "u1", "b1" */
     uint32_t sample_rate;    /* nonzero: int16 PCM with full scale 1 */
     const char *alias;       /* a second name that binds it, or NULL */
+    chm_format bound; /* what the user binds instead, unless its type is 0; a scale of 0 is open */
 } chm_port;
 
 /* `value` is read like an input. After each run it takes the contents of `next`. */
@@ -201,6 +202,8 @@ static inline double chm_decode(chm_format format, double stored)
 }
 
 /* The format that the source model fixes for a port; its type is 0 for one of floats. */
+chm_format chm_model_format(const chm_port *port);
+/* The same, unless the user has fixed another. */
 chm_format chm_source_format(const chm_port *port);
 
 /* ---- Graphs ---- */

@@ -1,5 +1,6 @@
 /* Writes a blob's metadata, and reads the options back. */
 #include "lib/compiler/program/write.h"
+#include "lib/compiler/quantise/ports.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -15,6 +16,8 @@ static const listed_option listed[] = {
     {"set", offsetof(chm_source_options, sets)},
     {"state", offsetof(chm_source_options, states)},
     {"output", offsetof(chm_source_options, outputs)},
+    {"input_type", offsetof(chm_source_options, input_types)},
+    {"output_type", offsetof(chm_source_options, output_types)},
 };
 
 enum {
@@ -57,6 +60,23 @@ static void add_mask_inputs(chm_job *job, chm_metadata *metadata, const chm_grap
             add_entry(job, metadata, "mask_input", chm_text(job, "%zu", i));
 }
 
+static void add_typed_ports(chm_job *job, chm_metadata *metadata, const chm_graph *graph)
+{
+    for (size_t i = 0; i < graph->input_count + graph->output_count; i++) {
+        const bool input = i < graph->input_count;
+        const chm_port *port = input ? &graph->inputs[i] : &graph->outputs[i - graph->input_count];
+        if (!port->bound.type)
+            continue;
+        const chm_range held = chm_unsaturated(port, input);
+        add_entry(job, metadata, "typed_port",
+                  chm_text(job, "%zu %d %d", i, (int)held.low, (int)held.high));
+        const chm_format own = chm_model_format(port);
+        if (input && chm_type_size(own.type) == 1 && own.type)
+            add_entry(job, metadata, own.type == CHIMERA_UINT8 ? "uint8_source" : "int8_source",
+                      chm_text(job, "%zu %.9g %d", i, own.scale, (int)own.zero));
+    }
+}
+
 /* One for each port, in order, or none at all. */
 static void add_aliases(chm_job *job, chm_metadata *metadata, const chm_graph *graph)
 {
@@ -93,6 +113,7 @@ chm_metadata chm_metadata_of(const chm_program *program, const chm_compile_optio
     add_entry(job, &metadata, "tune", program->target->name);
     add_int8_inputs(job, &metadata, program->graph);
     add_mask_inputs(job, &metadata, program->graph);
+    add_typed_ports(job, &metadata, program->graph);
     add_entry(job, &metadata, "convolution_macs",
               chm_text(job, "%" PRIu64, program->graph->convolution_macs));
     for (size_t s = 0; s < program->instruction_count; s++)

@@ -136,11 +136,24 @@ static const char *uneven_input(const chm_graph *graph)
     return NULL;
 }
 
+/* Blames the type that the user gave a port; or NULL. */
+static const char *narrow_port(const chm_graph *graph, const chm_tensor *fault)
+{
+    for (size_t i = 0; i < graph->input_count; i++)
+        if (graph->inputs[i].bound.type && graph->inputs[i].tensor == fault)
+            return "its --input-type does not suit these samples; change the type or the scale";
+    for (size_t i = 0; i < graph->output_count; i++)
+        if (graph->outputs[i].bound.type && graph->outputs[i].tensor == fault)
+            return "its --output-type does not suit its values; change the type or the scale";
+    return NULL;
+}
+
 static const char *remedy_for(chm_trials *trials, const chm_tensor *fault, double snr,
                               double wanted, const chm_compile_options *options)
 {
     chm_job *job = trials->graph->job;
     bool searched = options->precision == CHM_PRECISION_AUTO;
+    const char *narrow = narrow_port(trials->graph, fault);
     double wide = options->precision == CHM_PRECISION_FX32 ? snr : snr_with(trials, true, false);
     if (options->ranges.count && snr_with(trials, false, true) >= wanted)
         return "the ranges of --ranges do not suit these samples; leave that flag out";
@@ -149,6 +162,8 @@ static const char *remedy_for(chm_trials *trials, const chm_tensor *fault, doubl
                         searched ? "" : "--precision auto widens what needs it, and ", wide);
     if (options->ranges.count && snr_with(trials, true, true) >= wanted)
         return "leave out --ranges, and use --precision fx32";
+    if (narrow)
+        return narrow;
     if (fmax(snr, wide) >= faithful_snr)
         return chm_text(job, "no width gives that much; ask for --min-snr %.0f at most",
                         floor(fmax(snr, wide)));

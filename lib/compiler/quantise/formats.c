@@ -1,6 +1,7 @@
 /* A tensor is as wide as its widest reader wants it; narrower readers get a converted copy. */
 #include "chimera/builder.h"
 #include "lib/compiler/ir/spectrum.h"
+#include "lib/compiler/quantise/ports.h"
 #include "lib/compiler/quantise/quantise.h"
 #include "lib/compiler/quantise/ranges.h"
 #include "lib/compiler/quantise/statistics.h"
@@ -81,8 +82,7 @@ static chm_format int16_format(const chm_tensor *tensor)
     return (chm_format){CHIMERA_INT16, usable_scale(magnitude / INT16_MAX), 0};
 }
 
-/* Whether values lie within +-1 by their nature, however little of that calibration has seen. */
-static bool is_squashed(const chm_tensor *tensor)
+bool chm_is_squashed(const chm_tensor *tensor)
 {
     const chm_node *node = chm_producer_past_views(tensor);
     if (node && node->kind == CHM_CHAIN)
@@ -109,11 +109,23 @@ static double value_in_silence(const chm_tensor *tensor)
 
 static chm_format fx32_format(const chm_tensor *tensor)
 {
-    if (is_squashed(tensor) && !tensor->quantisation)
+    if (chm_is_squashed(tensor) && !tensor->quantisation)
         return chm_fx32(30);
     double magnitude = chm_magnitude(tensor->range);
     magnitude = (magnitude > 0 ? magnitude : 1) * (tensor->quantisation ? 1 : fx32_headroom);
     return chm_fx32_for(fmax(magnitude, fmin(fabs(value_in_silence(tensor)), 256 * magnitude)));
+}
+
+chm_format chm_format_to_bind(const chm_tensor *tensor, chm_range range, chimera_type type)
+{
+    const bool whole = chm_is_squashed(tensor) || tensor->quantisation;
+    if (chm_is_squashed(tensor))
+        range = (chm_range){range.low < 0 ? -1 : 0, 1};
+    if (type == CHIMERA_INT16)
+        return (chm_format){
+            type, usable_scale(chm_magnitude(range) * (whole ? 1 : int16_headroom) / INT16_MAX), 0};
+    chm_format format = int8_format(range, whole ? 1 : int8_headroom(tensor), false);
+    return (chm_format){type, format.scale, format.zero + (type == CHIMERA_UINT8 ? 128 : 0)};
 }
 
 static chm_range int8_range(const chm_tensor *tensor)
@@ -166,11 +178,28 @@ static int width_for(const chm_node *reader)
     return is_free(reader->outputs[0]) ? width_of(reader->outputs[0]->format) : 32;
 }
 
+/* For a tensor that only a narrow output takes, that output's steps; otherwise type 0. */
+static chm_format format_of_narrow_output(const chm_graph *graph, const chm_tensor *tensor)
+{
+    size_t uses = tensor->reader_count;
+    chm_format bound = {0};
+    for (size_t i = 0; tensor->exported && i < graph->state_count; i++)
+        uses += graph->states[i].next == tensor;
+    for (size_t i = 0; tensor->exported && i < graph->output_count; i++) {
+        uses += graph->outputs[i].tensor == tensor;
+        bound = graph->outputs[i].tensor == tensor ? graph->outputs[i].bound : bound;
+    }
+    return uses == 1 && is_free(tensor) ? chm_inner_format(bound) : (chm_format){0};
+}
+
 /* Values that a node only moves need no more range than those that it keeps. */
-static chm_format format_from_readers(const chm_tensor *tensor)
+static chm_format format_from_readers(const chm_graph *graph, const chm_tensor *tensor)
 {
     if (tensor->producer->kind == CHM_CUSTOM && is_free(tensor))
         return chm_fx32(tensor->producer->as.custom->fraction_bits);
+    const chm_format narrow = format_of_narrow_output(graph, tensor);
+    if (narrow.type)
+        return narrow;
     const chm_node *reader = chm_sole_reader(tensor);
     if (reader && chm_moves_data(reader) && is_free(tensor) && is_free(reader->outputs[0]))
         return reader->outputs[0]->format;
@@ -214,17 +243,30 @@ static chm_format port_format(const chm_port *port, bool input)
     return input && magnitude >= 0.25 && magnitude <= 1 ? chm_fx32(30) : fx32_format(tensor);
 }
 
+/* How the nodes read an input that is bound in `format`. */
+static chm_format inner_format(const chm_tensor *tensor, chm_format format)
+{
+    if (tensor->quantisation)
+        return chm_quantised_format(tensor->quantisation);
+    if (tensor->integer)
+        return CHM_WHOLE_NUMBERS;
+    if (chm_inner_format(format).type)
+        return chm_inner_format(format);
+    /* Without its zero point, int16 keeps its steps if the range leaves room. */
+    const bool fits = chm_magnitude(tensor->range) <= format.scale * INT16_MAX;
+    return (chm_format){CHIMERA_INT16, format.scale * (fits ? 1 : 2), 0};
+}
+
 static void format_inputs(chm_graph *graph)
 {
     for (size_t i = 0; i < graph->input_count; i++) {
         chm_port *port = &graph->inputs[i];
         chm_tensor *tensor = port->tensor;
         tensor->format = port_format(port, true);
-        if (!tensor->quantisation ||
-            chm_same_format(tensor->format, chm_quantised_format(tensor->quantisation)))
+        if (chm_same_format(tensor->format, inner_format(tensor, tensor->format)))
             continue;
         graph->cursor = graph->first;
-        chm_tensor *inner = converted(graph, tensor, chm_quantised_format(tensor->quantisation));
+        chm_tensor *inner = converted(graph, tensor, inner_format(tensor, tensor->format));
         inner->quantisation = tensor->quantisation;
         chm_replace(graph, tensor, inner);
     }
@@ -289,7 +331,7 @@ void chm_assign_formats(chm_graph *graph)
 {
     for (const chm_node *node = graph->last; node; node = node->previous)
         for (size_t i = 0; i < node->output_count; i++)
-            node->outputs[i]->format = format_from_readers(node->outputs[i]);
+            node->outputs[i]->format = format_from_readers(graph, node->outputs[i]);
     format_inputs(graph);
     chm_tensor **narrow = chm_alloc(graph->job, 2 * graph->tensor_count, sizeof *narrow);
     for (chm_node *node = graph->first; node; node = node->next) {

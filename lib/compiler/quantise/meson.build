@@ -11,6 +11,7 @@ compiler_sources += files(
   'importance.c',
   'intervals.c',
   'noise.c',
+  'ports.c',
   'ranges.c',
   'refine.c',
   'remedies.c',

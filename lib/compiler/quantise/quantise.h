@@ -43,6 +43,12 @@ const char *chm_width_name(int bits);
  * that only moves data has no wish of its own. */
 int chm_wanted_width(const chm_node *node);
 
+/* Whether values lie within +-1 by their nature, however little of that calibration has seen. */
+bool chm_is_squashed(const chm_tensor *tensor);
+
+/* The format of an 8- or 16-bit type for a port whose values have this range. */
+chm_format chm_format_to_bind(const chm_tensor *tensor, chm_range range, chimera_type type);
+
 /* Gives every tensor a format, from its range and its readers' widths, and adds the conversions
  * that narrower readers and the ports need. */
 void chm_assign_formats(chm_graph *graph);
