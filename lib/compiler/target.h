@@ -25,7 +25,7 @@ typedef struct chm_conv_tuning {
     uint32_t depthwise_sums; /* in a lane */
     bool depthwise_rows;     /* or more, since the kernels share work along a whole row */
     bool reads_in_place;     /* the kernels need no patches if rows are whole tiles of depth */
-    bool winograd;           /* the kernels have it, and need lanes of whole pairs of rows */
+    bool winograd;           /* the kernels have it, and need lanes of whole rows of tiles */
     bool whole_tiny_layers;  /* a tiny layer takes less time than sharing it out does */
 } chm_conv_tuning;
 

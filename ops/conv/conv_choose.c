@@ -103,15 +103,15 @@ static bool is_one_pixel(const chm_conv_params *p)
 
 static bool suits_winograd_2x2(const chm_conv_params *p)
 {
-    return chm_is_pooled_3x3(p) && p->channels % 16 == 0 &&
+    return chm_is_plain_3x3(p, 2) && p->channels % 16 == 0 &&
            p->channels <= CHM_WINOGRAD_2X2_CHANNELS && chm_suits_bands(p, true);
 }
 
-static bool suits_winograd_4x4(const chm_call *call)
+static bool suits_winograd_4x4(const chm_conv_plan *plan)
 {
-    const chm_conv_params *p = call->params;
+    const chm_conv_params *p = plan->call->params;
     return chm_suits_winograd(p) && p->lane_pixels % chm_winograd_lane_pixels(p) == 0 &&
-           chm_winograd_is_possible(call);
+           chm_winograd_is_possible(plan);
 }
 
 static conv_path choose_path(const chm_conv_plan *plan)
@@ -125,7 +125,7 @@ static conv_path choose_path(const chm_conv_plan *plan)
         return PATH_VECTOR;
     if (!kernels->reads_bands || !chm_suits_bands(p, false))
         return PATH_PATCHES;
-    if (in_place && kernels->winograd_4x4 && suits_winograd_4x4(plan->call))
+    if (in_place && kernels->winograd_4x4 && suits_winograd_4x4(plan))
         return PATH_WINOGRAD_4X4;
     return kernels->winograd_2x2 && suits_winograd_2x2(p) ? PATH_WINOGRAD_2X2 : PATH_BANDS;
 }

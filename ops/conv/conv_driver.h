@@ -78,7 +78,7 @@ bool chm_suits_bands(const chm_conv_params *p, bool in_scratch);
 void chm_run_bands(const chm_conv_plan *plan, uint32_t pixel, uint32_t end);
 void chm_run_bands_in_scratch(const chm_conv_plan *plan, uint32_t pixel, uint32_t end);
 
-bool chm_winograd_is_possible(const chm_call *call);
+bool chm_winograd_is_possible(const chm_conv_plan *plan);
 /* Returns the first pixel that it leaves undone. */
 uint32_t chm_run_winograd(const chm_conv_plan *plan, uint32_t pixel, uint32_t end);
 

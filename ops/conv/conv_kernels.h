@@ -111,6 +111,8 @@ typedef struct chm_conv_kernels {
     chm_pooled_kernel *multiply_maxout;
     chm_pooled_kernel *winograd_2x2;
     const struct chm_winograd_kernels *winograd_4x4;
+    /* `slide` and `finish` at once, for any number of pixels. False if it declines the block. */
+    bool (*sweep)(const chm_block *block);
 #endif
 } chm_conv_kernels;
 

@@ -20,6 +20,38 @@ static void place_block(chm_block *block, const chm_call *call, uint32_t pixel, 
     block->output = (int8_t *)call->data[CHM_CONV_OUTPUT] + to * block->output_size;
 }
 
+#if CHM_HOST
+enum {
+    JOINED_SUMS = 1 << 17
+};
+
+/* How many lanes to take as one, to share the work on their weights. A lane is done channel by
+ * channel, so that needs an output that is clear of the input. */
+static uint32_t lanes_to_join(const chm_call *call)
+{
+    const chm_conv_params *p = call->params;
+    uintptr_t input = (uintptr_t)call->data[CHM_CONV_INPUT],
+              output = (uintptr_t)call->data[CHM_CONV_OUTPUT];
+    if (input < output + call->bytes[CHM_CONV_OUTPUT] &&
+        output < input + call->bytes[CHM_CONV_INPUT])
+        return 1;
+    return chm_max(JOINED_SUMS / chm_times(p->lane_pixels, p->channels), 1);
+}
+
+/* Returns how many of the pixels the kernel does. */
+static uint32_t sweep_block(const chm_conv_plan *plan, chm_block *block, uint32_t pixel,
+                            uint32_t pixels, uint32_t channel)
+{
+    uint32_t done = 0;
+    for (; plan->kernels->sweep && done < pixels; done += block->pixels) {
+        place_block(block, plan->call, pixel + done, pixels - done, channel);
+        if (!plan->kernels->sweep(block))
+            break;
+    }
+    return done;
+}
+#endif
+
 /* `repacked` is NULL if the weights are read in place. */
 CHM_INLINE void slide_lanes(const chm_conv_plan *plan, uint32_t first, uint32_t end,
                             chm_repacked_channels *repacked)
@@ -29,13 +61,23 @@ CHM_INLINE void slide_lanes(const chm_conv_plan *plan, uint32_t first, uint32_t 
     _Alignas(CHM_SUMS_ALIGNMENT) int32_t sums[CHM_BLOCK_SUMS];
     chm_block block;
     chm_start_blocks(&block, call, sums);
+#if CHM_HOST
+    for (uint32_t lane = first, joined = lanes_to_join(call); lane < end; lane += joined) {
+        uint32_t last = chm_min(lane + joined, end) - 1;
+        uint32_t pixels = (last - lane) * p->lane_pixels + chm_lane_pixels(p, last);
+#else
     for (uint32_t lane = first; lane < end; lane++) {
         uint32_t pixels = chm_lane_pixels(p, lane);
+#endif
         for (uint32_t channel = 0; channel < p->channels; channel += CHM_BLOCK_CHANNELS) {
             uint32_t stop = chm_min(channel + CHM_BLOCK_CHANNELS, p->channels);
             uint32_t room = CHM_HOST && repacked ? chm_aim_repacked(&block, repacked, channel, stop)
                                                  : chm_aim_block(&block, call, 0, channel, stop);
-            for (uint32_t done = 0; done < pixels; done += block.pixels) {
+            uint32_t done = 0;
+#if CHM_HOST
+            done = sweep_block(plan, &block, lane * p->lane_pixels, pixels, channel);
+#endif
+            for (; done < pixels; done += block.pixels) {
                 place_block(&block, call, lane * p->lane_pixels + done,
                             chm_min(room, pixels - done), channel);
                 plan->kernels->slide(&block);

@@ -1,4 +1,4 @@
-/* The path of Winograd's F(4x4, 3x3): batches of tiles, along pairs of output rows. */
+/* The path of Winograd's F(4x4, 3x3): batches of tiles, along the output's rows. */
 #include "ops/conv/conv_driver.h"
 #include "ops/conv/winograd_kernels.h"
 
@@ -38,7 +38,8 @@ static size_t start_batches(chm_winograd_batch *batch, const chm_call *call, uin
         take_memory(&m, (size_t)chm_divide_up(p->channels, 16) * CHM_WINOGRAD_INPUT_BYTES);
     batch->products = take_memory(&m, CHM_WINOGRAD_PRODUCT_BYTES);
     batch->filters = take_memory(&m, (size_t)p->channels * CHM_WINOGRAD_FILTER_BYTES);
-    batch->sums = take_memory(&m, sizeof(int32_t) * 2 * CHM_WINOGRAD_ROW_SUMS);
+    batch->sums =
+        take_memory(&m, sizeof(int32_t) * chm_winograd_side(p) * chm_winograd_row_sums(p));
     return m.stack_used;
 }
 
@@ -53,10 +54,16 @@ static bool biases_are_small(const chm_call *call)
     return bits >> 31 == 0;
 }
 
-bool chm_winograd_is_possible(const chm_call *call)
+bool chm_winograd_is_possible(const chm_conv_plan *plan)
 {
+    const chm_call *call = plan->call;
+    const chm_conv_params *p = call->params;
+    uint32_t depth = chm_filter_depth(p),
+             tiles = p->maxout * chm_divide_up(p->filters, p->tiling.channels);
     chm_winograd_batch batch;
-    return start_batches(&batch, call, NULL) <= WINOGRAD_STACK_BYTES && biases_are_small(call);
+    return start_batches(&batch, call, NULL) <= WINOGRAD_STACK_BYTES && biases_are_small(call) &&
+           (depth <= CHM_WINOGRAD_HEAVIEST / 128 ||
+            plan->kernels->winograd_4x4->are_light(call->data[CHM_CONV_WEIGHTS], tiles, depth));
 }
 
 /* Tiles that are side by side are finished together. */
@@ -64,11 +71,13 @@ static void finish_tiles(const chm_conv_plan *plan, const chm_winograd_batch *ba
                          chm_block *block, uint32_t first_filter)
 {
     const chm_conv_params *p = block->params;
-    for (size_t tile = 0; tile < batch->count; tile += chm_divide_up(block->pixels, 2)) {
-        block->pixels = chm_min(p->out[1] - batch->columns[tile], 2 * (batch->count - tile));
-        for (size_t down = 0; down < chm_min(2, p->out[0] - batch->rows[tile]); down++) {
+    uint32_t side = chm_winograd_side(p);
+    for (size_t tile = 0; tile < batch->count; tile += chm_divide_up(block->pixels, side)) {
+        block->pixels = chm_min(p->out[1] - batch->columns[tile], side * (batch->count - tile));
+        for (size_t down = 0; down < chm_min(side, p->out[0] - batch->rows[tile]); down++) {
             size_t pixel = (batch->rows[tile] + down) * p->out[1] + batch->columns[tile];
-            block->sums = batch->sums + down * CHM_WINOGRAD_ROW_SUMS + 2 * tile * block->pitch;
+            block->sums =
+                batch->sums + down * chm_winograd_row_sums(p) + side * tile * block->pitch;
             block->output = (int8_t *)plan->call->data[CHM_CONV_OUTPUT] +
                             (pixel * block->output_pitch + first_filter) * block->output_size;
             plan->kernels->finish(block);
@@ -102,7 +111,7 @@ static void fetch_rows(const chm_conv_plan *plan, uint32_t operand, size_t row_b
                                               operand == CHM_CONV_OUTPUT);
 }
 
-CHM_OWN_FRAME static void run_row_pairs(const chm_conv_plan *plan, uint32_t first, uint32_t end)
+CHM_OWN_FRAME static void run_tile_rows(const chm_conv_plan *plan, uint32_t first, uint32_t end)
 {
     const chm_conv_params *p = plan->call->params;
     _Alignas(64) uint8_t stack[WINOGRAD_STACK_BYTES];
@@ -111,12 +120,13 @@ CHM_OWN_FRAME static void run_row_pairs(const chm_conv_plan *plan, uint32_t firs
     size_t input_row = (size_t)p->in[1] * p->channels;
     size_t output_row =
         (size_t)p->out[1] * p->filters * chm_type_size(plan->call->types[CHM_CONV_OUTPUT]);
-    fetch_rows(plan, CHM_CONV_INPUT, input_row, 2 * (size_t)first, ROWS_AHEAD);
-    for (uint32_t row = first; row < end; row += 2) {
-        if (row + 4 < end)
-            fetch_rows(plan, CHM_CONV_INPUT, input_row, 2 * (size_t)row + ROWS_AHEAD, 4);
-        fetch_rows(plan, CHM_CONV_OUTPUT, output_row, row, 2);
-        for (uint32_t column = 0; column < p->out[1]; column += 2) {
+    fetch_rows(plan, CHM_CONV_INPUT, input_row, (size_t)p->pool[0] * first, ROWS_AHEAD);
+    uint32_t side = chm_winograd_side(p);
+    for (uint32_t row = first; row < end; row += side) {
+        if (row + 2 * side < end)
+            fetch_rows(plan, CHM_CONV_INPUT, input_row, (size_t)p->pool[0] * row + ROWS_AHEAD, 4);
+        fetch_rows(plan, CHM_CONV_OUTPUT, output_row, row, side);
+        for (uint32_t column = 0; column < p->out[1]; column += side) {
             batch.rows[batch.count] = row;
             batch.columns[batch.count] = column;
             if (++batch.count == CHM_WINOGRAD_TILES)
@@ -130,12 +140,13 @@ CHM_OWN_FRAME static void run_row_pairs(const chm_conv_plan *plan, uint32_t firs
 uint32_t chm_run_winograd(const chm_conv_plan *plan, uint32_t pixel, uint32_t end)
 {
     const chm_conv_params *p = plan->call->params;
-    uint32_t width = p->out[1], across = chm_divide_up(width, 2), rows = (end - pixel) / width;
+    uint32_t side = chm_winograd_side(p), width = p->out[1], across = chm_divide_up(width, side),
+             rows = (end - pixel) / width;
     /* A few tiles cost as much as a whole batch, so rows that would spill over are left undone. */
-    uint32_t spare = chm_divide_up(rows, 2) * across % CHM_WINOGRAD_TILES;
+    uint32_t spare = chm_divide_up(rows, side) * across % CHM_WINOGRAD_TILES;
     if (spare && chm_divide_up(spare, across) * across <= CHM_WINOGRAD_TILES / 2)
-        rows = 2 * (chm_divide_up(rows, 2) - chm_divide_up(spare, across));
-    run_row_pairs(plan, pixel / width, pixel / width + rows);
+        rows = side * (chm_divide_up(rows, side) - chm_divide_up(spare, across));
+    run_tile_rows(plan, pixel / width, pixel / width + rows);
     chm_finish_pixels(plan->call, pixel, rows * width);
     return pixel + rows * width;
 }

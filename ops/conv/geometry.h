@@ -77,28 +77,40 @@ static inline uint32_t chm_patch_bytes(const chm_conv_params *p, uint32_t patch_
     return chm_times(chm_times(patches, chm_filter_depth(p)), patch_size);
 }
 
-/* Whether a layer is 3x3 under a 2x2 pool. */
-static inline bool chm_is_pooled_3x3(const chm_conv_params *p)
+/* Whether a layer is 3x3, with no stride or dilation, under a square pool of this side. */
+static inline bool chm_is_plain_3x3(const chm_conv_params *p, uint32_t pool)
 {
     for (int axis = 0; axis < 2; axis++)
-        if (p->pool[axis] != 2 || p->size[axis] != 3 || (p->stride[axis] | p->dilation[axis]) != 1)
+        if (p->pool[axis] != pool || p->size[axis] != 3 ||
+            (p->stride[axis] | p->dilation[axis]) != 1)
             return false;
     return true;
 }
 
-/* Whether Winograd's F(4x4, 3x3) pays for a layer. */
+/* Whether Winograd's F(4x4, 3x3) pays for a layer. Past 128 channels, its transformed filters leave
+ * the first-level cache. */
 static inline bool chm_suits_winograd(const chm_conv_params *p)
 {
-    return chm_is_pooled_3x3(p) && (p->batches | p->groups) == 1 && p->maxout <= 2 &&
-           p->channels % 4 == 0 && p->row_depth == 3 * p->channels && p->channels >= 32 &&
-           p->channels <= 64 && p->filters * p->maxout >= 64 && p->out[1] > 5;
+    bool pooled =
+        chm_is_plain_3x3(p, 2) && p->maxout <= 2 && p->channels >= 32 && p->channels <= 64;
+    bool plain =
+        chm_is_plain_3x3(p, 1) && p->maxout == 1 && p->channels >= 48 && p->channels <= 128;
+    return (pooled || plain) && (p->batches | p->groups) == 1 && p->channels % 4 == 0 &&
+           p->row_depth == 3 * p->channels && p->filters * p->maxout >= 64 &&
+           p->out[1] * p->pool[1] > 10;
 }
 
-/* Its tiles span two rows of the output, so it takes only layers whose lanes are multiples of this.
- * The memory plan then lets it write those rows in any order. */
+/* Output pixels along each side of one of its tiles. */
+static inline uint32_t chm_winograd_side(const chm_conv_params *p)
+{
+    return p->pool[0] == 2 ? 2 : 4;
+}
+
+/* It takes only layers whose lanes are whole rows of tiles. The memory plan then lets it write
+ * those rows in any order. */
 static inline uint32_t chm_winograd_lane_pixels(const chm_conv_params *p)
 {
-    return 2 * p->out[1];
+    return chm_winograd_side(p) * p->out[1];
 }
 
 #endif

@@ -1,5 +1,5 @@
-/* The loops of Winograd's F(4x4, 3x3), for a layer under a 2x2 pool. A tile is 4x4 positions, and
- * so 2x2 output pixels. */
+/* The loops of Winograd's F(4x4, 3x3). A tile is 4x4 positions: as many output pixels, or 2x2 under
+ * a pool. */
 #ifndef CHM_WINOGRAD_KERNELS_H
 #define CHM_WINOGRAD_KERNELS_H
 
@@ -12,7 +12,8 @@ enum {
     CHM_WINOGRAD_INPUT_BYTES = 36 * CHM_WINOGRAD_TILES * 16 * 2,
     CHM_WINOGRAD_FILTER_BYTES = 2 * 3 * CHM_WINOGRAD_FILTERS * 2,
     CHM_WINOGRAD_PRODUCT_BYTES = (4 * 5 + 6) * CHM_WINOGRAD_TILES * CHM_WINOGRAD_FILTERS * 4,
-    CHM_WINOGRAD_ROW_SUMS = CHM_WINOGRAD_TILES * 2 * CHM_WINOGRAD_FILTERS
+    /* The sizes of a filter's weights may total this much, for 64 times any sum to fit 32 bits. */
+    CHM_WINOGRAD_HEAVIEST = ((1 << 25) - 1) / 255
 };
 
 /* A batch of tiles, and its working memory, which is on 64 bytes. */
@@ -25,10 +26,17 @@ typedef struct chm_winograd_batch {
     void *inputs;
     void *filters;
     void *products;
-    int32_t *sums; /* [down][CHM_WINOGRAD_ROW_SUMS], each as [tile][across][pitch] */
+    int32_t *sums; /* [down][chm_winograd_row_sums], each as [tile][across][pitch] */
 } chm_winograd_batch;
 
+static inline size_t chm_winograd_row_sums(const chm_conv_params *p)
+{
+    return (size_t)CHM_WINOGRAD_TILES * CHM_WINOGRAD_FILTERS * chm_winograd_side(p);
+}
+
 typedef struct chm_winograd_kernels {
+    /* Whether no filter in some tiles of weights is heavier than CHM_WINOGRAD_HEAVIEST. */
+    bool (*are_light)(const int8_t *weights, size_t tiles, size_t depth);
     /* Reads all that the tiles need of the image. */
     void (*transform)(const chm_winograd_batch *batch);
     /* Then the sums of a block's filters. */

@@ -26,11 +26,6 @@ static uint32_t softmax_reciprocal_of(uint64_t sum)
     return (uint32_t)((UINT64_C(1) << 61) / (sum >> 30 ? sum : 1U << 30));
 }
 
-static int32_t share(int32_t e, uint32_t reciprocal)
-{
-    return (int32_t)((uint64_t)(uint32_t)e * reciprocal >> 31);
-}
-
 void chm_softmax_row(chm_backend backend, int32_t *row, uint32_t length, chm_factor octaves)
 {
     int32_t top = INT32_MIN;
@@ -39,7 +34,7 @@ void chm_softmax_row(chm_backend backend, int32_t *row, uint32_t length, chm_fac
     uint64_t sum = chm_softmax_kernels_for(backend)->exponentials(row, length, top, octaves);
     uint32_t reciprocal = softmax_reciprocal_of(sum);
     for (uint32_t i = 0; i < length; i++)
-        row[i] = share(row[i], reciprocal);
+        row[i] = chm_softmax_share(row[i], reciprocal);
 }
 
 /* Leaves in scratch the e of `count` elements from `first`. A longer row computes e twice. */
@@ -67,7 +62,7 @@ static void write_shares(const chm_call *call, uint32_t first, int32_t top, uint
             exponentiate_part(call, first + done, count, top);
         for (uint32_t i = 0; i < count; i++)
             chm_put(y, type, first + done + i,
-                    p.zero + chm_rescale(share(e[i], reciprocal), p.output));
+                    p.zero + chm_rescale(chm_softmax_share(e[i], reciprocal), p.output));
     }
 }
 
@@ -142,8 +137,10 @@ CHM_OWN_FRAME static void run_long_row(const chm_call *call, uint32_t start,
             count = hold_part(call, words, at, end);
             kernels->exponentials(words, count, top, p->octaves);
         }
-        for (size_t i = 0; i < count; i++)
-            words[i] = share(words[i], reciprocal);
+        if (kernels->shares)
+            kernels->shares(words, count, reciprocal);
+        for (size_t i = 0; !kernels->shares && i < count; i++)
+            words[i] = chm_softmax_share(words[i], reciprocal);
         chm_store_words(call, at, count, rule, words);
     }
 }

@@ -82,7 +82,9 @@ static void draw_geometry(trial *t, chm_conv_params *p, bool depthwise)
                        : p->filters < 20                             ? 50
                                                                      : 14;
         p->out[axis] = up_to(t, dense && axis == 0 ? 1 : most);
-        p->size[axis] = dense ? 1 : plain ? 3 : up_to(t, depthwise ? 9 : 3);
+        p->size[axis] = dense   ? 1
+                        : plain ? (depthwise ? 1 + 2 * up_to(t, 2) : 3)
+                                : up_to(t, depthwise ? 9 : 3);
         p->stride[axis] = dense ? 1 : up_to(t, plain ? 2 : 3);
         p->dilation[axis] = plain ? 1 : up_to(t, depthwise && draw_one_in(t, 8) ? 70 : 2);
         p->before[axis] = dense ? 0 : up_to(t, 4) - 1;
@@ -108,6 +110,16 @@ static void draw_pooled_geometry(trial *t, chm_conv_params *p)
         p->in[axis] = 2 * p->out[axis] + up_to(t, 2) - 1;
     }
     p->lane_pixels = draw_one_in(t, 3) ? up_to(t, 12) : 2 * width;
+}
+
+/* The same without the pool. Extreme weights are too heavy for it at the most channels. */
+static void draw_winograd_geometry(trial *t, chm_conv_params *p)
+{
+    uint32_t height = 3 + up_to(t, 6), width = 10 + up_to(t, 6);
+    uint32_t channels = draw_one_in(t, 2) ? 128 : 44 + 4 * up_to(t, 20);
+    typical_geometry(p, &(family){false, 0, height, width, channels, 63 + up_to(t, 20), 3});
+    p->before[0] = up_to(t, 3) - 1;
+    p->lane_pixels = 8 * width;
 }
 
 /* Likewise a dense layer of one pixel. Some have more filters than a block has sums. */
@@ -222,6 +234,8 @@ static chm_conv_params *draw_layer(trial *t, bool typical, const family *f)
         typical_geometry(p, f);
     else if (!f->depthwise && !f->input && draw_one_in(t, 10))
         draw_pooled_geometry(t, p);
+    else if (CHM_X86 && f->size == 3 && !f->depthwise && !f->input && draw_one_in(t, 12))
+        draw_winograd_geometry(t, p);
     else if (!f->depthwise && !f->input && draw_one_in(t, 10))
         draw_vector_geometry(t, p);
     else

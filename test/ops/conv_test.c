@@ -158,6 +158,26 @@ Test(conv, weights_keep_8_bits_at_any_zero_point_and_under_a_pool)
     }
 }
 
+/* The larger filters are too heavy for Winograd's sums, and an input at its ends would show it. */
+Test(conv, large_3x3_layers_are_exact_whatever_their_weights)
+{
+    for (int heavy = 0; heavy < 2; heavy++) {
+        chm_graph *g = chm_graph_new(test_job());
+        chm_tensor *x = quantised_input(g, CHM_SHAPE(1, 28, 28, 128), CHIMERA_INT8, -128);
+        chm_tensor *w = chm_constant(g, CHM_SHAPE(64, 3, 3, 128),
+                                     random_values((size_t)64 * 9 * 128, heavy ? 0.95 : -1, 0.99));
+        w = chm_quantised(g, w, chm_quantisation_new(g->job, CHIMERA_INT8, 1.0 / 128, 0));
+        double step = heavy ? 32 : 2;
+        finished_on(g, chm_convolve(g, x, w, NULL, &layers->conv),
+                    chm_quantisation_new(g->job, CHIMERA_INT8, step, -50));
+        chm_compiled compiled = chm_compile(g, &(chm_compile_options){0});
+        chm_samples samples = random_samples(g, 1, 3.8, 3.98);
+        results expected = run_reference(g, samples, false),
+                actual = run_blob(&compiled, samples, false);
+        cr_expect_leq(largest_error(expected.values, actual.values, expected.count), step);
+    }
+}
+
 Test(conv, rows_keep_scales_that_are_far_apart)
 {
     static const double scales[] = {1.0 / 128, 1.0 / 16384};

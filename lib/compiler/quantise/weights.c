@@ -78,7 +78,8 @@ static void round_filter(int16_t *values, double *errors, const double *weights,
 
 static double most_bias_quanta(const chm_node *node)
 {
-    return node->bits > 8 ? 0x1p60 : 0x1p30;
+    /* In 16 bits, that leaves the kernels room to sum in 32. */
+    return node->bits > 16 ? 0x1p60 : node->bits > 8 ? 0x1p29 : 0x1p30;
 }
 
 /* The finest scale that holds a filter's weights and leaves its bias within 30 bits. */

@@ -43,5 +43,6 @@ static int64_t softmax_dot_arm128(const int32_t *a, const int32_t *b, uint32_t c
     return chm_v_dot(a, b, count, 0);
 }
 
-const chm_softmax_kernels chm_softmax_arm128 = {softmax_exponentials_arm128, softmax_dot_arm128};
+const chm_softmax_kernels chm_softmax_arm128 = {.exponentials = softmax_exponentials_arm128,
+                                                .dot = softmax_dot_arm128};
 #endif

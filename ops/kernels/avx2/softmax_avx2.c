@@ -54,5 +54,21 @@ CHM_AVX2_CODE static int64_t softmax_dot_avx2(const int32_t *a, const int32_t *b
                      : total;
 }
 
-const chm_softmax_kernels chm_softmax_avx2 = {softmax_exponentials_avx2, softmax_dot_avx2};
+/* No e is above 2^30, so it can be doubled. */
+CHM_AVX2_CODE static void softmax_shares_avx2(int32_t *row, size_t length, uint32_t reciprocal)
+{
+    __m256i factor = _mm256_set1_epi32((int)reciprocal);
+    size_t i = 0;
+    for (; i + 8 <= length; i += 8) {
+        __m256i e = _mm256_slli_epi32(chm_avx2_load(row + i), 1);
+        chm_avx2_store(row + i,
+                       chm_avx2_high_words(_mm256_mul_epu32(e, factor),
+                                           _mm256_mul_epu32(_mm256_srli_epi64(e, 32), factor)));
+    }
+    for (; i < length; i++)
+        row[i] = chm_softmax_share(row[i], reciprocal);
+}
+
+const chm_softmax_kernels chm_softmax_avx2 = {softmax_exponentials_avx2, softmax_dot_avx2,
+                                              softmax_shares_avx2};
 #endif

@@ -7,6 +7,16 @@ CHM_AVX512_CODE static void asymmetric_total_avx512(uint32_t *totals, size_t cou
                                                     const uint8_t *runs, size_t bytes, size_t pitch,
                                                     uint8_t flip)
 {
+    if (bytes < 16) {
+        __mmask16 live = (__mmask16)chm_avx512_first(bytes);
+        for (size_t i = 0; i < count; i++, runs += pitch) {
+            __m128i x = _mm_maskz_mov_epi8(live, _mm_maskz_loadu_epi8(live, runs) ^
+                                                     _mm_set1_epi8((char)flip));
+            x = _mm_sad_epu8(x, _mm_setzero_si128());
+            totals[i] += (uint32_t)_mm_cvtsi128_si32(_mm_add_epi32(x, _mm_unpackhi_epi64(x, x)));
+        }
+        return;
+    }
     if (bytes < 64) {
         chm_asymmetric_avx2.total(totals, count, runs, bytes, pitch, flip);
         return;

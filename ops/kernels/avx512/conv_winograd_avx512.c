@@ -1,9 +1,9 @@
-/* A 3x3 convolution under a 2x2 pool by Winograd's F(4x4, 3x3). A tile of 4x4 positions takes 36
+/* A 3x3 convolution by Winograd's F(4x4, 3x3). A tile of 4x4 positions takes 36
  * products in place of 144; they are 16-bit, at half the rate, so the multiplying is halved.
  *
  * Filters are transformed to 24 times their size along each axis, which keeps everything in
- * integers. That gives 576 times each sum, modulo 2^32. Nine has an inverse, and 64 times a sum
- * cannot wrap, so the sums are exact.
+ * integers. That gives 576 times each sum, modulo 2^32. Nine has an inverse, and the driver sees
+ * that 64 times a sum cannot wrap, so the sums are exact.
  *
  * Pairs are the even and then the odd bytes of each quad of input channels. */
 #include "ops/conv/winograd_kernels.h"
@@ -68,9 +68,10 @@ CHM_AVX512_CODE static void transform_input_avx512(const chm_winograd_batch *t, 
     const __m256i zero = _mm256_set1_epi8((char)p->input_zero);
     const int8_t *input = t->image + channel;
     __mmask32 live = UINT32_MAX >> (32 - chm_min(p->channels - channel, 32));
-    reach down =
-        reach_of(2 * t->rows[tile] - p->before[0], p->in[0], (size_t)p->in[1] * p->channels, live);
-    reach across = reach_of(2 * t->columns[tile] - p->before[1], p->in[1], p->channels, live);
+    reach down = reach_of(p->pool[0] * t->rows[tile] - p->before[0], p->in[0],
+                          (size_t)p->in[1] * p->channels, live);
+    reach across =
+        reach_of(p->pool[1] * t->columns[tile] - p->before[1], p->in[1], p->channels, live);
     __m512i mixed[6][6];
 #pragma GCC unroll 6
     for (size_t i = 0; i < 6; i++) {
@@ -227,6 +228,47 @@ CHM_AVX512_CODE CHM_INLINE void pool_column(__m512i largest[2], const chm_winogr
     }
 }
 
+CHM_AVX512_CODE CHM_INLINE void keep_pooled_avx512(const chm_winograd_batch *t,
+                                                   const chm_block *block, size_t channel,
+                                                   size_t second)
+{
+    const int32_t *bias = block->bias + channel;
+    bool maxout = block->params->maxout == 2;
+    for (size_t pixel = 0, pitch = block->pitch, end = 2 * t->count; pixel < end; pixel++) {
+        __m512i a[2], b[2];
+        pool_column(a, t, pixel / 2, 0, pixel % 2, bias);
+        pool_column(b, t, pixel / 2, 1, pixel % 2, bias + second);
+        for (size_t down = 0; down < 2; down++) {
+            int32_t *out =
+                t->sums + down * chm_winograd_row_sums(block->params) + pixel * pitch + channel;
+            _mm512_storeu_si512(out, maxout ? _mm512_max_epi32(a[down], b[down]) : a[down]);
+            if (!maxout)
+                _mm512_storeu_si512(out + second, b[down]);
+        }
+    }
+}
+
+CHM_AVX512_CODE CHM_INLINE void keep_all_avx512(const chm_winograd_batch *t, const chm_block *block,
+                                                size_t second)
+{
+    const size_t stride = (size_t)2 * WINOGRAD_TILES_AVX512,
+                 row_sums = chm_winograd_row_sums(block->params);
+    const __m512i *products = t->products;
+    int32_t *sums = t->sums;
+    for (size_t v = 0, pitch = block->pitch, end = 4 * t->count; v < 2; v++) {
+        __m512i bias = _mm512_loadu_si512(block->bias + v * second);
+        for (size_t pixel = 0; pixel < end; pixel++) {
+            __m512i out[4];
+            mix_products(out, products + pixel % 4 * stride + pixel / 4 * 2 + v, 4 * stride);
+            for (size_t down = 0; down < 4; down++) {
+                __m512i sum = _mm512_mullo_epi32(out[down], _mm512_set1_epi32(INVERSE_OF_NINE));
+                _mm512_store_si512(sums + down * row_sums + pixel * pitch + v * second,
+                                   _mm512_add_epi32(_mm512_srai_epi32(sum, 6), bias));
+            }
+        }
+    }
+}
+
 /* The 16 filters from `channel`, and the 16 that are `second` further on: the other set, or else
  * more channels. */
 CHM_AVX512_CODE static void convolve_avx512(const chm_winograd_batch *t, const chm_block *block,
@@ -239,19 +281,10 @@ CHM_AVX512_CODE static void convolve_avx512(const chm_winograd_batch *t, const c
                 t, (const int8_t *)block->weights + (channel + v * second) * block->depth, v, row);
         winograd_multiply_row_avx512(t, row);
     }
-    const int32_t *bias = block->bias + channel;
-    bool maxout = block->params->maxout == 2;
-    for (size_t pixel = 0, pitch = block->pitch, end = 2 * t->count; pixel < end; pixel++) {
-        __m512i a[2], b[2];
-        pool_column(a, t, pixel / 2, 0, pixel % 2, bias);
-        pool_column(b, t, pixel / 2, 1, pixel % 2, bias + second);
-        for (size_t down = 0; down < 2; down++) {
-            int32_t *out = t->sums + down * CHM_WINOGRAD_ROW_SUMS + pixel * pitch + channel;
-            _mm512_storeu_si512(out, maxout ? _mm512_max_epi32(a[down], b[down]) : a[down]);
-            if (!maxout)
-                _mm512_storeu_si512(out + second, b[down]);
-        }
-    }
+    if (block->params->pool[0] == 2)
+        keep_pooled_avx512(t, block, channel, second);
+    else
+        keep_all_avx512(t, block, second);
 }
 
 CHM_AVX512_CODE static void convolve_batch(const chm_winograd_batch *t, const chm_block *block)
@@ -282,5 +315,21 @@ __attribute__((target("prfchw"))) static void prefetch_lines(const void *data, s
     }
 }
 
-const chm_winograd_kernels chm_winograd_avx512 = {transform_batch, convolve_batch, prefetch_lines};
+CHM_AVX512_CODE static bool are_light_avx512(const int8_t *weights, size_t tiles, size_t depth)
+{
+    __m512i heaviest = _mm512_setzero_si512();
+    for (size_t tile = 0; tile < tiles; tile++) {
+        __m512i total = _mm512_setzero_si512();
+        for (size_t k = 0; k < depth; k += 4, weights += 64)
+            total = _mm512_add_epi32(
+                total, _mm512_dpbusd_epi32(_mm512_setzero_si512(),
+                                           _mm512_abs_epi8(_mm512_loadu_si512(weights)),
+                                           _mm512_set1_epi8(1)));
+        heaviest = _mm512_max_epu32(heaviest, total);
+    }
+    return !_mm512_cmpgt_epi32_mask(heaviest, _mm512_set1_epi32(CHM_WINOGRAD_HEAVIEST));
+}
+
+const chm_winograd_kernels chm_winograd_avx512 = {are_light_avx512, transform_batch, convolve_batch,
+                                                  prefetch_lines};
 #endif

@@ -200,6 +200,7 @@ CHM_AVX512_CODE void chm_slide_short_avx512(const chm_block *block)
 const chm_conv_kernels chm_depthwise_avx512 = {
     .tiling = CHM_TILING_X86,
     .slide = depthwise_slide_avx512,
+    .sweep = chm_sweep_avx512,
     .finish = chm_finish_avx512,
 };
 #endif

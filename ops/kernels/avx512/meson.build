@@ -10,6 +10,7 @@ kernel_sources += files(
   'dense_avx512.c',
   'depthwise_3x3_avx512.c',
   'depthwise_avx512.c',
+  'depthwise_sweep_avx512.c',
   'function_avx512.c',
   'gate_avx512.c',
   'norm_avx512.c',

@@ -57,5 +57,20 @@ CHM_AVX512_CODE static int64_t softmax_dot_avx512(const int32_t *a, const int32_
     return add_across_avx512(sum);
 }
 
-const chm_softmax_kernels chm_softmax_avx512 = {softmax_exponentials_avx512, softmax_dot_avx512};
+/* No e is above 2^30, so it can be doubled. */
+CHM_AVX512_CODE static void softmax_shares_avx512(int32_t *row, size_t length, uint32_t reciprocal)
+{
+    __m512i factor = _mm512_set1_epi32((int)reciprocal);
+    for (size_t i = 0; i < length; i += 16) {
+        __mmask16 live = (__mmask16)chm_avx512_first(length - i);
+        __m512i e = _mm512_slli_epi32(_mm512_maskz_loadu_epi32(live, row + i), 1);
+        _mm512_mask_storeu_epi32(
+            row + i, live,
+            chm_avx512_high_words(_mm512_mul_epu32(e, factor),
+                                  _mm512_mul_epu32(_mm512_srli_epi64(e, 32), factor)));
+    }
+}
+
+const chm_softmax_kernels chm_softmax_avx512 = {softmax_exponentials_avx512, softmax_dot_avx512,
+                                                softmax_shares_avx512};
 #endif

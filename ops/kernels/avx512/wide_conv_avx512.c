@@ -229,6 +229,7 @@ const chm_conv_kernels chm_wide_conv_avx512 = {
 const chm_conv_kernels chm_wide_depthwise_avx512 = {
     .tiling = CHM_TILING_SIXTEEN_CHANNELS,
     .slide = wide_conv_slide_avx512,
+    .sweep = chm_sweep_avx512,
     .finish = chm_finish_avx512,
 };
 #endif

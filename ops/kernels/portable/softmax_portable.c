@@ -22,5 +22,5 @@ static int64_t softmax_dot_portable(const int32_t *a, const int32_t *b, uint32_t
     return sum;
 }
 
-const chm_softmax_kernels chm_softmax_portable = {softmax_exponentials_portable,
-                                                  softmax_dot_portable};
+const chm_softmax_kernels chm_softmax_portable = {.exponentials = softmax_exponentials_portable,
+                                                  .dot = softmax_dot_portable};

@@ -11,6 +11,7 @@ enum {
     LONG_ROW_WASTE = 192,        /* ...this many MACs */
     ROW_SUMS = 1 << 16,
     WINOGRAD_ROWS = 36, /* at which the patches of two rows are half the size of the input */
+    WINOGRAD_SIDE = 28, /* without a pool; a row of tiles then has the scratch that it needs */
     TINY_MACS = 500000,
     TINY_SCRATCH = 2560,
     SCRATCH_SHARE = 7,  /* scratch adds at most a seventh to input and output... */
@@ -102,9 +103,18 @@ static bool is_tiny(const chm_conv_params *p)
     return patches <= TINY_SCRATCH && macs <= TINY_MACS;
 }
 
+static bool fills_winograd_tiles(const chm_conv_params *p)
+{
+    if (p->pool[0] > 1)
+        return p->out[0] >= WINOGRAD_ROWS;
+    uint64_t covered = (uint64_t)chm_whole_tiles(p->out[0], 4) * chm_whole_tiles(p->out[1], 4);
+    return p->out[0] >= WINOGRAD_SIDE && p->out[1] >= WINOGRAD_SIDE &&
+           7 * covered <= 8 * (uint64_t)chm_output_pixels(p);
+}
+
 static uint32_t int8_product_lane(const chm_conv_tuning *t, const chm_conv_params *p)
 {
-    if (t->winograd && chm_suits_winograd(p) && p->out[0] >= WINOGRAD_ROWS)
+    if (t->winograd && chm_suits_winograd(p) && fills_winograd_tiles(p))
         return chm_winograd_lane_pixels(p);
     if (t->whole_tiny_layers && is_tiny(p))
         return chm_output_pixels(p);
