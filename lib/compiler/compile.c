@@ -25,6 +25,7 @@ static void measure_ranges(chm_graph *graph, const chm_compile_options *options,
 {
     if (options->calibration.count) {
         chm_calibrate(graph, options, trials);
+        chm_exercise_masks(graph, &options->calibration);
         chm_widen_unexercised(graph);
     }
     /* A range that the user wrote down overrides a measured one. */

@@ -8,7 +8,6 @@
 #include "test/support/unplanned.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     USUAL_SEEDS = 200,
@@ -22,20 +21,6 @@ typedef struct trial {
     chm_compile_options options;
     results expected;
 } trial;
-
-static double rms_difference(const double *a, const double *b, size_t count)
-{
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += pow(a[i] - (b ? b[i] : 0), 2);
-    return sqrt(sum / (double)count);
-}
-
-/* Tensors are near 1 in size, unless by cancellation; so errors are measured against at least 1. */
-static double relative_error(const double *expected, const double *actual, size_t count)
-{
-    return rms_difference(expected, actual, count) / fmax(1, rms_difference(expected, NULL, count));
-}
 
 static void read_sample(void *context, size_t index, double *const *inputs)
 {
@@ -155,18 +140,13 @@ static void check_graph(chm_job *job, void *argument)
 
 static void check_graphs(chm_precision precision)
 {
-    unsigned long first = 1 + (unsigned long)precision * USUAL_SEEDS, count = USUAL_SEEDS;
-    char *asked = getenv("CHIMERA_SEEDS");
-    if (asked) {
-        first = strtoul(asked, &asked, 10);
-        count = *asked ? strtoul(asked + 1, NULL, 10) : 1;
-    }
-    for (unsigned long seed = first; seed < first + count; seed++) {
+    seed_range seeds = chosen_seeds(1 + (uint32_t)precision * USUAL_SEEDS, USUAL_SEEDS);
+    for (uint32_t seed = seeds.first; seed < seeds.first + seeds.count; seed++) {
         chm_job *job = chm_job_new();
         cr_assert_not_null(job);
-        trial t = {.seed = (uint32_t)seed, .precision = precision};
+        trial t = {.seed = seed, .precision = precision};
         bool passed = chm_try(job, check_graph, &t);
-        cr_expect(passed, "seed %lu: %s", seed, chm_job_error(job));
+        cr_expect(passed, "seed %u: %s", (unsigned)seed, chm_job_error(job));
         chm_job_free(job);
     }
 }

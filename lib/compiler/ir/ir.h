@@ -59,7 +59,9 @@ struct chm_tensor {
     size_t reader_count;
     bool exported; /* a graph output, or the next value of a state */
 
-    /* Of an input that is an additive mask: values further below 0 mean no more than this. */
+    /* Of an input: whether it is a mask. If an additive one, values further below 0 than
+     * `mask_depth` mean no more; otherwise that is 0, and it holds truth values. */
+    bool is_mask;
     double mask_depth;
 
     /* Set by the quantiser. */

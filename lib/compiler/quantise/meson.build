@@ -8,6 +8,7 @@ compiler_sources += files(
   'formats.c',
   'gptq.c',
   'gram.c',
+  'idle_masks.c',
   'importance.c',
   'intervals.c',
   'noise.c',

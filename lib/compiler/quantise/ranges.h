@@ -18,7 +18,12 @@ void chm_infer_ranges(chm_graph *graph);
 /* The same for one output of a node whose inputs have ranges; false if it has no bound. */
 bool chm_interval_of(const chm_node *node, size_t output, chm_range *range);
 
-/* After calibration, widens the ranges that the samples never exercised. */
+/* Gives a calibrated tensor a range that holds its own, as if the samples had shown it. */
+void chm_widen_range(chm_tensor *tensor, chm_range range);
+
+/* After calibration, these widen the ranges that the samples never exercised: first by what
+ * shorter sequences give, and then by interval analysis. */
+void chm_exercise_masks(chm_graph *graph, const chm_samples *samples);
 void chm_widen_unexercised(chm_graph *graph);
 
 /* If all of a tensor's readers only quantise it: the range beyond which they saturate. */

@@ -13,9 +13,11 @@ static bool is_idle(chm_range range)
     return range.low == range.high;
 }
 
-static void widen_to(chm_tensor *tensor, chm_range range)
+void chm_widen_range(chm_tensor *tensor, chm_range range)
 {
     chm_statistics *s = tensor->statistics;
+    if (range.low < tensor->range.low || range.high > tensor->range.high)
+        s->histogram = NULL; /* it would have the range clipped again */
     s->range_when_choosing.low += range.low - tensor->range.low;
     s->range_when_choosing.high += range.high - tensor->range.high;
     tensor->range = s->range = range;
@@ -25,12 +27,12 @@ static void widen_input(chm_tensor *input)
 {
     chm_range seen = input->range;
     if (input->mask_depth > 0)
-        widen_to(input,
-                 (chm_range){-input->mask_depth, fmin(fmax(seen.high, 0), input->mask_depth)});
+        chm_widen_range(
+            input, (chm_range){-input->mask_depth, fmin(fmax(seen.high, 0), input->mask_depth)});
     else if (is_idle(seen) && seen.low == 0 && !input->integer)
-        widen_to(input, (chm_range){-1, 1});
+        chm_widen_range(input, (chm_range){-1, 1});
     else if (is_idle(seen) && (seen.low == 0 || seen.low == 1))
-        widen_to(input, (chm_range){0, 1});
+        chm_widen_range(input, (chm_range){0, 1});
 }
 
 /* Whether the node's interval grows by no more than its inputs' do, times a constant. */
@@ -68,8 +70,8 @@ static void widen_masked_maximum(const chm_node *node)
     chm_tensor *y = node->outputs[0];
     double floor = -4 * chm_magnitude(y->range);
     if (y->statistics && !y->quantisation && node->bits == 32 && node->inputs[0]->range.low < floor)
-        widen_to(y, (chm_range){fmin(y->range.low, least_score(node->inputs[0], floor, 6)),
-                                y->range.high});
+        chm_widen_range(y, (chm_range){fmin(y->range.low, least_score(node->inputs[0], floor, 6)),
+                                       y->range.high});
 }
 
 /* Whether the node shares out weights among scores, so that a mask may give one of them all. */
@@ -124,7 +126,7 @@ static void widen_node(chm_node *node, chm_graph *seen)
         for (size_t r = 0; r < y->reader_count; r++)
             keep_wide(y->readers[r]);
     }
-    widen_to(y, range);
+    chm_widen_range(y, range);
     /* A bound on a sum of products is far too wide to hand on. */
     if (chm_node_macs(node))
         twin->range = range;

@@ -76,7 +76,8 @@ static double largest_score(const bounder *b, const chm_tensor *scores)
 static double need_of_reader(const bounder *b, const chm_node *node, size_t input)
 {
     double gain = chm_mask_gain(node, input);
-    double need = gain > 0 ? b->needs[node->outputs[0]->id] / gain : 0;
+    double need = gain > 0 ? b->needs[node->outputs[0]->id] / gain
+                           : score_margin * chm_saturating_mask(node, input);
     if (node->kind == CHM_ATTENTION)
         return -CHM_HIDING_MASK;
     if (node->kind == CHM_SOFTMAX)
@@ -200,7 +201,7 @@ static void bound_node(const bounder *b, chm_node *node)
         if (node->kind == CHM_BINARY && !carrier && node->inputs[!i]->data)
             node->inputs[!i] = bounded_constant(b, node->inputs[!i], x, bound_of(b, x) / 2);
     }
-    if ((carrier || reads) && !chm_node_macs(node))
+    if ((carrier || reads) && !chm_node_macs(node) && !y->quantisation)
         node->bits = 32;
     if (carrier && bound_of(b, y) < region_of(b, y)->depth) {
         bound_carrier(b, node);
@@ -219,11 +220,13 @@ static void keep_switches_exact(const bounder *b)
         if (!is_masked(b, y) && !(b->roles[y->id].is_switch && b->needs[y->id] > 0))
             continue;
         for (size_t i = 0; i < node->input_count; i++) {
-            const chm_tensor *x = node->inputs[i];
-            if (x && x->producer && !x->integer && b->roles[x->id].is_switch) {
-                b->needs[x->id] = 1;
+            chm_tensor *x = node->inputs[i];
+            if (!x || !b->roles[x->id].is_switch)
+                continue;
+            b->needs[x->id] = 1;
+            x->is_mask = !x->producer && b->roles[x->id].is_truth;
+            if (x->producer && !x->integer)
                 x->producer->bits = 32;
-            }
         }
     }
 }
@@ -231,7 +234,8 @@ static void keep_switches_exact(const bounder *b)
 static void clip_given(const bounder *b, chm_tensor *x)
 {
     double bound = bound_of(b, x);
-    x->mask_depth = x->producer ? 0 : bound;
+    x->is_mask = !x->producer;
+    x->mask_depth = x->is_mask ? bound : 0;
     if (bound >= region_of(b, x)->depth)
         return;
     b->graph->cursor = x->producer ? x->producer->next : b->graph->first;

@@ -94,9 +94,9 @@ static double binary_gain(const chm_node *node, size_t input)
     }
 }
 
-double chm_mask_gain(const chm_node *node, size_t input)
+static double unrounded_gain(const chm_node *node, size_t input)
 {
-    if (node->tflite || node->outputs[0]->quantisation)
+    if (node->tflite)
         return 0;
     if (node->kind == CHM_BINARY)
         return binary_gain(node, input);
@@ -106,6 +106,20 @@ double chm_mask_gain(const chm_node *node, size_t input)
         return fabs(node->as.unary.alpha);
     return chm_is_unary(node, CHM_CLIP) || chm_is_unary(node, CHM_IDENTITY) ||
            (chm_traits_of(node)->rearranges && input < chm_data_inputs(node));
+}
+
+double chm_mask_gain(const chm_node *node, size_t input)
+{
+    return node->outputs[0]->quantisation ? 0 : unrounded_gain(node, input);
+}
+
+double chm_saturating_mask(const chm_node *node, size_t input)
+{
+    const chm_quantisation *quantisation = node->outputs[0]->quantisation;
+    if (!quantisation || unrounded_gain(node, input) == 0)
+        return 0;
+    return chm_magnitude(chm_format_range(chm_quantised_format(quantisation))) /
+           unrounded_gain(node, input);
 }
 
 /* ---- Where one comes in ---- */
@@ -202,7 +216,9 @@ static void note_reader(chm_mask_role *roles, const chm_node *node, size_t input
     const chm_tensor *x = node->inputs[input];
     chm_mask_region *region = region_of(roles, x);
     bool attends = node->kind == CHM_ATTENTION && input == CHM_SCORE_MASK;
-    bool ranks = !node->tflite && (chm_exponentiates(node) || finds_extreme(node));
+    bool saturates = !x->quantisation && chm_saturating_mask(node, input) > 0;
+    bool ranks = saturates || (!node->tflite && (chm_exponentiates(node) || finds_extreme(node)));
+    region->meets_scores |= saturates;
     region->attended |= attends;
     region->ranked |= ranks && (node->kind != CHM_UNARY || !roles[x->id].spent);
     region->compared |= compares(node, input);

@@ -12,7 +12,7 @@ typedef struct chm_mask_region {
     bool exported; /* so may the caller */
     bool compared;
     bool attended;     /* it is the mask of an attention node */
-    bool ranked;       /* it reaches a softmax or an extreme of its own */
+    bool ranked;       /* it reaches a softmax, an extreme or a quantisation */
     bool meets_scores; /* it is merged with ordinary values that are computed */
     bool integer;
 } chm_mask_region;
@@ -40,6 +40,9 @@ bool chm_is_masked(const chm_mask_role *roles, const chm_tensor *tensor);
 
 /* The factor by which a large value of this input reaches the output; 0 if it does not. */
 double chm_mask_gain(const chm_node *node, size_t input);
+
+/* If such a node also quantises: the magnitude of the input at which it saturates. Otherwise 0. */
+double chm_saturating_mask(const chm_node *node, size_t input);
 
 /* Whether a node takes a difference from the largest, or tells high from low, by exponentials. */
 bool chm_exponentiates(const chm_node *node);
