@@ -6,6 +6,7 @@ sources = files(
   'fuse_norms_test.c',
   'ir_builders_test.c',
   'layer_fusion_test.c',
+  'masks_test.c',
   'passes_test.c',
   'plan_test.c',
   'port_types_test.c',

@@ -111,7 +111,7 @@ static int source_width(const chm_node *node, bool quantised_model)
     for (size_t i = 0; i < node->input_count; i++) {
         const chm_tensor *input = node->inputs[i];
         if (input && !input->data && !input->quantisation)
-            return quantised_model ? 32 : 0;
+            return quantised_model && node->kind != CHM_ATTENTION ? 32 : 0;
         widest = input && !input->data && quantised_width(input) > widest ? quantised_width(input)
                                                                           : widest;
     }
@@ -155,6 +155,8 @@ chm_node_list chm_choose_widths(chm_graph *graph, chm_precision precision)
             node->bits = source_width(node, quantised_model);
         if (!node->bits && precision == CHM_PRECISION_FX32)
             node->bits = 32;
+        if (!node->bits && quantised_model && node->kind == CHM_ATTENTION)
+            node->bits = 16;
     }
     widen_head(graph, chm_alloc(graph->job, graph->tensor_count, sizeof(bool)));
     widen_tail(graph, chm_alloc(graph->job, graph->tensor_count, sizeof(bool)));

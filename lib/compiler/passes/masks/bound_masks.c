@@ -95,10 +95,11 @@ static void choose_bounds(bounder *b)
 {
     for (const chm_node *node = b->graph->last; node; node = node->previous) {
         const chm_tensor *y = node->outputs[0];
+        /* Scores that the source rounds away must still be far under one step. */
+        double margin = y->quantisation ? UINT8_MAX * score_margin : score_margin;
         for (size_t i = 0; is_masked(b, y) && i < node->input_count; i++) {
             if (is_score(b, node, i))
-                b->needs[y->id] =
-                    fmax(b->needs[y->id], score_margin * largest_score(b, node->inputs[i]));
+                b->needs[y->id] = fmax(b->needs[y->id], margin * largest_score(b, node->inputs[i]));
             raise_bound(b, y);
         }
         for (size_t i = 0; i < node->input_count; i++) {
@@ -142,6 +143,15 @@ static chm_tensor *bounded_constant(const bounder *b, chm_tensor *constant,
         data[i] = bounded(value, fabs(value) < depth ? short_bound : bound);
     }
     return data ? chm_constant(b->graph, constant->shape, data) : constant;
+}
+
+static void bound_quantisation(chm_job *job, chm_tensor *y, double bound)
+{
+    const chm_quantisation *q = y->quantisation;
+    double depth = -chm_format_range(chm_quantised_format(q)).low;
+    if (depth > bound)
+        y->quantisation =
+            chm_quantisation_new(job, q->type, (float)(q->scales[0] / depth * bound), q->zeros[0]);
 }
 
 /* The constants of a node that carries a mask on, but for factors that scale it. */
@@ -205,7 +215,10 @@ static void bound_node(const bounder *b, chm_node *node)
         node->bits = 32;
     if (carrier && bound_of(b, y) < region_of(b, y)->depth) {
         bound_carrier(b, node);
-        erase_scores(b, node);
+        if (y->quantisation)
+            bound_quantisation(b->graph->job, y, bound_of(b, y));
+        else
+            erase_scores(b, node);
         /* It no longer has the values, or the range, that go with its name. */
         y->name = chm_text(b->graph->job, "%.200s~bounded", y->name);
         y->has_range = false;

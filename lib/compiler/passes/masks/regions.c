@@ -108,15 +108,29 @@ static double unrounded_gain(const chm_node *node, size_t input)
            (chm_traits_of(node)->rearranges && input < chm_data_inputs(node));
 }
 
+/* The depth of a quantisation that was made to hold a mask; otherwise 0. */
+static double quantised_depth(const chm_tensor *tensor)
+{
+    if (!tensor->quantisation)
+        return 0;
+    chm_range range = chm_format_range(chm_quantised_format(tensor->quantisation));
+    return range.low <= -1000 && range.high < -range.low / 100 ? -range.low : 0;
+}
+
+static bool can_carry(const chm_node *node)
+{
+    return !node->outputs[0]->quantisation || quantised_depth(node->outputs[0]) > 0;
+}
+
 double chm_mask_gain(const chm_node *node, size_t input)
 {
-    return node->outputs[0]->quantisation ? 0 : unrounded_gain(node, input);
+    return can_carry(node) ? unrounded_gain(node, input) : 0;
 }
 
 double chm_saturating_mask(const chm_node *node, size_t input)
 {
     const chm_quantisation *quantisation = node->outputs[0]->quantisation;
-    if (!quantisation || unrounded_gain(node, input) == 0)
+    if (can_carry(node) || unrounded_gain(node, input) == 0)
         return 0;
     return chm_magnitude(chm_format_range(chm_quantised_format(quantisation))) /
            unrounded_gain(node, input);
@@ -188,7 +202,7 @@ static double constant_depth(const chm_mask_role *roles, const chm_node *node, s
 static double source_depth(const chm_mask_role *roles, const chm_node *node)
 {
     double depth = 0;
-    if (node->tflite || node->outputs[0]->quantisation)
+    if (node->tflite || !can_carry(node))
         return 0;
     if (chm_is_unary(node, CHM_LOG) && roles[node->inputs[0]->id].is_truth)
         return INFINITY;
@@ -200,13 +214,6 @@ static double source_depth(const chm_mask_role *roles, const chm_node *node)
         if (node->inputs[i] && node->inputs[i]->data)
             depth = fmax(depth, constant_depth(roles, node, i));
     return depth >= least_fill ? depth : 0;
-}
-
-/* Its quantisation leaves room for nothing but a mask. */
-static double quantised_depth(const chm_tensor *tensor)
-{
-    chm_range range = chm_format_range(chm_quantised_format(tensor->quantisation));
-    return range.low <= -1000 && range.high < -range.low / 100 ? -range.low : 0;
 }
 
 /* ---- Following it ---- */
@@ -232,10 +239,9 @@ static void follow(chm_mask_role *roles, const chm_node *node)
 {
     const chm_tensor *y = node->outputs[0];
     chm_mask_role *role = &roles[y->id];
-    double depth = y->quantisation ? quantised_depth(y) : source_depth(roles, node);
+    double depth = source_depth(roles, node);
     if (depth > 0)
         start_region(roles, y, depth);
-    role->given = depth > 0 && y->quantisation;
     bool has_scores = false;
     for (size_t i = 0; i < node->input_count; i++) {
         const chm_tensor *x = node->inputs[i];
@@ -252,7 +258,10 @@ static void follow(chm_mask_role *roles, const chm_node *node)
         unite(roles, x, y);
         role->spent |= roles[x->id].spent || node->kind == CHM_SOFTMAX;
     }
-    if (role->carries)
+    role->given = !role->carries && quantised_depth(y) > 0;
+    if (role->given)
+        start_region(roles, y, quantised_depth(y));
+    else if (role->carries)
         region_of(roles, y)->meets_scores |= has_scores;
     role->is_switch = !role->carries && gives_switch(roles, node);
     role->is_truth = role->is_switch && gives_truth(roles, node);

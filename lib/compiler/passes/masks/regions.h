@@ -41,7 +41,8 @@ bool chm_is_masked(const chm_mask_role *roles, const chm_tensor *tensor);
 /* The factor by which a large value of this input reaches the output; 0 if it does not. */
 double chm_mask_gain(const chm_node *node, size_t input);
 
-/* If such a node also quantises: the magnitude of the input at which it saturates. Otherwise 0. */
+/* If it would, but for a quantisation with no room for it: the magnitude at which that saturates.
+ */
 double chm_saturating_mask(const chm_node *node, size_t input);
 
 /* Whether a node takes a difference from the largest, or tells high from low, by exponentials. */
