@@ -90,6 +90,15 @@ static inline int32_t lanes_largest(any_vector a)
     return (int32_t)largest;
 }
 
+static inline int32_t lanes_extreme(any_vector a, int sign)
+{
+    int64_t best = lane_get(a, 4, 0, true);
+    for (int i = 1; i < 16; i++)
+        if (sign * lane_get(a, 4, i, true) > sign * best)
+            best = lane_get(a, 4, i, true);
+    return (int32_t)best;
+}
+
 /* Like the instructions, these touch only the lanes that the mask selects. */
 static inline void lanes_copy(void *to, const void *from, uint64_t mask, int size, int count)
 {
@@ -120,6 +129,7 @@ static inline any_vector lanes_load(const void *from, uint64_t mask, int size, i
 #define _mm256_maskz_loadu_epi16(mask, from) lanes_load(from, mask, 2, 16).y
 #define _mm256_maskz_loadu_epi32(mask, from) lanes_load(from, mask, 4, 8).y
 
+#define _mm512_cmplt_epu32_mask(a, b) (__mmask16) ~_mm512_cmpge_epu32_mask(a, b)
 #define _mm512_cvtepi8_epi32(a) lanes_resize(XMM(a), 1, 4, true).z
 #define _mm512_cvtepi16_epi32(a) lanes_resize(YMM(a), 2, 4, true).z
 #define _mm512_cvtepi32_epi8(a) lanes_resize(ZMM(a), 4, 1, true).x
@@ -137,10 +147,13 @@ static inline any_vector lanes_load(const void *from, uint64_t mask, int size, i
 #define _mm512_maskz_loadu_epi8(mask, from) lanes_load(from, mask, 1, 64).z
 #define _mm512_maskz_loadu_epi16(mask, from) lanes_load(from, mask, 2, 32).z
 #define _mm512_maskz_loadu_epi32(mask, from) lanes_load(from, mask, 4, 16).z
+#define _mm512_maskz_sub_epi16(mask, a, b) _mm512_maskz_mov_epi16(mask, _mm512_sub_epi16(a, b))
 #define _mm512_mulhi_epu16(a, b) lanes_high_product(ZMM(a), ZMM(b)).z
 #define _mm512_reduce_add_epi32(a) ((int32_t)lanes_sum(ZMM(a), 4))
 #define _mm512_reduce_add_epi64(a) lanes_sum(ZMM(a), 8)
 #define _mm512_reduce_max_epi32(a) lanes_largest(ZMM(a))
+#define _mm512_reduce_max_epi32(a) lanes_extreme(ZMM(a), 1)
+#define _mm512_reduce_min_epi32(a) lanes_extreme(ZMM(a), -1)
 #define _mm512_shuffle_epi32(a, order) lanes_shuffle(ZMM(a), order).z
 #define _mm512_srai_epi32(a, count) _mm512_srav_epi32(a, _mm512_set1_epi32(count))
 #define _mm512_srai_epi64(a, count) _mm512_srav_epi64(a, _mm512_set1_epi64(count))
