@@ -191,3 +191,26 @@ Test(quantise, a_large_model_stops_when_the_rest_is_dear)
         cr_expect_geq(chm_compile(graph, &options).accuracy.snr, 34);
     }
 }
+
+Test(quantise, an_embedding_table_is_widened_when_nothing_else_will_do)
+{
+    /* Each row has one large entry, which the layer ignores. */
+    chm_graph *graph = chm_graph_new(test_job());
+    double *table = random_values((size_t)1024 * 32, -1, 1),
+           *weights = random_values((size_t)8 * 32, -1, 1);
+    for (size_t row = 0; row < 1024; row++)
+        table[row * 32] = 50;
+    for (size_t row = 0; row < 8; row++)
+        weights[row * 32] = 0;
+    chm_tensor *tokens = graph_input(graph, "tokens", CHM_SHAPE(16));
+    tokens->integer = true;
+    chm_tensor *x = chm_gather(graph, chm_constant(graph, CHM_SHAPE(1024, 32), table), tokens, 0);
+    finished(graph, chm_dense(graph, x, chm_constant(graph, CHM_SHAPE(8, 32), weights), NULL));
+    double *picks = random_values(64, 0, 1000);
+    for (size_t i = 0; i < 64; i++)
+        picks[i] = floor(picks[i]);
+    chm_compile_options options = {.calibration = samples_of(graph, (const double *[]){picks}, 4)};
+    cr_expect_gt(compiled_snr(graph, &options), 34);
+    options.precision = CHM_PRECISION_INT8;
+    cr_expect_lt(compiled_snr(graph, &options), 25);
+}

@@ -82,10 +82,11 @@ static chm_range best_range(const clipper *c, chm_range whole)
     return best;
 }
 
-void chm_choose_clipping(chm_graph *graph, double cost)
+bool chm_choose_clipping(chm_graph *graph, double cost)
 {
     clipper *c = chm_alloc(graph->job, 1, sizeof *c);
     c->cost = cost;
+    bool any = false;
     for (size_t id = 0; id < graph->tensor_count; id++) {
         const chm_tensor *tensor = graph->tensors[id];
         chm_statistics *s = tensor->statistics;
@@ -103,7 +104,8 @@ void chm_choose_clipping(chm_graph *graph, double cost)
         /* An end that is not worth clipping also makes room for the samples that were held out. */
         s->int8_range = (chm_range){best.low > seen.low ? best.low : -INFINITY,
                                     best.high < seen.high ? best.high : INFINITY};
-        s->clipped = true;
+        any = s->clipped = true;
     }
     chm_release(c);
+    return any;
 }

@@ -18,6 +18,7 @@ compiler_sources += files(
   'remedies.c',
   'report.c',
   'rotation.c',
+  'search.c',
   'statistics.c',
   'trial.c',
   'unexercised.c',

@@ -66,7 +66,9 @@ static void choose_clipping(chm_graph *graph, chm_trials *trials)
 {
     static const double costs[] = {1000, 4, 1};
     const double margin = fmax(0.5, luck_of(trials)), meaningful = 10;
-    double best = costs[0], best_snr = fmax(snr_with_clipping(graph, trials, best), meaningful);
+    if (!chm_choose_clipping(graph, costs[0]))
+        return;
+    double best = costs[0], best_snr = fmax(snr_now(trials), meaningful);
     for (size_t i = 1; i < sizeof costs / sizeof *costs; i++) {
         double snr = snr_with_clipping(graph, trials, costs[i]);
         if (snr > best_snr + margin) {
@@ -77,26 +79,17 @@ static void choose_clipping(chm_graph *graph, chm_trials *trials)
     chm_choose_clipping(graph, best);
 }
 
-static void undo_refining(chm_graph *graph, chm_trials *trials)
-{
-    for (chm_node *node = graph->first; node; node = node->next)
-        node->int8_filters = NULL;
-    for (size_t id = 0; id < graph->tensor_count; id++)
-        if (graph->tensors[id]->statistics)
-            graph->tensors[id]->statistics->clipped = false;
-    chm_forget_lowerings(trials);
-}
-
 void chm_refine(chm_graph *graph, chm_trials *trials, const chm_compile_options *options)
 {
-    const double luck = luck_of(trials);
-    const double good = fmax(36, options->min_snr + 2), plain = luck > 1 ? snr_now(trials) : 0;
+    /* What is good already is left alone, if it has too few results to tell a gain from luck. */
+    if (luck_of(trials) > 1 && snr_now(trials) >= fmax(36, options->min_snr + 2)) {
+        for (chm_node *node = graph->first; node; node = node->next)
+            node->gram = NULL;
+        return;
+    }
     chm_forget_lowerings(trials);
     fit_layers(graph, options);
     /* Ranges that the user wrote down stay as they are. */
     if (!options->ranges.count)
         choose_clipping(graph, trials);
-    /* What is good already is not fitted to the samples for a gain that may be luck. */
-    if (plain >= good && snr_now(trials) < plain + luck)
-        undo_refining(graph, trials);
 }

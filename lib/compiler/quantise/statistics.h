@@ -50,7 +50,7 @@ double chm_bin_edge(size_t bin);
 double **chm_importances(chm_job *job, const chm_graph *graph);
 
 /* Gives each tensor with a histogram the int8 range with the least error, where that of clipping
- * counts `cost` times as much as that of rounding. */
-void chm_choose_clipping(chm_graph *graph, double cost);
+ * counts `cost` times as much as that of rounding. Returns whether there is any. */
+bool chm_choose_clipping(chm_graph *graph, double cost);
 
 #endif
