@@ -82,20 +82,12 @@ static inline int64_t lanes_sum(any_vector a, int size)
     return (int64_t)sum;
 }
 
-static inline int32_t lanes_largest(any_vector a)
+static inline int32_t lanes_extreme(any_vector a, int sign, bool is_signed)
 {
-    int64_t largest = INT32_MIN;
-    for (int i = 0; i < 16; i++)
-        largest = lane_get(a, 4, i, true) > largest ? lane_get(a, 4, i, true) : largest;
-    return (int32_t)largest;
-}
-
-static inline int32_t lanes_extreme(any_vector a, int sign)
-{
-    int64_t best = lane_get(a, 4, 0, true);
+    int64_t best = lane_get(a, 4, 0, is_signed);
     for (int i = 1; i < 16; i++)
-        if (sign * lane_get(a, 4, i, true) > sign * best)
-            best = lane_get(a, 4, i, true);
+        if (sign * lane_get(a, 4, i, is_signed) > sign * best)
+            best = lane_get(a, 4, i, is_signed);
     return (int32_t)best;
 }
 
@@ -151,9 +143,9 @@ static inline any_vector lanes_load(const void *from, uint64_t mask, int size, i
 #define _mm512_mulhi_epu16(a, b) lanes_high_product(ZMM(a), ZMM(b)).z
 #define _mm512_reduce_add_epi32(a) ((int32_t)lanes_sum(ZMM(a), 4))
 #define _mm512_reduce_add_epi64(a) lanes_sum(ZMM(a), 8)
-#define _mm512_reduce_max_epi32(a) lanes_largest(ZMM(a))
-#define _mm512_reduce_max_epi32(a) lanes_extreme(ZMM(a), 1)
-#define _mm512_reduce_min_epi32(a) lanes_extreme(ZMM(a), -1)
+#define _mm512_reduce_max_epi32(a) lanes_extreme(ZMM(a), 1, true)
+#define _mm512_reduce_max_epu32(a) (uint32_t) lanes_extreme(ZMM(a), 1, false)
+#define _mm512_reduce_min_epi32(a) lanes_extreme(ZMM(a), -1, true)
 #define _mm512_shuffle_epi32(a, order) lanes_shuffle(ZMM(a), order).z
 #define _mm512_srai_epi32(a, count) _mm512_srav_epi32(a, _mm512_set1_epi32(count))
 #define _mm512_srai_epi64(a, count) _mm512_srav_epi64(a, _mm512_set1_epi64(count))
