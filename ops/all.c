@@ -20,8 +20,10 @@
 #include "ops/movement/copy.h"
 #include "ops/movement/gather.h"
 #include "ops/movement/scatter.h"
+#include "ops/packed/packed_conv.h"
 #include "ops/product/dense.h"
 #include "ops/product/matmul.h"
+#include "ops/recurrent/packed_recurrent.h"
 #include "ops/recurrent/recurrent.h"
 #include "ops/reduce/norm.h"
 #include "ops/reduce/pool.h"
@@ -52,6 +54,9 @@ const chimera_op *const chm_all_ops[] = {
     &chimera_op_matmul,
     &chimera_op_mixed_spectrum,
     &chimera_op_norm,
+    &chimera_op_packed_conv,
+    &chimera_op_packed_recurrent,
+    &chimera_op_packed_wide_conv,
     &chimera_op_pool,
     &chimera_op_precise_attention,
     &chimera_op_recurrent,
@@ -109,6 +114,9 @@ const char *chm_op_name(uint32_t code)
         [CHM_OP_GATE] = "gate",
         [CHM_OP_ASYMMETRIC_CONV] = "asymmetric_conv",
         [CHM_OP_MIXED_SPECTRUM] = "mixed_spectrum",
+        [CHM_OP_PACKED_CONV] = "packed_conv",
+        [CHM_OP_PACKED_RECURRENT] = "packed_recurrent",
+        [CHM_OP_PACKED_WIDE_CONV] = "packed_wide_conv",
     };
     return code < sizeof names / sizeof *names ? names[code] : NULL;
 }

@@ -3,9 +3,11 @@
 #include "lib/compiler/lower/lower.h"
 #include "lib/compiler/program/write.h"
 #include "lib/compiler/quantise/check.h"
+#include "lib/compiler/quantise/few_bits.h"
 #include "lib/compiler/quantise/ports.h"
 #include "lib/compiler/quantise/ranges.h"
 #include "lib/compiler/quantise/refine.h"
+#include "lib/compiler/quantise/shrink.h"
 #include "lib/runtime/tools.h"
 #include "ops/all.h"
 
@@ -44,16 +46,35 @@ static chm_ranges ranges_to_save(const chm_graph *source, const chm_graph *optim
     return ranges;
 }
 
-/* Widens what auto should, and checks the outcome at any precision. */
-static void fit_to_samples(chm_trials *trials, chm_node_list layers,
-                           const chm_compile_options *options, chm_compiled *result)
+/* Packs weights as asked, and widens what auto should. False if it had no reason to try. */
+static bool choose_bits(chm_shrinker *shrinker, chm_widening *widening)
 {
-    bool searches = options->precision == CHM_PRECISION_AUTO && layers.count;
-    chm_widening widening =
-        searches ? chm_widen_to_aim(trials, layers, options) : (chm_widening){0};
+    const chm_compile_options *options = shrinker->options;
+    const chm_node_list layers = shrinker->widenable;
+    if (!chm_blob_fits(shrinker))
+        chm_fit_blob(shrinker);
+    if (!shrinker->trials || options->precision != CHM_PRECISION_AUTO || !layers.count ||
+        chm_widening_is_wasted(shrinker))
+        return false;
+    *widening = chm_widen_to_aim(shrinker->trials, layers, options);
+    if (chm_blob_fits(shrinker))
+        return true;
+    widening->ending = CHM_NO_BETTER;
+    if (chm_fit_blob(shrinker))
+        return true;
+    for (size_t i = 0; i < layers.count; i++)
+        layers.nodes[i]->bits = 8;
+    chm_fit_blob(shrinker);
+    return false;
+}
+
+/* At any precision. `widening` may be NULL. */
+static void check_on_samples(chm_trials *trials, chm_node_list layers, const chm_widening *widening,
+                             const chm_compile_options *options, chm_compiled *result)
+{
     result->accuracy = chm_measure_accuracy(trials, options);
-    if (searches)
-        chm_report_widening(trials->graph, layers, &widening, &result->accuracy, &result->notes);
+    if (widening)
+        chm_report_widening(trials->graph, layers, widening, &result->accuracy, &result->notes);
     const char *diagnosis = chm_diagnosis(trials, &result->accuracy, options);
     if (diagnosis)
         chm_append_text(trials->graph->job, &result->warnings, diagnosis);
@@ -75,6 +96,8 @@ static void quantise(chm_graph *graph, const chm_graph *source, const chm_compil
     chm_trials *trials = samples ? chm_trials_new(work, graph, samples) : NULL;
     if (refines(options))
         chm_prepare_refining(graph, trials);
+    if (trials && chm_shrinks_weights(options))
+        chm_prepare_shrinking(graph, trials);
     measure_ranges(graph, options, trials);
     if (options->save_ranges)
         result->ranges = ranges_to_save(source, graph, options);
@@ -84,10 +107,15 @@ static void quantise(chm_graph *graph, const chm_graph *source, const chm_compil
     chm_settle_ports(graph, options, &result->warnings);
     chm_node_list layers = chm_choose_widths(graph, options->precision);
     chm_narrow_embeddings(graph, options);
+    chm_keep_source_bits(graph, options);
     if (refines(options))
         chm_refine(graph, trials, options);
+    chm_shrinker shrinker = chm_start_shrinking(graph, trials, layers, options);
+    chm_widening widening;
+    const bool searched = choose_bits(&shrinker, &widening);
+    chm_report_shrinking(&shrinker, &result->notes);
     if (trials)
-        fit_to_samples(trials, layers, options, result);
+        check_on_samples(trials, layers, searched ? &widening : NULL, options, result);
     chm_job_free(work);
     chm_assign_formats(graph);
 }
@@ -105,8 +133,7 @@ chm_compiled chm_compile(const chm_graph *source, const chm_compile_options *opt
     if (!options->no_fuse)
         chm_fuse_epilogues(program);
     chm_plan(program, true);
-    chm_metadata metadata = chm_metadata_of(program, options);
-    const chm_header *blob = chm_write_blob(job, program, &metadata);
+    const chm_header *blob = chm_write_within_limit(program, options, &result.notes);
     check_arena(program, blob->arena_bytes, options->max_arena);
     chimera_error error = {0};
     if (chm_verify_records(blob, &error) != CHIMERA_OK)

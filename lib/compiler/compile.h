@@ -40,7 +40,10 @@ typedef struct chm_compile_options {
     bool no_fuse;
     bool no_prune;
     chm_tune tune;
-    size_t max_arena; /* 0 for no limit */
+    size_t max_arena;     /* 0 for no limit */
+    size_t max_blob;      /* likewise */
+    uint32_t weight_bits; /* 2 to 8; 0 leaves it open */
+    bool no_names;
     chm_texts labels;
     chm_source_options source; /* recorded in the blob */
     void (*progress)(void *context, const char *stage, size_t done, size_t total);

@@ -24,6 +24,8 @@ chm_describer chm_describe_conv;
 chm_describer chm_describe_custom;
 chm_describer chm_describe_dense;
 chm_describer chm_describe_matmul;
+chm_describer chm_describe_packed_conv;
+chm_describer chm_describe_packed_recurrent;
 chm_describer chm_describe_recurrent;
 chm_describer chm_describe_mixed_spectrum;
 chm_describer chm_describe_spectrum;

@@ -4,8 +4,10 @@
 #include "ops/attention/heads.h"
 #include "ops/conv/conv.h"
 #include "ops/custom/custom.h"
+#include "ops/packed/packed_conv.h"
 #include "ops/product/dense.h"
 #include "ops/product/matmul.h"
+#include "ops/recurrent/packed_recurrent.h"
 #include "ops/recurrent/recurrent.h"
 #include "ops/spectrum/mixed_spectrum.h"
 #include "ops/tflite/tflite_lstm.h"
@@ -60,6 +62,27 @@ void chm_describe_conv(const chm_call *call, chm_demand *d)
     else
         d->row_bytes = window_bytes;
     touch_filters(call, d, shape->depth);
+}
+
+/* Weights move packed, and are unpacked to the bytes that the products take. */
+static void count_packed_bytes(chm_demand *d, uint32_t operand, const chm_packing *packing,
+                               uint64_t filters, uint32_t depth)
+{
+    uint64_t blocks = packing->block ? chm_divide_up(depth, packing->block) : 0;
+    uint64_t bytes = (filters * depth * packing->bits + 7) / 8 + 2 * filters * blocks;
+    if (bytes < d->touched[operand]) {
+        d->weight_bytes -= d->touched[operand] - bytes;
+        d->touched[operand] = bytes;
+    }
+}
+
+void chm_describe_packed_conv(const chm_call *call, chm_demand *d)
+{
+    const chm_packed_conv_params *p = call->params;
+    chm_describe_conv(call, d);
+    count_packed_bytes(d, CHM_CONV_WEIGHTS, &p->packing,
+                       chm_times(p->conv.shape.filters, p->conv.maxout),
+                       chm_min(p->conv.shape.depth, CHM_TOO_LARGE));
 }
 
 void chm_describe_dense(const chm_call *call, chm_demand *d)
@@ -143,6 +166,14 @@ void chm_describe_recurrent(const chm_call *call, chm_demand *d)
     chm_touch(call, d, CHM_RECURRENT_WEIGHTS, sums * chm_times(p->units, p->units));
     chm_touch(call, d, CHM_RECURRENT_SCALES, sums * p->units);
     d->weight_bytes = d->touched[CHM_RECURRENT_WEIGHTS] + d->touched[CHM_RECURRENT_SCALES];
+}
+
+void chm_describe_packed_recurrent(const chm_call *call, chm_demand *d)
+{
+    const chm_packed_recurrent_params *p = call->params;
+    chm_describe_recurrent(call, d);
+    count_packed_bytes(d, CHM_RECURRENT_WEIGHTS, &p->packing,
+                       chm_times(chm_cell_gates(p->layer.cell), p->layer.units), p->layer.units);
 }
 
 void chm_describe_tflite_lstm(const chm_call *call, chm_demand *d)

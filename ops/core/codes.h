@@ -36,6 +36,9 @@ enum {
     CHM_OP_SCATTER = 31,
     CHM_OP_WIDE_ADD = 37,
     CHM_OP_SPLINE = 38,
+    CHM_OP_PACKED_CONV = 40,
+    CHM_OP_PACKED_WIDE_CONV = 41,
+    CHM_OP_PACKED_RECURRENT = 42,
 };
 
 #endif

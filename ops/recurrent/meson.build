@@ -1,3 +1,4 @@
 op_sources += files(
+  'packed_recurrent.c',
   'recurrent.c',
 )

@@ -1,21 +1,10 @@
 #include "ops/recurrent/recurrent.h"
 
 #include "ops/core/codes.h"
+#include "ops/recurrent/recurrent_driver.h"
 #include "ops/recurrent/variants.h"
 
-/* Scratch holds arrays of one padded row each: h, c (a GRU's temporary), the sums of each gate,
- * and the int16 vector that the weights multiply. */
-typedef struct layer {
-    chm_recurrent_params p;
-    const chm_call *call;
-    const chm_recurrent_kernels *kernels;
-    uint32_t gates;
-    size_t padded;
-    int32_t *h;
-    int32_t *c;
-    int32_t *sums;
-    int16_t *v;
-} layer;
+typedef chm_recurrent_layer layer;
 
 static uint32_t padded_units(const chm_recurrent_params *p)
 {
@@ -27,7 +16,7 @@ static bool recurrent_absent_or_holds(const chm_call *call, uint32_t operand, ui
     return !call->bytes[operand] || chm_holds_sized(call, operand, count, 4);
 }
 
-static bool check_recurrent(const chm_call *call, chm_work *work)
+bool chm_check_recurrent(const chm_call *call, chm_work *work)
 {
     const chm_recurrent_params *p = call->params;
     if (p->cell > CHM_CELL_RNN || !p->time || !p->batch || !p->units ||
@@ -89,8 +78,7 @@ static void narrow_row(int16_t *v, const int32_t *h, size_t count)
                                   INT16_MAX);
 }
 
-/* Adds the products of v with the weights of `count` gates, from gate `first`. */
-static void recurrent_multiply(const layer *l, int32_t *sums, uint32_t first, uint32_t count)
+static void multiply_planes_in_place(const layer *l, int32_t *sums, uint32_t first, uint32_t count)
 {
     const int8_t *weights = l->call->data[CHM_RECURRENT_WEIGHTS];
     const int32_t *scales = l->call->data[CHM_RECURRENT_SCALES];
@@ -114,7 +102,7 @@ static void advance_lstm(const layer *l)
     uint32_t units = l->p.units, bits = l->p.sum_bits, shift = 30 - l->p.cell_bits;
     int32_t *in = l->sums, *out = in + l->padded, *forget = out + l->padded;
     int32_t *fresh = forget + l->padded, *c = l->c, limit = l->p.cell_limit;
-    recurrent_multiply(l, l->sums, 0, 4);
+    l->multiply(l, l->sums, 0, 4);
     k->tanh(fresh, fresh, bits, units);
     k->gate(c, forget, bits, units);
     k->gate(fresh, in, bits, units);
@@ -131,14 +119,14 @@ static void advance_gru(const layer *l)
     uint32_t units = l->p.units, bits = l->p.sum_bits, shift = hidden_shift(l);
     int32_t *keep = l->sums, *reset = keep + l->padded, *fresh = reset + l->padded;
     int32_t *inner = l->c, *h = l->h;
-    recurrent_multiply(l, l->sums, 0, 2);
+    l->multiply(l, l->sums, 0, 2);
     if (l->p.cell == CHM_CELL_GRU) {
         chm_memcpy(inner, h, units * sizeof *h);
         k->gate(inner, reset, bits, units);
         narrow_row(l->v, inner, units);
     }
     recurrent_load_row(l, inner, CHM_RECURRENT_BIAS, 0);
-    recurrent_multiply(l, inner, 2, 1);
+    l->multiply(l, inner, 2, 1);
     if (l->p.cell == CHM_CELL_LINEAR_GRU)
         k->gate(inner, reset, bits, units);
     recurrent_add_row(fresh, inner, units);
@@ -153,7 +141,7 @@ static void advance_gru(const layer *l)
 
 static void advance_rnn(const layer *l)
 {
-    recurrent_multiply(l, l->sums, 0, 1);
+    l->multiply(l, l->sums, 0, 1);
     l->kernels->tanh(l->sums, l->sums, l->p.sum_bits, l->p.units);
     shift_row(l->h, l->sums, hidden_shift(l), l->p.units);
 }
@@ -186,11 +174,12 @@ static void advance_cell(const layer *l, uint32_t sequence, uint32_t done)
     }
 }
 
-static void run_recurrent(const chm_call *call, uint32_t first, uint32_t end)
+void chm_run_cells(const chm_call *call, chm_gate_product *multiply, uint32_t first, uint32_t end)
 {
     const chm_recurrent_params *p = call->params;
     layer l = {.p = *p,
                .call = call,
+               .multiply = multiply,
                .kernels = chm_recurrent_kernels_for(call->backend),
                .gates = chm_cell_gates(p->cell),
                .padded = padded_units(p),
@@ -202,11 +191,16 @@ static void run_recurrent(const chm_call *call, uint32_t first, uint32_t end)
         advance_cell(&l, slice / p->time, slice % p->time);
 }
 
+static void run_recurrent(const chm_call *call, uint32_t first, uint32_t end)
+{
+    chm_run_cells(call, multiply_planes_in_place, first, end);
+}
+
 const chimera_op chimera_op_recurrent = {
     .code = CHM_OP_RECURRENT,
     .outputs = 3,
     .operands = CHM_RECURRENT_OPERANDS,
     .params_bytes = sizeof(chm_recurrent_params),
-    .check = check_recurrent,
+    .check = chm_check_recurrent,
     .run = run_recurrent,
 };

@@ -223,7 +223,8 @@ Test(released, every_op_has_several_slices_in_some_blob)
                                 CHM_OP_TFLITE_LSTM,       CHM_OP_WIDE_ATTENTION,
                                 CHM_OP_PRECISE_ATTENTION, CHM_OP_WIDE_MASKED_ATTENTION,
                                 CHM_OP_WIDE_CONV,         CHM_OP_DENSE,
-                                CHM_OP_ASYMMETRIC_CONV};
+                                CHM_OP_ASYMMETRIC_CONV,   CHM_OP_PACKED_CONV,
+                                CHM_OP_PACKED_WIDE_CONV,  CHM_OP_PACKED_RECURRENT};
     for (size_t i = 0; i < sizeof stepped / sizeof *stepped; i++)
         cr_expect(with_both >> stepped[i] & 1, "no blob has a %s op with several lanes and steps",
                   chm_op_name(stepped[i]));

@@ -17,6 +17,7 @@ sources = files(
   'random_masks.c',
   'random_masks_test.c',
   'refine_test.c',
+  'shrink_test.c',
   'spectra_test.c',
   'wide_ranges_test.c',
   'work_test.c',

@@ -49,7 +49,7 @@ Test(refine, rounding_against_inputs_beats_rounding_to_nearest_at_any_width)
         for (size_t f = 0; f < FILTERS; f++)
             scales[f] = 1. / limit;
         chm_round_against_inputs(test_job(), &(chm_rounding){weights, scales, FILTERS, DEPTH, DEPTH,
-                                                             limit, gram, fitted});
+                                                             limit, gram, fitted, false});
         for (size_t i = 0; i < (size_t)FILTERS * DEPTH; i++) {
             nearest[i] = (int16_t)round(weights[i] * limit);
             cr_assert(fitted[i] >= -limit && fitted[i] <= limit);

@@ -3,7 +3,9 @@
 #include "ops/conv/depthwise.h"
 #include "ops/conv/variants.h"
 #include "ops/conv/wide_conv.h"
+#include "ops/packed/packed_conv.h"
 #include "test/kernels/harness.h"
+#include "test/kernels/packing.h"
 
 /* What a subject's nodes have in common, and its typical node. */
 typedef struct family {
@@ -14,6 +16,7 @@ typedef struct family {
     uint32_t channels;
     uint32_t filters;
     uint32_t size;
+    uint32_t bits; /* 0, or those of a packed op's typical weights */
 } family;
 
 static uint32_t up_to(trial *t, int32_t most)
@@ -103,7 +106,7 @@ static void draw_pooled_geometry(trial *t, chm_conv_params *p)
     uint32_t height = up_to(t, 5) + 3 * large, width = up_to(t, 8) + 5 * large;
     uint32_t channels = large ? 28 + 4 * up_to(t, 9) : 16 * up_to(t, 7);
     uint32_t filters = up_to(t, 70) + 30 * large;
-    typical_geometry(p, &(family){false, 0, height, width, channels, filters, 3});
+    typical_geometry(p, &(family){false, 0, height, width, channels, filters, 3, 0});
     p->maxout = up_to(t, 2);
     for (int axis = 0; axis < 2; axis++) {
         p->pool[axis] = 2;
@@ -117,7 +120,7 @@ static void draw_winograd_geometry(trial *t, chm_conv_params *p)
 {
     uint32_t height = 3 + up_to(t, 6), width = 10 + up_to(t, 6);
     uint32_t channels = draw_one_in(t, 2) ? 128 : 44 + 4 * up_to(t, 20);
-    typical_geometry(p, &(family){false, 0, height, width, channels, 63 + up_to(t, 20), 3});
+    typical_geometry(p, &(family){false, 0, height, width, channels, 63 + up_to(t, 20), 3, 0});
     p->before[0] = up_to(t, 3) - 1;
     p->lane_pixels = 8 * width;
 }
@@ -128,7 +131,7 @@ static void draw_vector_geometry(trial *t, chm_conv_params *p)
     bool wide = CHM_HOST && draw_one_in(t, 4);
     uint32_t channels = 4 * up_to(t, wide ? 4 : 40),
              filters = up_to(t, wide ? 2 * CHM_BLOCK_SUMS : 150);
-    typical_geometry(p, &(family){false, 0, 1, 1, channels, filters, 1});
+    typical_geometry(p, &(family){false, 0, 1, 1, channels, filters, 1, 0});
 }
 
 static void draw_weights(trial *t, const chm_conv_params *p, chimera_type type, uint32_t filters)
@@ -144,6 +147,15 @@ static void draw_weights(trial *t, const chm_conv_params *p, chimera_type type, 
         if (k % period >= used || k >= end)
             chm_put(weights, type, i, 0);
     }
+}
+
+static void draw_packed_filters(trial *t, chm_packed_conv_params *p, uint32_t filters,
+                                uint32_t typical_bits)
+{
+    const chm_tile_shape tile = chm_filter_tile(&p->conv);
+    p->held_filters = typical_bits ? CHM_BLOCK_CHANNELS : tile.channels * up_to(t, 5);
+    p->packing =
+        draw_packed_tiles(t, CHM_CONV_WEIGHTS, filters / tile.channels, tile, typical_bits);
 }
 
 /* Mostly factors that keep results in range, so that a wrong sum shows; but also any at all, and
@@ -229,7 +241,7 @@ static uint32_t least_lag(const chm_conv_params *p, uint32_t input_size, uint32_
 static chm_conv_params *draw_layer(trial *t, bool typical, const family *f)
 {
     static const chimera_type inputs[] = {CHIMERA_INT8, CHIMERA_INT16, CHIMERA_FX32};
-    chm_conv_params *p = draw_params(t, sizeof *p);
+    chm_conv_params *p = draw_params(t, f->bits ? sizeof(chm_packed_conv_params) : sizeof *p);
     if (typical)
         typical_geometry(p, f);
     else if (!f->depthwise && !f->input && draw_one_in(t, 10))
@@ -244,14 +256,16 @@ static chm_conv_params *draw_layer(trial *t, bool typical, const family *f)
         p->groups = CHM_DEPTHWISE_GROUPS;
     p->tiling = draw_tiling(t, f, typical);
     p->step_filters = p->tiling.channels * (typical ? 64 : up_to(t, 6));
+    if (f->bits) /* Random codes leave no room for padding. */
+        p->channels = chm_whole_tiles(p->channels, p->tiling.depth);
     p->row_depth = p->size[1] * p->channels;
     if (draw_one_in(t, 2))
         p->row_depth = chm_whole_tiles(p->row_depth, p->tiling.depth);
 
     chimera_type input = CHIMERA_INT8, weights = CHIMERA_INT8;
     if (f->input) {
-        input = typical ? f->input : inputs[draw_between(t, 0, 2)];
-        if (typical ? input == CHIMERA_FX32 : draw_one_in(t, 2))
+        input = typical ? f->input : inputs[draw_between(t, f->bits != 0, 2)];
+        if (!f->bits && (typical ? input == CHIMERA_FX32 : draw_one_in(t, 2)))
             weights = CHIMERA_INT16;
     }
     uint32_t groups = chm_group_count(p);
@@ -259,7 +273,11 @@ static chm_conv_params *draw_layer(trial *t, bool typical, const family *f)
     p->input_zero = input == CHIMERA_INT8 ? draw_between(t, -128, 127) : 0;
     draw_operand(t, CHM_CONV_INPUT, input,
                  (size_t)p->batches * p->in[0] * p->in[1] * groups * p->channels);
-    draw_weights(t, p, weights, factors * p->maxout);
+    if (f->bits)
+        draw_packed_filters(t, (chm_packed_conv_params *)p, factors * p->maxout,
+                            typical ? f->bits : 0);
+    else
+        draw_weights(t, p, weights, factors * p->maxout);
     /* The compiler seldom drops bits from products of 24. */
     bool short_sums = chm_wide_patch_size(input, weights) == 2 && (typical || !draw_one_in(t, 3));
     chimera_type output = draw_output(t, p, typical, short_sums);
@@ -273,27 +291,27 @@ static chm_conv_params *draw_layer(trial *t, bool typical, const family *f)
 
 static void draw_3x3(trial *t, bool typical)
 {
-    draw_layer(t, typical, &(family){false, 0, 16, 16, 32, 32, 3});
+    draw_layer(t, typical, &(family){false, 0, 16, 16, 32, 32, 3, 0});
 }
 
 static void draw_1x1(trial *t, bool typical)
 {
-    draw_layer(t, typical, &(family){false, 0, 1, 125, 64, 64, 1});
+    draw_layer(t, typical, &(family){false, 0, 1, 125, 64, 64, 1, 0});
 }
 
 static void draw_matrix(trial *t, bool typical)
 {
-    draw_layer(t, typical, &(family){false, 0, 1, 161, 256, 256, 1});
+    draw_layer(t, typical, &(family){false, 0, 1, 161, 256, 256, 1, 0});
 }
 
 static void draw_vector(trial *t, bool typical)
 {
-    draw_layer(t, typical, &(family){false, 0, 1, 1, 640, 128, 1});
+    draw_layer(t, typical, &(family){false, 0, 1, 1, 640, 128, 1, 0});
 }
 
 static void draw_asymmetric(trial *t, bool typical)
 {
-    chm_conv_params *p = draw_layer(t, typical, &(family){false, 0, 1, 161, 256, 256, 1});
+    chm_conv_params *p = draw_layer(t, typical, &(family){false, 0, 1, 161, 256, 256, 1, 0});
     p->maxout = 1;
     size_t count = (size_t)p->groups * chm_whole_tiles(p->filters, p->tiling.channels);
     int8_t *zeros = draw_operand(t, CHM_CONV_DROPS, CHIMERA_INT8, count);
@@ -302,39 +320,49 @@ static void draw_asymmetric(trial *t, bool typical)
             zeros[i] = 0;
 }
 
+static void draw_packed(trial *t, bool typical)
+{
+    draw_layer(t, typical, &(family){false, 0, 1, 161, 256, 256, 1, 3});
+}
+
+static void draw_packed_wide(trial *t, bool typical)
+{
+    draw_layer(t, typical, &(family){false, CHIMERA_INT16, 1, 161, 256, 256, 1, 4});
+}
+
 static void draw_depthwise(trial *t, bool typical)
 {
-    draw_layer(t, typical, &(family){true, 0, 25, 5, 64, 64, 3});
+    draw_layer(t, typical, &(family){true, 0, 25, 5, 64, 64, 3, 0});
 }
 
 static void draw_depthwise_5x5(trial *t, bool typical)
 {
-    draw_layer(t, typical, &(family){true, 0, 14, 14, 240, 240, 5});
+    draw_layer(t, typical, &(family){true, 0, 14, 14, 240, 240, 5, 0});
 }
 
 static void draw_wide_matrix(trial *t, bool typical)
 {
-    draw_layer(t, typical, &(family){false, CHIMERA_INT16, 1, 161, 256, 256, 1});
+    draw_layer(t, typical, &(family){false, CHIMERA_INT16, 1, 161, 256, 256, 1, 0});
 }
 
 static void draw_wide_5x5(trial *t, bool typical)
 {
-    draw_layer(t, typical, &(family){true, CHIMERA_INT16, 14, 14, 240, 240, 5});
+    draw_layer(t, typical, &(family){true, CHIMERA_INT16, 14, 14, 240, 240, 5, 0});
 }
 
 static void draw_wide_int16(trial *t, bool typical)
 {
-    draw_layer(t, typical, &(family){false, CHIMERA_INT16, 16, 16, 32, 32, 3});
+    draw_layer(t, typical, &(family){false, CHIMERA_INT16, 16, 16, 32, 32, 3, 0});
 }
 
 static void draw_wide_fx32(trial *t, bool typical)
 {
-    draw_layer(t, typical, &(family){false, CHIMERA_FX32, 16, 16, 32, 32, 3});
+    draw_layer(t, typical, &(family){false, CHIMERA_FX32, 16, 16, 32, 32, 3, 0});
 }
 
 static void draw_wide_depthwise(trial *t, bool typical)
 {
-    draw_layer(t, typical, &(family){true, CHIMERA_INT16, 25, 5, 64, 64, 3});
+    draw_layer(t, typical, &(family){true, CHIMERA_INT16, 25, 5, 64, 64, 3, 0});
 }
 
 const subject conv_3x3_subject = {"conv_3x3", &chimera_op_conv, draw_3x3};
@@ -343,6 +371,8 @@ const subject conv_matrix_subject = {"conv_matrix", &chimera_op_conv, draw_matri
 const subject conv_vector_subject = {"conv_vector", &chimera_op_conv, draw_vector};
 const subject asymmetric_conv_subject = {"asymmetric_conv", &chimera_op_asymmetric_conv,
                                          draw_asymmetric};
+const subject packed_conv_subject = {"packed_conv", &chimera_op_packed_conv, draw_packed};
+const subject packed_wide_subject = {"packed_wide", &chimera_op_packed_wide_conv, draw_packed_wide};
 const subject depthwise_subject = {"depthwise", &chimera_op_depthwise, draw_depthwise};
 const subject depthwise_5x5_subject = {"depthwise_5x5", &chimera_op_depthwise, draw_depthwise_5x5};
 const subject wide_matrix_subject = {"wide_matrix", &chimera_op_wide_conv, draw_wide_matrix};

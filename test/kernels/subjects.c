@@ -24,6 +24,9 @@ extern const subject top_k_subject;
 extern const subject matmul_fx32_subject;
 extern const subject matmul_int8_subject;
 extern const subject norm_subject;
+extern const subject packed_conv_subject;
+extern const subject packed_recurrent_subject;
+extern const subject packed_wide_subject;
 extern const subject pool_average_subject;
 extern const subject pool_max_subject;
 extern const subject precise_attention_subject;
@@ -73,6 +76,9 @@ const subject *const subjects[] = {
     &matmul_fx32_subject,
     &matmul_int8_subject,
     &norm_subject,
+    &packed_conv_subject,
+    &packed_recurrent_subject,
+    &packed_wide_subject,
     &pool_average_subject,
     &pool_max_subject,
     &precise_attention_subject,

@@ -7,6 +7,7 @@ sources = files(
   'int16_test.c',
   'movement_test.c',
   'normalising_test.c',
+  'packed_test.c',
   'positions_test.c',
   'recurrent_test.c',
   'reduce_test.c',

@@ -32,6 +32,11 @@ static chm_compile_options options_of(chm_cli *cli)
     options.tune = (chm_tune)(chm_flag_choice(cli, "--tune") + 1);
     options.min_snr = chm_flag_number(cli, "--min-snr");
     options.max_arena = chm_flag_bytes(cli, "--max-arena");
+    options.max_blob = chm_flag_bytes(cli, "--max-blob");
+    options.weight_bits = (uint32_t)chm_flag_count(cli, "--weight-bits", 8);
+    if (options.weight_bits == 1)
+        chm_wrong_call(cli, "--weight-bits takes 2 to 8");
+    options.no_names = chm_has_flag(cli, "--no-names");
     options.save_ranges = chm_has_flag(cli, "--save-ranges");
     options.no_fuse = chm_has_flag(cli, "--no-fuse");
     options.no_prune = chm_has_flag(cli, "--no-prune");
@@ -201,6 +206,9 @@ static const chm_flag flags[] = {
      false},
     {"--emit-c", "DIR", "also write the graph as C, with its sizes and ops, for firmware", false},
     {"--max-arena", "BYTES", "fail if the arena would be larger, such as 256kB", false},
+    {"--max-blob", "BYTES", "give weights fewer bits until the blob fits, such as 896kB", false},
+    {"--weight-bits", "N", "pack weights in 2 to 8 bits; tiny and depthwise layers keep 8", false},
+    {"--no-names", NULL, "leave out the names of nodes and inner tensors", false},
     {"--threads", "N", "compile on N threads, not on every core; the blob is the same", false},
     {"--no-fuse", NULL, "keep to the plain ops", false},
     {"--no-prune", NULL, "keep rows that no output needs", false},

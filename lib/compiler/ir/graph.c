@@ -125,6 +125,7 @@ chm_graph *chm_graph_copy(chm_job *job, const chm_graph *graph)
 {
     chm_graph *copy = chm_graph_new(job);
     copy->source_macs = graph->source_macs;
+    copy->has_few_bit_weights = graph->has_few_bit_weights;
     copy->convolution_macs = graph->convolution_macs;
     for (size_t i = 0; i < graph->tensor_count; i++) {
         chm_tensor *tensor = add_tensor(copy, *graph->tensors[i]);

@@ -91,6 +91,8 @@ struct chm_node {
     /* 8, 16 or 32: the width of the activations that it should work on. The quantiser fills in
      * those still at 0. Weights are int8, except at 32. */
     int bits;
+    /* If not 0, the weights have so many bits at any width. Under 8, they are `int8_filters`. */
+    uint32_t weight_bits;
     /* From calibration, for a layer, or NULL. */
     struct chm_gram *gram;
     const struct chm_filters *int8_filters;
@@ -135,6 +137,7 @@ typedef struct chm_graph {
     size_t state_count;
     uint64_t source_macs;
     uint64_t convolution_macs; /* the share of them that is in convolutions */
+    bool has_few_bit_weights;  /* the source file stores some in under 8 bits */
     uint64_t folded;           /* elements of constants that builders have computed */
     chm_texts warnings;        /* from the importer, for the user */
     chm_texts notes;           /* the same, about what needs no action */

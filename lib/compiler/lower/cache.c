@@ -15,6 +15,7 @@ typedef struct operand_key {
 typedef struct entry {
     chm_program program; /* with no job if the entry is empty */
     int bits;
+    uint32_t weight_bits;
     operand_key *keys;
     chm_buffer **buffers; /* of each tensor that is no constant */
     bool moves_tensors;   /* it made one a part of another, so it cannot be replayed */
@@ -80,7 +81,7 @@ static operand_key key_at(const chm_node *node, size_t place)
 
 static bool matches(const entry *e, const chm_node *node)
 {
-    bool same = e->program.job && e->bits == node->bits;
+    bool same = e->program.job && e->bits == node->bits && e->weight_bits == node->weight_bits;
     for (size_t place = 0; same && place < place_count(node); place++) {
         const operand_key now = key_at(node, place), *then = &e->keys[place];
         same = chm_same_format(now.format, then->format) && now.range.low == then->range.low &&
@@ -101,6 +102,7 @@ static void record(chm_lowering_cache *cache, entry *e, const chm_program *outer
                   .by_tensor = cache->by_tensor,
                   .node = node},
                  .bits = node->bits,
+                 .weight_bits = node->weight_bits,
                  .keys = chm_alloc(job, place_count(node), sizeof *e->keys),
                  .buffers = chm_alloc(job, place_count(node), sizeof(chm_buffer *))};
     for (size_t place = 0; place < place_count(node); place++) {

@@ -7,6 +7,7 @@ compiler_sources += files(
   'cache.c',
   'conv/conv.c',
   'conv/filters.c',
+  'conv/packed.c',
   'conv/tuning.c',
   'convert.c',
   'custom.c',

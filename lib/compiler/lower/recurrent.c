@@ -1,8 +1,8 @@
-#include "ops/recurrent/recurrent.h"
-
+#include "lib/compiler/lower/conv/packed.h"
 #include "lib/compiler/lower/lower.h"
 #include "lib/compiler/lower/words.h"
 #include "lib/compiler/quantise/weights.h"
+#include "ops/recurrent/packed_recurrent.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -36,24 +36,33 @@ static void pack_row(packed *out, size_t row, const int16_t *values, size_t unit
     out->stored_sum = fmax(out->stored_sum, sum);
 }
 
-static packed pack_weights(chm_job *job, const chm_tensor *r, const chm_recurrent_params *p)
+static const chm_filters *few_bit_filters(const chm_node *node)
 {
+    return node->weight_bits && node->weight_bits < 8 ? node->int8_filters : NULL;
+}
+
+static packed pack_weights(chm_job *job, const chm_node *node, const chm_recurrent_params *p)
+{
+    const chm_tensor *r = node->inputs[1];
+    const chm_filters *few = few_bit_filters(node);
     size_t units = p->units, gates = chm_cell_gates(p->cell);
     size_t padded = (size_t)chm_divide_up(p->units, CHM_RECURRENT_TILE) * CHM_RECURRENT_TILE;
     packed out = {.rows = gates * padded, .columns = units + units % 2};
     out.weights = chm_alloc(job, p->planes * out.rows, out.columns);
     out.scales = chm_alloc(job, p->planes * out.rows, sizeof *out.scales);
-    chm_filters planes = chm_integer_planes(job, r, p->planes);
+    chm_filters planes = few ? *few : chm_integer_planes(job, r, p->planes);
     for (size_t row = 0; row < planes.count; row++)
         pack_row(&out, row / units * padded + row % units, planes.values + row * units, units,
                  planes.scales[row]);
     for (size_t row = 0; row < gates * units; row++) {
         double sum = 0;
         for (size_t k = 0; k < units; k++)
-            sum += fabs(r->data[row * units + k]) + planes.scales[row];
+            sum += few ? abs(few->values[row * units + k]) * few->scales[row]
+                       : fabs(r->data[row * units + k]) + planes.scales[row];
         out.real_sum = fmax(out.real_sum, sum);
     }
-    chm_release(planes.values);
+    if (!few)
+        chm_release(planes.values);
     return out;
 }
 
@@ -151,15 +160,30 @@ static chm_recurrent_params sizes_of(const chm_node *node)
         .batch = (uint32_t)dims[1],
         .units = (uint32_t)dims[2],
         .reverse = kind->reverse,
-        .planes = node->bits == 32 ? 2 : 1,
+        .planes = node->bits == 32 && !node->weight_bits ? 2 : 1,
         .lanes = chm_node_macs(node) < THREADED_MACS ? 1 : (uint32_t)dims[1],
     };
+}
+
+/* Stores the weights too. */
+static chm_instruction *add_recurrent(chm_program *program, const chm_recurrent_params *p,
+                                      const packed *weights, chm_buffer **operands)
+{
+    const chm_filters *few = few_bit_filters(program->node);
+    chm_packed_recurrent_params all = {.layer = *p};
+    operands[CHM_RECURRENT_WEIGHTS] =
+        few ? chm_stored_packed(program, weights->weights, chm_recurrent_tile(p), few, p->units,
+                                &all.packing)
+            : chm_stored(program, CHIMERA_INT8, weights->weights,
+                         p->planes * weights->rows * weights->columns);
+    return chm_add_instruction(program, few ? CHM_OP_PACKED_RECURRENT : CHM_OP_RECURRENT, &all,
+                               few ? sizeof all : sizeof *p, operands, CHM_RECURRENT_OPERANDS);
 }
 
 void chm_lower_recurrent(chm_program *program, const chm_node *node)
 {
     chm_recurrent_params p = sizes_of(node);
-    packed weights = pack_weights(program->job, node->inputs[1], &p);
+    packed weights = pack_weights(program->job, node, &p);
     choose_formats(program, &weights, &p);
     chm_format hidden = chm_fx32((int)p.hidden_bits + CHM_RECURRENT_EXTRA_BITS);
     chm_format cell = chm_fx32((int)p.cell_bits);
@@ -169,16 +193,12 @@ void chm_lower_recurrent(chm_program *program, const chm_node *node)
     operands[CHM_RECURRENT_LAST_H] = last_state(program, node, 1, hidden);
     operands[CHM_RECURRENT_LAST_C] = last_state(program, node, 2, cell);
     operands[CHM_RECURRENT_GATES] = gates_of(program, node->inputs[0], &p);
-    operands[CHM_RECURRENT_WEIGHTS] = chm_stored(program, CHIMERA_INT8, weights.weights,
-                                                 p.planes * weights.rows * weights.columns);
     operands[CHM_RECURRENT_SCALES] = stored_scales(program, &weights, &p);
     operands[CHM_RECURRENT_BIAS] = optional(program, node->inputs[2], chm_fx32((int)p.sum_bits));
     operands[CHM_RECURRENT_FIRST_H] = optional(program, node->inputs[3], hidden);
     operands[CHM_RECURRENT_FIRST_C] = optional(program, node->inputs[4], cell);
     p.output = chm_narrowing_to(y->format, hidden.scale, CHM_NO_CLAMP);
-    chm_instruction *instruction = chm_add_instruction(program, CHM_OP_RECURRENT, &p, sizeof p,
-                                                       operands, CHM_RECURRENT_OPERANDS);
-    instruction->macs = chm_node_macs(node) * p.planes;
+    add_recurrent(program, &p, &weights, operands)->macs = chm_node_macs(node) * p.planes;
 
     for (size_t i = CHM_RECURRENT_LAST_H; i <= CHM_RECURRENT_LAST_C; i++)
         if (operands[i])

@@ -1,5 +1,5 @@
 /* ONNX Runtime's weights of a few bits, packed into bytes, with a scale for each block. They are
- * unpacked to real values, which the compiler rounds as it does any float weights. */
+ * unpacked to real values, in which the quantiser finds the blocks again. */
 #include "lib/compiler/onnx/call.h"
 
 #include <math.h>
@@ -17,6 +17,7 @@ static chm_tensor *unpacked(const chm_onnx_call *c, size_t index, int64_t rows, 
         pitch * rows != (int64_t)chm_count(bytes) || columns * bits > 8 * pitch)
         chm_fail(c->job, "input %zu does not hold packed codes of shape %s", index,
                  chm_shape_text(c->job, &shape));
+    c->graph->has_few_bit_weights |= bits < 8;
     double *codes = chm_folded_values(c->graph, chm_span(&shape, 0, 2));
     for (int64_t row = 0; row < rows; row++) {
         for (int64_t i = 0; i < columns; i++) {

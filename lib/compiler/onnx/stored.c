@@ -208,5 +208,6 @@ chm_tensor *chm_onnx_decode(chm_graph *graph, chm_onnx_files *files, const chm_o
                      external || raw.size ? from_bytes(graph, type, raw, count)
                                           : from_list(graph, type, stored->message, count));
     tensor->integer = type->kind != 'f';
+    graph->has_few_bit_weights |= tensor->integer && (type->bits == 2 || type->bits == 4);
     return tensor;
 }

@@ -42,7 +42,7 @@ static size_t handed_over(const chm_instruction *layer, const chm_instruction *n
 static void take_addition(chm_job *job, chm_instruction *layer, const chm_instruction *add,
                           size_t operand)
 {
-    chm_conv_params *params = chm_duplicate(job, layer->params, 1, sizeof *params);
+    chm_conv_params *params = chm_duplicate(job, layer->params, layer->params_bytes, 1);
     const chm_add_rule *rule = &((const chm_add_params *)add->params)->rule;
     params->add = *rule;
     params->add.multipliers[0] = rule->multipliers[operand - 1];
@@ -55,7 +55,8 @@ static bool take_epilogue(chm_job *job, chm_instruction *layer, const chm_instru
                           const size_t *uses)
 {
     if ((layer->op != CHM_OP_CONV && layer->op != CHM_OP_DEPTHWISE &&
-         layer->op != CHM_OP_WIDE_CONV && layer->op != CHM_OP_ASYMMETRIC_CONV) ||
+         layer->op != CHM_OP_WIDE_CONV && layer->op != CHM_OP_ASYMMETRIC_CONV &&
+         layer->op != CHM_OP_PACKED_CONV && layer->op != CHM_OP_PACKED_WIDE_CONV) ||
         layer->operands[CHM_CONV_ENTRIES])
         return false;
     bool adds = next->op == CHM_OP_ADD && !layer->operands[CHM_CONV_ADDEND];

@@ -94,7 +94,7 @@ static void add_aliases(chm_job *job, chm_metadata *metadata, const chm_graph *g
 chm_metadata chm_metadata_of(const chm_program *program, const chm_compile_options *options)
 {
     chm_job *job = program->job;
-    chm_metadata metadata = {.labels = options->labels};
+    chm_metadata metadata = {.labels = options->labels, .trimmed = options->no_names};
     chm_source_options source = options->source;
     for (size_t k = 0; k < LISTED; k++)
         for (size_t i = 0; i < list_of(&source, k)->count; i++)

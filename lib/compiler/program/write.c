@@ -7,6 +7,7 @@
 typedef struct writer {
     chm_job *job;
     const chm_program *program;
+    bool trimmed;
     uint8_t *bytes;
     size_t size;
     size_t capacity;
@@ -60,15 +61,24 @@ static uint32_t text(writer *w, const char *words)
     return *offset;
 }
 
+static uint32_t inner_name(writer *w, const char *name)
+{
+    return text(w, w->trimmed ? NULL : name);
+}
+
 static uint32_t store_once(writer *w, const void *data, size_t size)
 {
+    uint8_t tail[16] = {0};
+    if (w->trimmed)
+        memcpy(tail, (const uint8_t *)data + size / 16 * 16, size % 16);
     const char *key =
-        chm_text(w->job, "%zu %x", size, (unsigned)chm_checksum(data, size / 16 * 16));
+        chm_text(w->job, "%zu %x %x", size, (unsigned)chm_checksum(data, size / 16 * 16),
+                 (unsigned)chm_checksum(tail, sizeof tail));
     uint32_t *offset = chm_names_get(&w->constant_offsets, key);
     if (offset && memcmp(w->bytes + *offset, data, size) == 0)
         return *offset;
     offset = chm_alloc(w->job, 1, sizeof *offset);
-    *offset = append_bytes(w, data, size, size >= 256 ? 64 : 16);
+    *offset = append_bytes(w, data, size, size >= (w->trimmed ? 4096 : 256) ? 64 : 16);
     chm_names_put(w->job, &w->constant_offsets, key, offset);
     return *offset;
 }
@@ -88,7 +98,7 @@ static chm_tensor_record record_for(writer *w, const chm_buffer *buffer, const c
         .type = (uint8_t)buffer->format.type,
         .port = (uint16_t)whole->port,
         .bytes = (uint32_t)chm_buffer_bytes(buffer),
-        .name = text(w, buffer->name),
+        .name = inner_name(w, buffer->name),
         .zero = buffer->format.zero,
     };
     memcpy(&record.scale, &scale, sizeof scale);
@@ -135,7 +145,7 @@ static chm_node_record write_instruction(writer *w, uint32_t index)
     }
     chm_node_record record = {
         .op = instruction->op,
-        .name = text(w, instruction->name),
+        .name = inner_name(w, instruction->name),
         .lanes = instruction->work.lanes,
         .steps = instruction->work.steps,
         .wave = instruction->wave,
@@ -145,7 +155,10 @@ static chm_node_record write_instruction(writer *w, uint32_t index)
     };
     record.custom = text(w, instruction->custom);
     record.operands = (chm_section){append_bytes(w, operands, count * sizeof *operands, 4), count};
-    record.params = append_section(w, instruction->params, instruction->params_bytes, 1);
+    const size_t bytes = instruction->params_bytes;
+    record.params = w->trimmed && bytes
+                        ? (chm_section){store_once(w, instruction->params, bytes), (uint32_t)bytes}
+                        : append_section(w, instruction->params, bytes, 1);
     return record;
 }
 
@@ -210,7 +223,7 @@ static void write_metadata(writer *w, const chm_metadata *metadata, chm_header *
 const chm_header *chm_write_blob(chm_job *job, const chm_program *program,
                                  const chm_metadata *metadata)
 {
-    writer w = {.job = chm_job_child(job), .program = program};
+    writer w = {.job = chm_job_child(job), .program = program, .trimmed = metadata->trimmed};
     w.record_of = chm_alloc(w.job, program->buffer_count, sizeof *w.record_of);
     chm_header header = {.magic = CHM_BLOB_MAGIC, .version = CHM_BLOB_VERSION};
     append_bytes(&w, NULL, sizeof header, 16);

@@ -14,6 +14,8 @@ typedef struct chm_metadata {
     chm_texts labels;
     chm_entry *entries;
     size_t count;
+    /* Without the names of nodes and inner tensors, and with all that can be shared stored once. */
+    bool trimmed;
 } chm_metadata;
 
 /* What the blob records of the options and of the plan. */

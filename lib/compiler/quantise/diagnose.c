@@ -2,6 +2,7 @@
  * that it suggests only one that works. */
 #include "lib/compiler/quantise/check.h"
 #include "lib/compiler/quantise/noise.h"
+#include "lib/compiler/quantise/shrink.h"
 #include "lib/compiler/quantise/statistics.h"
 #include "lib/compiler/reference/reference.h"
 
@@ -164,6 +165,11 @@ static const char *remedy_for(chm_trials *trials, const chm_tensor *fault, doubl
         return "leave out --ranges, and use --precision fx32";
     if (narrow)
         return narrow;
+    for (const chm_node *node = trials->graph->first; chm_shrinks_weights(options) && node;
+         node = node->next)
+        if (node->weight_bits && node->weight_bits < 8)
+            return chm_text(job, "give the weights more bits with a larger %s",
+                            options->max_blob ? "--max-blob" : "--weight-bits");
     if (fmax(snr, wide) >= faithful_snr)
         return chm_text(job, "no width gives that much; ask for --min-snr %.0f at most",
                         floor(fmax(snr, wide)));

@@ -67,7 +67,8 @@ static void round_rows(chm_job *job, void *context, size_t first, size_t end)
         for (size_t j = 0; j < n; j++) {
             const size_t at = filter * r->stride + w->order[j].index;
             const double exact = r->weights[at] / r->scales[filter];
-            const double value = fmin(fmax(floor(exact + owed[j] + 0.5), -r->limit), r->limit);
+            const double value =
+                fmin(fmax(floor(exact + owed[j] + 0.5), -r->limit - r->one_lower), r->limit);
             r->values[at] = (int16_t)value;
             for (size_t k = j + 1; k < n; k++)
                 owed[k] += (exact - value) * w->feedback[j * n + k];

@@ -20,6 +20,7 @@ typedef struct chm_rounding {
     int limit;
     const double *gram;
     int16_t *values;
+    bool one_lower; /* they may also be -limit - 1 */
 } chm_rounding;
 
 void chm_round_against_inputs(chm_job *job, const chm_rounding *rounding);

@@ -34,8 +34,7 @@ chm_gram *chm_gram_new(chm_job *job, const chm_node *layer, size_t samples)
     const chm_tensor *weights = layer->inputs[1];
     const size_t channels = (size_t)chm_last_dim(weights),
                  taps = chm_span(&weights->shape, 1, weights->shape.rank - 1);
-    if (weights->quantisation || taps > BLOCK ||
-        chm_last_dim(layer->inputs[0]) != (int64_t)channels)
+    if (taps > BLOCK || chm_last_dim(chm_multiplied(layer)) != (int64_t)channels)
         return NULL;
     job = chm_job_child(job);
     chm_gram *gram = chm_alloc(job, 1, sizeof *gram);

@@ -19,8 +19,13 @@ typedef struct chm_gram {
     double *centre;
 } chm_gram;
 
-/* NULL if the layer has groups, or weights that are rounded already. It will see so many samples.
- */
+/* What a layer's weights meet. Those of a recurrent layer meet its results, a step later. */
+static inline const chm_tensor *chm_multiplied(const chm_node *layer)
+{
+    return layer->kind == CHM_RECURRENT ? layer->outputs[0] : layer->inputs[0];
+}
+
+/* NULL if the layer has groups. It will see so many samples. */
 chm_gram *chm_gram_new(chm_job *job, const chm_node *layer, size_t samples);
 
 /* Takes some of the pixels or rows of one sample's input. */

@@ -3,13 +3,14 @@
 #include "lib/compiler/quantise/gram.h"
 #include "lib/compiler/quantise/noise.h"
 #include "lib/compiler/quantise/rotation.h"
+#include "lib/compiler/quantise/shrink.h"
 #include "lib/compiler/quantise/statistics.h"
 #include "lib/compiler/quantise/weights.h"
 
 void chm_prepare_refining(chm_graph *graph, chm_trials *trials)
 {
     for (chm_node *node = graph->first; node; node = node->next)
-        if (chm_traits_of(node)->layer && node->bits != 32)
+        if (chm_traits_of(node)->layer && node->bits != 32 && !node->inputs[1]->quantisation)
             node->gram = chm_gram_new(trials->job, node, trials->choosing);
 }
 
@@ -22,9 +23,10 @@ static void fit_layers(chm_graph *graph, const chm_compile_options *options)
         if (node->int8_filters && node->gram && chm_suits_dense(node) &&
             options->precision == CHM_PRECISION_AUTO)
             chm_fit_rotated_filters(graph->job, node);
-        if (node->gram)
+        if (node->gram && !chm_shrinks_weights(options)) {
             chm_job_free(node->gram->job);
-        node->gram = NULL;
+            node->gram = NULL;
+        }
         chm_tell_progress(options, "rounding weights", ++done, graph->node_count);
     }
 }

@@ -25,7 +25,7 @@ static bool is_pointwise(const chm_node *node)
 
 bool chm_suits_dense(const chm_node *node)
 {
-    return (node->kind == CHM_DENSE || is_pointwise(node)) && !node->tflite &&
+    return (node->kind == CHM_DENSE || is_pointwise(node)) && !node->tflite && !node->weight_bits &&
            chm_is_unrounded(node->inputs[0]) && chm_is_unrounded(node->outputs[0]) &&
            chm_last_dim(node->inputs[0]) >= LEAST_DEPTH &&
            chm_last_dim(node->inputs[0]) <= MOST_DEPTH;
@@ -260,7 +260,7 @@ void chm_fit_rotated_filters(chm_job *job, chm_node *layer)
         chm_round_against_inputs(
             scratch, &(chm_rounding){exact + first, r.filters.scales, r.filters.count, n, r.depth,
                                      INT8_MAX, rotated_covariances(scratch, &r, gram, block, n),
-                                     r.filters.values + first});
+                                     .values = r.filters.values + first});
         chm_job_free(scratch);
     }
     layer->rotated_filters = chm_duplicate(job, &r.filters, 1, sizeof r.filters);

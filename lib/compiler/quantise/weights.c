@@ -9,7 +9,7 @@ static double round_half_away(double x)
     return (double)(int64_t)(x + copysign(0.5, x));
 }
 
-static bool keep_integers(chm_filters *f, const chm_tensor *weights)
+bool chm_keep_integers(chm_filters *f, const chm_tensor *weights)
 {
     const chm_quantisation *quantisation = weights->quantisation;
     if (!quantisation || (quantisation->channels > 1 && quantisation->inner % f->depth != 0))
@@ -133,6 +133,9 @@ static bool take_fitted(chm_filters *f, const chm_node *node, double input_scale
     memcpy(f->values, fitted->values, f->count * f->depth * sizeof *f->values);
     memcpy(f->scales, fitted->scales, f->count * sizeof *f->scales);
     f->corrections = fitted->corrections;
+    f->bits = fitted->bits;
+    f->block = fitted->block;
+    f->gains = fitted->gains;
     return true;
 }
 
@@ -144,7 +147,7 @@ chm_filters chm_integer_filters(chm_job *job, const chm_node *node, chimera_type
     f.depth = chm_count(weights) / f.count;
     f.values = chm_alloc(job, chm_count(weights), sizeof *f.values);
     f.scales = chm_alloc(job, f.count, sizeof *f.scales);
-    if (!keep_integers(&f, weights) && !take_fitted(&f, node, input_scale))
+    if (!take_fitted(&f, node, input_scale) && !chm_keep_integers(&f, weights))
         round_filters(job, &f, node, input_scale);
     return f;
 }

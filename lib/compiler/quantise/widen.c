@@ -32,8 +32,8 @@ static bool classifies_cheaply(const chm_search *s, chm_outcome *result)
 {
     chm_search cheap = *s;
     cheap.remedies.items = chm_alloc(s->job, s->remedies.count, sizeof(chm_remedy));
-    cheap.remedies.count = 0;
     chm_forget_outcomes(&cheap);
+    cheap.remedies.count = 0;
     double budget = 0;
     for (const chm_node *node = s->trials->graph->first; node; node = node->next)
         budget += (double)chm_node_macs(node) / 10;

@@ -60,8 +60,8 @@ static void gather_patch(const placement *p, const chm_window *window, size_t fi
 
 void chm_layer_patch(const chm_node *layer, const double *input, size_t position, double *patch)
 {
-    const size_t channels = (size_t)chm_last_dim(layer->inputs[0]);
-    if (layer->kind == CHM_DENSE) {
+    const size_t channels = (size_t)chm_last_dim(layer->inputs[1]);
+    if (layer->kind != CHM_CONV) {
         memcpy(patch, input + position * channels, channels * sizeof *patch);
         return;
     }

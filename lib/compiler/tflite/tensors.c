@@ -194,6 +194,7 @@ static chm_tensor *read_constant(chm_graph *graph, const chm_tfl_tensor *tensor,
     const size_t count = chm_span(&tensor->shape, 0, tensor->shape.rank);
     const size_t bits = types[tensor->type].bits;
     size_t stored = count;
+    graph->has_few_bit_weights |= tensor->type == CHM_TFL_INT4;
     double *values = sparsity.at ? chm_folded_values(graph, count) : NULL;
     size_t *places = values ? chm_tfl_sparse_places(graph->job, tensor, sparsity, &stored) : NULL;
     if (data.count < ((uint64_t)stored * bits + 7) / 8)

@@ -16,6 +16,7 @@ kernel_sources += files(
   'spectrum_arm128.c',
   'spline_arm128.c',
   'table_arm128.c',
+  'unpack_arm128.c',
   'wide_add_arm128.c',
   'wide_depthwise_arm128.c',
   'words_arm128.c',

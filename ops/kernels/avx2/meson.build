@@ -24,6 +24,7 @@ kernel_sources += files(
   'table_avx2.c',
   'tflite_binary_avx2.c',
   'tflite_lstm_avx2.c',
+  'unpack_avx2.c',
   'wide_add_avx2.c',
   'wide_conv_avx2.c',
   'wide_norm_avx2.c',

@@ -10,4 +10,5 @@ kernel_sources += files(
   'product_dsp.c',
   'recurrent_dsp.c',
   'tflite_lstm_dsp.c',
+  'unpack_dsp.c',
 )

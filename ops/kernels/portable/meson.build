@@ -20,6 +20,7 @@ kernel_sources += files(
   'table_portable.c',
   'tflite_binary_portable.c',
   'tflite_lstm_portable.c',
+  'unpack_portable.c',
   'wide_add_portable.c',
   'wide_conv_portable.c',
   'wide_norm_portable.c',

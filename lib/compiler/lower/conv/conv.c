@@ -1,4 +1,5 @@
 /* Convolutions and dense layers. */
+#include "lib/compiler/lower/conv/packed.h"
 #include "lib/compiler/lower/conv/tuning.h"
 #include "lib/compiler/lower/lower.h"
 #include "ops/conv/geometry.h"
@@ -152,6 +153,42 @@ static void store_factors(chm_program *program, const layer *l, chm_buffer **ope
         operands[CHM_CONV_DROPS] = chm_stored(program, CHIMERA_UINT8, drops, count);
 }
 
+static chm_instruction *add_packed(chm_program *program, layer *l, chm_buffer **operands)
+{
+    chm_conv_params *p = &l->params;
+    chm_packed_conv_params packed =
+        chm_tune_packed_conv(program->target, p, l->wide ? chm_type_size(l->in.type) : 0);
+    size_t count;
+    const void *tiles = chm_pack_filters(program->job, &l->filters, p, &count);
+    operands[CHM_CONV_WEIGHTS] = chm_stored_packed(program, tiles, chm_filter_tile(p), &l->filters,
+                                                   p->filters, &packed.packing);
+    chm_release((void *)tiles);
+    store_factors(program, l, operands);
+    return chm_add_instruction(program, l->wide ? CHM_OP_PACKED_WIDE_CONV : CHM_OP_PACKED_CONV,
+                               &packed, sizeof packed, operands, CHM_CONV_OPERANDS);
+}
+
+static chm_instruction *add_plain(chm_program *program, layer *l, chm_buffer **operands)
+{
+    chm_conv_params *p = &l->params;
+    chm_tune_conv(program, p, &l->filters,
+                  l->wide ? chm_wide_patch_size(l->in.type, l->filters.type) : 0);
+    size_t count;
+    if (l->asymmetric) {
+        const int8_t *zeros = chm_centre_filters(program->job, &l->filters, p, &count);
+        operands[CHM_CONV_DROPS] = chm_stored(program, CHIMERA_INT8, zeros, count);
+    }
+    const void *weights = chm_pack_filters(program->job, &l->filters, p, &count);
+    operands[CHM_CONV_WEIGHTS] = chm_stored(program, l->filters.type, weights, count);
+    store_factors(program, l, operands);
+    uint32_t op = l->wide               ? CHM_OP_WIDE_CONV
+                  : l->asymmetric       ? CHM_OP_ASYMMETRIC_CONV
+                  : chm_is_depthwise(p) ? CHM_OP_DEPTHWISE
+                                        : CHM_OP_CONV;
+    return chm_add_instruction(program, op, p, sizeof *p, operands,
+                               operands[CHM_CONV_DROPS] ? CHM_CONV_DROPS + 1 : CHM_CONV_DROPS);
+}
+
 static void add_layer(chm_program *program, layer *l, chm_buffer *output, chm_buffer *input)
 {
     chm_conv_params *p = &l->params;
@@ -160,26 +197,10 @@ static void add_layer(chm_program *program, layer *l, chm_buffer *output, chm_bu
     p->shape =
         (chm_layer_shape){chm_output_pixels(p), chm_output_channels(p),
                           chm_is_depthwise(p) ? p->filters : p->groups, (uint32_t)l->filters.depth};
-    chm_tune_conv(program, p, &l->filters,
-                  l->wide ? chm_wide_patch_size(l->in.type, l->filters.type) : 0);
     chm_buffer *operands[CHM_CONV_OPERANDS] = {output, input};
-    size_t count;
-    if (l->asymmetric) {
-        const int8_t *zeros = chm_centre_filters(program->job, &l->filters, p, &count);
-        operands[CHM_CONV_DROPS] = chm_stored(program, CHIMERA_INT8, zeros, count);
-    }
-    const void *weights = chm_pack_filters(program->job, &l->filters, p, &count);
+    bool packs = l->filters.bits && l->wide == (l->in.type != CHIMERA_INT8);
+    chm_instruction *instruction = (packs ? add_packed : add_plain)(program, l, operands);
     chm_release(l->filters.values);
-
-    operands[CHM_CONV_WEIGHTS] = chm_stored(program, l->filters.type, weights, count);
-    store_factors(program, l, operands);
-    uint32_t op = l->wide               ? CHM_OP_WIDE_CONV
-                  : l->asymmetric       ? CHM_OP_ASYMMETRIC_CONV
-                  : chm_is_depthwise(p) ? CHM_OP_DEPTHWISE
-                                        : CHM_OP_CONV;
-    chm_instruction *instruction =
-        chm_add_instruction(program, op, p, sizeof *p, operands,
-                            operands[CHM_CONV_DROPS] ? CHM_CONV_DROPS + 1 : CHM_CONV_DROPS);
     instruction->macs = macs;
     instruction->trail = chm_conv_trail(program->job, instruction);
 }
@@ -191,7 +212,7 @@ void chm_lower_conv(chm_program *program, const chm_node *node)
     chm_buffer *input = chm_buffer_of(program, node->inputs[0]);
     chm_buffer *output = chm_buffer_of(program, node->outputs[0]);
     layer l = {node, input->format, output->format, .params = geometry_of(node)};
-    chimera_type weights = node->bits == 32 ? CHIMERA_INT16 : CHIMERA_INT8;
+    chimera_type weights = node->bits == 32 && !node->weight_bits ? CHIMERA_INT16 : CHIMERA_INT8;
     l.filters = chm_integer_filters(program->job, node, weights, l.in.scale);
     measure_sums(program->job, &l);
     l.params.input_zero = l.in.zero;

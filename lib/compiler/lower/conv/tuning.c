@@ -24,8 +24,7 @@ static bool axis_is_plain(const chm_conv_params *p, int axis)
            p->pool[axis] == 1 && (p->stride[axis] == 1 || p->in[axis] == 1);
 }
 
-/* Kernels and gathering work along rows, so make them long. */
-static void lengthen_rows(chm_conv_params *p)
+void chm_lengthen_rows(chm_conv_params *p)
 {
     if (axis_is_plain(p, 0) && axis_is_plain(p, 1)) {
         p->in[1] = p->out[1] = p->batches * p->in[0] * p->in[1];
@@ -143,7 +142,7 @@ static uint32_t step_filters(const chm_conv_params *p, bool wide)
 void chm_tune_conv(chm_program *program, chm_conv_params *p, chm_filters *filters, uint32_t wide)
 {
     const chm_conv_tuning *t = &program->target->conv;
-    lengthen_rows(p);
+    chm_lengthen_rows(p);
     if (!chm_is_depthwise(p)) {
         p->tiling = wide ? t->wide_product : t->product;
         fill_tiles(program->job, p, filters);

@@ -1,0 +1,121 @@
+#include "lib/compiler/quantise/shrink.h"
+
+#include "lib/compiler/quantise/few_bits.h"
+#include "lib/compiler/quantise/gram.h"
+
+enum {
+    FEWEST_PACKED_WEIGHTS = 256,
+    TINY_WEIGHTS = 1024,
+    TINY_SHARE = 20, /* of the mean layer's */
+    MOST_NAMED_LAYERS = 3
+};
+
+bool chm_worth_packing(const chm_node *node)
+{
+    return chm_can_pack(node) && chm_count(node->inputs[1]) >= FEWEST_PACKED_WEIGHTS;
+}
+
+void chm_prepare_shrinking(chm_graph *graph, chm_trials *trials)
+{
+    for (chm_node *node = graph->first; node; node = node->next)
+        if (chm_worth_packing(node) && !node->gram)
+            node->gram = chm_gram_new(trials->job, node, trials->choosing);
+}
+
+void chm_set_weight_bits(const chm_shrinker *s, chm_packable *layer, uint32_t bits)
+{
+    if (bits < 8 && !layer->filters[bits])
+        layer->filters[bits] = chm_few_bit_filters(s->graph->job, layer->node, bits);
+    layer->node->int8_filters = layer->filters[bits];
+    layer->node->weight_bits = layer->bits = bits;
+}
+
+/* Tiny layers, which are often the first and the last, would save little and lose much. */
+static void apply_weight_bits(chm_shrinker *s, uint32_t bits)
+{
+    size_t weights = 0;
+    for (size_t i = 0; i < s->count; i++)
+        weights += s->layers[i].weights;
+    for (size_t i = 0; i < s->count; i++) {
+        chm_packable *layer = &s->layers[i];
+        if (layer->weights >= TINY_WEIGHTS && layer->weights >= weights / s->count / TINY_SHARE) {
+            layer->most_bits = chm_min(layer->most_bits, bits);
+            chm_set_weight_bits(s, layer, layer->most_bits);
+        }
+        chm_tell_progress(s->options, "packing weights", i + 1, s->count);
+    }
+}
+
+chm_shrinker chm_start_shrinking(chm_graph *graph, chm_trials *trials, chm_node_list widenable,
+                                 const chm_compile_options *options)
+{
+    chm_shrinker s = {graph, trials, widenable, options,
+                      .layers = chm_alloc(graph->job, graph->node_count, sizeof(chm_packable))};
+    for (chm_node *node = graph->first; node; node = node->next) {
+        if (!chm_worth_packing(node))
+            continue;
+        const uint32_t bits = node->weight_bits ? node->weight_bits : 8;
+        s.layers[s.count] = (chm_packable){node, chm_count(node->inputs[1]), bits, .bits = bits};
+        s.layers[s.count++].filters[bits] = node->int8_filters;
+    }
+    if (trials && chm_shrinks_weights(options))
+        s.unpacked_snr = chm_snr_with_activations(&s, 8);
+    if (options->weight_bits)
+        apply_weight_bits(&s, options->weight_bits);
+    return s;
+}
+
+/* ---- The report ---- */
+
+static void report_width(const chm_shrinker *s, uint32_t bits, double all_weights, chm_texts *notes)
+{
+    chm_job *job = s->graph->job;
+    const char *names = "";
+    size_t count = 0, weights = 0;
+    for (const chm_packable *layer = s->layers; layer < s->layers + s->count; layer++) {
+        if (layer->bits != bits)
+            continue;
+        weights += layer->weights;
+        if (count++ < MOST_NAMED_LAYERS)
+            names = chm_text(job, "%s%s%s", names, *names ? ", " : "", layer->node->name);
+    }
+    if (count > MOST_NAMED_LAYERS)
+        names = chm_text(job, "%s and %zu more", names, count - MOST_NAMED_LAYERS);
+    if (count)
+        chm_append_text(job, notes,
+                        chm_text(job, "  %u bits  %5.1f%% of weights  %s", (unsigned)bits,
+                                 100 * (double)weights / all_weights, names));
+}
+
+static const char *loss_text(const chm_shrinker *s)
+{
+    if (!chm_shrinks_weights(s->options))
+        return ", as in the model's file";
+    if (!s->trials)
+        return "; add --calib to round them better and to see what that loses";
+    return chm_text(s->graph->job, ", which takes the SNR from %.1f to %.1f dB on %s",
+                    s->unpacked_snr, chm_snr_with_activations(s, 8),
+                    s->trials->choosing < s->trials->count
+                        ? "the samples held out"
+                        : "the samples that they were fitted to; others lose more");
+}
+
+void chm_report_shrinking(const chm_shrinker *s, chm_texts *notes)
+{
+    chm_job *job = s->graph->job;
+    double weights = 0, saved = 0;
+    for (const chm_node *node = s->graph->first; node; node = node->next)
+        weights += chm_traits_of(node)->weighted ? (double)chm_count(node->inputs[1]) : 0;
+    for (const chm_packable *layer = s->layers; layer < s->layers + s->count; layer++)
+        saved += (double)layer->weights * (8 - layer->bits);
+    if (saved == 0) {
+        if (s->options->weight_bits && s->options->weight_bits < 8)
+            chm_append_text(job, notes, "No layer is large enough to pack; weights keep 8 bits");
+        return;
+    }
+    chm_append_text(
+        job, notes,
+        chm_text(job, "Weights have %.2f bits on average%s", 8 - saved / weights, loss_text(s)));
+    for (uint32_t bits = 2; bits <= 8; bits++)
+        report_width(s, bits, weights, notes);
+}

@@ -1,0 +1,32 @@
+#include "ops/conv/variants.h"
+#include "ops/core/codes.h"
+#include "ops/packed/packed_driver.h"
+
+static bool check_packed_wide_conv(const chm_call *call, chm_work *work)
+{
+    const chm_conv_params *p = call->params;
+    return chm_type_size(call->types[CHM_CONV_INPUT]) > 1 && !p->tiling.offset &&
+           call->bytes[CHM_CONV_DROPS] &&
+           chm_check_packed_layer(call, work, chm_type_size(call->types[CHM_CONV_INPUT]));
+}
+
+static void run_packed_wide_conv(const chm_call *call, uint32_t first, uint32_t end)
+{
+    chm_run_packed_layer(call, chm_wide_conv_kernels_for,
+                         chm_type_size(call->types[CHM_CONV_INPUT]), first, end);
+}
+
+static bool packed_wide_conv_falls_back(const chm_call *call)
+{
+    return chm_packed_layer_falls_back(call, chm_wide_conv_kernels_for);
+}
+
+const chimera_op chimera_op_packed_wide_conv = {
+    .code = CHM_OP_PACKED_WIDE_CONV,
+    .outputs = 1,
+    .operands = CHM_CONV_OPERANDS,
+    .params_bytes = sizeof(chm_packed_conv_params),
+    .check = check_packed_wide_conv,
+    .run = run_packed_wide_conv,
+    .falls_back = packed_wide_conv_falls_back,
+};

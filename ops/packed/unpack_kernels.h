@@ -1,0 +1,61 @@
+/* The hot loop of the packed ops. */
+#ifndef CHM_UNPACK_KERNELS_H
+#define CHM_UNPACK_KERNELS_H
+
+#include "ops/packed/packing.h"
+
+enum {
+    CHM_CHUNK_ROW = CHM_CHUNK_CODES / 8 /* bytes */
+};
+
+typedef struct chm_unpack_kernels {
+    /* Writes code - zero for `count` whole chunks. Both pointers may have any alignment. */
+    void (*chunks)(int8_t *to, const uint8_t *from, size_t count, uint32_t bits, uint32_t zero);
+} chm_unpack_kernels;
+
+/* Where a chunk has the field of `width` bits of its codes j * n + i, and what it is in a code. */
+typedef struct chm_field {
+    uint32_t row;
+    uint32_t shift;
+    uint32_t place;
+    uint8_t mask; /* in its place */
+} chm_field;
+
+CHM_INLINE chm_field chm_field_of(uint32_t bits, uint32_t width, uint32_t j)
+{
+    uint32_t below = bits & ~(2 * width - 1);
+    return (chm_field){below + j * width / 8, j * width % 8, below,
+                       (uint8_t)(((1U << width) - 1) << below)};
+}
+
+/* Four codes, from a word of each of a chunk's rows. */
+CHM_INLINE uint32_t chm_codes_in_word(const uint32_t *rows, uint32_t bits, uint32_t j)
+{
+    uint32_t codes = 0;
+#pragma GCC unroll 3
+    for (uint32_t width = 4; width; width /= 2) {
+        chm_field f = chm_field_of(bits, width, j);
+        if (bits & width)
+            codes |= (f.shift >= f.place ? rows[f.row] >> (f.shift - f.place)
+                                         : rows[f.row] << (f.place - f.shift)) &
+                     f.mask * 0x01010101U;
+    }
+    return codes;
+}
+
+/* Calls function(..., bits) with `bits` as a constant, so that its shifts and masks are too. */
+#define CHM_WITH_CONSTANT_BITS(bits, function, ...)                                                \
+    ((bits) == 2   ? function(__VA_ARGS__, 2)                                                      \
+     : (bits) == 3 ? function(__VA_ARGS__, 3)                                                      \
+     : (bits) == 4 ? function(__VA_ARGS__, 4)                                                      \
+     : (bits) == 5 ? function(__VA_ARGS__, 5)                                                      \
+     : (bits) == 6 ? function(__VA_ARGS__, 6)                                                      \
+                   : function(__VA_ARGS__, 7))
+
+/* One chunk whose rows have `row_bytes`, a multiple of 4. */
+void chm_unpack_chunk_portable(int8_t *to, const uint8_t *from, size_t row_bytes, uint32_t bits,
+                               uint32_t zero);
+
+extern const chm_unpack_kernels chm_unpack_portable;
+
+#endif
