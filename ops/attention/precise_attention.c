@@ -1,5 +1,6 @@
 #include "ops/attention/precise_attention.h"
 
+#include "ops/attention/precise_tile.h"
 #include "ops/attention/variants.h"
 #include "ops/core/codes.h"
 
@@ -10,40 +11,21 @@ enum {
     PRECISE_QUERIES,
     PRECISE_SCORES,
     PRECISE_WEIGHTS,
-    PRECISE_ARRAYS,
-    LEAST_TOTAL_BITS = 14 /* P has more */
+    PRECISE_CHANNELS,
+    PRECISE_ROUNDED,
+    PRECISE_RUNS,
+    PRECISE_ARRAYS
 };
 
-/* A lane's arrays in scratch, and the queries that it is answering. */
-typedef struct precise_tile {
-    const chm_call *call;
-    const chm_precise_attention_params *params;
-    const chm_precise_kernels *kernels;
-    uint32_t depth; /* the three sizes, padded */
-    uint32_t padded_keys;
-    uint32_t padded_size;
-    int16_t *keys;
-    int16_t *values;
-    int16_t *rotated; /* [16][size], with RoPE */
-    int16_t *queries; /* [rows][depth] */
-    int32_t *scores;  /* [rows][padded_keys], and later w, [rows][padded_size] */
-    int16_t *weights; /* [rows][padded_keys] */
-
-    uint32_t lane;
-    uint32_t query;
-    uint32_t count;
-    uint32_t first_key; /* whole panels, outside which no query has any weight */
-    uint32_t end_key;
-} precise_tile;
-
 /* Sets the padded sizes, and where each array starts. Returns the end of the last. */
-static uint32_t lay_out_precise(precise_tile *t, uint32_t *offsets)
+static uint32_t lay_out_precise(chm_precise_tile *t, uint32_t *offsets)
 {
     const chm_heads *h = &t->params->heads;
     bool rotates = t->call->bytes[CHM_HEADS_Q_ROPE] || t->call->bytes[CHM_HEADS_K_ROPE];
     t->depth = chm_whole_tiles(h->size, CHM_PANEL_DEPTH_TILE);
     t->padded_keys = chm_whole_tiles(h->keys, CHM_PANEL);
     t->padded_size = chm_whole_tiles(h->value_size, CHM_PANEL);
+    uint32_t rounds = t->params->flags & CHM_IN_BYTES ? 1 : 0;
     const uint32_t bytes[PRECISE_ARRAYS] = {
         [PRECISE_KEYS] = chm_times(2 * t->padded_keys, t->depth),
         [PRECISE_VALUES] = chm_times(2 * t->padded_keys, t->padded_size),
@@ -51,6 +33,9 @@ static uint32_t lay_out_precise(precise_tile *t, uint32_t *offsets)
         [PRECISE_QUERIES] = 2 * h->rows * t->depth,
         [PRECISE_SCORES] = chm_times(4 * h->rows, chm_max(t->padded_keys, t->padded_size)),
         [PRECISE_WEIGHTS] = 2 * h->rows * t->padded_keys,
+        [PRECISE_CHANNELS] = chm_times(rounds * 8, t->depth + t->padded_size),
+        [PRECISE_ROUNDED] = chm_times(rounds * 2 * CHM_PANEL, chm_max(t->depth, t->padded_size)),
+        [PRECISE_RUNS] = rounds * (4 + CHM_HEADS_MAX_ROWS) * chm_divide_up(h->keys, CHM_KEY_RUN),
     };
     uint32_t end = 0;
     for (int i = 0; i < PRECISE_ARRAYS; i++) {
@@ -65,124 +50,46 @@ static bool check_precise(const chm_call *call, chm_work *work)
     const chm_precise_attention_params *p = call->params;
     const chm_heads *h = &p->heads;
     if (!chm_heads_check(call, h, 2, work) || h->keys > CHM_ATTENTION_MAX_KEYS ||
-        h->size > CHM_PRECISE_MAX_SIZE)
+        h->size > (p->flags & CHM_IN_BYTES ? CHM_BYTES_MAX_SIZE : CHM_PRECISE_MAX_SIZE))
         return false;
     uint32_t offsets[PRECISE_ARRAYS];
-    work->scratch_bytes = lay_out_precise(&(precise_tile){.call = call, .params = p}, offsets);
+    work->scratch_bytes = lay_out_precise(&(chm_precise_tile){.call = call, .params = p}, offsets);
     for (uint32_t i = CHM_HEADS_Q; i <= CHM_HEADS_V; i++)
         if (call->types[i] != CHIMERA_INT16)
             return false;
-    return h->mask_stride == 1 && p->mask_reversed <= 1 && p->query_gain >= 0 &&
-           p->query_gain <= INT16_MAX && p->score_shift < 32 && p->output.factor.multiplier >= 0 &&
-           p->output.factor.shift <= CHM_PRECISE_MAX_SHIFT;
-}
-
-/* Up to 16 rows of q or k, rotated if they have a table. */
-static chm_panel_source turned_rows(const precise_tile *t, uint32_t operand, uint32_t first,
-                                    uint32_t count)
-{
-    const chm_heads *h = &t->params->heads;
-    const chm_heads_layout *layout = operand == CHM_HEADS_Q ? &h->q : &h->k;
-    uint32_t rope = operand == CHM_HEADS_Q ? CHM_HEADS_Q_ROPE : CHM_HEADS_K_ROPE;
-    const int16_t *x = t->call->data[operand];
-    x += chm_heads_row(h, layout, t->lane, first);
-    if (!t->call->bytes[rope])
-        return (chm_panel_source){x, layout->row, count, h->size};
-    chm_head_rows rows = {
-        .x = x,
-        .rope = (const int16_t *)t->call->data[rope] + 2 * first * h->size,
-        .stride = layout->row,
-        .count = count,
-        .size = h->size,
-        .span = h->span,
-        .input = {0, CHM_ROPE_GAIN},
-        .is_int16 = true,
-    };
-    t->kernels->rotate(&rows, t->rotated);
-    return (chm_panel_source){t->rotated, h->size, count, h->size};
+    return h->mask_stride == 1 && p->flags <= (CHM_MASK_REVERSED | CHM_IN_BYTES) &&
+           p->query_gain >= 0 && p->query_gain <= INT16_MAX && p->score_shift < 32 &&
+           p->output.factor.multiplier >= 0 && p->output.factor.shift <= CHM_PRECISE_MAX_SHIFT;
 }
 
 /* The padding of keys and values may hold anything, since that of queries and weights is 0. */
-static void pack_panels(const precise_tile *t)
+static void pack_panels(const chm_precise_tile *t)
 {
     const chm_heads *h = &t->params->heads;
     chm_memset(t->queries, 0, 2 * h->rows * t->depth);
-    const int16_t *v = t->call->data[CHM_HEADS_V];
     for (uint32_t j = 0; j < h->keys; j += CHM_PANEL) {
         uint32_t count = chm_min(h->keys - j, CHM_PANEL);
-        chm_panel_source rows = turned_rows(t, CHM_HEADS_K, j, count);
+        chm_panel_source rows = chm_turned_rows(t, CHM_HEADS_K, j, count);
         t->kernels->pack_keys(&rows, t->keys + j * t->depth);
+        const chm_panel_source v = chm_value_rows(t, j, count);
         for (uint32_t d = 0; d < h->value_size; d += CHM_PANEL) {
-            rows = (chm_panel_source){v + chm_heads_row(h, &h->v, t->lane, j) + d, h->v.row, count,
-                                      chm_min(h->value_size - d, CHM_PANEL)};
+            rows =
+                (chm_panel_source){v.x + d, v.pitch, count, chm_min(h->value_size - d, CHM_PANEL)};
             t->kernels->pack_values(&rows, t->values + d * t->padded_keys + j * CHM_PANEL);
         }
     }
 }
 
-static const int32_t *mask_row(const precise_tile *t, uint32_t i)
-{
-    const chm_heads *h = &t->params->heads;
-    if (!t->call->bytes[CHM_HEADS_MASK])
-        return NULL;
-    uint32_t row = t->params->mask_reversed ? h->queries - 1 - t->query - i : t->query + i;
-    return (const int32_t *)t->call->data[CHM_HEADS_MASK] +
-           chm_heads_row(h, &h->mask, t->lane, row);
-}
-
-static bool panel_is_hidden(const int32_t *mask, uint32_t first, uint32_t keys)
-{
-    const int32_t *panel = mask + first;
-    int32_t shown = 0;
-    if (keys - first >= CHM_PANEL) /* a constant count, which compilers vectorise */
-        for (size_t j = 0; j < CHM_PANEL; j++)
-            shown |= panel[j] > -CHM_MASK_LIMIT;
-    else
-        for (size_t j = 0; j < keys - first; j++)
-            shown |= panel[j] > -CHM_MASK_LIMIT;
-    return !shown;
-}
-
-/* Leaves out the panels at either end that the mask hides from all of the tile's queries. */
-static void choose_keys(precise_tile *t)
-{
-    const chm_heads *h = &t->params->heads;
-    t->first_key = t->padded_keys;
-    t->end_key = 0;
-    for (uint32_t i = 0; i < (h->mask.row ? t->count : 1); i++) {
-        const int32_t *mask = mask_row(t, i);
-        uint32_t first = 0, end = t->padded_keys;
-        while (mask && first < end && panel_is_hidden(mask, first, h->keys))
-            first += CHM_PANEL;
-        if (first == end)
-            first = 0;
-        else
-            while (mask && end > t->end_key && end > first + CHM_PANEL &&
-                   panel_is_hidden(mask, end - CHM_PANEL, h->keys))
-                end -= CHM_PANEL;
-        t->first_key = chm_min(t->first_key, first);
-        t->end_key = chm_max(t->end_key, end);
-    }
-}
-
-static uint32_t end_of_run(const precise_tile *t, uint32_t key)
-{
-    return chm_min((key / CHM_KEY_RUN + 1) * CHM_KEY_RUN, t->end_key);
-}
-
 /* From the products of query i to its e. Returns their sum, and E in `heaviest`. */
-static uint32_t exponentiate_row(const precise_tile *t, uint32_t i, uint32_t shift,
+static uint32_t exponentiate_row(const chm_precise_tile *t, uint32_t i, uint32_t shift,
                                  uint32_t *heaviest)
 {
-    int32_t *scores = t->scores + i * t->padded_keys;
-    const int32_t *mask = mask_row(t, i);
-    uint32_t first = t->first_key, end = chm_min(t->end_key, t->params->heads.keys), total = 0;
-    int32_t top = t->kernels->score(scores + first, mask ? mask + first : NULL, end - first, shift);
-    for (uint32_t j = end; j < t->end_key; j++)
-        scores[j] = CHM_PADDING_SCORE;
+    const int32_t *scores = t->scores + i * t->padded_keys;
+    int32_t top = chm_score_keys(t, i, t->first_key, t->end_key, shift);
+    uint32_t total = 0;
     *heaviest = 0;
-    for (uint32_t j = first; j < t->end_key; j = end_of_run(t, j)) {
-        uint32_t sum = t->kernels->exponentiate(scores + j, end_of_run(t, j) - j, top,
+    for (uint32_t j = t->first_key; j < t->end_key; j = chm_end_of_run(t, j)) {
+        uint32_t sum = t->kernels->exponentiate(scores + j, chm_end_of_run(t, j) - j, top,
                                                 t->weights + i * t->padded_keys + j);
         *heaviest = chm_max(*heaviest, sum);
         total += sum;
@@ -191,12 +98,13 @@ static uint32_t exponentiate_row(const precise_tile *t, uint32_t i, uint32_t shi
 }
 
 /* From the tile's queries to their p, and each one's P. */
-static void find_weights(const precise_tile *t, uint32_t *totals)
+static void find_weights(const chm_precise_tile *t, uint32_t *totals)
 {
     const chm_precise_attention_params *p = t->params;
+    static const uint8_t unshifted[CHM_HEADS_MAX_ROWS];
     uint32_t shifts[CHM_HEADS_MAX_ROWS], heaviest[CHM_HEADS_MAX_ROWS];
     uint32_t keys = t->end_key - t->first_key;
-    chm_panel_source q = turned_rows(t, CHM_HEADS_Q, t->query, t->count);
+    chm_panel_source q = chm_turned_rows(t, CHM_HEADS_Q, t->query, t->count);
     for (uint32_t i = 0; i < t->count; i++) {
         uint32_t n = t->kernels->scale_query(q.x + i * q.pitch, q.length, p->query_gain,
                                              t->queries + i * t->depth);
@@ -212,6 +120,7 @@ static void find_weights(const precise_tile *t, uint32_t *totals)
         .rows = t->count,
         .panels = keys / CHM_PANEL,
         .depth = t->depth,
+        .shifts = unshifted,
     });
     for (uint32_t i = 0; i < t->count; i++)
         totals[i] = exponentiate_row(t, i, shifts[i], &heaviest[i]);
@@ -222,13 +131,14 @@ static void find_weights(const precise_tile *t, uint32_t *totals)
                                                   keys, (int32_t)(room / heaviest[i]));
 }
 
-static void answer_precisely(precise_tile *t)
+static void answer_precisely(const chm_precise_tile *t)
 {
     const chm_heads *h = &t->params->heads;
-    uint32_t totals[CHM_HEADS_MAX_ROWS], drop = chm_bit_length((h->keys - 1) / CHM_KEY_RUN);
-    choose_keys(t);
+    uint32_t totals[CHM_HEADS_MAX_ROWS];
+    uint8_t shifts[CHM_HEADS_MAX_ROWS];
+    chm_memset(shifts, (int)t->run_bits, sizeof shifts);
     find_weights(t, totals);
-    for (uint32_t j = t->first_key; j < t->end_key; j = end_of_run(t, j))
+    for (uint32_t j = t->first_key; j < t->end_key; j = chm_end_of_run(t, j))
         t->kernels->multiply(&(chm_panel_product){
             .a = t->weights + j,
             .b = t->values + j * CHM_PANEL,
@@ -238,13 +148,13 @@ static void answer_precisely(precise_tile *t)
             .c_pitch = t->padded_size,
             .rows = t->count,
             .panels = t->padded_size / CHM_PANEL,
-            .depth = end_of_run(t, j) - j,
-            .shift = drop,
+            .depth = chm_end_of_run(t, j) - j,
+            .shifts = shifts,
             .adds = j > t->first_key,
         });
     chm_narrowing output = t->params->output;
-    uint64_t multiplier = (uint64_t)output.factor.multiplier << LEAST_TOTAL_BITS;
-    output.factor.shift += LEAST_TOTAL_BITS - drop;
+    uint64_t multiplier = (uint64_t)output.factor.multiplier << CHM_RESULT_BITS;
+    output.factor.shift += CHM_RESULT_BITS - t->run_bits;
     for (uint32_t i = 0; i < t->count; i++) {
         output.factor.multiplier = (int32_t)(multiplier / totals[i]);
         chm_store_words(t->call, chm_heads_output(h, t->lane, t->query + i), h->value_size, &output,
@@ -252,31 +162,54 @@ static void answer_precisely(precise_tile *t)
     }
 }
 
+static chm_byte_channels channels_at(int8_t *bytes, uint32_t count)
+{
+    return (chm_byte_channels){(int16_t *)bytes, (int16_t *)bytes + count,
+                               (int32_t *)bytes + count};
+}
+
+static void place_precise_arrays(chm_precise_tile *t)
+{
+    uint32_t offsets[PRECISE_ARRAYS];
+    lay_out_precise(t, offsets);
+    int8_t *scratch = t->call->scratch;
+    t->keys = (int16_t *)(scratch + offsets[PRECISE_KEYS]);
+    t->values = (int16_t *)(scratch + offsets[PRECISE_VALUES]);
+    t->rotated = (int16_t *)(scratch + offsets[PRECISE_ROTATED]);
+    t->queries = (int16_t *)(scratch + offsets[PRECISE_QUERIES]);
+    t->scores = (int32_t *)(scratch + offsets[PRECISE_SCORES]);
+    t->weights = (int16_t *)(scratch + offsets[PRECISE_WEIGHTS]);
+    if (!(t->params->flags & CHM_IN_BYTES))
+        return;
+    t->key_channels = channels_at(scratch + offsets[PRECISE_CHANNELS], t->depth);
+    t->value_channels =
+        channels_at(scratch + offsets[PRECISE_CHANNELS] + 8 * t->depth, t->padded_size);
+    t->rounded = (int16_t *)(scratch + offsets[PRECISE_ROUNDED]);
+    t->run_tops = (int32_t *)(scratch + offsets[PRECISE_RUNS]);
+    t->run_shifts = (uint8_t *)(t->run_tops + chm_divide_up(t->params->heads.keys, CHM_KEY_RUN));
+}
+
 static void run_precise(const chm_call *call, uint32_t first, uint32_t end)
 {
-    precise_tile t = {
-        .call = call, .params = call->params, .kernels = chm_precise_kernels_for(call->backend)};
-    uint32_t offsets[PRECISE_ARRAYS];
-    lay_out_precise(&t, offsets);
-    int8_t *scratch = call->scratch;
-    t.keys = (int16_t *)(scratch + offsets[PRECISE_KEYS]);
-    t.values = (int16_t *)(scratch + offsets[PRECISE_VALUES]);
-    t.rotated = (int16_t *)(scratch + offsets[PRECISE_ROTATED]);
-    t.queries = (int16_t *)(scratch + offsets[PRECISE_QUERIES]);
-    t.scores = (int32_t *)(scratch + offsets[PRECISE_SCORES]);
-    t.weights = (int16_t *)(scratch + offsets[PRECISE_WEIGHTS]);
-
-    const chm_heads *h = &t.params->heads;
+    const chm_precise_attention_params *p = call->params;
+    const chm_heads *h = &p->heads;
+    chm_precise_tile t = {.call = call,
+                          .params = p,
+                          .kernels = chm_precise_kernels_for(call->backend),
+                          .bytes = chm_rounding_kernels_for(call->backend),
+                          .run_bits = chm_bit_length((h->keys - 1) / CHM_KEY_RUN)};
+    place_precise_arrays(&t);
     uint32_t steps = chm_heads_steps(h);
     for (uint32_t slice = first; slice < end; slice++) {
         t.lane = slice / steps;
         if (slice % steps == 0) {
-            pack_panels(&t);
+            (p->flags & CHM_IN_BYTES ? chm_pack_byte_panels : pack_panels)(&t);
             continue;
         }
         t.query = (slice % steps - 1) * h->rows;
         t.count = chm_min(h->queries - t.query, h->rows);
-        answer_precisely(&t);
+        chm_choose_keys(&t);
+        (p->flags & CHM_IN_BYTES ? chm_answer_in_bytes : answer_precisely)(&t);
     }
 }
 

@@ -1,5 +1,6 @@
-/* Attention in 16 bits throughout. heads.h gives the operands: here q, k, v and RoPE tables are
- * int16, y has any type, and `mask_stride` is 1. No sum overflows, whatever the operands hold.
+/* Attention that finds its scales at run time. heads.h gives the operands: here q, k, v and RoPE
+ * tables are int16, y has any type, and `mask_stride` is 1. No sum overflows, whatever the operands
+ * hold.
  *
  * a (x) b is the low 16 bits, signed, of (a * b + 2^14) >> 15.
  *
@@ -19,7 +20,25 @@
  * Results, with P the sum of all p, and h the bit length of one less than the number of runs:
  *   w = the sum over runs of (the run's sum of p * v) >> h
  *   y = w, narrowed as in words.h by `output`, whose multiplier is first multiplied by 2^14 / P,
- *       rounded down, and whose shift is greater by 14 - h */
+ *       rounded down, and whose shift is greater by 14 - h
+ *
+ * With CHM_IN_BYTES both products are of bytes, which is twice as fast on some processors. Each
+ * channel of a head's keys, once rotated, and of its values lies between some `low` and `high`:
+ *   c = (low + high + 1) >> 1
+ *   g = 127 * 2^15 / max(c - low, 128), rounded down
+ *   b = (element - c) (x) g
+ *   f = query_gain * 2^7 / g for keys, and 2^21 / g for values, rounded
+ * A query, with A the largest magnitude of q * f:
+ *   n = the bit length of (A + (A >> 7)) >> 7
+ *   x = q * f / 2^n, rounded
+ *   s is as above, of 256 * x . (b + 128) >> clamp(score_shift + 15 - n, 2, 31)
+ * Each run has a scale of its own, which keeps the tail:
+ *   o = min((t - the run's largest s) >> 11, 24)
+ *   p = e (x) 255, of u = min(t - 2048 * o - s, 32767)
+ * Results, with P the sum over runs of (256 * the run's sum of p) >> o, and l its bit length:
+ *   w = the sum over runs of (256 * the run's sum of p * b) >> (o + h)
+ *   m = (w >> a) * r >> 14, where a = l - h - 8 and r = 2^(l + 14) / P, rounded down
+ *   y = m * f + c * 2^14, narrowed by `output`, whose shift is greater by 14 */
 #ifndef CHM_PRECISE_ATTENTION_H
 #define CHM_PRECISE_ATTENTION_H
 
@@ -28,6 +47,8 @@
 
 enum {
     CHM_PRECISE_MAX_SIZE = 4096,
+    CHM_BYTES_MAX_SIZE = 256,
+    CHM_RESULT_BITS = 14,
     CHM_PRECISE_MAX_SHIFT = 49,
     CHM_ROPE_GAIN = 23000,
     CHM_MASK_LIMIT = 1 << 26,
@@ -43,11 +64,16 @@ enum {
     CHM_PANEL_DEPTH_TILE = 8
 };
 
+enum {
+    /* Query i takes row `queries` - 1 - i of the mask. With rows 1 apart, a causal mask then needs
+     * only queries + keys - 1 entries. */
+    CHM_MASK_REVERSED = 1,
+    CHM_IN_BYTES = 2
+};
+
 typedef struct chm_precise_attention_params {
     chm_heads heads;
-    /* 1: query i takes row `queries` - 1 - i of the mask. With rows 1 apart, a causal mask then
-     * needs only queries + keys - 1 entries. */
-    uint32_t mask_reversed;
+    uint32_t flags;
     int32_t query_gain;   /* 0 to 32767 */
     uint32_t score_shift; /* below 32 */
     chm_narrowing output; /* with a multiplier that is not negative */

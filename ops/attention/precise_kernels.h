@@ -22,7 +22,14 @@ typedef struct chm_panel_source {
     size_t length;
 } chm_panel_source;
 
-/* c = (a . b >> shift), plus c if `adds`. Pitches are in elements. */
+/* What the elements of a product hold, for kernels that serve several. */
+typedef enum chm_panel_elements {
+    CHM_HALFWORDS,
+    CHM_SIGNED_BY_UNSIGNED_BYTES,
+    CHM_UNSIGNED_BY_SIGNED_BYTES
+} chm_panel_elements;
+
+/* c = a . b >> the shift of its row, plus c if `adds`. Pitches are in elements. */
 typedef struct chm_panel_product {
     const int16_t *a; /* [rows][depth] */
     const int16_t *b;
@@ -32,8 +39,8 @@ typedef struct chm_panel_product {
     size_t c_pitch;
     size_t rows;
     size_t panels;
-    size_t depth; /* a multiple of 8, and not 0 */
-    uint32_t shift;
+    size_t depth;          /* a multiple of 8, and not 0 */
+    const uint8_t *shifts; /* each below 32 */
     bool adds;
 } chm_panel_product;
 
@@ -51,6 +58,12 @@ typedef struct chm_precise_kernels {
     /* These two take whole panels, and return the sum of what they write. */
     uint32_t (*exponentiate)(const int32_t *scores, size_t count, int32_t top, int16_t *weights);
     uint32_t (*scale_weights)(int16_t *weights, size_t count, int32_t gain);
+    /* Both or neither may be NULL. This takes each element as two bytes, signed on one side only,
+     * and makes each sum 256 times as much. The depth is a multiple of 4. */
+    void (*multiply_bytes)(const chm_panel_product *product, bool a_is_signed);
+    /* `exponentiate`, and then `scale_weights` by 255, for at most a run. */
+    uint32_t (*exponentiate_bytes)(const int32_t *scores, size_t count, int32_t top,
+                                   uint8_t *weights);
 } chm_precise_kernels;
 
 extern const chm_precise_kernels chm_precise_portable;

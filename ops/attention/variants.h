@@ -3,7 +3,7 @@
 #define CHM_ATTENTION_VARIANTS_H
 
 #include "ops/attention/attention_kernels.h"
-#include "ops/attention/precise_kernels.h"
+#include "ops/attention/rounding_kernels.h"
 
 extern const chm_attention_kernels chm_attention_avx512, chm_attention_avxvnni, chm_attention_avx2,
     chm_attention_neondot, chm_attention_neon, chm_attention_helium, chm_attention_dsp;
@@ -52,6 +52,21 @@ static inline const chm_precise_kernels *chm_precise_kernels_for(chm_backend bac
         {CHM_DSP, &chm_precise_dsp},
 #endif
         {CHM_PORTABLE, &chm_precise_portable},
+    };
+    return chm_find_variant(variants, backend);
+}
+
+extern const chm_rounding_kernels chm_rounding_avxvnni;
+
+/* Those that pair bytes go with the precise kernels that multiply them. */
+static inline const chm_rounding_kernels *chm_rounding_kernels_for(chm_backend backend)
+{
+    static const chm_variant variants[] = {
+#if CHM_X86
+        {CHM_AVX512, &chm_rounding_avxvnni},
+        {CHM_AVX_VNNI, &chm_rounding_avxvnni},
+#endif
+        {CHM_PORTABLE, &chm_rounding_portable},
     };
     return chm_find_variant(variants, backend);
 }

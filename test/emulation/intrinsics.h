@@ -107,6 +107,7 @@ static inline any_vector lanes_load(const void *from, uint64_t mask, int size, i
 }
 
 #define _mm_mask_storeu_epi8(to, mask, a) lanes_copy(to, XMM(a).bytes, mask, 1, 16)
+#define _mm_mask_storeu_epi16(to, mask, a) lanes_copy(to, XMM(a).bytes, mask, 2, 8)
 #define _mm_maskz_loadu_epi8(mask, from) lanes_load(from, mask, 1, 16).x
 #define _mm_maskz_loadu_epi16(mask, from) lanes_load(from, mask, 2, 8).x
 

@@ -167,7 +167,7 @@ static void draw_precise(trial *t, bool typical)
         return;
     if (draw_one_in(t, 2))
         draw_hiding_mask(t, h);
-    p->mask_reversed = draw_one_in(t, 2);
+    p->flags = draw_size(t, 4) - 1;
     p->query_gain = draw_between(t, 0, draw_one_in(t, 4) ? 500 : INT16_MAX);
     p->score_shift = draw_size(t, 32) - 1;
     p->output.factor = (chm_factor){draw_between(t, 0, INT32_MAX), 24 + draw_size(t, 12)};

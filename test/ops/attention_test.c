@@ -1,4 +1,5 @@
 /* Both attention ops, against the float reference of the plain nodes that they stand for. */
+#include "lib/compiler/quantise/quantise.h"
 #include "ops/core/codes.h"
 #include "test/support/transformers.h"
 
@@ -32,11 +33,11 @@ Test(attention, is_accurate_in_8_bits)
     }
 }
 
-/* Gives the products of activations 16 bits, and leaves the rest to FixedPoint32. */
-static double snr_in_16_bits(chm_graph *graph, chm_samples samples)
+/* Gives the products of activations `bits`, and leaves the rest to FixedPoint32. */
+static double precise_snr(chm_graph *graph, chm_samples samples, int bits)
 {
     for (chm_node *node = graph->first; node; node = node->next)
-        node->bits = node->kind == CHM_MATMUL ? 16 : 0;
+        node->bits = node->kind == CHM_MATMUL ? bits : 0;
     chm_compile_options options = {.calibration = samples, .precision = CHM_PRECISION_FX32};
     chm_compiled compiled = chm_compile(graph, &options);
     cr_assert_eq(count_ops(&compiled, CHM_OP_PRECISE_ATTENTION), 1);
@@ -48,7 +49,7 @@ Test(attention, is_accurate_in_16_bits)
     for (size_t i = 0; i < sizeof designs / sizeof *designs; i++) {
         chm_graph *graph = chm_graph_new(test_job());
         finished(graph, self_attention(graph, &designs[i], token_input(graph, &designs[i])));
-        double snr = snr_in_16_bits(graph, random_samples(graph, 2, -1, 1));
+        double snr = precise_snr(graph, random_samples(graph, 2, -1, 1), 16);
         cr_expect_gt(snr, 65, "design %zu: %.1f dB", i, snr);
     }
 }
@@ -63,14 +64,14 @@ static chm_tensor *scaled_channel(chm_graph *graph, chm_tensor *x, int64_t chann
 
 /* 1,500 keys, of which the first scores `lead` more and has no value, so the result is all tail.
  * One channel each of queries, keys and values is `outlier` times the rest. */
-static double long_row_snr(double scale, double lead, double outlier)
+static double long_row_snr(double scale, double lead, double outlier, int bits)
 {
     enum {
         KEYS = 1500
     };
     chm_graph *graph = chm_graph_new(test_job());
     chm_tensor *q =
-        scaled_channel(graph, graph_input(graph, "q", CHM_SHAPE(1, 20, 64)), 3, outlier);
+        scaled_channel(graph, graph_input(graph, "q", CHM_SHAPE(1, 70, 64)), 3, outlier);
     chm_tensor *k =
         scaled_channel(graph, graph_input(graph, "k", CHM_SHAPE(1, KEYS, 64)), 9, outlier);
     chm_tensor *v =
@@ -84,16 +85,35 @@ static double long_row_snr(double scale, double lead, double outlier)
     finished(
         graph,
         chm_matmul(graph, chm_softmax_along(graph, scores, 2, (chm_softmax){.scale = scale}), v));
-    return snr_in_16_bits(graph, random_samples(graph, 1, -1, 1));
+    return precise_snr(graph, random_samples(graph, 1, -1, 1), bits);
 }
 
 Test(attention, keeps_the_tail_of_long_rows_and_bears_outliers)
 {
-    const double cases[][4] = {
-        {0.125, 0, 1, 57}, {1, 0, 1, 57}, {0.125, 7, 1, 38}, {0.125, 0, 30, 51}};
+    /* In bytes, the leading key drowns the rest of its own run: a sixth of the tail. */
+    static const struct {
+        double scale, lead, outlier;
+        double in_16_bits, in_bytes;
+    } cases[] = {
+        {0.125, 0, 1, 57, 41}, {1, 0, 1, 57, 28}, {0.125, 7, 1, 38, 7}, {0.125, 0, 30, 51, 25}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        double snr = long_row_snr(cases[i][0], cases[i][1], cases[i][2]);
-        cr_expect_gt(snr, cases[i][3], "case %zu: %.1f dB", i, snr);
+        double snr = long_row_snr(cases[i].scale, cases[i].lead, cases[i].outlier, 16);
+        cr_expect_gt(snr, cases[i].in_16_bits, "case %zu: %.1f dB", i, snr);
+        snr = long_row_snr(cases[i].scale, cases[i].lead, cases[i].outlier, CHM_ROW_SCALED);
+        cr_expect_gt(snr, cases[i].in_bytes, "case %zu in bytes: %.1f dB", i, snr);
+    }
+}
+
+Test(attention, is_accurate_in_bytes_with_rope_and_masks)
+{
+    const design long_designs[] = {{1, 530, 1, 20, .rope = ROPE_HALVES, .mask = CAUSAL_MASK},
+                                   {1, 513, 1, 7, .mask = PADDING_MASK}};
+    for (size_t i = 0; i < sizeof long_designs / sizeof *long_designs; i++) {
+        chm_graph *graph = chm_graph_new(test_job());
+        finished(graph,
+                 self_attention(graph, &long_designs[i], token_input(graph, &long_designs[i])));
+        double snr = precise_snr(graph, random_samples(graph, 1, -1, 1), CHM_ROW_SCALED);
+        cr_expect_gt(snr, 37, "design %zu: %.1f dB", i, snr);
     }
 }
 
@@ -143,7 +163,8 @@ static size_t arena_for(int64_t tokens, chm_precision precision)
 
 Test(attention, arena_grows_in_step_with_the_tokens)
 {
-    cr_assert_leq(arena_for(1000, CHM_PRECISION_INT8), 10 * arena_for(100, CHM_PRECISION_INT8));
+    cr_assert_leq(arena_for(500, CHM_PRECISION_INT8), 10 * arena_for(50, CHM_PRECISION_INT8));
+    cr_assert_leq(arena_for(1024, CHM_PRECISION_INT8), 2 * arena_for(512, CHM_PRECISION_INT8));
     cr_assert_leq(arena_for(1000, CHM_PRECISION_FX32), 10 * arena_for(100, CHM_PRECISION_FX32));
 }
 

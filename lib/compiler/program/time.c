@@ -1,5 +1,6 @@
 /* Prices instructions by the table of speeds. */
 #include "lib/compiler/program/program.h"
+#include "ops/attention/precise_attention.h"
 #include "ops/product/dense.h"
 
 static bool is_depthwise(const chm_node *node)
@@ -13,9 +14,13 @@ static uint32_t element_size(const chm_buffer *buffer)
     return buffer ? chm_type_size(buffer->format.type) : 0;
 }
 
-/* DENSE multiplies once more for each second plane. */
+/* DENSE multiplies once more for each second plane, and PRECISE_ATTENTION is quicker in bytes. */
 static double products_of(const chm_instruction *instruction)
 {
+    const chm_precise_attention_params *attention =
+        instruction->op == CHM_OP_PRECISE_ATTENTION ? instruction->params : NULL;
+    if (attention && attention->flags & CHM_IN_BYTES)
+        return 0.6 * (double)instruction->macs;
     const chm_dense_params *dense = instruction->op == CHM_OP_DENSE ? instruction->params : NULL;
     return (double)instruction->macs * (dense ? dense->input_planes + dense->weight_planes - 1 : 1);
 }

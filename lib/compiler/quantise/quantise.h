@@ -30,6 +30,9 @@ size_t chm_ladder_of(const chm_node *node, int widths[CHM_MAX_RUNGS]);
 /* Whether a node is a function of a tensor that is large enough for SPLINE to be worth trying. */
 bool chm_suits_spline(const chm_node *node);
 
+/* Whether it is attention that, under 16 bits, should round to bytes at run time. */
+bool chm_suits_byte_attention(const chm_node *node);
+
 /* Whether a node picks rows of a large constant table at run time. Its `bits` are the table's. */
 bool chm_is_embedding(const chm_node *node);
 

@@ -2,13 +2,19 @@
  * What comes before the first product or after the last costs little, and stays FixedPoint32. */
 #include "lib/compiler/quantise/quantise.h"
 #include "lib/compiler/quantise/rotation.h"
-#include "ops/core/fixed.h"
+#include "ops/attention/precise_attention.h"
 
 /* The least sizes that repay a fit, or a scale for each row. */
 enum {
     SPLINE_ELEMENTS = 2048,
     EMBEDDING_ELEMENTS = 16384,
     EMBEDDING_ROW = 8
+};
+
+/* From these, the time that products of bytes save is more than rounding to them takes. */
+enum {
+    BYTE_ATTENTION_KEYS = 512,
+    BYTE_ATTENTION_QUERIES = 64
 };
 
 static bool multiplies(const chm_node *node)
@@ -35,6 +41,15 @@ bool chm_suits_spline(const chm_node *node)
 {
     return (node->kind == CHM_UNARY || node->kind == CHM_CHAIN) &&
            chm_is_unrounded(node->outputs[0]) && chm_count(node->outputs[0]) >= SPLINE_ELEMENTS;
+}
+
+bool chm_suits_byte_attention(const chm_node *node)
+{
+    const chm_attention *a = &node->as.attention;
+    return node->kind == CHM_ATTENTION && a->keys >= BYTE_ATTENTION_KEYS &&
+           a->queries >= BYTE_ATTENTION_QUERIES && a->size <= CHM_BYTES_MAX_SIZE &&
+           !node->inputs[CHM_QUERIES]->quantisation && !a->score_quantisation &&
+           !a->weight_quantisation && !a->value_quantisation;
 }
 
 bool chm_is_embedding(const chm_node *node)
@@ -67,7 +82,7 @@ size_t chm_ladder_of(const chm_node *node, int widths[CHM_MAX_RUNGS])
 {
     size_t count = 0;
     widths[count++] = 8;
-    if (chm_suits_dense(node) || chm_suits_spline(node))
+    if (chm_suits_dense(node) || chm_suits_spline(node) || chm_suits_byte_attention(node))
         widths[count++] = CHM_ROW_SCALED;
     widths[count++] = 16;
     if (chm_suits_dense(node))

@@ -64,15 +64,20 @@ CHM_AVX2_CODE int32_t chm_score_row_avx2(int32_t *scores, const int32_t *mask, s
     return chm_score_rest(scores, mask, j, count, shift, precise_largest_avx2(top));
 }
 
+CHM_AVX2_CODE CHM_INLINE __m256i precise_exponentials_avx2(const int32_t *scores, __m256i top)
+{
+    __m256i u = _mm256_packs_epi32(_mm256_sub_epi32(top, chm_avx2_load(scores)),
+                                   _mm256_sub_epi32(top, chm_avx2_load(scores + 8)));
+    return exponentials_of_avx2(_mm256_permute4x64_epi64(u, 0xD8));
+}
+
 CHM_AVX2_CODE uint32_t chm_exponentiate_avx2(const int32_t *scores, size_t count, int32_t top,
                                              int16_t *weights)
 {
     const __m256i t = _mm256_set1_epi32(top);
     __m256i sum = _mm256_setzero_si256();
     for (size_t j = 0; j < count; j += CHM_PANEL) {
-        __m256i u = _mm256_packs_epi32(_mm256_sub_epi32(t, chm_avx2_load(scores + j)),
-                                       _mm256_sub_epi32(t, chm_avx2_load(scores + j + 8)));
-        __m256i e = exponentials_of_avx2(_mm256_permute4x64_epi64(u, 0xD8));
+        __m256i e = precise_exponentials_avx2(scores + j, t);
         chm_avx2_store(weights + j, e);
         sum = _mm256_add_epi32(sum, _mm256_madd_epi16(e, _mm256_set1_epi16(1)));
     }
@@ -91,12 +96,28 @@ CHM_AVX2_CODE uint32_t chm_scale_weights_avx2(int16_t *weights, size_t count, in
     return precise_sum_avx2(sum);
 }
 
+CHM_AVX2_CODE uint32_t chm_exponentiate_bytes_avx2(const int32_t *scores, size_t count, int32_t top,
+                                                   uint8_t *weights)
+{
+    const __m256i t = _mm256_set1_epi32(top);
+    __m256i sum = _mm256_setzero_si256();
+    for (size_t j = 0; j < count; j += CHM_PANEL) {
+        __m256i p = _mm256_mulhrs_epi16(precise_exponentials_avx2(scores + j, t),
+                                        _mm256_set1_epi16(UINT8_MAX));
+        _mm_storeu_si128((void *)(weights + j), _mm_packus_epi16(_mm256_castsi256_si128(p),
+                                                                 _mm256_extracti128_si256(p, 1)));
+        sum = _mm256_add_epi16(sum, p);
+    }
+    return precise_sum_avx2(_mm256_madd_epi16(sum, _mm256_set1_epi16(1)));
+}
+
 #define PRECISE(name) precise_##name##_avx2
 #define PRECISE_CODE CHM_AVX2_CODE
 
 PRECISE_CODE CHM_INLINE chm_avx2_sums precise_add_pairs_avx2(chm_avx2_sums sums, __m256i a,
-                                                             __m256i b)
+                                                             __m256i b, chm_panel_elements elements)
 {
+    (void)elements; /* its products of bytes would saturate */
     return sums + (chm_avx2_sums)_mm256_madd_epi16(a, b);
 }
 
@@ -104,8 +125,14 @@ PRECISE_CODE CHM_INLINE chm_avx2_sums precise_add_pairs_avx2(chm_avx2_sums sums,
 #undef PRECISE
 #undef PRECISE_CODE
 
-const chm_precise_kernels chm_precise_avx2 = {chm_rotate_avx2,           chm_pack_key_panel_avx2,
-                                              chm_pack_value_panel_avx2, chm_scale_query_avx2,
-                                              precise_multiply_avx2,     chm_score_row_avx2,
-                                              chm_exponentiate_avx2,     chm_scale_weights_avx2};
+const chm_precise_kernels chm_precise_avx2 = {chm_rotate_avx2,
+                                              chm_pack_key_panel_avx2,
+                                              chm_pack_value_panel_avx2,
+                                              chm_scale_query_avx2,
+                                              precise_multiply_avx2,
+                                              chm_score_row_avx2,
+                                              chm_exponentiate_avx2,
+                                              chm_scale_weights_avx2,
+                                              NULL,
+                                              NULL};
 #endif

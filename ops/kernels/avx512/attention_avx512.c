@@ -289,14 +289,30 @@ CHM_AVX512_CODE CHM_INLINE __m512i result(const output_stage *s, const int32_t *
     return _mm512_add_epi32(x, s->zero);
 }
 
+CHM_AVX512_CODE CHM_INLINE void
+finish_halfwords_avx512(const chm_tile *tile, const output_stage *stage, int16_t *y, size_t stride)
+{
+    size_t size = tile->params->heads.value_size, count = tile->count;
+    for (size_t d = 0; d < size; d += 8) {
+        __m512i pairs[4];
+        for (size_t i = 0; i < 4; i++) {
+            const int32_t *sums = tile->scores + (d + 2 * i) * CHM_TILE;
+            pairs[i] = interleave_shorts_avx512(
+                _mm512_packs_epi32(result(stage, sums), result(stage, sums + CHM_TILE)));
+        }
+        transpose_words_avx512(pairs);
+        __m128i rows[4][4];
+        chm_memcpy(rows, pairs, sizeof rows);
+        for (size_t i = 0; i < count; i++)
+            _mm_mask_storeu_epi16(y + i * stride + d, (__mmask8)chm_avx512_first(size - d),
+                                  rows[i % 4][i / 4]);
+    }
+}
+
 CHM_AVX512_CODE static void attention_finish_avx512(const chm_tile *tile,
                                                     const int32_t *multipliers, void *y,
                                                     uint32_t stride, bool is_int16)
 {
-    if (is_int16) {
-        chm_attention_portable.finish(tile, multipliers, y, stride, true);
-        return;
-    }
     const chm_attention_params *p = tile->params;
     const output_stage stage = {
         _mm512_mullo_epi32(_mm512_loadu_si512(tile->totals), _mm512_set1_epi32(p->value_zero)),
@@ -307,6 +323,10 @@ CHM_AVX512_CODE static void attention_finish_avx512(const chm_tile *tile,
         _mm512_set1_epi64(32 - p->output.shift),
         _mm512_set1_epi32(p->output_zero),
     };
+    if (is_int16) {
+        finish_halfwords_avx512(tile, &stage, y, stride);
+        return;
+    }
     size_t size = p->heads.value_size, count = tile->count;
     for (size_t d = 0; d < size; d += 16) {
         __m512i bytes[4];

@@ -2,7 +2,7 @@
 #ifndef CHM_ATTENTION_AVX512_H
 #define CHM_ATTENTION_AVX512_H
 
-#include "ops/attention/attention_kernels.h"
+#include "ops/attention/precise_kernels.h"
 #include "ops/kernels/avx512/avx512.h"
 
 CHM_AVX512_CODE CHM_INLINE __m512i broadcast_word_avx512(const void *from)
@@ -24,8 +24,8 @@ CHM_AVX512_CODE CHM_INLINE void transpose_words_avx512(__m512i *x)
 }
 
 /* From up to 8 elements of 16 rows. x[i] gets pair i of each row. */
-CHM_AVX512_CODE CHM_INLINE void load_row_pairs_avx512(const int16_t *rows, size_t pitch, __mmask8 live,
-                                                  __m512i *x)
+CHM_AVX512_CODE CHM_INLINE void load_row_pairs_avx512(const int16_t *rows, size_t pitch,
+                                                      __mmask8 live, __m512i *x)
 {
     for (size_t i = 0; i < 4; i++) {
         const int16_t *row = rows + i * pitch;
@@ -49,5 +49,7 @@ CHM_AVX512_CODE CHM_INLINE __m512i attention_exponentials_avx512(__m512i u)
 }
 
 void chm_rotate_avx512(const chm_head_rows *given, int16_t *rotated);
+void chm_multiply_panels_avx512(const chm_panel_product *product);
+void chm_multiply_byte_panels_avx512(const chm_panel_product *product, bool a_is_signed);
 
 #endif

@@ -16,6 +16,7 @@ kernel_sources += files(
   'norm_avx512.c',
   'pool_avx512.c',
   'precise_avx512.c',
+  'precise_multiply_avx512.c',
   'recurrent_avx512.c',
   'short_conv_avx512.c',
   'softmax_avx512.c',

@@ -55,62 +55,6 @@ CHM_AVX512_CODE static uint32_t precise_scale_query_avx512(const int16_t *q, siz
     return n;
 }
 
-/* `rows` by `panels` vectors of the product, which are at most 24. */
-CHM_AVX512_CODE CHM_INLINE void precise_block_avx512(const chm_panel_product *p, size_t row,
-                                                     size_t panel, size_t rows, size_t panels)
-{
-    const int16_t *a = p->a + row * p->a_pitch, *b = p->b + panel * p->b_pitch;
-    chm_avx512_sums sums[24];
-#pragma GCC unroll 24
-    for (size_t i = 0; i < rows * panels; i++)
-        sums[i] = (chm_avx512_sums){0};
-#pragma GCC unroll 1
-    for (const int16_t *end = a + p->depth; a < end; a += 2, b += 2 * CHM_PANEL) {
-        __m512i columns[4];
-#pragma GCC unroll 4
-        for (size_t j = 0; j < panels; j++)
-            columns[j] = _mm512_loadu_si512(b + j * p->b_pitch);
-#pragma GCC unroll 8
-        for (size_t i = 0; i < rows; i++) {
-            __m512i pair = broadcast_word_avx512(a + i * p->a_pitch);
-#pragma GCC unroll 4
-            for (size_t j = 0; j < panels; j++)
-                sums[i * panels + j] = (chm_avx512_sums)_mm512_dpwssd_epi32(
-                    (__m512i)sums[i * panels + j], pair, columns[j]);
-        }
-    }
-    int32_t *c = p->c + row * p->c_pitch + panel * CHM_PANEL;
-    const __m512i shift = _mm512_set1_epi32((int32_t)p->shift);
-#pragma GCC unroll 24
-    for (size_t i = 0; i < rows * panels; i++) {
-        int32_t *to = c + i / panels * p->c_pitch + i % panels * CHM_PANEL;
-        __m512i sum = _mm512_srav_epi32((__m512i)sums[i], shift);
-        _mm512_storeu_si512(to, p->adds ? _mm512_add_epi32(sum, _mm512_loadu_si512(to)) : sum);
-    }
-}
-
-CHM_AVX512_CODE CHM_INLINE void precise_columns_avx512(const chm_panel_product *p, size_t panel,
-                                                       size_t rows, size_t panels)
-{
-    size_t row = 0;
-    for (; row + rows <= p->rows; row += rows)
-        precise_block_avx512(p, row, panel, rows, panels);
-    for (; row < p->rows; row++)
-        precise_block_avx512(p, row, panel, 1, panels);
-}
-
-CHM_AVX512_CODE static void precise_multiply_avx512(const chm_panel_product *product)
-{
-    const chm_panel_product p = *product;
-    size_t panel = 0;
-    for (; panel + 4 <= p.panels; panel += 4)
-        precise_columns_avx512(&p, panel, 4, 4);
-    for (; panel + 2 <= p.panels; panel += 2)
-        precise_columns_avx512(&p, panel, 8, 2);
-    if (panel < p.panels)
-        precise_columns_avx512(&p, panel, 8, 1);
-}
-
 CHM_AVX512_CODE CHM_INLINE __m512i precise_scores_avx512(int32_t *scores, const int32_t *mask,
                                                          size_t j, __mmask16 live, __m512i shift)
 {
@@ -194,8 +138,50 @@ CHM_AVX512_CODE static uint32_t precise_scale_weights_avx512(int16_t *weights, s
     return (uint32_t)_mm512_reduce_add_epi32(sum);
 }
 
-const chm_precise_kernels chm_precise_avx512 = {
-    chm_rotate_avx512,           precise_pack_keys_avx512,    precise_pack_values_avx512,
-    precise_scale_query_avx512,  precise_multiply_avx512,     precise_score_avx512,
-    precise_exponentiate_avx512, precise_scale_weights_avx512};
+/* For `count` keys, which are 16 to 64. */
+CHM_AVX512_CODE CHM_INLINE __m512i precise_bytes_avx512(const int32_t *scores, size_t count,
+                                                        __m512i top)
+{
+    __m512i u[4], p[2];
+    for (size_t i = 0; i < 4; i++)
+        u[i] = 16 * i < count ? _mm512_sub_epi32(top, _mm512_loadu_si512(scores + 16 * i))
+                              : _mm512_set1_epi32(INT16_MAX);
+    for (size_t i = 0; i < 2; i++)
+        p[i] = _mm512_mulhrs_epi16(
+            attention_exponentials_avx512(_mm512_packs_epi32(u[2 * i], u[2 * i + 1])),
+            _mm512_set1_epi16(UINT8_MAX));
+    const __m512i order = _mm512_set_epi32(15, 11, 7, 3, 14, 10, 6, 2, 13, 9, 5, 1, 12, 8, 4, 0);
+    return _mm512_permutexvar_epi32(order, _mm512_packus_epi16(p[0], p[1]));
+}
+
+CHM_AVX512_CODE static uint32_t precise_exponentiate_bytes_avx512(const int32_t *scores,
+                                                                  size_t count, int32_t top,
+                                                                  uint8_t *weights)
+{
+    const __m512i t = _mm512_set1_epi32(top), ones = _mm512_set1_epi8(1);
+    __m512i sum = _mm512_setzero_si512();
+    size_t j = 0;
+    for (; j + 64 <= count; j += 64) {
+        __m512i p = precise_bytes_avx512(scores + j, 64, t);
+        _mm512_storeu_si512(weights + j, p);
+        sum = _mm512_dpbusd_epi32(sum, p, ones);
+    }
+    if (j < count) {
+        __m512i p = precise_bytes_avx512(scores + j, count - j, t);
+        _mm512_mask_storeu_epi8(weights + j, chm_avx512_first(count - j), p);
+        sum = _mm512_dpbusd_epi32(sum, p, ones);
+    }
+    return (uint32_t)_mm512_reduce_add_epi32(sum);
+}
+
+const chm_precise_kernels chm_precise_avx512 = {chm_rotate_avx512,
+                                                precise_pack_keys_avx512,
+                                                precise_pack_values_avx512,
+                                                precise_scale_query_avx512,
+                                                chm_multiply_panels_avx512,
+                                                precise_score_avx512,
+                                                precise_exponentiate_avx512,
+                                                precise_scale_weights_avx512,
+                                                chm_multiply_byte_panels_avx512,
+                                                precise_exponentiate_bytes_avx512};
 #endif

@@ -3,5 +3,6 @@ kernel_sources += files(
   'conv_avxvnni.c',
   'depthwise_avxvnni.c',
   'precise_avxvnni.c',
+  'rounding_avxvnni.c',
   'wide_conv_avxvnni.c',
 )

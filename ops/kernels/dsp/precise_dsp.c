@@ -18,8 +18,9 @@ static void precise_pack_values_dsp(const chm_panel_source *values, int16_t *pan
 }
 
 /* Not inlined, so that the sums have the registers. Both sides are in scratch, on words. */
-__attribute__((noinline)) static void
-precise_columns_dsp(const chm_panel_product *p, const int16_t *a, const int16_t *b, int32_t *c)
+__attribute__((noinline)) static void precise_columns_dsp(const chm_panel_product *p,
+                                                          const int16_t *a, const int16_t *b,
+                                                          int32_t *c, const uint8_t *shift)
 {
     int32_t sums[PRECISE_DSP_COLUMNS] = {0};
     for (const int16_t *end = a + p->depth; a < end; a += 2, b += 2 * CHM_PANEL) {
@@ -32,7 +33,7 @@ precise_columns_dsp(const chm_panel_product *p, const int16_t *a, const int16_t 
     }
 #pragma GCC unroll 8
     for (size_t j = 0; j < PRECISE_DSP_COLUMNS; j++)
-        c[j] = (sums[j] >> p->shift) + (p->adds ? c[j] : 0);
+        c[j] = (sums[j] >> *shift) + (p->adds ? c[j] : 0);
 }
 
 static void precise_multiply_dsp(const chm_panel_product *p)
@@ -41,11 +42,17 @@ static void precise_multiply_dsp(const chm_panel_product *p)
         for (size_t j = 0; j < p->panels * CHM_PANEL; j += PRECISE_DSP_COLUMNS)
             precise_columns_dsp(p, p->a + i * p->a_pitch,
                                 p->b + j / CHM_PANEL * p->b_pitch + j % CHM_PANEL * 2,
-                                p->c + i * p->c_pitch + j);
+                                p->c + i * p->c_pitch + j, p->shifts + i);
 }
 
-const chm_precise_kernels chm_precise_dsp = {chm_rotate_portable,       precise_pack_keys_dsp,
-                                             precise_pack_values_dsp,   chm_scale_query_portable,
-                                             precise_multiply_dsp,      chm_score_row_portable,
-                                             chm_exponentiate_portable, chm_scale_weights_portable};
+const chm_precise_kernels chm_precise_dsp = {chm_rotate_portable,
+                                             precise_pack_keys_dsp,
+                                             precise_pack_values_dsp,
+                                             chm_scale_query_portable,
+                                             precise_multiply_dsp,
+                                             chm_score_row_portable,
+                                             chm_exponentiate_portable,
+                                             chm_scale_weights_portable,
+                                             NULL,
+                                             NULL};
 #endif

@@ -19,7 +19,7 @@ static void precise_pack_values_helium(const chm_panel_source *values, int16_t *
 }
 
 CHM_INLINE void precise_columns_helium(const chm_panel_product *p, const int16_t *a,
-                                       const int16_t *b, int32_t *c)
+                                       const int16_t *b, int32_t *c, uint32_t shift)
 {
     int32_t sums[PRECISE_HELIUM_COLUMNS] = {0};
     for (size_t left = p->depth / 8; left; left--, a += 8, b += 8 * CHM_PANEL) {
@@ -30,7 +30,7 @@ CHM_INLINE void precise_columns_helium(const chm_panel_product *p, const int16_t
     }
 #pragma GCC unroll 4
     for (size_t j = 0; j < PRECISE_HELIUM_COLUMNS; j++)
-        c[j] = (sums[j] >> p->shift) + (p->adds ? c[j] : 0);
+        c[j] = (sums[j] >> shift) + (p->adds ? c[j] : 0);
 }
 
 static void precise_multiply_helium(const chm_panel_product *product)
@@ -40,11 +40,17 @@ static void precise_multiply_helium(const chm_panel_product *product)
         for (size_t j = 0; j < p.panels * CHM_PANEL; j += PRECISE_HELIUM_COLUMNS)
             precise_columns_helium(&p, p.a + i * p.a_pitch,
                                    p.b + j / CHM_PANEL * p.b_pitch + j % CHM_PANEL * 8,
-                                   p.c + i * p.c_pitch + j);
+                                   p.c + i * p.c_pitch + j, p.shifts[i]);
 }
 
-const chm_precise_kernels chm_precise_helium = {
-    chm_rotate_arm128,        precise_pack_keys_helium, precise_pack_values_helium,
-    chm_scale_query_portable, precise_multiply_helium,  chm_score_row_arm128,
-    chm_exponentiate_arm128,  chm_scale_weights_arm128};
+const chm_precise_kernels chm_precise_helium = {chm_rotate_arm128,
+                                                precise_pack_keys_helium,
+                                                precise_pack_values_helium,
+                                                chm_scale_query_portable,
+                                                precise_multiply_helium,
+                                                chm_score_row_arm128,
+                                                chm_exponentiate_arm128,
+                                                chm_scale_weights_arm128,
+                                                NULL,
+                                                NULL};
 #endif

@@ -34,7 +34,7 @@ CHM_INLINE void precise_block_neon(const chm_panel_product *p, size_t row, size_
 #pragma GCC unroll 16
     for (size_t i = 0; i < 4 * rows; i++) {
         int32_t *to = c + i / 4 * p->c_pitch + i % 4 * 4;
-        int32x4_t sum = vshlq_s32(sums[i / 4][i % 4], chm_v_rightward(p->shift));
+        int32x4_t sum = vshlq_s32(sums[i / 4][i % 4], chm_v_rightward(p->shifts[row + i / 4]));
         vst1q_s32(to, p->adds ? chm_v_add(sum, vld1q_s32(to)) : sum);
     }
 }
@@ -51,8 +51,14 @@ static void precise_multiply_neon(const chm_panel_product *product)
     }
 }
 
-const chm_precise_kernels chm_precise_neon = {
-    chm_rotate_arm128,        chm_pack_key_panel_portable, chm_pack_value_panel_portable,
-    chm_scale_query_portable, precise_multiply_neon,       chm_score_row_arm128,
-    chm_exponentiate_arm128,  chm_scale_weights_arm128};
+const chm_precise_kernels chm_precise_neon = {chm_rotate_arm128,
+                                              chm_pack_key_panel_portable,
+                                              chm_pack_value_panel_portable,
+                                              chm_scale_query_portable,
+                                              precise_multiply_neon,
+                                              chm_score_row_arm128,
+                                              chm_exponentiate_arm128,
+                                              chm_scale_weights_arm128,
+                                              NULL,
+                                              NULL};
 #endif

@@ -14,6 +14,7 @@ kernel_sources += files(
   'precise_portable.c',
   'recurrent_portable.c',
   'reduce_portable.c',
+  'rounding_portable.c',
   'softmax_portable.c',
   'spectrum_portable.c',
   'spline_portable.c',

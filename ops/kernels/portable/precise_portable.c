@@ -28,7 +28,7 @@ static void precise_multiply_portable(const chm_panel_product *product)
                 for (size_t j = 0; j < CHM_PANEL; j++)
                     sums[j] += (uint32_t)(a[d] * b[j]);
             for (size_t j = 0; j < CHM_PANEL; j++)
-                c[j] = ((int32_t)sums[j] >> p.shift) + (p.adds ? c[j] : 0);
+                c[j] = ((int32_t)sums[j] >> p.shifts[i]) + (p.adds ? c[j] : 0);
         }
     }
 }
@@ -60,7 +60,13 @@ uint32_t chm_scale_weights_portable(int16_t *weights, size_t count, int32_t gain
     return sum;
 }
 
-const chm_precise_kernels chm_precise_portable = {
-    chm_rotate_portable,       chm_pack_key_panel_portable, chm_pack_value_panel_portable,
-    chm_scale_query_portable,  precise_multiply_portable,   chm_score_row_portable,
-    chm_exponentiate_portable, chm_scale_weights_portable};
+const chm_precise_kernels chm_precise_portable = {chm_rotate_portable,
+                                                  chm_pack_key_panel_portable,
+                                                  chm_pack_value_panel_portable,
+                                                  chm_scale_query_portable,
+                                                  precise_multiply_portable,
+                                                  chm_score_row_portable,
+                                                  chm_exponentiate_portable,
+                                                  chm_scale_weights_portable,
+                                                  NULL,
+                                                  NULL};

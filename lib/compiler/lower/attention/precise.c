@@ -1,5 +1,6 @@
-/* Attention in 16 bits. */
+/* Attention that takes int16 and finds its own scales. */
 #include "lib/compiler/lower/attention/operands.h"
+#include "lib/compiler/quantise/quantise.h"
 #include "ops/attention/precise_attention.h"
 
 static chm_format int16_format_of(const chm_tensor *tensor)
@@ -50,7 +51,7 @@ static chm_tensor mask_by_rows(chm_job *job, const chm_node *node,
                 data[m * length + (a->queries - 1 - i) * pitch + j] =
                     matrix[i * a->mask.row + j * a->mask_stride];
     }
-    params->mask_reversed = 1;
+    params->flags |= CHM_MASK_REVERSED;
     params->heads.mask = (chm_heads_layout){0, (uint32_t)(batches > 1 ? heads * length : 0),
                                             (uint32_t)(heads > 1 ? length : 0), (uint32_t)pitch};
     return (chm_tensor){.shape = CHM_SHAPE(batches * heads * length), .data = data};
@@ -83,6 +84,7 @@ chm_instruction *chm_lower_precise_attention(chm_program *program, const chm_nod
     chm_buffer *operands[CHM_HEADS_OPERANDS] = {chm_buffer_of(program, node->outputs[0])};
     chm_precise_attention_params params = {
         .heads = chm_heads_of(&node->as.attention, program->target->full_attention_tiles),
+        .flags = node->bits < 16 && chm_suits_byte_attention(node) ? CHM_IN_BYTES : 0,
         .output = chm_narrowing_to(operands[CHM_HEADS_Y]->format, formats[CHM_VALUES].scale,
                                    CHM_NO_CLAMP),
     };
