@@ -1,6 +1,7 @@
 #include "ops/conv/wide_conv.h"
 
 #include "ops/conv/conv_driver.h"
+#include "ops/conv/short_sums.h"
 #include "ops/conv/variants.h"
 #include "ops/core/codes.h"
 
@@ -61,6 +62,23 @@ static chm_conv_variants *wide_variants(const chm_call *call)
                                           : chm_wide_conv_kernels_for;
 }
 
+#if CHM_HOST
+/* Whether int16 patches of a product by int16 may stay as they are, as if its products had 24 bits.
+ * Portable C keeps to the long way, which defines the result. */
+static bool stays_short(const chm_conv_plan *plan)
+{
+    const chm_call *call = plan->call;
+    const chm_conv_params *p = call->params;
+    size_t filters =
+        (size_t)p->groups * p->maxout * chm_whole_tiles(p->filters, p->tiling.channels);
+    return call->types[CHM_CONV_INPUT] == CHIMERA_INT16 &&
+           call->types[CHM_CONV_WEIGHTS] == CHIMERA_INT16 &&
+           plan->kernels != &chm_wide_conv_portable &&
+           chm_filters_are_light(call->data[CHM_CONV_WEIGHTS], filters, chm_filter_depth(p),
+                                 &p->tiling);
+}
+#endif
+
 static void run_wide_conv(const chm_call *call, uint32_t first, uint32_t end)
 {
     chm_conv_plan plan = chm_choose_kernels(call, wide_variants(call));
@@ -69,6 +87,10 @@ static void run_wide_conv(const chm_call *call, uint32_t first, uint32_t end)
         return;
     }
     plan.patch_size = patch_size(call);
+#if CHM_HOST
+    if (stays_short(&plan))
+        plan.patch_size = 2;
+#endif
     if (call->types[CHM_CONV_INPUT] == CHIMERA_INT8)
         plan.arrange = plan.patch_size == 2 ? widen_8_to_16 : widen_8_to_32;
     else if (call->types[CHM_CONV_INPUT] == CHIMERA_INT16 && plan.patch_size == 4)

@@ -19,6 +19,10 @@ static inline uint32_t chm_wide_patch_size(uint32_t input_type, uint32_t weight_
     return chm_type_size(input_type) + chm_type_size(weight_type) == 3 ? 2 : 4;
 }
 
+/* Layers of int16 by int16 are several times as fast on a host if the sizes of each filter's
+ * weights total at most this. Their sums then fit 31 bits. */
+#define CHM_LIGHT_FILTER 32767
+
 CHIMERA_API extern const chimera_op chimera_op_wide_conv;
 
 #endif

@@ -134,7 +134,8 @@ static void draw_vector_geometry(trial *t, chm_conv_params *p)
     typical_geometry(p, &(family){false, 0, 1, 1, channels, filters, 1, 0});
 }
 
-static void draw_weights(trial *t, const chm_conv_params *p, chimera_type type, uint32_t filters)
+static void draw_weights(trial *t, const chm_conv_params *p, chimera_type type, uint32_t filters,
+                         bool light)
 {
     uint32_t depth = chm_filter_depth(p), tile = p->tiling.channels * p->tiling.depth;
     bool product = !chm_is_depthwise(p);
@@ -142,6 +143,10 @@ static void draw_weights(trial *t, const chm_conv_params *p, chimera_type type, 
     uint32_t period = product ? p->row_depth : depth / p->size[1];
     uint32_t end = period * p->size[product ? 0 : 1];
     void *weights = draw_operand(t, CHM_CONV_WEIGHTS, type, (size_t)filters * depth);
+    /* With extreme weights, some filters are just too heavy. */
+    int32_t divisor = (int32_t)(used * p->size[product ? 0 : 1]);
+    for (uint32_t i = 0; light && i < filters * depth; i++)
+        chm_put(weights, type, i, chm_get(weights, type, i) / divisor);
     for (uint32_t i = 0; (used < period || end < depth) && i < filters * depth; i++) {
         uint32_t k = i / tile * p->tiling.depth % depth + i % p->tiling.depth;
         if (k % period >= used || k >= end)
@@ -273,13 +278,16 @@ static chm_conv_params *draw_layer(trial *t, bool typical, const family *f)
     p->input_zero = input == CHIMERA_INT8 ? draw_between(t, -128, 127) : 0;
     draw_operand(t, CHM_CONV_INPUT, input,
                  (size_t)p->batches * p->in[0] * p->in[1] * groups * p->channels);
+    bool light = input == CHIMERA_INT16 && weights == CHIMERA_INT16 && draw_one_in(t, 2);
     if (f->bits)
         draw_packed_filters(t, (chm_packed_conv_params *)p, factors * p->maxout,
                             typical ? f->bits : 0);
     else
-        draw_weights(t, p, weights, factors * p->maxout);
+        draw_weights(t, p, weights, factors * p->maxout, light);
     /* The compiler seldom drops bits from products of 24. */
-    bool short_sums = chm_wide_patch_size(input, weights) == 2 && (typical || !draw_one_in(t, 3));
+    bool short_sums = (chm_wide_patch_size(input, weights) == 2 || light ||
+                       (f->input && draw_one_in(t, 4) && !typical)) &&
+                      (typical || !draw_one_in(t, 3));
     chimera_type output = draw_output(t, p, typical, short_sums);
     draw_trailing(t, CHM_CONV_INPUT, least_lag(p, chm_type_size(input), chm_type_size(output)));
     if (f->input)

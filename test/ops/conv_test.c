@@ -1,4 +1,5 @@
 /* Convolutions and dense layers against the float reference. */
+#include "lib/compiler/quantise/quantise.h"
 #include "ops/core/codes.h"
 #include "test/support/support.h"
 
@@ -62,13 +63,13 @@ Test(conv, float_layers_keep_the_accuracy_of_their_width)
     static const struct {
         int bits;
         double snr;
-    } widths[] = {{8, 36}, {16, 42}, {32, 88}};
+    } widths[] = {{8, 36}, {16, 42}, {CHM_WIDE_WEIGHTS, 58}, {32, 88}};
     for (size_t i = 0; i < LAYERS; i++) {
-        for (size_t w = 0; w < 3; w++) {
+        for (size_t w = 0; w < 4; w++) {
             chm_graph *g = float_layer(&layers[i], widths[w].bits);
             chm_compile_options options = {.calibration = random_samples(g, 2, -1, 2),
                                            .precision =
-                                               w < 2 ? CHM_PRECISION_INT8 : CHM_PRECISION_FX32};
+                                               w < 3 ? CHM_PRECISION_INT8 : CHM_PRECISION_FX32};
             double snr = compiled_snr(g, &options);
             cr_expect_gt(snr, widths[w].snr, "layer %zu at %d bits: %g", i, widths[w].bits, snr);
         }

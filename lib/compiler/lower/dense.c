@@ -160,11 +160,19 @@ static bool lower_dense(chm_program *program, const chm_node *node)
     return biases != NULL;
 }
 
+enum {
+    LIGHT_DEPTH = 192
+};
+
 void chm_lower_layer(chm_program *program, const chm_node *node)
 {
     bool suits = node->bits > 8 && node->bits < 32 && chm_suits_dense(node) &&
                  node->inputs[0]->format.type == CHIMERA_INT16 && !node->inputs[0]->data &&
                  chm_count(node->outputs[0]) > 0;
+    /* A shallow convolution's light filters have bits enough, and are faster than two planes. */
+    if (node->kind == CHM_CONV && node->bits == CHM_WIDE_WEIGHTS &&
+        chm_last_dim(node->inputs[0]) <= LIGHT_DEPTH)
+        suits = false;
     if (!suits || !lower_dense(program, node))
         chm_lower_conv(program, node);
 }

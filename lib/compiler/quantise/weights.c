@@ -1,5 +1,8 @@
 #include "lib/compiler/quantise/weights.h"
 
+#include "lib/compiler/quantise/quantise.h"
+#include "ops/conv/wide_conv.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -76,10 +79,33 @@ static void round_filter(int16_t *values, double *errors, const double *weights,
     cancel_errors(values, errors, depth, 1, limit);
 }
 
+/* Past this depth, light filters have hardly more bits than int8 ones. */
+enum {
+    MOST_LIGHT_DEPTH = 320
+};
+
+bool chm_suits_light_filters(const chm_node *node)
+{
+    const chm_tensor *weights = chm_traits_of(node)->layer ? node->inputs[1] : NULL;
+    return weights && !weights->quantisation && !node->weight_bits &&
+           chm_span(&weights->shape, 1, weights->shape.rank) <= MOST_LIGHT_DEPTH;
+}
+
+static bool has_light_filters(const chm_node *node)
+{
+    return node->bits == CHM_WIDE_WEIGHTS && chm_suits_light_filters(node);
+}
+
+chimera_type chm_weight_type(const chm_node *node)
+{
+    return (node->bits == 32 && !node->weight_bits) || has_light_filters(node) ? CHIMERA_INT16
+                                                                               : CHIMERA_INT8;
+}
+
 static double most_bias_quanta(const chm_node *node)
 {
     /* In 16 bits, that leaves the kernels room to sum in 32. */
-    return node->bits > 16 ? 0x1p60 : node->bits > 8 ? 0x1p29 : 0x1p30;
+    return node->bits == 32 ? 0x1p60 : node->bits > 8 ? 0x1p29 : 0x1p30;
 }
 
 /* The finest scale that holds a filter's weights and leaves its bias within 30 bits. */
@@ -97,6 +123,9 @@ static double finest_scale(chm_job *job, const chm_node *node, size_t filter, si
     if (!(total < 1e38))
         chm_fail(job, "a weight or bias is not a finite float; export the model again from sound "
                       "weights");
+    /* Rounding, and cancelling its errors, adds less than 1 to each weight. */
+    if (limit > INT8_MAX && has_light_filters(node))
+        largest = fmax(largest, (total - bias) * limit / (double)(CHM_LIGHT_FILTER - depth));
     return fmax(fmax(largest / limit, bias / input_scale / most_bias_quanta(node)), 1e-60);
 }
 

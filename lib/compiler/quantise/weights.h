@@ -40,4 +40,11 @@ double *chm_bias_corrections(chm_job *job, const chm_node *layer, const chm_filt
  * with a scale for each row of each. A later plane holds what rounding left of the one before. */
 chm_filters chm_integer_planes(chm_job *job, const chm_tensor *weights, size_t planes);
 
+/* Whether a layer is shallow enough to gain from int16 weights whose sizes total no more than
+ * CHM_LIGHT_FILTER. It has those at CHM_WIDE_WEIGHTS. */
+bool chm_suits_light_filters(const chm_node *node);
+
+/* What a layer's float weights are rounded to. */
+chimera_type chm_weight_type(const chm_node *node);
+
 #endif

@@ -2,6 +2,7 @@
  * What comes before the first product or after the last costs little, and stays FixedPoint32. */
 #include "lib/compiler/quantise/quantise.h"
 #include "lib/compiler/quantise/rotation.h"
+#include "lib/compiler/quantise/weights.h"
 #include "ops/attention/precise_attention.h"
 
 /* The least sizes that repay a fit, or a scale for each row. */
@@ -85,7 +86,7 @@ size_t chm_ladder_of(const chm_node *node, int widths[CHM_MAX_RUNGS])
     if (chm_suits_dense(node) || chm_suits_spline(node) || chm_suits_byte_attention(node))
         widths[count++] = CHM_ROW_SCALED;
     widths[count++] = 16;
-    if (chm_suits_dense(node))
+    if (chm_suits_dense(node) || chm_suits_light_filters(node))
         widths[count++] = CHM_WIDE_WEIGHTS;
     widths[count++] = 32;
     return count;

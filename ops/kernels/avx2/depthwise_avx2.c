@@ -135,10 +135,12 @@ CHM_AVX2_CODE static void depthwise_slide_avx2(const chm_block *block)
 
 CHM_AVX2_CODE void chm_slide_short_avx2(const chm_block *block, void (*add)(const chm_tier *))
 {
-    if (block->input_size == 2)
-        chm_slide_tiers(block, (chm_tier_kernels){2, stack_halves_avx2, pair_bytes_avx2, add});
+    void (*stack)(const chm_stacking *) =
+        block->input_size == 2 ? stack_halves_avx2 : stack_signed_avx2;
+    if (block->weight_size == 1)
+        chm_slide_tiers(block, (chm_tier_kernels){2, stack, pair_bytes_avx2, add});
     else
-        chm_slide_tiers(block, (chm_tier_kernels){2, stack_signed_avx2, pair_halves_avx2, add});
+        chm_slide_tiers(block, (chm_tier_kernels){2, stack, pair_halves_avx2, add});
 }
 
 const chm_conv_kernels chm_depthwise_avx2 = {

@@ -82,21 +82,23 @@ CHM_AVX2_CODE CHM_INLINE void chm_avx2_add_tier(const chm_tier *given, chm_avx2_
             chm_avx2_tier_tile(&t, pixel, channel, 1, dot);
 }
 
-/* ---- Products of int16 by int8 ---- */
+/* ---- Products of int16 patches, by weights of `size` bytes ---- */
 
 /* `rows` pixels by 16 channels. Returns the signs of the sums that overflowed. */
 CHM_AVX2_CODE CHM_INLINE int chm_avx2_short_tile(const chm_block *block, const chm_short_run *run,
                                                  size_t pixel, size_t channel, size_t rows,
-                                                 chm_avx2_dot *dot)
+                                                 size_t size, chm_avx2_dot *dot)
 {
     size_t depth = block->depth, k = run->first, end = run->end;
     const int16_t *x = (const int16_t *)block->input + pixel * depth;
-    const int8_t *w = (const int8_t *)block->weights + channel * depth;
+    const int8_t *w = (const int8_t *)block->weights + channel * depth * size;
     chm_avx2_sums sums[6][2] = {0};
     do {
         __m256i weights[2];
-        for (size_t v = 0; v < 2; v++)
-            weights[v] = _mm256_cvtepi8_epi16(_mm_loadu_si128((const void *)(w + 16 * (k + v))));
+        for (size_t v = 0; v < 2; v++) {
+            const void *at = w + 16 * (k + v) * size;
+            weights[v] = size == 2 ? chm_avx2_load(at) : _mm256_cvtepi8_epi16(_mm_loadu_si128(at));
+        }
         for (size_t r = 0; r < rows; r++) {
             __m256i pair = _mm256_set1_epi32(chm_load_quad(x + r * depth + k));
             for (size_t v = 0; v < 2; v++)
@@ -117,20 +119,27 @@ CHM_AVX2_CODE CHM_INLINE int chm_avx2_short_tile(const chm_block *block, const c
     return _mm256_movemask_ps(_mm256_castsi256_ps(overflow));
 }
 
-CHM_AVX2_CODE CHM_INLINE bool chm_avx2_add_short(const chm_block *block, const chm_short_run *run,
-                                                 chm_avx2_dot *dot)
+CHM_AVX2_CODE CHM_INLINE bool chm_avx2_short_tiles(const chm_block *block, const chm_short_run *run,
+                                                   size_t size, chm_avx2_dot *dot)
 {
     int overflow = 0;
     for (size_t channel = 0; channel < block->pitch; channel += 16) {
         size_t pixel = 0;
         for (; pixel + 6 <= block->pixels; pixel += 6)
-            overflow |= chm_avx2_short_tile(block, run, pixel, channel, 6, dot);
+            overflow |= chm_avx2_short_tile(block, run, pixel, channel, 6, size, dot);
         for (; pixel + 2 <= block->pixels; pixel += 2)
-            overflow |= chm_avx2_short_tile(block, run, pixel, channel, 2, dot);
+            overflow |= chm_avx2_short_tile(block, run, pixel, channel, 2, size, dot);
         if (pixel < block->pixels)
-            overflow |= chm_avx2_short_tile(block, run, pixel, channel, 1, dot);
+            overflow |= chm_avx2_short_tile(block, run, pixel, channel, 1, size, dot);
     }
     return !overflow;
+}
+
+CHM_AVX2_CODE CHM_INLINE bool chm_avx2_add_short(const chm_block *block, const chm_short_run *run,
+                                                 chm_avx2_dot *dot)
+{
+    return block->weight_size == 1 ? chm_avx2_short_tiles(block, run, 1, dot)
+                                   : chm_avx2_short_tiles(block, run, 2, dot);
 }
 
 #endif

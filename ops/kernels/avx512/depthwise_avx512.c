@@ -189,12 +189,12 @@ static void depthwise_slide_avx512(const chm_block *block)
 
 CHM_AVX512_CODE void chm_slide_short_avx512(const chm_block *block)
 {
-    if (block->input_size == 2)
-        chm_slide_tiers(
-            block, (chm_tier_kernels){2, stack_halves_avx512, pair_bytes_avx512, add_pairs_avx512});
+    void (*stack)(const chm_stacking *) =
+        block->input_size == 2 ? stack_halves_avx512 : stack_bytes_avx512;
+    if (block->weight_size == 1)
+        chm_slide_tiers(block, (chm_tier_kernels){2, stack, pair_bytes_avx512, add_pairs_avx512});
     else
-        chm_slide_tiers(
-            block, (chm_tier_kernels){2, stack_bytes_avx512, pair_halves_avx512, add_pairs_avx512});
+        chm_slide_tiers(block, (chm_tier_kernels){2, stack, pair_halves_avx512, add_pairs_avx512});
 }
 
 const chm_conv_kernels chm_depthwise_avx512 = {

@@ -1,14 +1,15 @@
-/* Products of int16 by int8, in 32-bit sums. */
+/* Products of int16 patches, in 32-bit sums. */
 #include "ops/conv/short_sums.h"
 #include "ops/kernels/avx512/conv_avx512.h"
 
 #if CHM_X86
 #include "ops/kernels/avx512/avx512.h"
 
-/* `rows` pixels by `vectors` x 16 channels. Returns the signs of the sums that overflowed. */
+/* `rows` pixels by `vectors` x 16 channels, with weights of `size` bytes. Returns the signs of the
+ * sums that overflowed. */
 CHM_AVX512_CODE CHM_INLINE unsigned short_tile_avx512(const chm_block *block,
                                                       const chm_short_run *run, size_t pixel,
-                                                      size_t rows, size_t vectors)
+                                                      size_t rows, size_t vectors, size_t size)
 {
     size_t depth = block->depth, k = run->first, end = run->end;
     const int16_t *x = (const int16_t *)block->input + pixel * depth;
@@ -19,9 +20,11 @@ CHM_AVX512_CODE CHM_INLINE unsigned short_tile_avx512(const chm_block *block,
             sums[r][v] = (chm_avx512_sums){0};
     do {
         __m512i weights[4];
-        for (size_t v = 0; v < vectors; v++)
+        for (size_t v = 0; v < vectors; v++) {
+            const void *at = w + 16 * (v * depth + k) * size;
             weights[v] =
-                _mm512_cvtepi8_epi16(_mm256_loadu_si256((const void *)(w + 16 * (v * depth + k))));
+                size == 2 ? _mm512_loadu_si512(at) : _mm512_cvtepi8_epi16(_mm256_loadu_si256(at));
+        }
         for (size_t r = 0; r < rows; r++) {
             __m512i pair = _mm512_set1_epi32(chm_load_quad(x + r * depth + k));
             for (size_t v = 0; v < vectors; v++)
@@ -44,29 +47,36 @@ CHM_AVX512_CODE CHM_INLINE unsigned short_tile_avx512(const chm_block *block,
 }
 
 CHM_AVX512_CODE CHM_INLINE bool short_rows_avx512(const chm_block *block, const chm_short_run *run,
-                                                  size_t rows, size_t vectors)
+                                                  size_t rows, size_t vectors, size_t size)
 {
     size_t pixel = 0, pixels = block->pixels;
     unsigned overflow = 0;
     for (; pixel + rows <= pixels; pixel += rows)
-        overflow |= short_tile_avx512(block, run, pixel, rows, vectors);
+        overflow |= short_tile_avx512(block, run, pixel, rows, vectors, size);
     if ((pixels - pixel) & 4)
-        overflow |= short_tile_avx512(block, run, pixel, 4, vectors);
+        overflow |= short_tile_avx512(block, run, pixel, 4, vectors, size);
     if ((pixels - pixel) & 2)
-        overflow |= short_tile_avx512(block, run, pixels - 2 - (pixels & 1), 2, vectors);
+        overflow |= short_tile_avx512(block, run, pixels - 2 - (pixels & 1), 2, vectors, size);
     if (pixels & 1)
-        overflow |= short_tile_avx512(block, run, pixels - 1, 1, vectors);
+        overflow |= short_tile_avx512(block, run, pixels - 1, 1, vectors, size);
     return !overflow;
+}
+
+CHM_AVX512_CODE CHM_INLINE bool short_columns_avx512(const chm_block *block,
+                                                     const chm_short_run *run, size_t size)
+{
+    if (block->pitch == 64)
+        return short_rows_avx512(block, run, 6, 4, size);
+    if (block->pitch == 48)
+        return short_rows_avx512(block, run, 8, 3, size);
+    return block->pitch == 32 ? short_rows_avx512(block, run, 8, 2, size)
+                              : short_rows_avx512(block, run, 8, 1, size);
 }
 
 CHM_AVX512_CODE static bool add_short_avx512(const chm_block *block, const chm_short_run *run)
 {
-    if (block->pitch == 64)
-        return short_rows_avx512(block, run, 6, 4);
-    if (block->pitch == 48)
-        return short_rows_avx512(block, run, 8, 3);
-    return block->pitch == 32 ? short_rows_avx512(block, run, 8, 2)
-                              : short_rows_avx512(block, run, 8, 1);
+    return block->weight_size == 1 ? short_columns_avx512(block, run, 1)
+                                   : short_columns_avx512(block, run, 2);
 }
 
 CHM_AVX512_CODE bool chm_multiply_short_avx512(const chm_block *block)

@@ -212,8 +212,7 @@ void chm_lower_conv(chm_program *program, const chm_node *node)
     chm_buffer *input = chm_buffer_of(program, node->inputs[0]);
     chm_buffer *output = chm_buffer_of(program, node->outputs[0]);
     layer l = {node, input->format, output->format, .params = geometry_of(node)};
-    chimera_type weights = node->bits == 32 && !node->weight_bits ? CHIMERA_INT16 : CHIMERA_INT8;
-    l.filters = chm_integer_filters(program->job, node, weights, l.in.scale);
+    l.filters = chm_integer_filters(program->job, node, chm_weight_type(node), l.in.scale);
     measure_sums(program->job, &l);
     l.params.input_zero = l.in.zero;
     l.params.output_zero = l.out.zero;
