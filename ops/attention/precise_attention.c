@@ -156,7 +156,7 @@ static void answer_precisely(const chm_precise_tile *t)
     uint64_t multiplier = (uint64_t)output.factor.multiplier << CHM_RESULT_BITS;
     output.factor.shift += CHM_RESULT_BITS - t->run_bits;
     for (uint32_t i = 0; i < t->count; i++) {
-        output.factor.multiplier = (int32_t)(multiplier / totals[i]);
+        output.factor.multiplier = (int32_t)(multiplier / chm_max(totals[i], 1));
         chm_store_words(t->call, chm_heads_output(h, t->lane, t->query + i), h->value_size, &output,
                         t->scores + i * t->padded_size);
     }
@@ -208,6 +208,7 @@ static void run_precise(const chm_call *call, uint32_t first, uint32_t end)
         }
         t.query = (slice % steps - 1) * h->rows;
         t.count = chm_min(h->queries - t.query, h->rows);
+        chm_fetch_results_ahead(&t);
         chm_choose_keys(&t);
         (p->flags & CHM_IN_BYTES ? chm_answer_in_bytes : answer_precisely)(&t);
     }

@@ -166,7 +166,7 @@ static void find_byte_weights(const chm_precise_tile *t, uint32_t *totals)
 void chm_answer_in_bytes(const chm_precise_tile *t)
 {
     const chm_heads *h = &t->params->heads;
-    uint32_t totals[CHM_HEADS_MAX_ROWS], halved = multiplies_bytes(t);
+    uint32_t totals[CHM_HEADS_MAX_ROWS] = {0}, halved = multiplies_bytes(t);
     find_byte_weights(t, totals);
     for (uint32_t j = t->first_key; j < t->end_key; j = chm_end_of_run(t, j)) {
         chm_panel_product product = {
@@ -188,8 +188,9 @@ void chm_answer_in_bytes(const chm_precise_tile *t)
     output.factor.shift += CHM_RESULT_BITS;
     for (uint32_t i = 0; i < t->count; i++) {
         uint32_t bits = chm_bit_length(totals[i]);
-        chm_factor mean = {(int32_t)(((uint64_t)1 << (bits + CHM_RESULT_BITS)) / totals[i]),
-                           bits - t->run_bits - LIFT_BITS};
+        chm_factor mean = {
+            (int32_t)(((uint64_t)1 << (bits + CHM_RESULT_BITS)) / chm_max(totals[i], 1)),
+            bits - t->run_bits - LIFT_BITS};
         int32_t *sums = t->scores + i * t->padded_size;
         t->bytes->restore(sums, h->value_size, mean, &t->value_channels);
         chm_store_words(t->call, chm_heads_output(h, t->lane, t->query + i), h->value_size, &output,

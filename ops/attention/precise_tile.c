@@ -1,12 +1,13 @@
 #include "ops/attention/precise_tile.h"
 
-/* Asks the cache for the second 16 of `rows`. A head's rows lie too far apart for it to guess. */
-static void fetch_ahead(const int16_t *x, size_t pitch, size_t length, size_t rows)
+/* Asks the cache for the second 16 of `rows`, whose sizes are in bytes. A head's rows lie too far
+ * apart for it to guess. */
+static void fetch_ahead(const void *x, size_t pitch, size_t length, size_t rows)
 {
 #if CHM_HOST
     for (size_t j = CHM_PANEL; j < 2 * CHM_PANEL && j < rows; j++)
-        for (size_t d = 0; d < length; d += 32)
-            __builtin_prefetch(x + j * pitch + d, 0, 2);
+        for (size_t d = 0; d < length; d += 64)
+            __builtin_prefetch((const char *)x + j * pitch + d, 0, 2);
 #else
     (void)x, (void)pitch, (void)length, (void)rows;
 #endif
@@ -20,7 +21,8 @@ chm_panel_source chm_turned_rows(const chm_precise_tile *t, uint32_t operand, ui
     uint32_t rope = operand == CHM_HEADS_Q ? CHM_HEADS_Q_ROPE : CHM_HEADS_K_ROPE;
     const int16_t *x = t->call->data[operand];
     x += chm_heads_row(h, layout, t->lane, first);
-    fetch_ahead(x, layout->row, h->size, (operand == CHM_HEADS_Q ? h->queries : h->keys) - first);
+    fetch_ahead(x, 2 * (size_t)layout->row, 2 * (size_t)h->size,
+                (operand == CHM_HEADS_Q ? h->queries : h->keys) - first);
     if (!t->call->bytes[rope])
         return (chm_panel_source){x, layout->row, count, h->size};
     chm_head_rows rows = {
@@ -100,6 +102,15 @@ chm_panel_source chm_value_rows(const chm_precise_tile *t, uint32_t first, uint3
     const chm_heads *h = &t->params->heads;
     const int16_t *v = t->call->data[CHM_HEADS_V];
     v += chm_heads_row(h, &h->v, t->lane, first);
-    fetch_ahead(v, h->v.row, h->value_size, h->keys - first);
+    fetch_ahead(v, 2 * (size_t)h->v.row, 2 * (size_t)h->value_size, h->keys - first);
     return (chm_panel_source){v, h->v.row, count, h->value_size};
+}
+
+void chm_fetch_results_ahead(const chm_precise_tile *t)
+{
+    const chm_heads *h = &t->params->heads;
+    size_t size = chm_type_size(t->call->types[CHM_HEADS_Y]), length = size * h->value_size;
+    const char *y = t->call->data[CHM_HEADS_Y];
+    fetch_ahead(y + size * chm_heads_output(h, t->lane, t->query), length * h->heads, length,
+                h->queries - t->query);
 }

@@ -40,6 +40,9 @@ chm_panel_source chm_value_rows(const chm_precise_tile *t, uint32_t first, uint3
 chm_panel_source chm_turned_rows(const chm_precise_tile *t, uint32_t operand, uint32_t first,
                                  uint32_t count);
 
+/* Asks the cache for where the next tile's results go. */
+void chm_fetch_results_ahead(const chm_precise_tile *t);
+
 /* Leaves out the panels at either end that the mask hides from all of the tile's queries. */
 void chm_choose_keys(chm_precise_tile *t);
 

@@ -128,18 +128,21 @@ Test(masks, may_be_quantised_with_their_scores)
     cr_assert_gt(snr_showing(graph, random_values(KEYS * SIZE, -3, 3), 7, false), 90);
 }
 
+/* A mean takes the number in, and a least value is that number. */
 Test(masks, large_numbers_that_are_read_keep_their_values)
 {
-    chm_graph *graph = chm_graph_new(test_job());
-    chm_tensor *x = filled(graph, graph_input(graph, "x", CHM_SHAPE(SIZE, KEYS)), -1e9);
-    chm_add_output(graph, "top", chm_reduced(graph, x, CHM_LARGEST, 2, false));
-    finished(graph, chm_reduced(graph, x, CHM_MEAN, 2, false));
-    chm_samples sample = sample_of(graph, random_values(KEYS * SIZE, -1, 1), shown_first(9));
-    results expected = run_reference(graph, sample, false);
-    chm_graph *optimised = chm_optimised(graph, &(chm_compile_options){.calibration = sample});
-    cr_assert_lt(largest_error(expected.values, run_reference(optimised, sample, false).values,
-                               expected.count),
-                 1e-3);
+    for (int least = 0; least < 2; least++) {
+        chm_graph *graph = chm_graph_new(test_job());
+        chm_tensor *x = filled(graph, graph_input(graph, "x", CHM_SHAPE(SIZE, KEYS)), -1e9);
+        chm_add_output(graph, "top", chm_reduced(graph, x, CHM_LARGEST, 2, false));
+        finished(graph, chm_reduced(graph, x, least ? CHM_SMALLEST : CHM_MEAN, 2, false));
+        chm_samples sample = sample_of(graph, random_values(KEYS * SIZE, -1, 1), shown_first(9));
+        results expected = run_reference(graph, sample, false);
+        chm_graph *optimised = chm_optimised(graph, &(chm_compile_options){.calibration = sample});
+        cr_assert_lt(largest_error(expected.values, run_reference(optimised, sample, false).values,
+                                   expected.count),
+                     1e-3);
+    }
 }
 
 Test(masks, a_change_of_units_is_no_mask)

@@ -15,6 +15,7 @@ compiler_sources += files(
   'masks/bound_masks.c',
   'masks/gather_masks.c',
   'masks/inputs.c',
+  'masks/nodes.c',
   'masks/regions.c',
   'optimise.c',
   'prune.c',

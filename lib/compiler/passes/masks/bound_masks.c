@@ -2,6 +2,7 @@
  * two far enough below all that its scores' format holds to select as surely, and near enough to
  * leave them most of 32 bits. */
 #include "lib/compiler/ir/build.h"
+#include "lib/compiler/passes/masks/nodes.h"
 #include "lib/compiler/passes/masks/regions.h"
 #include "lib/compiler/passes/passes.h"
 #include "lib/compiler/quantise/ranges.h"
@@ -117,6 +118,20 @@ static void choose_bounds(bounder *b)
         /* A modest mask, such as -10000, keeps its value. */
         b->bounds[id] =
             region->depth <= fmax(bound, fmin(64 * bound, 0x1p17)) ? region->depth : bound;
+    }
+}
+
+/* A large number that wins an extreme is that node's result, and so no mask. */
+static void spare_winners(bounder *b)
+{
+    for (const chm_node *node = b->graph->first; node && b->measured; node = node->next) {
+        const chm_tensor *x = node->input_count ? node->inputs[0] : NULL;
+        if (!is_masked(b, x) || !chm_finds_extreme(node) || !chm_moves_data(node))
+            continue;
+        chm_range seen = b->measured->tensors[node->outputs[0]->id]->range;
+        bool least = node->kind == CHM_REDUCE && node->as.reduce.reduction == CHM_SMALLEST;
+        if ((least ? -seen.low : seen.high) > bound_of(b, x) && isfinite(region_of(b, x)->depth))
+            b->bounds[chm_mask_leader(b->roles, x)] = region_of(b, x)->depth;
     }
 }
 
@@ -269,6 +284,7 @@ void chm_bound_masks(chm_graph *graph, const chm_compile_options *options)
                  .bounds = chm_alloc(job, count, sizeof(double))};
     measure_scores(&b, job, options);
     choose_bounds(&b);
+    spare_winners(&b);
     keep_switches_exact(&b);
     for (chm_node *node = graph->first; node; node = node->next)
         bound_node(&b, node);

@@ -1,6 +1,7 @@
 #include "lib/compiler/passes/masks/regions.h"
 
 #include "lib/compiler/passes/masks/inputs.h"
+#include "lib/compiler/passes/masks/nodes.h"
 
 /* The least magnitude that counts as a mask where a truth value selects it. */
 static const double least_fill = 100;
@@ -55,87 +56,6 @@ static void unite(chm_mask_role *roles, const chm_tensor *first, const chm_tenso
     a->integer |= b.integer;
 }
 
-/* ---- What nodes do with a large value ---- */
-
-static bool finds_extreme(const chm_node *node)
-{
-    return node->kind == CHM_TOP_K || (node->kind == CHM_POOL && !node->as.pool.average) ||
-           (node->kind == CHM_REDUCE && node->as.reduce.reduction >= CHM_LARGEST);
-}
-
-bool chm_exponentiates(const chm_node *node)
-{
-    return node->kind == CHM_SOFTMAX || chm_is_unary(node, CHM_EXP) ||
-           chm_is_unary(node, CHM_SIGMOID) || chm_is_unary(node, CHM_TANH);
-}
-
-static bool compares(const chm_node *node, size_t input)
-{
-    return chm_is_binary(node, CHM_EQUAL) || chm_is_binary(node, CHM_LESS) ||
-           (chm_is_binary(node, CHM_MASK) && input == 1);
-}
-
-static double binary_gain(const chm_node *node, size_t input)
-{
-    const chm_tensor *other = node->inputs[!input];
-    double factor = chm_is_scalar(other) ? fabs(other->data[0]) : 1;
-    switch (node->as.binary) {
-    case CHM_ADD:
-    case CHM_SUB:
-    case CHM_MAX:
-    case CHM_MIN:
-        return 1;
-    case CHM_MUL:
-        return other == node->inputs[input] ? 0 : factor;
-    case CHM_DIV:
-        return input == 0 ? 1 / factor : 0;
-    default:
-        return node->as.binary == CHM_MASK && input == 0;
-    }
-}
-
-static double unrounded_gain(const chm_node *node, size_t input)
-{
-    if (node->tflite)
-        return 0;
-    if (node->kind == CHM_BINARY)
-        return binary_gain(node, input);
-    if (node->kind == CHM_SOFTMAX)
-        return node->as.softmax.log ? node->as.softmax.scale : 0;
-    if (chm_is_unary(node, CHM_AFFINE))
-        return fabs(node->as.unary.alpha);
-    return chm_is_unary(node, CHM_CLIP) || chm_is_unary(node, CHM_IDENTITY) ||
-           (chm_traits_of(node)->rearranges && input < chm_data_inputs(node));
-}
-
-/* The depth of a quantisation that was made to hold a mask; otherwise 0. */
-static double quantised_depth(const chm_tensor *tensor)
-{
-    if (!tensor->quantisation)
-        return 0;
-    chm_range range = chm_format_range(chm_quantised_format(tensor->quantisation));
-    return range.low <= -1000 && range.high < -range.low / 100 ? -range.low : 0;
-}
-
-static bool can_carry(const chm_node *node)
-{
-    return !node->outputs[0]->quantisation || quantised_depth(node->outputs[0]) > 0;
-}
-
-double chm_mask_gain(const chm_node *node, size_t input)
-{
-    return can_carry(node) ? unrounded_gain(node, input) : 0;
-}
-
-double chm_saturating_mask(const chm_node *node, size_t input)
-{
-    const chm_quantisation *quantisation = node->outputs[0]->quantisation;
-    if (can_carry(node) || unrounded_gain(node, input) == 0)
-        return 0;
-    return chm_magnitude(chm_format_range(chm_quantised_format(quantisation))) /
-           unrounded_gain(node, input);
-}
-
 /* ---- Where one comes in ---- */
 
 static chm_mask_values values_of(const chm_tensor *constant)
@@ -147,8 +67,8 @@ static chm_mask_values values_of(const chm_tensor *constant)
 
 static bool is_switch(const chm_mask_role *roles, const chm_tensor *tensor)
 {
-    if (!tensor->data)
-        return roles[tensor->id].is_switch;
+    if (!tensor || !tensor->data)
+        return tensor && roles[tensor->id].is_switch;
     chm_mask_values seen = values_of(tensor);
     return !seen.fractional && seen.depth < least_fill;
 }
@@ -178,8 +98,9 @@ static bool gives_truth(const chm_mask_role *roles, const chm_node *node)
     chm_unary f = {CHM_IDENTITY, 0, 0};
     if (node->kind != CHM_VIEW && !chm_as_function(node, &x, &f))
         return chm_is_binary(node, CHM_EQUAL) || chm_is_binary(node, CHM_LESS);
-    return roles[x->id].is_truth && (f.function == CHM_IDENTITY ||
-                                     (f.function == CHM_AFFINE && f.alpha == -1 && f.beta == 1));
+    return x && roles[x->id].is_truth &&
+           (f.function == CHM_IDENTITY ||
+            (f.function == CHM_AFFINE && f.alpha == -1 && f.beta == 1));
 }
 
 /* The magnitude of the mask that a constant input brings in; 0 for none. */
@@ -202,7 +123,7 @@ static double constant_depth(const chm_mask_role *roles, const chm_node *node, s
 static double source_depth(const chm_mask_role *roles, const chm_node *node)
 {
     double depth = 0;
-    if (node->tflite || !can_carry(node))
+    if (node->tflite || !chm_can_carry(node))
         return 0;
     if (chm_is_unary(node, CHM_LOG) && roles[node->inputs[0]->id].is_truth)
         return INFINITY;
@@ -224,14 +145,15 @@ static void note_reader(chm_mask_role *roles, const chm_node *node, size_t input
     chm_mask_region *region = region_of(roles, x);
     bool attends = node->kind == CHM_ATTENTION && input == CHM_SCORE_MASK;
     bool saturates = !x->quantisation && chm_saturating_mask(node, input) > 0;
-    bool ranks = saturates || (!node->tflite && (chm_exponentiates(node) || finds_extreme(node)));
+    bool ranks =
+        saturates || (!node->tflite && (chm_exponentiates(node) || chm_finds_extreme(node)));
     region->meets_scores |= saturates;
     region->attended |= attends;
     region->ranked |= ranks && (node->kind != CHM_UNARY || !roles[x->id].spent);
-    region->compared |= compares(node, input);
-    region->misread |= !attends && !ranks && !compares(node, input) && !roles[x->id].spent &&
+    region->compared |= chm_compares(node, input);
+    region->misread |= !attends && !ranks && !chm_compares(node, input) && !roles[x->id].spent &&
                        chm_mask_gain(node, input) == 0;
-    if (compares(node, input) && carries(roles, node->inputs[!input]))
+    if (chm_compares(node, input) && carries(roles, node->inputs[!input]))
         unite(roles, x, node->inputs[!input]);
 }
 
@@ -258,9 +180,9 @@ static void follow(chm_mask_role *roles, const chm_node *node)
         unite(roles, x, y);
         role->spent |= roles[x->id].spent || node->kind == CHM_SOFTMAX;
     }
-    role->given = !role->carries && quantised_depth(y) > 0;
+    role->given = !role->carries && chm_quantised_depth(y) > 0;
     if (role->given)
-        start_region(roles, y, quantised_depth(y));
+        start_region(roles, y, chm_quantised_depth(y));
     else if (role->carries)
         region_of(roles, y)->meets_scores |= has_scores;
     role->is_switch = !role->carries && gives_switch(roles, node);

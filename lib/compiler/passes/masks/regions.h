@@ -38,14 +38,4 @@ size_t chm_mask_leader(const chm_mask_role *roles, const chm_tensor *tensor);
 /* Whether a tensor carries a mask that is only ever taken as one. */
 bool chm_is_masked(const chm_mask_role *roles, const chm_tensor *tensor);
 
-/* The factor by which a large value of this input reaches the output; 0 if it does not. */
-double chm_mask_gain(const chm_node *node, size_t input);
-
-/* If it would, but for a quantisation with no room for it: the magnitude at which that saturates.
- */
-double chm_saturating_mask(const chm_node *node, size_t input);
-
-/* Whether a node takes a difference from the largest, or tells high from low, by exponentials. */
-bool chm_exponentiates(const chm_node *node);
-
 #endif
