@@ -6,6 +6,7 @@ runtime_sources = files(
   'runtime/float.c',
   'runtime/load.c',
   'runtime/load_all.c',
+  'runtime/loops.c',
   'runtime/run.c',
   'runtime/state.c',
   'runtime/status.c',

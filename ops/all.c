@@ -17,6 +17,9 @@
 #include "ops/elementwise/spline.h"
 #include "ops/elementwise/table.h"
 #include "ops/elementwise/wide_add.h"
+#include "ops/loop/lines.h"
+#include "ops/loop/loop.h"
+#include "ops/loop/strip.h"
 #include "ops/movement/copy.h"
 #include "ops/movement/gather.h"
 #include "ops/movement/scatter.h"
@@ -62,6 +65,9 @@ const chimera_op *const chm_all_ops[] = {
     &chimera_op_recurrent,
     &chimera_op_reduce,
     &chimera_op_scatter,
+    &chimera_op_loop,
+    &chimera_op_strip,
+    &chimera_op_lines,
     &chimera_op_softmax,
     &chimera_op_spectrum,
     &chimera_op_spline,
@@ -85,6 +91,9 @@ const char *chm_op_name(uint32_t code)
         [CHM_OP_COPY] = "copy",
         [CHM_OP_GATHER] = "gather",
         [CHM_OP_SCATTER] = "scatter",
+        [CHM_OP_LOOP] = "loop",
+        [CHM_OP_STRIP] = "strip",
+        [CHM_OP_LINES] = "lines",
         [CHM_OP_CONVERT] = "convert",
         [CHM_OP_TABLE] = "table",
         [CHM_OP_FUNCTION] = "function",

@@ -8,20 +8,8 @@
 #include "lib/compiler/quantise/ranges.h"
 #include "lib/compiler/quantise/refine.h"
 #include "lib/compiler/quantise/shrink.h"
+#include "lib/compiler/schedule/reschedule.h"
 #include "lib/runtime/tools.h"
-#include "ops/all.h"
-
-static void check_arena(const chm_program *program, size_t arena_size, size_t limit)
-{
-    if (!limit || arena_size <= limit)
-        return;
-    const chm_instruction *peak = program->peak;
-    chm_fail(
-        program->job, "the arena needs %zu bytes, more than --max-arena %zu; the peak is at %s",
-        arena_size, limit,
-        peak ? chm_text(program->job, "the %s op of node %s", chm_op_name(peak->op), peak->name)
-             : "the start");
-}
 
 static void measure_ranges(chm_graph *graph, const chm_compile_options *options, chm_trials *trials)
 {
@@ -133,8 +121,9 @@ chm_compiled chm_compile(const chm_graph *source, const chm_compile_options *opt
     if (!options->no_fuse)
         chm_fuse_epilogues(program);
     chm_plan(program, true);
+    if (options->max_arena)
+        program = chm_reschedule(program, options->max_arena, &result.notes);
     const chm_header *blob = chm_write_within_limit(program, options, &result.notes);
-    check_arena(program, blob->arena_bytes, options->max_arena);
     chimera_error error = {0};
     if (chm_verify_records(blob, &error) != CHIMERA_OK)
         chm_fail(job, "%s is beyond what a blob can describe",

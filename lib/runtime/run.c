@@ -120,8 +120,9 @@ static bool run_slices_of(running *now, chimera_progress *progress)
     return true;
 }
 
-chimera_status chm_run_node(chimera *model, uint32_t index)
+chimera_status chm_run_node(chimera *model, const chm_cursor *at)
 {
+    uint32_t index = at->node;
     const chm_header *blob = model->blob;
     const chm_node_record *node = &chm_nodes(blob)[index];
     const chimera_options *options = &model->options;
@@ -134,6 +135,7 @@ chimera_status chm_run_node(chimera *model, uint32_t index)
         now.call.data[i] = chm_tensor_data(model, chm_operand(blob, node, i));
     now.call.scratch = model->data + node->scratch.offset;
     now.call.backend = model->backend;
+    now.call.trip = at->trip;
     if (node->op == CHM_OP_CUSTOM)
         now.call.custom = chm_find_kernel(options, chm_text_at(blob, node->custom));
 
@@ -156,7 +158,8 @@ chimera_status chimera_run(chimera *model)
             return chm_report(model->options.error, CHIMERA_UNBOUND,
                               chm_text_at(blob, chm_ports(blob)[i].name), 0);
     chimera_status status = CHIMERA_OK;
-    for (uint32_t i = 0; status == CHIMERA_OK && i < blob->nodes.count; i++)
-        status = chm_run_node(model, i);
+    for (chm_cursor at = {0}; status == CHIMERA_OK && at.node < blob->nodes.count;
+         chm_advance(blob, &at))
+        status = chm_run_node(model, &at);
     return status;
 }

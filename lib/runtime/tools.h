@@ -3,7 +3,7 @@
 #ifndef CHM_TOOLS_H
 #define CHM_TOOLS_H
 
-#include "lib/runtime/blob.h"
+#include "lib/runtime/loops.h"
 
 /* Checks only what the header says of itself. */
 chimera_status chm_verify_header(const void *blob, size_t blob_size, chimera_error *error);
@@ -26,8 +26,8 @@ const char *chm_blob_tuning(const chm_header *blob);
 bool chm_node_falls_back(const chm_header *blob, uint32_t index, const chimera_op *const *ops,
                          chm_backend backend);
 
-/* Runs one node of a model whose ports are all bound. */
-chimera_status chm_run_node(chimera *model, uint32_t index);
+/* Runs the node at a cursor, in a model whose ports are all bound. */
+chimera_status chm_run_node(chimera *model, const chm_cursor *at);
 
 /* Where a tensor of the model's blob is, once its port, if it has one, is bound. */
 void *chm_tensor_data(const chimera *model, const chm_tensor_record *tensor);

@@ -146,6 +146,10 @@ chimera_status chm_verify_records(const chm_header *blob, chimera_error *error)
         if (!node_fits(blob, node))
             return report_node(error, CHIMERA_MALFORMED, chm_text_at(blob, node->name), i);
     }
+    uint32_t loop = chm_unsound_loop(blob);
+    if (loop < blob->nodes.count)
+        return report_node(error, CHIMERA_MALFORMED, chm_text_at(blob, chm_nodes(blob)[loop].name),
+                           loop);
     return CHIMERA_OK;
 }
 

@@ -39,6 +39,9 @@ enum {
     CHM_OP_PACKED_CONV = 40,
     CHM_OP_PACKED_WIDE_CONV = 41,
     CHM_OP_PACKED_RECURRENT = 42,
+    CHM_OP_LOOP = 44,
+    CHM_OP_STRIP = 45,
+    CHM_OP_LINES = 46,
 };
 
 #endif

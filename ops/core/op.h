@@ -29,6 +29,7 @@ typedef struct chm_call {
     /* For `run` only. */
     void *data[CHM_MAX_OPERANDS];
     void *scratch; /* 16-byte aligned, and apart from every operand */
+    uint32_t trip; /* of the innermost loop around the node, or 0 */
 } chm_call;
 
 typedef struct chm_work {

@@ -125,10 +125,10 @@ const double *chm_time_nodes(chm_job *job, const chm_model *model, double durati
     double *times = chm_alloc(job, capacity * nodes, sizeof *times);
     double end = chm_seconds() + duration;
     for (; runs < capacity && (runs < MIN_RUNS || chm_seconds() < end); runs++) {
-        for (uint32_t node = 0; node < nodes; node++) {
+        for (chm_cursor at = {0}; at.node < nodes; chm_advance(model->blob, &at)) {
             double before = chm_seconds();
-            chm_run_node(model->runner->model, node);
-            times[node * capacity + runs] = chm_seconds() - before;
+            chm_run_node(model->runner->model, &at);
+            times[at.node * capacity + runs] += chm_seconds() - before;
         }
     }
     double *medians = chm_alloc(job, nodes, sizeof *medians);

@@ -161,6 +161,12 @@ static void compare_tensor(void *context, const chm_tensor *tensor, double *valu
         compare(own, values, count);
 }
 
+static void take_probes(const chimera *model, const probe *first)
+{
+    for (const probe *own = first; own; own = own->next)
+        memcpy(own->stored, chm_tensor_data(model, own->record), own->record->bytes);
+}
+
 void chm_layers_run(chm_layers *layers, const double *const *inputs, bool keep_state)
 {
     chm_runner *runner = layers->model->runner;
@@ -169,11 +175,11 @@ void chm_layers_run(chm_layers *layers, const double *const *inputs, bool keep_s
         chm_reference_reset(layers->reference);
     }
     chm_runner_set_inputs(runner, inputs);
-    for (uint32_t done = 0; done <= layers->model->blob->nodes.count; done++) {
-        if (done > 0)
-            chm_run_node(runner->model, done - 1);
-        for (const probe *own = layers->complete[done]; own; own = own->next)
-            memcpy(own->stored, chm_tensor_data(runner->model, own->record), own->record->bytes);
+    const chm_header *blob = layers->model->blob;
+    take_probes(runner->model, layers->complete[0]);
+    for (chm_cursor at = {0}; at.node < blob->nodes.count; chm_advance(blob, &at)) {
+        chm_run_node(runner->model, &at);
+        take_probes(runner->model, layers->complete[at.node + 1]);
     }
     chm_reference_run(layers->reference, inputs, compare_tensor, layers);
 }

@@ -6,5 +6,6 @@ compiler_sources += files(
   'plan.c',
   'program.c',
   'time.c',
+  'uses.c',
   'write.c',
 )

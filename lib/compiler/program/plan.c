@@ -9,7 +9,7 @@ typedef struct planner {
     int64_t alignment;
     chm_allocation *blocks;
     size_t block_count;
-    size_t *last_use;          /* by buffer index, for buffers with storage */
+    const chm_use *uses;       /* by buffer index, for buffers with storage */
     chm_allocation **block_of; /* likewise */
     chm_allocation **scratch;  /* by instruction */
     chm_allocation *
@@ -20,17 +20,7 @@ typedef struct planner {
 static chm_buffer *storage_of(chm_buffer *operand, size_t *offset)
 {
     chm_buffer *whole = operand ? chm_whole(operand, offset) : NULL;
-    return whole && whole->space == CHM_IN_ARENA && !whole->state && whole->count ? whole : NULL;
-}
-
-static void find_last_uses(planner *p)
-{
-    size_t offset;
-    for (size_t s = 0; s < p->program->instruction_count; s++)
-        for (size_t i = 0; i < CHM_MAX_OPERANDS; i++)
-            if (storage_of(p->program->instructions[s]->operands[i], &offset))
-                p->last_use[chm_whole(p->program->instructions[s]->operands[i], &offset)->index] =
-                    s;
+    return whole && chm_is_planned(whole) ? whole : NULL;
 }
 
 /* Whether the instruction is the last to use operand i's storage, and uses it only as operands in
@@ -40,7 +30,7 @@ static bool dies_here(const planner *p, size_t s, size_t i, unsigned mask)
     const chm_instruction *instruction = p->program->instructions[s];
     size_t offset, other_offset;
     const chm_buffer *whole = storage_of(instruction->operands[i], &offset);
-    if (!whole || p->last_use[whole->index] != s || !p->block_of[whole->index])
+    if (!whole || p->uses[whole->index].last != s || !p->block_of[whole->index])
         return false;
     for (size_t k = 0; k < CHM_MAX_OPERANDS; k++)
         if (storage_of(instruction->operands[k], &other_offset) == whole &&
@@ -82,13 +72,14 @@ static void add_blocks(planner *p, size_t s)
         const chm_buffer *whole = storage_of(instruction->operands[i], &offset);
         if (!whole || p->block_of[whole->index])
             continue;
-        chm_allocation *block = i == 0 ? inherited_block(p, s) : NULL;
+        size_t first = p->uses[whole->index].first;
+        chm_allocation *block = i == 0 && first == s ? inherited_block(p, s) : NULL;
         if (!block) {
-            block = new_block(p, chm_buffer_bytes(whole), s);
+            block = new_block(p, chm_buffer_bytes(whole), first);
             if (i == 0 && instruction->trail && dies_here(p, s, 1, 1U << 1))
                 p->trailer[s] = block;
         }
-        block->last = p->last_use[whole->index];
+        block->last = p->uses[whole->index].last;
         p->block_of[whole->index] = block;
     }
     if (instruction->work.scratch_bytes)
@@ -135,12 +126,30 @@ static chm_allocation *input_block(const planner *p, const chm_instruction *inst
     return p->block_of[chm_whole(instruction->operands[1], &offset)->index];
 }
 
+static void overlap_loops(const planner *p)
+{
+    for (size_t s = 0; s < p->program->instruction_count; s++) {
+        const chm_overlap *overlap = &p->program->instructions[s]->overlap;
+        if (overlap->output) {
+            p->block_of[overlap->output->index]->leader = p->block_of[overlap->input->index];
+            p->block_of[overlap->output->index]->lag = overlap->lag;
+        }
+    }
+}
+
 static int64_t *live_bytes(const planner *p)
 {
     int64_t *live = chm_alloc(p->job, p->program->instruction_count + 1, sizeof *live);
     for (const chm_allocation *block = p->blocks; block < p->blocks + p->block_count; block++) {
         live[block->first] += block->bytes;
         live[block->last + 1] -= block->bytes;
+    }
+    for (size_t s = 0; s < p->program->instruction_count; s++) {
+        const chm_overlap *overlap = &p->program->instructions[s]->overlap;
+        if (overlap->output) {
+            live[s] -= chm_shared_bytes(overlap);
+            live[chm_last_of_loop(p->program, s) + 1] += chm_shared_bytes(overlap);
+        }
     }
     for (size_t s = 1; s < p->program->instruction_count; s++)
         live[s] += live[s - 1];
@@ -153,7 +162,7 @@ static int64_t find_peak(planner *p, const int64_t *live)
 {
     int64_t peak = -1;
     for (size_t s = 0; s < p->program->instruction_count; s++) {
-        const chm_instruction *instruction = p->program->instructions[s];
+        chm_instruction *instruction = p->program->instructions[s];
         chm_allocation *output = p->trailer[s];
         int64_t overlap = 0;
         if (output) {
@@ -164,6 +173,8 @@ static int64_t find_peak(planner *p, const int64_t *live)
                           ? overlap
                           : input_block(p, instruction)->bytes;
         }
+        instruction->needed = live[s] - overlap;
+        instruction->needed_apart = live[s];
         if (live[s] - overlap > peak) {
             peak = live[s] - overlap;
             p->program->peak = instruction;
@@ -235,14 +246,14 @@ void chm_plan(chm_program *program, bool thorough)
         .alignment = program->target->alignment,
         .blocks = chm_alloc(job, program->buffer_count + program->instruction_count,
                             sizeof(chm_allocation)),
-        .last_use = chm_alloc(job, program->buffer_count, sizeof(size_t)),
+        .uses = chm_find_uses(job, program),
         .block_of = chm_alloc(job, program->buffer_count, sizeof(chm_allocation *)),
         .scratch = chm_alloc(job, program->instruction_count, sizeof(chm_allocation *)),
         .trailer = chm_alloc(job, program->instruction_count, sizeof(chm_allocation *)),
     };
-    find_last_uses(&p);
     for (size_t s = 0; s < program->instruction_count; s++)
         add_blocks(&p, s);
+    overlap_loops(&p);
     program->state_bytes = place_state(&p);
     size_t base = (program->state_bytes + p.alignment - 1) / p.alignment * p.alignment;
     program->data_bytes = base + (size_t)pack_blocks(&p, thorough);

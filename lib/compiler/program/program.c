@@ -16,6 +16,18 @@ chm_buffer *chm_whole(chm_buffer *buffer, size_t *offset)
     return buffer;
 }
 
+bool chm_is_planned(const chm_buffer *storage)
+{
+    return storage->space == CHM_IN_ARENA && !storage->state && storage->count;
+}
+
+int64_t chm_shared_bytes(const chm_overlap *overlap)
+{
+    int64_t lag = overlap->lag > 0 ? overlap->lag : 0;
+    return chm_clamp64((int64_t)chm_buffer_bytes(overlap->output) - lag, 0,
+                       (int32_t)chm_buffer_bytes(overlap->input));
+}
+
 chm_buffer *chm_temporary(chm_program *program, chm_format format, size_t count)
 {
     chm_buffer *buffer = chm_alloc(program->job, 1, sizeof *buffer);
@@ -107,19 +119,25 @@ bool chm_embed(chm_program *program, const chm_tensor *tensor, chm_buffer *whole
     return true;
 }
 
-static void check_instruction(chm_program *program, chm_instruction *instruction,
-                              const chimera_op *op)
+chm_call chm_call_of(const chm_instruction *instruction)
 {
     chm_call call = {.params = instruction->params,
                      .params_bytes = (uint32_t)instruction->params_bytes};
-    if (program->node && program->node->kind == CHM_CUSTOM && instruction->op == CHM_OP_CUSTOM)
-        call.custom = program->node->as.custom->kernel;
     for (size_t i = 0; i < CHM_MAX_OPERANDS; i++) {
         if (instruction->operands[i]) {
             call.bytes[i] = (uint32_t)chm_buffer_bytes(instruction->operands[i]);
             call.types[i] = (uint8_t)instruction->operands[i]->format.type;
         }
     }
+    return call;
+}
+
+static void check_instruction(chm_program *program, chm_instruction *instruction,
+                              const chimera_op *op)
+{
+    chm_call call = chm_call_of(instruction);
+    if (program->node && program->node->kind == CHM_CUSTOM && instruction->op == CHM_OP_CUSTOM)
+        call.custom = program->node->as.custom->kernel;
     instruction->work = (chm_work){.lanes = 1, .steps = 1};
     if (!op || call.params_bytes < op->params_bytes || !op->check(&call, &instruction->work))
         chm_fail(program->job, "its sizes or formats are beyond what the %s op can do",

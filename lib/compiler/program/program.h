@@ -18,6 +18,7 @@ struct chm_buffer {
     chm_space space;
     const void *data; /* a constant's bytes, or a state's first contents */
     bool state;
+    bool carried; /* from one trip of a loop to the next */
     size_t port;
 
     /* A part of another buffer has no storage of its own. */
@@ -34,6 +35,13 @@ typedef struct chm_trail {
     size_t written_end;
 } chm_trail;
 
+/* `output` may overlap `input` if it starts at least `lag` bytes below it. Both have storage. */
+typedef struct chm_overlap {
+    chm_buffer *output;
+    chm_buffer *input;
+    int64_t lag;
+} chm_overlap;
+
 typedef struct chm_instruction {
     uint32_t op;
     const chm_node *node; /* that it was lowered from, if any */
@@ -44,7 +52,7 @@ typedef struct chm_instruction {
     chm_buffer *operands[CHM_MAX_OPERANDS]; /* NULL when absent */
     size_t outputs;
     chm_work work;
-    uint64_t macs; /* executed */
+    uint64_t macs; /* executed, on all trips of any loops around it */
     uint64_t source_macs;
 
     /* Hints that let the planner save memory. Bit i: operand 0 may be exactly where operand i is,
@@ -52,10 +60,13 @@ typedef struct chm_instruction {
     unsigned in_place;
     /* If not NULL, operand 0 may overlap operand 1 from below, as far as these allow. */
     const chm_trail *trail;
+    chm_overlap overlap; /* of a LOOP, if it has an output */
 
     /* Set by the planner. */
     size_t scratch_offset;
-    uint32_t wave; /* how many lanes may run at once */
+    uint32_t wave;        /* how many lanes may run at once */
+    int64_t needed;       /* bytes that are alive while it runs, state aside */
+    int64_t needed_apart; /* the same if its output does not trail its input */
 } chm_instruction;
 
 typedef struct chm_program {
@@ -82,6 +93,15 @@ size_t chm_buffer_bytes(const chm_buffer *buffer);
 
 /* The buffer with the storage, and how many bytes into it this one starts. */
 chm_buffer *chm_whole(chm_buffer *buffer, size_t *offset);
+
+/* Whether a buffer with storage takes room that others may have before and after it. */
+bool chm_is_planned(const chm_buffer *storage);
+
+/* The most memory that an overlap saves. */
+int64_t chm_shared_bytes(const chm_overlap *overlap);
+
+/* What the op's check sees. */
+chm_call chm_call_of(const chm_instruction *instruction);
 
 /* ---- For the lowering of each kind of node ---- */
 
@@ -118,6 +138,20 @@ chm_instruction *chm_add_instruction(chm_program *program, uint32_t op, const vo
                                      size_t operand_count);
 
 /* ---- For a whole program ---- */
+
+/* Instructions, inclusive. A first is SIZE_MAX if there is none. */
+typedef struct chm_use {
+    size_t first; /* these two take in every loop that it must last through */
+    size_t last;
+    size_t first_write;
+    size_t last_write;
+} chm_use;
+
+/* By buffer index, for those with storage. */
+chm_use *chm_find_uses(chm_job *job, const chm_program *program);
+
+/* The last instruction of a LOOP's body. */
+size_t chm_last_of_loop(const chm_program *program, size_t loop);
 
 /* Has convolutions also do the residual addition and the table that follow them. */
 void chm_fuse_epilogues(chm_program *program);

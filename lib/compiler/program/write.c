@@ -16,6 +16,7 @@ typedef struct writer {
     chm_names text_offsets;
     chm_names constant_offsets; /* by size and checksum */
     uint32_t *record_of;        /* by buffer index; 0, the absent tensor, until it is listed */
+    const chm_use *uses;
     chm_tensor_record *tensors;
     uint32_t tensor_count;
 } writer;
@@ -100,6 +101,7 @@ static chm_tensor_record record_for(writer *w, const chm_buffer *buffer, const c
         .bytes = (uint32_t)chm_buffer_bytes(buffer),
         .name = inner_name(w, buffer->name),
         .zero = buffer->format.zero,
+        .last_node = (uint32_t)w->uses[whole->index].last,
     };
     memcpy(&record.scale, &scale, sizeof scale);
     return record;
@@ -141,7 +143,6 @@ static chm_node_record write_instruction(writer *w, uint32_t index)
     for (uint32_t i = 0; i < CHM_MAX_OPERANDS; i++) {
         operands[i] = tensor_index(w, instruction->operands[i]);
         count = operands[i] ? i + 1 : count;
-        w->tensors[w->tensors[operands[i]].whole].last_node = index;
     }
     chm_node_record record = {
         .op = instruction->op,
@@ -225,6 +226,7 @@ const chm_header *chm_write_blob(chm_job *job, const chm_program *program,
 {
     writer w = {.job = chm_job_child(job), .program = program, .trimmed = metadata->trimmed};
     w.record_of = chm_alloc(w.job, program->buffer_count, sizeof *w.record_of);
+    w.uses = chm_find_uses(w.job, program);
     chm_header header = {.magic = CHM_BLOB_MAGIC, .version = CHM_BLOB_VERSION};
     append_bytes(&w, NULL, sizeof header, 16);
     add_record(&w, (chm_tensor_record){.type = CHIMERA_INT8, .name = text(&w, "")});
@@ -237,8 +239,6 @@ const chm_header *chm_write_blob(chm_job *job, const chm_program *program,
         chm_fail(job, "the arena would be %zu bytes; the limit is 1 GiB", arena_bytes);
     header.arena_bytes = (uint32_t)arena_bytes;
     write_nodes(&w, &header);
-    for (uint32_t i = 0; i < w.tensor_count; i++)
-        w.tensors[i].last_node = w.tensors[w.tensors[i].whole].last_node;
     header.tensors = append_section(&w, w.tensors, w.tensor_count, sizeof *w.tensors);
     header.state = write_state(&w);
     write_metadata(&w, metadata, &header);

@@ -1,0 +1,5 @@
+op_sources += files(
+  'lines.c',
+  'loop.c',
+  'strip.c',
+)
