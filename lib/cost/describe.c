@@ -10,6 +10,8 @@
 #include "ops/elementwise/spline.h"
 #include "ops/elementwise/table.h"
 #include "ops/elementwise/wide_add.h"
+#include "ops/loop/lines.h"
+#include "ops/loop/strip.h"
 #include "ops/movement/gather.h"
 #include "ops/movement/scatter.h"
 #include "ops/reduce/norm.h"
@@ -36,6 +38,27 @@ static void each_element(const chm_call *call, chm_demand *d, uint32_t operands,
 static void describe_copy(const chm_call *call, chm_demand *d)
 {
     each_element(call, d, 2, chm_walk_count(call->params), CHM_ALU_SIMPLE);
+}
+
+static void describe_loop(const chm_call *call, chm_demand *d)
+{
+    (void)call;
+    d->touched[0] = 0;
+}
+
+static void describe_strip(const chm_call *call, chm_demand *d)
+{
+    const chm_strip_params *p = call->params;
+    uint32_t bytes = chm_times(p->rows, p->window.bytes);
+    each_element(call, d, 2, bytes / chm_element_bytes(call, 0), CHM_ALU_SIMPLE);
+}
+
+/* The history goes in and out. */
+static void describe_lines(const chm_call *call, chm_demand *d)
+{
+    const chm_lines_params *p = call->params;
+    uint32_t kept = (p->window.bytes - p->window.advance) / chm_element_bytes(call, 0);
+    each_element(call, d, 2, chm_max(2 * kept, 1), CHM_ALU_SIMPLE);
 }
 
 static void describe_gather(const chm_call *call, chm_demand *d)
@@ -189,6 +212,8 @@ bool chm_demand_of(uint32_t op, const chm_call *call, chm_demand *demand)
         [CHM_OP_FUNCTION] = describe_function,
         [CHM_OP_GATE] = describe_gate,
         [CHM_OP_GATHER] = describe_gather,
+        [CHM_OP_LINES] = describe_lines,
+        [CHM_OP_LOOP] = describe_loop,
         [CHM_OP_MATMUL] = chm_describe_matmul,
         [CHM_OP_MIXED_SPECTRUM] = chm_describe_mixed_spectrum,
         [CHM_OP_NORM] = describe_norm,
@@ -203,6 +228,7 @@ bool chm_demand_of(uint32_t op, const chm_call *call, chm_demand *demand)
         [CHM_OP_SOFTMAX] = describe_softmax,
         [CHM_OP_SPECTRUM] = chm_describe_spectrum,
         [CHM_OP_SPLINE] = describe_spline,
+        [CHM_OP_STRIP] = describe_strip,
         [CHM_OP_TABLE] = describe_table,
         [CHM_OP_TFLITE_BINARY] = describe_tflite_binary,
         [CHM_OP_TFLITE_LSTM] = chm_describe_tflite_lstm,

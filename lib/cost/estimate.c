@@ -4,6 +4,7 @@
 #include "lib/cost/hardware.h"
 #include "lib/cost/placement.h"
 #include "lib/runtime/instance.h"
+#include "lib/runtime/loops.h"
 #include "ops/all.h"
 #include "ops/core/codes.h"
 #include "ops/custom/custom.h"
@@ -133,6 +134,17 @@ static uint64_t count_of(chm_count64 count)
     return chm_lesser(chm_value64(count), CHM_COUNTLESS);
 }
 
+/* Each trip of a loop costs the same: nothing keeps a node's weights from one to the next. */
+static void repeat_cost(chimera_cost *cost, uint32_t runs)
+{
+    uint64_t *counts[] = {&cost->compute,       &cost->data_array,   &cost->mac,
+                          &cost->data_ocm,      &cost->data_external, &cost->loaded_bytes,
+                          &cost->stored_bytes};
+    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
+        *counts[i] = chm_count_product(*counts[i], runs);
+    chm_add_up(cost);
+}
+
 static chimera_cost cost_of_node(estimator *e, uint32_t index)
 {
     const chm_node_record *node = &chm_nodes(e->blob)[index];
@@ -141,6 +153,7 @@ static chimera_cost cost_of_node(estimator *e, uint32_t index)
     chm_visit visit =
         chm_visit_node(&e->placement, index, &demand, chm_find_op(chm_all_ops, node->op)->outputs);
     chimera_cost cost = chm_time_op(&demand, &visit.traffic, e->hardware, e->calibration);
+    repeat_cost(&cost, chm_node_runs(e->blob, index));
     cost.spilled_bytes = visit.spilled;
     cost.ocm_bytes = visit.resident;
     cost.ocm_needed_bytes = visit.wanted;

@@ -1,5 +1,7 @@
 #include "lib/cost/placement.h"
 
+#include "lib/runtime/loops.h"
+
 static const uint32_t unused = UINT32_MAX;
 
 /* One more than the nodes, so that a life can end after the last. */
@@ -33,6 +35,33 @@ static bool lives_outside(const chm_header *blob, const chm_tensor_record *tenso
     return tensor->space == CHM_IN_PORT || tensor->offset < blob->state.count;
 }
 
+/* Tensors are born and die at a node that uses them, or at either end of a loop that does. These
+ * are the nodes to look through for them. */
+static chm_turn users_near(const chm_header *blob, uint32_t node)
+{
+    uint32_t outermost = node;
+    for (uint32_t loop; (loop = chm_loop_around(blob, outermost)) < blob->nodes.count;)
+        outermost = loop;
+    bool loops = chm_nodes(blob)[outermost].op == CHM_OP_LOOP;
+    return (chm_turn){outermost, loops ? chm_loop_end(blob, outermost) : node + 1};
+}
+
+/* What outlives one trip must last through them all. */
+static void stretch_lives(chm_placement *p, uint32_t loop)
+{
+    uint32_t last = chm_loop_end(p->blob, loop) - 1;
+    for (uint32_t node = loop + 1; node <= last; node++) {
+        for (uint32_t i = 0; i < chm_nodes(p->blob)[node].operands.count; i++) {
+            chm_life *life = &p->lives[whole_of(p->blob, node, i)];
+            if (life->first_node < loop || life->last_node > last ||
+                chm_is_history(p->blob, node, i)) {
+                life->first_node = chm_min(life->first_node, loop);
+                life->last_node = chm_max(life->last_node, last);
+            }
+        }
+    }
+}
+
 void chm_start_placement(chm_placement *p, const chm_header *blob, void *workspace,
                          uint64_t ocm_bytes)
 {
@@ -49,6 +78,9 @@ void chm_start_placement(chm_placement *p, const chm_header *blob, void *workspa
             life->last_node = node;
         }
     }
+    for (uint32_t node = blob->nodes.count; node-- > 0;)
+        if (chm_nodes(blob)[node].op == CHM_OP_LOOP)
+            stretch_lives(p, node);
 }
 
 /* ---- The height of the stack at each node ---- */
@@ -96,20 +128,25 @@ static uint64_t placed_weights(const chm_demand *demand)
     return demand->passes > 1 || demand->rows > 1 ? demand->weight_bytes : 0;
 }
 
+static void stack_if_dying(chm_placement *p, uint32_t node, uint32_t whole)
+{
+    const chm_tensor_record *tensor = &chm_tensors(p->blob)[whole];
+    chm_life *life = &p->lives[whole];
+    bool streams = life->first_node == node && lives_outside(p->blob, tensor);
+    if (tensor->space == CHM_IN_BLOB || life->last_node != node || life->placed || streams)
+        return;
+    uint64_t top = stack(p, life->first_node, node, tensor->bytes);
+    life->placed = tensor->bytes;
+    life->spilled = (uint32_t)chm_lesser(chm_excess(top, p->ocm_bytes), tensor->bytes);
+}
+
 void chm_stack_node(chm_placement *p, uint32_t node, const chm_demand *demand)
 {
     stack(p, node, node, placed_weights(demand));
-    for (uint32_t i = 0; i < chm_nodes(p->blob)[node].operands.count; i++) {
-        uint32_t whole = whole_of(p->blob, node, i);
-        const chm_tensor_record *tensor = &chm_tensors(p->blob)[whole];
-        chm_life *life = &p->lives[whole];
-        bool streams = life->first_node == node && lives_outside(p->blob, tensor);
-        if (tensor->space == CHM_IN_BLOB || life->last_node != node || life->placed || streams)
-            continue;
-        uint64_t top = stack(p, life->first_node, node, tensor->bytes);
-        life->placed = tensor->bytes;
-        life->spilled = (uint32_t)chm_lesser(chm_excess(top, p->ocm_bytes), tensor->bytes);
-    }
+    chm_turn users = users_near(p->blob, node);
+    for (uint32_t user = users.first; user < users.end; user++)
+        for (uint32_t i = 0; i < chm_nodes(p->blob)[user].operands.count; i++)
+            stack_if_dying(p, node, whole_of(p->blob, user, i));
 }
 
 /* ---- What each node then moves ---- */
@@ -128,10 +165,31 @@ static void add_traffic(const chm_placement *p, uint32_t node, uint32_t operand,
         traffic->streamed.stored += touched;
     else if (written)
         traffic->awaited.stored += spilled;
+    else if (outside && chm_loop_around(p->blob, node) < p->blob->nodes.count)
+        traffic->streamed.loaded += touched;
     else if (!outside || life->first_node != node)
         traffic->awaited.loaded += spilled;
     else if (first_mention(p->blob, node, operand) || !life->placed)
         traffic->streamed.loaded += life->placed ? life->placed : touched;
+}
+
+static void count_life(chm_placement *p, uint32_t node, chm_life *life, chm_visit *visit)
+{
+    uint32_t resident = life->placed - life->spilled;
+    if (life->first_node == node && !life->counted) {
+        life->counted = true;
+        visit->wanted += life->placed;
+        visit->resident += resident;
+        visit->spilled += life->spilled;
+        p->wanted += life->placed;
+        p->resident += resident;
+    }
+    if (life->last_node == node && life->counted) {
+        life->counted = false;
+        life->first_node = unused;
+        p->wanted -= life->placed;
+        p->resident -= resident;
+    }
 }
 
 chm_visit chm_visit_node(chm_placement *p, uint32_t node, const chm_demand *demand,
@@ -143,23 +201,11 @@ chm_visit chm_visit_node(chm_placement *p, uint32_t node, const chm_demand *dema
                        .wanted = p->wanted + weights,
                        .resident = p->resident + weights - spilled,
                        .spilled = spilled};
-    for (uint32_t i = 0; i < chm_nodes(p->blob)[node].operands.count; i++) {
+    for (uint32_t i = 0; i < chm_nodes(p->blob)[node].operands.count; i++)
         add_traffic(p, node, i, i < outputs, demand->touched[i], &visit.traffic);
-        const chm_life *life = &p->lives[whole_of(p->blob, node, i)];
-        if (!first_mention(p->blob, node, i))
-            continue;
-        uint32_t resident = life->placed - life->spilled;
-        if (life->first_node == node) {
-            visit.wanted += life->placed;
-            visit.resident += resident;
-            visit.spilled += life->spilled;
-            p->wanted += life->placed;
-            p->resident += resident;
-        }
-        if (life->last_node == node) {
-            p->wanted -= life->placed;
-            p->resident -= resident;
-        }
-    }
+    chm_turn users = users_near(p->blob, node);
+    for (uint32_t user = users.first; user < users.end; user++)
+        for (uint32_t i = 0; i < chm_nodes(p->blob)[user].operands.count; i++)
+            count_life(p, node, &p->lives[whole_of(p->blob, user, i)], &visit);
     return visit;
 }

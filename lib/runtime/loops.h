@@ -28,6 +28,12 @@ static inline uint32_t chm_loop_end(const chm_header *blob, uint32_t index)
     return index + 1 + chm_loop_at(blob, index)->nodes;
 }
 
+/* Whether an operand holds what one trip leaves for the next. */
+static inline bool chm_is_history(const chm_header *blob, uint32_t index, uint32_t operand)
+{
+    return chm_nodes(blob)[index].op == CHM_OP_LINES && operand == 1;
+}
+
 /* The first loop whose parameters, turns or nesting are unsound, or the number of nodes. The other
  * functions need a blob that has none. */
 uint32_t chm_unsound_loop(const chm_header *blob);

@@ -201,7 +201,7 @@ Test(released, ops_ask_for_exactly_the_recorded_scratch)
 
 Test(released, every_op_has_several_slices_in_some_blob)
 {
-    uint64_t present = 0, with_lanes = 0, with_both = 0;
+    uint64_t present = 0, with_lanes = 0, with_steps = 0, with_both = 0;
     chm_texts paths = blob_paths(EVERY_BLOB);
     for (size_t i = 0; i < paths.count; i++) {
         const chm_header *blob = open_blob(paths.items[i], NULL, 0)->model->blob;
@@ -209,15 +209,19 @@ Test(released, every_op_has_several_slices_in_some_blob)
             const chm_node_record *node = &chm_nodes(blob)[n];
             present |= (uint64_t)1 << node->op;
             with_lanes |= (uint64_t)(node->lanes > 1) << node->op;
+            with_steps |= (uint64_t)(node->steps > 1) << node->op;
             with_both |= (uint64_t)(node->lanes > 1 && node->steps > 1) << node->op;
         }
     }
     for (const chimera_op *const *op = chm_all_ops; *op; op++) {
         uint32_t code = (*op)->code;
         cr_expect(present >> code & 1, "no blob has a %s op", chm_op_name(code));
-        cr_expect(code == CHM_OP_CUSTOM || with_lanes >> code & 1,
+        bool one_lane = code == CHM_OP_CUSTOM || code == CHM_OP_LOOP || code == CHM_OP_STRIP ||
+                        code == CHM_OP_LINES;
+        cr_expect(one_lane || with_lanes >> code & 1,
                   "no blob has a %s op with several lanes", chm_op_name(code));
     }
+    cr_expect(with_steps >> CHM_OP_STRIP & 1, "no blob has a strip op with several steps");
     const uint32_t stepped[] = {CHM_OP_ATTENTION,         CHM_OP_CONV,
                                 CHM_OP_RECURRENT,         CHM_OP_REDUCE,
                                 CHM_OP_TFLITE_LSTM,       CHM_OP_WIDE_ATTENTION,

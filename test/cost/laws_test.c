@@ -216,3 +216,23 @@ Test(laws, damaged_blobs_are_refused_or_keep_the_sums)
     }
     cr_expect(accepted > 1000 && refused > 1000);
 }
+
+/* Strips trade room in the OCM for more trips of the weights through it. */
+Test(laws, strips_need_less_ocm_and_no_fewer_cycles)
+{
+    chm_graph *graph = chm_graph_new(test_job());
+    chm_tensor *x = graph_input(graph, "x", CHM_SHAPE(4096, 16));
+    x = chm_dense(graph, x, random_constant(graph, CHM_SHAPE(256, 16), 0.2), NULL);
+    x = chm_apply(graph, x, (chm_unary){CHM_CLIP, 0, 6});
+    finished(graph, chm_dense(graph, x, random_constant(graph, CHM_SHAPE(16, 256), 0.2), NULL));
+    chm_compile_options options = {.shapes_only = true, .precision = CHM_PRECISION_INT8};
+    chimera_cost whole = estimate_of(chm_compile(graph, &options).blob, default_hardware()).run;
+    options.max_arena = 100000;
+    chimera_cost strips = estimate_of(chm_compile(graph, &options).blob, default_hardware()).run;
+    cr_expect_gt(whole.ocm_needed_bytes, 4096 * 256);
+    cr_expect_lt(strips.ocm_needed_bytes, 4096 * 256 / 2);
+    cr_expect_geq(strips.mac, whole.mac);
+    cr_expect_geq(strips.macs, whole.macs);
+    cr_expect_gt(strips.loaded_bytes, whole.loaded_bytes);
+    cr_expect_eq(strips.source_macs, whole.source_macs);
+}

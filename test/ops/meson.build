@@ -5,6 +5,7 @@ sources = files(
   'dense_test.c',
   'forced.c',
   'int16_test.c',
+  'loop_test.c',
   'movement_test.c',
   'normalising_test.c',
   'packed_test.c',

@@ -2,6 +2,7 @@ sources = files(
   'describe_test.c',
   'fixture.c',
   'load_test.c',
+  'loops_test.c',
   'run_test.c',
   'stack_test.c',
   'state_test.c',

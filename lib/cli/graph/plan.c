@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "lib/cli/graph/model.h"
+#include "lib/runtime/loops.h"
 
 uint32_t chm_whole_index(const chm_header *blob, uint32_t tensor)
 {
@@ -15,6 +16,25 @@ static void add_block(chm_job *job, chm_plan_view *plan, chm_arena_block block)
     plan->blocks = chm_grow(job, plan->blocks, plan->count, sizeof *plan->blocks);
     plan->blocks[plan->count] = block;
     plan->count += block.bytes > 0;
+}
+
+/* Of a tensor that this operand is the first to mention: it is alive from the start of any loop
+ * that it outlasts. */
+static uint32_t birth_of(const chm_header *blob, uint32_t node, uint32_t operand, uint32_t last)
+{
+    bool history = chm_is_history(blob, node, operand);
+    for (uint32_t loop; (loop = chm_loop_around(blob, node)) < blob->nodes.count; node = loop)
+        if (!history && last < chm_loop_end(blob, loop))
+            break;
+    return node;
+}
+
+static int by_birth(const void *a, const void *b)
+{
+    const chm_arena_block *first = a, *second = b;
+    if (first->first_node != second->first_node)
+        return first->first_node < second->first_node ? -1 : 1;
+    return (first->offset > second->offset) - (first->offset < second->offset);
 }
 
 static void find_blocks(chm_job *job, const chm_header *blob, chm_plan_view *plan)
@@ -34,7 +54,7 @@ static void find_blocks(chm_job *job, const chm_header *blob, chm_plan_view *pla
             const char *name = chm_text_at(blob, tensor->name);
             add_block(job, plan,
                       (chm_arena_block){*name ? name : "(temporary)", start + tensor->offset,
-                                        tensor->bytes, i, tensor->last_node});
+                                        tensor->bytes, birth_of(blob, i, k, tensor->last_node), tensor->last_node});
         }
         add_block(job, plan,
                   (chm_arena_block){"(scratch)", start + node->scratch.offset, node->scratch.count,
@@ -84,6 +104,7 @@ chm_plan_view chm_view_plan(chm_job *job, const chm_header *blob)
 {
     chm_plan_view plan = {.live_bytes = chm_alloc(job, blob->nodes.count, sizeof(uint64_t))};
     find_blocks(job, blob, &plan);
+    qsort(plan.blocks, plan.count, sizeof *plan.blocks, by_birth);
     count_live_bytes(job, blob, &plan);
     uint64_t peak = chm_recorded_count(blob, "peak_node");
     plan.peak = peak < blob->nodes.count ? (uint32_t)peak : 0;
