@@ -50,14 +50,15 @@ static void describe_strip(const chm_call *call, chm_demand *d)
 {
     const chm_strip_params *p = call->params;
     uint32_t bytes = chm_times(p->rows, p->window.bytes);
-    each_element(call, d, 2, bytes / chm_element_bytes(call, 0), CHM_ALU_SIMPLE);
+    each_element(call, d, 2, bytes / chm_greater(chm_element_bytes(call, 0), 1), CHM_ALU_SIMPLE);
 }
 
 /* The history goes in and out. */
 static void describe_lines(const chm_call *call, chm_demand *d)
 {
     const chm_lines_params *p = call->params;
-    uint32_t kept = (p->window.bytes - p->window.advance) / chm_element_bytes(call, 0);
+    uint32_t kept =
+        (p->window.bytes - p->window.advance) / chm_greater(chm_element_bytes(call, 0), 1);
     each_element(call, d, 2, chm_max(2 * kept, 1), CHM_ALU_SIMPLE);
 }
 

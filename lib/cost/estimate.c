@@ -137,8 +137,8 @@ static uint64_t count_of(chm_count64 count)
 /* Each trip of a loop costs the same: nothing keeps a node's weights from one to the next. */
 static void repeat_cost(chimera_cost *cost, uint32_t runs)
 {
-    uint64_t *counts[] = {&cost->compute,       &cost->data_array,   &cost->mac,
-                          &cost->data_ocm,      &cost->data_external, &cost->loaded_bytes,
+    uint64_t *counts[] = {&cost->compute,     &cost->data_array,    &cost->mac,
+                          &cost->data_ocm,    &cost->data_external, &cost->loaded_bytes,
                           &cost->stored_bytes};
     for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
         *counts[i] = chm_count_product(*counts[i], runs);

@@ -218,8 +218,8 @@ Test(released, every_op_has_several_slices_in_some_blob)
         cr_expect(present >> code & 1, "no blob has a %s op", chm_op_name(code));
         bool one_lane = code == CHM_OP_CUSTOM || code == CHM_OP_LOOP || code == CHM_OP_STRIP ||
                         code == CHM_OP_LINES;
-        cr_expect(one_lane || with_lanes >> code & 1,
-                  "no blob has a %s op with several lanes", chm_op_name(code));
+        cr_expect(one_lane || with_lanes >> code & 1, "no blob has a %s op with several lanes",
+                  chm_op_name(code));
     }
     cr_expect(with_steps >> CHM_OP_STRIP & 1, "no blob has a strip op with several steps");
     const uint32_t stepped[] = {CHM_OP_ATTENTION,         CHM_OP_CONV,

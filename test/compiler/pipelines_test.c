@@ -76,10 +76,10 @@ Test(pipelines, give_the_bits_of_whole_instructions)
     for (t.seed = seeds.first; t.seed < seeds.first + seeds.count; t.seed++) {
         chm_job *job = chm_job_child(test_job());
         chm_graph *graph = random_graph_from(job, t.seed).graph;
-        t.options = (chm_compile_options){
-            .calibration = random_samples(graph, 2, -2, 2),
-            .precision = t.seed % 3 ? CHM_PRECISION_INT8 : CHM_PRECISION_FX32,
-            .tune = (chm_tune)(t.seed % CHM_TUNES)};
+        t.options =
+            (chm_compile_options){.calibration = random_samples(graph, 2, -2, 2),
+                                  .precision = t.seed % 3 ? CHM_PRECISION_INT8 : CHM_PRECISION_FX32,
+                                  .tune = (chm_tune)(t.seed % CHM_TUNES)};
         t.plain = chm_compile(graph, &t.options);
         t.expected = run_blob(&t.plain, t.options.calibration, true);
         t.program = chm_lower(job, t.plain.graph, t.options.tune);

@@ -76,7 +76,7 @@ Test(plan, outputs_trail_their_inputs)
 static void compile_in_small_arena(chm_job *job, void *graph)
 {
     (void)job;
-    chm_compile(graph, &(chm_compile_options){.shapes_only = true, .max_arena = TENSOR_BYTES});
+    chm_compile(graph, &(chm_compile_options){.shapes_only = true, .max_arena = 256});
 }
 
 Test(plan, a_limit_that_is_missed_names_the_peak)

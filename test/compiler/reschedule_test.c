@@ -43,8 +43,9 @@ static chm_graph *mobile_network(void)
 
 static chm_tensor *dense_at(chm_graph *graph, chm_tensor *x, int64_t filters, int bits)
 {
-    chm_tensor *y = chm_dense(graph, x, random_constant(graph, CHM_SHAPE(filters, chm_last_dim(x)), 0.2),
-                              random_constant(graph, CHM_SHAPE(filters), 0.2));
+    chm_tensor *y =
+        chm_dense(graph, x, random_constant(graph, CHM_SHAPE(filters, chm_last_dim(x)), 0.2),
+                  random_constant(graph, CHM_SHAPE(filters), 0.2));
     y->producer->bits = bits;
     return y;
 }
@@ -69,9 +70,10 @@ static chm_graph *transformer_block(int64_t batch, bool joined, int bits)
         parts[i] = chm_reshape(graph, parts[i], CHM_SHAPE(batch, TOKENS, HEADS, HEAD_SIZE));
         parts[i] = chm_move_axis(graph, parts[i], 1, i == 1 ? 3 : 2);
     }
-    chm_tensor *scores = chm_apply(graph, chm_matmul(graph, parts[0], parts[1]),
-                                   (chm_unary){CHM_AFFINE, 0.25, 0});
-    chm_tensor *y = chm_matmul(graph, chm_softmax_along(graph, scores, 3, (chm_softmax){0}), parts[2]);
+    chm_tensor *scores =
+        chm_apply(graph, chm_matmul(graph, parts[0], parts[1]), (chm_unary){CHM_AFFINE, 0.25, 0});
+    chm_tensor *y =
+        chm_matmul(graph, chm_softmax_along(graph, scores, 3, (chm_softmax){.scale = 1}), parts[2]);
     y = chm_reshape(graph, chm_move_axis(graph, y, 1, 2), x->shape);
     return finished(graph, dense_at(graph, y, 16, bits));
 }
@@ -119,8 +121,9 @@ static uint64_t executed_macs(const chm_compiled *compiled)
  * the blob for that. */
 static chm_compiled expect_to_shrink(const chm_graph *graph, chm_tune tune, double share)
 {
-    attempt a = {graph, {random_samples(graph, 2, -0.9, 0.9), .precision = CHM_PRECISION_INT8,
-                         .tune = tune}};
+    attempt a = {
+        graph,
+        {random_samples(graph, 2, -0.9, 0.9), .precision = CHM_PRECISION_INT8, .tune = tune}};
     chm_compiled plain = chm_compile(graph, &a.options), fitted = plain;
     results expected = run_blob(&plain, a.options.calibration, false);
     size_t least = least_arena(a);

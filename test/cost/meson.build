@@ -1,5 +1,7 @@
 sources = files(
   '../compiler/random_graph.c',
+  '../compiler/random_layers.c',
+  '../compiler/random_masks.c',
   'arguments_test.c',
   'by_hand_test.c',
   'estimates.c',

@@ -66,9 +66,11 @@ static void check_strip(chm_strip_params p, uint32_t trip)
         else if (p.mode == CHM_STRIP_FETCH)
             expected[i] = (uint8_t)p.fill;
     }
-    run_checked(&chimera_op_strip,
-                &(chm_call){&p, sizeof p, {p.rows * output_row, p.rows * input_row},
-                            .data = {output, input}, .trip = trip});
+    run_checked(&chimera_op_strip, &(chm_call){&p,
+                                               sizeof p,
+                                               {p.rows * output_row, p.rows * input_row},
+                                               .data = {output, input},
+                                               .trip = trip});
     cr_assert_arr_eq(output, expected, p.rows * output_row);
 }
 
@@ -94,8 +96,10 @@ Test(loop, lines_make_a_window_out_of_what_each_trip_adds)
             for (uint32_t k = kept; k < p.window.bytes; k++)
                 if (place_of(&p.window, trip, k) >= 0)
                     window[k] = tensor[place_of(&p.window, trip, k)];
-            run_checked(&chimera_op_lines, &(chm_call){&p, sizeof p, {p.window.bytes, kept},
-                                                       .data = {window, history}, .trip = trip});
+            run_checked(
+                &chimera_op_lines,
+                &(chm_call){
+                    &p, sizeof p, {p.window.bytes, kept}, .data = {window, history}, .trip = trip});
             for (uint32_t k = 0; k < p.window.bytes; k++) {
                 int64_t place = place_of(&p.window, trip, k);
                 cr_assert_eq(window[k], place < 0 ? p.fill : tensor[place]);

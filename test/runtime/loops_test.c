@@ -46,7 +46,7 @@ Test(loops, need_a_body_that_fits_and_some_trips)
         {outer, {nodes, 0}, outer},
         {outer, {nodes, CHM_LOOP_MOST_TRIPS + 1}, outer},
         {outer, {sound->nodes.count - outer, 2}, outer},
-        {outer, {inner - outer + 1, 2}, inner},                  /* it ends inside the inner one */
+        {outer, {inner - outer + 1, 2}, inner}, /* it ends inside the inner one */
         {inner, {chm_loop_at(sound, inner)->nodes - 1, 2}, inner}, /* with a turn too many */
     };
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {

@@ -54,7 +54,8 @@ static void find_blocks(chm_job *job, const chm_header *blob, chm_plan_view *pla
             const char *name = chm_text_at(blob, tensor->name);
             add_block(job, plan,
                       (chm_arena_block){*name ? name : "(temporary)", start + tensor->offset,
-                                        tensor->bytes, birth_of(blob, i, k, tensor->last_node), tensor->last_node});
+                                        tensor->bytes, birth_of(blob, i, k, tensor->last_node),
+                                        tensor->last_node});
         }
         add_block(job, plan,
                   (chm_arena_block){"(scratch)", start + node->scratch.offset, node->scratch.count,

@@ -2,11 +2,14 @@
 
 #include "lib/runtime/tools.h"
 #include "ops/all.h"
+#include "ops/conv/geometry.h"
+#include "ops/product/dense.h"
 
 enum {
     /* In MACs. A node in the blob costs flash, which this makes count for something. */
     ELEMENT_WORK = 10,
     BYTE_WORK = 2,
+    UNPACKING_WORK = 4,
     CALL_WORK = 400,
     NODE_WORK = 4000,
     MOST_PARAMS_WORDS = 128,
@@ -19,8 +22,9 @@ typedef struct tally {
     int64_t kept;                     /* bytes, throughout the loop */
     int64_t passing[CHM_MOST_STAGES]; /* while each stage runs */
     int64_t nodes;
-    double work;  /* for each run of the loop */
-    double waste; /* for all of them */
+    int64_t fastest; /* bytes a trip, of any window */
+    double work;     /* for each run of the loop */
+    double waste;    /* for all of them */
 } tally;
 
 static int64_t aligned_bytes(const tally *t, int64_t bytes)
@@ -52,14 +56,18 @@ static bool check_batch(const chm_station *station, const chm_target *target, ch
     return chm_find_op(chm_all_ops, origin->op)->check(&call, work);
 }
 
-/* Each lane of a product goes through all of its weights. */
+/* Each lane of a product goes through all of its weights, and may have to unpack them. */
 static double lane_work(const chm_instruction *instruction)
 {
-    double bytes = 0;
-    for (size_t i = 2; instruction->macs && i < CHM_MAX_OPERANDS; i++)
-        if (instruction->operands[i] && instruction->operands[i]->space == CHM_IN_BLOB)
-            bytes += (double)chm_buffer_bytes(instruction->operands[i]);
-    return bytes;
+    uint32_t op = instruction->op;
+    if (op == CHM_OP_DENSE)
+        return (double)instruction->operands[CHM_DENSE_WEIGHTS]->count;
+    if (!chm_is_convolution(op))
+        return 0;
+    const chm_conv_params *p = instruction->params;
+    bool packed = op == CHM_OP_PACKED_CONV || op == CHM_OP_PACKED_WIDE_CONV;
+    return (packed ? UNPACKING_WORK : 1.0) * chm_filter_depth(p) * chm_output_channels(p) *
+           p->maxout;
 }
 
 /* At most this many trips reach padding, and so need instructions of their own. */
@@ -77,7 +85,9 @@ static bool count_station(tally *t, const chm_station *station, size_t at)
     if (!stage->passes && !check_batch(station, t->target, &work))
         return false;
     t->passing[at] += aligned_bytes(t, work.scratch_bytes);
-    for (size_t i = 1; i < CHM_MAX_OPERANDS; i++) {
+    for (size_t i = 0; i < CHM_MAX_OPERANDS; i++) {
+        if (station->batch.units * stage->flows[i].step > t->fastest)
+            t->fastest = station->batch.units * stage->flows[i].step;
         if (chm_is_fetched(station, i)) {
             int64_t bytes = chm_batch_bytes(&stage->flows[i], station->batch.units);
             t->passing[at] += aligned_bytes(t, bytes);
@@ -127,5 +137,6 @@ bool chm_price_pipeline(const chm_pipeline *p, const chm_target *target, uint32_
     *price = (chm_price){t.kept + most - chm_best_overlap(p, &overlap),
                          t.work * runs + t.waste + NODE_WORK * (double)t.nodes};
     /* A window's start must fit the blob's field on every trip. */
-    return t.nodes <= MOST_NODES && trips <= CHM_LOOP_MOST_TRIPS && most < CHM_TOO_LARGE / 2;
+    return t.nodes <= MOST_NODES && trips <= CHM_LOOP_MOST_TRIPS && most < CHM_TOO_LARGE / 4 &&
+           t.fastest < CHM_TOO_LARGE / 4 / trips;
 }

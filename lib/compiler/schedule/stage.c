@@ -225,16 +225,15 @@ static uint32_t slowest_axis(const chm_walk *walk)
     return axis;
 }
 
-/* In elements, from the walk's start; a span of 0 if it goes backwards. */
+/* In elements. The step is negative if the walk goes backwards. */
 static chm_flow walk_flow(const chm_walk *walk, size_t tensor)
 {
-    uint32_t slowest = slowest_axis(walk);
-    chm_flow flow = {walk->axes[slowest].strides[tensor], walk->starts[tensor], 1, 0};
-    for (const chm_axis *axis = walk->axes; axis <= walk->axes + slowest; axis++) {
-        if (axis->length > 1 && axis->strides[tensor] < 0)
-            return (chm_flow){0};
-        if (axis < walk->axes + slowest)
-            flow.span += (int64_t)(axis->length - 1) * axis->strides[tensor];
+    const chm_axis *slowest = &walk->axes[slowest_axis(walk)];
+    chm_flow flow = {slowest->strides[tensor], walk->starts[tensor], 1, 0};
+    for (const chm_axis *axis = walk->axes; axis < slowest; axis++) {
+        int64_t reach = (int64_t)(axis->length - 1) * axis->strides[tensor];
+        flow.start += reach < 0 ? reach : 0;
+        flow.span += reach < 0 ? -reach : reach;
     }
     return flow;
 }
@@ -243,6 +242,7 @@ static void take_walk(chm_stage *stage, size_t operand, size_t tensor)
 {
     chm_flow flow = walk_flow(stage->instruction->params, tensor);
     int64_t size = size_of(stage, operand);
+    stage->units = flow.step < 0 ? 0 : stage->units;
     stage->flows[operand] =
         (chm_flow){flow.step * size, flow.start * size, flow.span * size,
                    (int64_t)chm_buffer_bytes(stage->instruction->operands[operand])};
@@ -262,7 +262,7 @@ static void describe_copy(chm_stage *stage)
     const chm_walk *walk = stage->instruction->params;
     chm_flow output = walk_flow(walk, 0);
     int64_t units = walk->axes[slowest_axis(walk)].length;
-    if (!output.step || output.start + output.span > output.step ||
+    if (output.step <= 0 || output.start + output.span > output.step ||
         units * output.step > (int64_t)stage->instruction->operands[0]->count)
         return;
     stage->units = units;
@@ -278,7 +278,8 @@ static void resize_walk(void *params, const chm_batch *batch, const chm_stage *s
     walk->axes[slowest_axis(walk)].length = (uint32_t)batch->units;
     for (size_t tensor = 0; tensor < 2; tensor++, operand++)
         if (operand > 0 && stage->flows[operand].step)
-            walk->starts[tensor] = 0;
+            walk->starts[tensor] -=
+                (uint32_t)(stage->flows[operand].start / size_of(stage, operand));
 }
 
 /* A COPY of a few runs of neighbours, as in a slice, a join or a repeated edge. */
@@ -323,6 +324,8 @@ static stage_kind kind_of(uint32_t op)
         [CHM_OP_GATE] = {describe_gate, resize_gate},
         [CHM_OP_MIXED_SPECTRUM] = {describe_spectrum, resize_spectrum},
         [CHM_OP_NORM] = {describe_line, resize_rows},
+        [CHM_OP_PACKED_CONV] = {describe_conv, resize_conv},
+        [CHM_OP_PACKED_WIDE_CONV] = {describe_conv, resize_conv},
         [CHM_OP_POOL] = {describe_pool, resize_pool},
         [CHM_OP_REDUCE] = {describe_reduce, resize_reduce},
         [CHM_OP_SOFTMAX] = {describe_line, resize_rows},
