@@ -20,7 +20,7 @@ Test(compile, prints_the_sizes_that_inspect_and_the_library_give)
     const char *json = output_of("inspect g.chm --json");
     cr_expect_eq(json_number(json, "arena_bytes"), arena);
     cr_expect_eq(json_number(json, "blob_bytes"), blob.size);
-    expect_message(chm_text(test_job(), BACK_END RANGES "-o small.chm --max-arena %zu", arena / 8),
+    expect_message(chm_text(test_job(), BACK_END RANGES "-o small.chm --max-arena %zu", arena / 80),
                    1, "arena");
     cr_expect_str_eq(shell("ls").out, "g.chm\n");
 }
