@@ -28,6 +28,17 @@ CHM_INLINE chm_field chm_field_of(uint32_t bits, uint32_t width, uint32_t j)
                        (uint8_t)(((1U << width) - 1) << below)};
 }
 
+/* A field's mask in every byte of a word. A core with a barrel shifter can shift and mask in one
+ * instruction, but only by a register, so this hides from the compiler that it is a constant. */
+CHM_INLINE uint32_t chm_field_mask(uint32_t bits, uint32_t width)
+{
+    uint32_t mask = chm_field_of(bits, width, 0).mask * 0x01010101U;
+#ifdef __GNUC__
+    __asm__("" : "+r"(mask));
+#endif
+    return mask;
+}
+
 /* Four codes, from a word of each of a chunk's rows. */
 CHM_INLINE uint32_t chm_codes_in_word(const uint32_t *rows, uint32_t bits, uint32_t j)
 {
@@ -38,7 +49,7 @@ CHM_INLINE uint32_t chm_codes_in_word(const uint32_t *rows, uint32_t bits, uint3
         if (bits & width)
             codes |= (f.shift >= f.place ? rows[f.row] >> (f.shift - f.place)
                                          : rows[f.row] << (f.place - f.shift)) &
-                     f.mask * 0x01010101U;
+                     chm_field_mask(bits, width);
     }
     return codes;
 }
