@@ -41,6 +41,7 @@ static bool choose_bits(chm_shrinker *shrinker, chm_widening *widening)
     const chm_node_list layers = shrinker->widenable;
     if (!chm_blob_fits(shrinker))
         chm_fit_blob(shrinker);
+    chm_correct_drift(shrinker);
     if (!shrinker->trials || options->precision != CHM_PRECISION_AUTO || !layers.count ||
         chm_widening_is_wasted(shrinker))
         return false;

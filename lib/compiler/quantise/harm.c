@@ -50,10 +50,7 @@ bool chm_widening_is_wasted(const chm_shrinker *s)
 {
     /* In dB. Past the second, what is left on unseen data is mostly the weights' doing. */
     const double least_gain = 3, enough = 24, asked = s->options->min_snr;
-    bool packs = false;
-    for (size_t i = 0; i < s->count; i++)
-        packs |= s->layers[i].bits < 8;
-    if (!packs || !chm_shrinks_weights(s->options))
+    if (!chm_took_bits(s))
         return false;
     const double narrow = chm_snr_with_activations(s, 8);
     if (asked == 0 && narrow >= enough)

@@ -4,6 +4,7 @@ compiler_sources += files(
   'check.c',
   'clipping.c',
   'diagnose.c',
+  'drift.c',
   'factor.c',
   'few_bits.c',
   'fitted.c',

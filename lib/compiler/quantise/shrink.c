@@ -3,11 +3,13 @@
 #include "lib/compiler/quantise/few_bits.h"
 #include "lib/compiler/quantise/gram.h"
 
+#include <string.h>
+
 enum {
     FEWEST_PACKED_WEIGHTS = 256,
     TINY_WEIGHTS = 1024,
     TINY_SHARE = 20, /* of the mean layer's */
-    MOST_NAMED_LAYERS = 3
+    NAMES_WIDTH = 64 /* characters of a line of the report */
 };
 
 bool chm_worth_packing(const chm_node *node)
@@ -55,7 +57,8 @@ chm_shrinker chm_start_shrinking(chm_graph *graph, chm_trials *trials, chm_node_
         if (!chm_worth_packing(node))
             continue;
         const uint32_t bits = node->weight_bits ? node->weight_bits : 8;
-        s.layers[s.count] = (chm_packable){node, chm_count(node->inputs[1]), bits, .bits = bits};
+        s.layers[s.count] =
+            (chm_packable){node, chm_count(node->inputs[1]), bits, bits, .bits = bits};
         s.layers[s.count++].filters[bits] = node->int8_filters;
     }
     if (trials && chm_shrinks_weights(options))
@@ -65,22 +68,32 @@ chm_shrinker chm_start_shrinking(chm_graph *graph, chm_trials *trials, chm_node_
     return s;
 }
 
+bool chm_took_bits(const chm_shrinker *s)
+{
+    for (const chm_packable *layer = s->layers; layer < s->layers + s->count; layer++)
+        if (layer->bits < layer->source_bits)
+            return true;
+    return false;
+}
+
 /* ---- The report ---- */
 
 static void report_width(const chm_shrinker *s, uint32_t bits, double all_weights, chm_texts *notes)
 {
     chm_job *job = s->graph->job;
     const char *names = "";
-    size_t count = 0, weights = 0;
+    size_t count = 0, named = 0, weights = 0;
     for (const chm_packable *layer = s->layers; layer < s->layers + s->count; layer++) {
         if (layer->bits != bits)
             continue;
         weights += layer->weights;
-        if (count++ < MOST_NAMED_LAYERS)
-            names = chm_text(job, "%s%s%s", names, *names ? ", " : "", layer->node->name);
+        if (count++ == 0 ||
+            (named == count - 1 && strlen(names) + strlen(layer->node->name) < NAMES_WIDTH))
+            names = chm_text(job, "%s%s%.*s", names, named++ ? ", " : "", NAMES_WIDTH,
+                             layer->node->name);
     }
-    if (count > MOST_NAMED_LAYERS)
-        names = chm_text(job, "%s and %zu more", names, count - MOST_NAMED_LAYERS);
+    if (count > named)
+        names = chm_text(job, "%s and %zu more", names, count - named);
     if (count)
         chm_append_text(job, notes,
                         chm_text(job, "  %u bits  %5.1f%% of weights  %s", (unsigned)bits,
@@ -89,7 +102,7 @@ static void report_width(const chm_shrinker *s, uint32_t bits, double all_weight
 
 static const char *loss_text(const chm_shrinker *s)
 {
-    if (!chm_shrinks_weights(s->options))
+    if (!chm_took_bits(s))
         return ", as in the model's file";
     if (!s->trials)
         return "; add --calib to round them better and to see what that loses";

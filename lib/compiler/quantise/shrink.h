@@ -13,6 +13,7 @@ enum {
 typedef struct chm_packable {
     chm_node *node;
     size_t weights;
+    uint32_t source_bits;
     uint32_t most_bits;
     const struct chm_filters *filters[CHM_WEIGHT_WIDTHS]; /* those made so far */
     double harm[CHM_WEIGHT_WIDTHS];                       /* noise that it adds to the results */
@@ -47,6 +48,12 @@ chm_shrinker chm_start_shrinking(chm_graph *graph, chm_trials *trials, chm_node_
 
 /* Sets a layer's weights, and rounds them if that is not done yet. */
 void chm_set_weight_bits(const chm_shrinker *s, chm_packable *layer, uint32_t bits);
+
+/* Whether any layer now has fewer bits than it came with. */
+bool chm_took_bits(const chm_shrinker *s);
+
+/* If so, takes the mean error that this leaves in the results out of the last layers' biases. */
+void chm_correct_drift(const chm_shrinker *s);
 
 /* Whether the blob meets --max-blob as things are, whichever processor it is tuned for. */
 bool chm_blob_fits(const chm_shrinker *s);
