@@ -25,11 +25,24 @@ endif
 
 graph_dir = get_option('datadir') / 'chimera'
 
+gestures = 'hand_relax,hand_close,wrist_flexion,wrist_extension,ulnar_deviation,radial_deviation'
+
 waveformer_source = [
   files('waveformer/waveformer_int8.onnx'),
   '--ranges', files('waveformer/waveformer_int8.tranges'),
-  '--labels', 'hand_relax,hand_close,wrist_flexion,wrist_extension,ulnar_deviation,radial_deviation',
+  '--labels', gestures,
 ]
+
+# For 1 MB of flash and 256 KB of RAM.
+waveformer_small_source = [
+  files('waveformer/waveformer_fp32.onnx'),
+  '--max-blob', '896kB',
+  '--input-type', 'input=int8:1/128',
+  '--labels', gestures,
+]
+foreach gesture : gestures.split(',')
+  waveformer_small_source += ['--calib', files('waveformer/examples' / gesture + '.csv')]
+endforeach
 
 asvspoof_source = [
   files('asvspoof/asvspoof_backend.onnx'),
@@ -41,6 +54,13 @@ asvspoof_source = [
 waveformer_blob = custom_target('waveformer',
   output: 'waveformer.chm',
   command: [compile_blob, waveformer_source, '-o', '@OUTPUT@'],
+  install: true,
+  install_dir: graph_dir,
+)
+
+waveformer_small_blob = custom_target('waveformer-small',
+  output: 'waveformer-small.chm',
+  command: [compile_blob, waveformer_small_source, '-o', '@OUTPUT@'],
   install: true,
   install_dir: graph_dir,
 )

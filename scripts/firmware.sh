@@ -56,6 +56,7 @@ build chimera images
 rm -rf "$out/expected"
 mkdir -p "$out/expected"
 expect waveformer graphs/waveformer/examples 1
+expect waveformer_small graphs/waveformer/examples 1
 expect asvspoof graphs/asvspoof/examples 1
 if [[ -n ${REFERENCE_DATA:-} ]]; then
     for model in ad kws resnet8 vww; do

@@ -18,7 +18,8 @@ CHM_OWN_FRAME static void scale_blocks(uint8_t *restrict weights, const uint8_t 
         }
         for (uint32_t k = first; k < chm_min(first + p.block, tile.depth); k += tile.run) {
             for (size_t i = 0; i < period; i++) {
-                int product = ((int8_t)weights[i] - zeros[i]) * gains[i] + half;
+                int16_t level = (int16_t)((int8_t)weights[i] - zeros[i]);
+                int product = level * gains[i] + half - (level < 0);
                 weights[i] = (uint8_t)((uint16_t)(product * lift) >> 8);
             }
             weights += period;

@@ -11,7 +11,7 @@
  * If `block` is not 0, so many weights of a filter share a zero and a gain. The codes are then
  * followed by uint8 [block][zero, gain][channel], and a weight is the low byte of
  *
- *     ((code - packing.zero - zero) * gain + 2^(bits - 2)) >> (bits - 1) */
+ *     (code - packing.zero - zero) * gain / 2^(bits - 1), rounded with ties away from zero */
 #ifndef CHM_PACKING_H
 #define CHM_PACKING_H
 

@@ -108,3 +108,16 @@ Test(bench, the_programs_for_the_shipped_graphs_need_no_argument)
         expect_within(result.out, "windows per second");
     }
 }
+
+Test(compile, packs_weights_as_asked_and_says_what_it_chose)
+{
+    expect_within(output_of(BACK_END RANGES "-o four.chm --weight-bits 4"), "  4 bits ");
+    const double four = json_number(output_of("inspect four.chm --json"), "blob_bytes");
+    output_of(BACK_END RANGES "-o eight.chm --weight-bits 8");
+    cr_expect_lt(four, 0.65 * json_number(output_of("inspect eight.chm --json"), "blob_bytes"));
+    expect_within(output_of(BACK_END RANGES "-o g.chm --max-blob 150kB"), "add --calib");
+    cr_expect_leq(json_number(output_of("inspect g.chm --json"), "blob_bytes"), 150 << 10);
+    expect_message(BACK_END RANGES "-o no.chm --max-blob 50kB", 1, "the least found");
+    expect_message(BACK_END RANGES "-o no.chm --weight-bits 1", 2, "2 to 8");
+    expect_message(BACK_END RANGES "-o no.chm --weight-bits 9", 2, "2 to 8");
+}

@@ -6,7 +6,11 @@ images = [
   executable('run_blob', 'run_blob.c', 'measure.c', kwargs: on_board),
 ]
 
-models = {'waveformer': waveformer_source, 'asvspoof': asvspoof_source}
+models = {
+  'waveformer': waveformer_source,
+  'waveformer_small': waveformer_small_source,
+  'asvspoof': asvspoof_source,
+}
 if get_option('reference_data') != ''
   foreach name : ['ad', 'kws', 'resnet8', 'vww']
     models += {name: get_option('reference_data') / 'zoo/mlperf_@0@_int8/model.tflite'.format(name)}

@@ -31,7 +31,7 @@ static int8_t specified_weight(const uint8_t *bytes, chm_packing p, chm_tile_sha
                  k = index / tile.run / tile.channels * tile.run;
     const uint8_t *table = bytes + (count + 31) / 32 * 4 * p.bits + k / p.block * 2 * tile.channels;
     const double scaled = (weight - table[channel]) * table[tile.channels + channel];
-    return (int8_t)(int)floor(scaled / (1 << (p.bits - 1)) + 0.5);
+    return (int8_t)(int)round(scaled / (1 << (p.bits - 1)));
 }
 
 static void expect_specified(chm_packing p, chm_tile_shape tile)

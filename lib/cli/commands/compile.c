@@ -33,8 +33,8 @@ static chm_compile_options options_of(chm_cli *cli)
     options.min_snr = chm_flag_number(cli, "--min-snr");
     options.max_arena = chm_flag_bytes(cli, "--max-arena");
     options.max_blob = chm_flag_bytes(cli, "--max-blob");
-    options.weight_bits = (uint32_t)chm_flag_count(cli, "--weight-bits", 8);
-    if (options.weight_bits == 1)
+    options.weight_bits = (uint32_t)chm_flag_count(cli, "--weight-bits", UINT32_MAX);
+    if (options.weight_bits == 1 || options.weight_bits > 8)
         chm_wrong_call(cli, "--weight-bits takes 2 to 8");
     options.no_names = chm_has_flag(cli, "--no-names");
     options.save_ranges = chm_has_flag(cli, "--save-ranges");

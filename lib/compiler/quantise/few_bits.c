@@ -126,6 +126,14 @@ static void round_to_nearest(chm_job *job, void *context, size_t first, size_t e
     }
 }
 
+void chm_correct_biases(chm_job *job, const chm_node *layer, chm_filters *f)
+{
+    const chm_statistics *input = layer->inputs[0]->statistics;
+    if (layer->kind != CHM_RECURRENT &&
+        (layer->gram ? layer->gram->rows > 1 : input && input->channels && input->rows > 1))
+        f->corrections = chm_bias_corrections(job, layer, f);
+}
+
 const chm_filters *chm_few_bit_filters(chm_job *job, const chm_node *layer, uint32_t bits)
 {
     const chm_tensor *weights = layer->inputs[1];
@@ -151,9 +159,6 @@ const chm_filters *chm_few_bit_filters(chm_job *job, const chm_node *layer, uint
         chm_job_free(scratch);
     }
     chm_job_free(work);
-    const chm_statistics *input = layer->inputs[0]->statistics;
-    if (layer->kind != CHM_RECURRENT &&
-        (layer->gram ? layer->gram->rows > 1 : input && input->channels && input->rows > 1))
-        f->corrections = chm_bias_corrections(job, layer, f);
+    chm_correct_biases(job, layer, f);
     return f;
 }

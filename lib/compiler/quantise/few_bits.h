@@ -11,6 +11,9 @@ bool chm_can_pack(const chm_node *node);
 /* The least scale that leaves a filter's bias in range, however the input is clipped. */
 double chm_least_filter_scale(const chm_node *layer, size_t filter);
 
+/* Gives the filters their `corrections`, if calibration saw enough of the layer's input. */
+void chm_correct_biases(chm_job *job, const chm_node *layer, chm_filters *filters);
+
 /* Rounds to 2 to 7 bits, against the layer's Gram matrix if it has one. */
 const chm_filters *chm_few_bit_filters(chm_job *job, const chm_node *layer, uint32_t bits);
 

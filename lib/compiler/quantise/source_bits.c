@@ -37,8 +37,8 @@ static bool fit_blocks(chm_filters *f, uint8_t *gains, const double *weights, si
             return false;
         const double gain = fmin(fmax(round(step / scale * unit), unit), UINT8_MAX);
         for (size_t k = first; k < first + count; k++)
-            values[k] = (int16_t)floor(
-                (step < scale ? weights[k] / scale : round(weights[k] / step) * gain / unit) + 0.5);
+            values[k] = (int16_t)round(step < scale ? weights[k] / scale
+                                                    : round(weights[k] / step) * gain / unit);
         *gains++ = (uint8_t)gain;
     }
     return true;
@@ -109,6 +109,8 @@ static void keep_layer_bits(chm_job *job, chm_node *layer, bool must_be_exact)
         found = !(layer->kind == CHM_CONV && layer->as.conv.maxout) &&
                 fit_any_grids(job, &f, layer, must_be_exact);
     }
+    if (found && f.gains)
+        chm_correct_biases(job, layer, &f);
     if (found) {
         layer->int8_filters = chm_duplicate(job, &f, 1, sizeof f);
         layer->weight_bits = f.bits;

@@ -1,6 +1,7 @@
 #include "lib/compiler/quantise/widen.h"
 
 #include "lib/compiler/quantise/search.h"
+#include "lib/compiler/quantise/shrink.h"
 
 /* In dB. */
 static const double aim_for_values = 34;
@@ -159,7 +160,8 @@ chm_widening chm_widen_to_aim(chm_trials *trials, chm_node_list layers,
     double wanted = widening.aim + (by_class ? 0 : margin_for_unseen);
     chm_outcome result = int8.snr < wanted ? widen(&s, &widening, by_class, int8) : int8;
     const double least = is_large(&s) ? least_for_large : widening.aim;
-    if (result.snr < least && widening.ending == CHM_NO_BETTER && widen_embeddings(trials->graph))
+    if (result.snr < least && widening.ending == CHM_NO_BETTER && !chm_shrinks_weights(options) &&
+        widen_embeddings(trials->graph))
         result = widen(&s, &widening, by_class, int8);
     if (result.snr - s.leeway >= widening.aim)
         widening.ending = CHM_AIM_MET;
