@@ -32,7 +32,7 @@ static inline const chm_attention_kernels *chm_attention_kernels_for(chm_backend
 }
 
 extern const chm_precise_kernels chm_precise_avx512, chm_precise_avxvnni, chm_precise_avx2,
-    chm_precise_neon, chm_precise_helium, chm_precise_dsp;
+    chm_precise_neondot, chm_precise_neon, chm_precise_helium, chm_precise_dsp;
 
 static inline const chm_precise_kernels *chm_precise_kernels_for(chm_backend backend)
 {
@@ -43,6 +43,7 @@ static inline const chm_precise_kernels *chm_precise_kernels_for(chm_backend bac
         {CHM_AVX2, &chm_precise_avx2},
 #endif
 #if CHM_ARM64
+        {CHM_NEON_DOT, &chm_precise_neondot},
         {CHM_NEON, &chm_precise_neon},
 #endif
 #if CHM_ARM_MVE
@@ -56,7 +57,7 @@ static inline const chm_precise_kernels *chm_precise_kernels_for(chm_backend bac
     return chm_find_variant(variants, backend);
 }
 
-extern const chm_rounding_kernels chm_rounding_avxvnni;
+extern const chm_rounding_kernels chm_rounding_avxvnni, chm_rounding_neondot;
 
 /* Those that pair bytes go with the precise kernels that multiply them. */
 static inline const chm_rounding_kernels *chm_rounding_kernels_for(chm_backend backend)
@@ -65,6 +66,9 @@ static inline const chm_rounding_kernels *chm_rounding_kernels_for(chm_backend b
 #if CHM_X86
         {CHM_AVX512, &chm_rounding_avxvnni},
         {CHM_AVX_VNNI, &chm_rounding_avxvnni},
+#endif
+#if CHM_ARM64
+        {CHM_NEON_DOT, &chm_rounding_neondot},
 #endif
         {CHM_PORTABLE, &chm_rounding_portable},
     };

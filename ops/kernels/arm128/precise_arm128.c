@@ -1,8 +1,6 @@
 #include "ops/kernels/arm128/precise_arm128.h"
 
 #if CHM_ARM128
-#include "ops/kernels/arm128/arm128.h"
-
 int32_t chm_score_row_arm128(int32_t *scores, const int32_t *mask, size_t count, uint32_t shift)
 {
     const int32x4_t hidden = vdupq_n_s32(CHM_HIDDEN_SCORE), limit = vdupq_n_s32(CHM_MASK_LIMIT);
@@ -25,12 +23,7 @@ uint32_t chm_exponentiate_arm128(const int32_t *scores, size_t count, int32_t to
 {
     uint32_t sum = 0;
     for (size_t j = 0; j < count; j += 8) {
-        int16x8_t u = chm_v_load_distances(scores + j, top);
-        int16x8_t f = (int16x8_t)vshrq_n_u16(vshlq_n_u16((uint16x8_t)u, 5), 1);
-        int16x8_t y = vqrdmulhq_n_s16(f, CHM_EXP_3) + (int16_t)CHM_EXP_2;
-        y = vqrdmulhq_s16(f, y) + (int16_t)CHM_EXP_1;
-        y = vqrdmulhq_s16(f, y) + (int16_t)CHM_EXP_0;
-        int16x8_t e = vrshlq_s16(y, -vshrq_n_s16(u, CHM_ATTENTION_OCTAVE_BITS));
+        int16x8_t e = chm_exponentials_arm128(scores + j, top);
         vst1q_s16(weights + j, e);
         sum += (uint32_t)chm_v_sum_halfwords(e);
     }

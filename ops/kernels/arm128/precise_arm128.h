@@ -10,4 +10,19 @@ uint32_t chm_exponentiate_arm128(const int32_t *scores, size_t count, int32_t to
                                  int16_t *weights);
 uint32_t chm_scale_weights_arm128(int16_t *weights, size_t count, int32_t gain);
 
+#if CHM_ARM128
+#include "ops/kernels/arm128/arm128.h"
+
+/* e for eight scores. */
+CHM_INLINE int16x8_t chm_exponentials_arm128(const int32_t *scores, int32_t top)
+{
+    int16x8_t u = chm_v_load_distances(scores, top);
+    int16x8_t f = (int16x8_t)vshrq_n_u16(vshlq_n_u16((uint16x8_t)u, 5), 1);
+    int16x8_t y = vqrdmulhq_n_s16(f, CHM_EXP_3) + (int16_t)CHM_EXP_2;
+    y = vqrdmulhq_s16(f, y) + (int16_t)CHM_EXP_1;
+    y = vqrdmulhq_s16(f, y) + (int16_t)CHM_EXP_0;
+    return vrshlq_s16(y, -vshrq_n_s16(u, CHM_ATTENTION_OCTAVE_BITS));
+}
+#endif
+
 #endif

@@ -1,8 +1,35 @@
-/* Panels have groups of 1: each row of one is multiplied by an element of a vector. */
-#include "ops/kernels/arm128/precise_arm128.h"
+#include "ops/kernels/neon/precise_neon.h"
 
 #if CHM_ARM64
-#include "ops/kernels/arm128/arm128.h"
+void chm_pack_key_panel_neon(const chm_panel_source *keys, int16_t *panel)
+{
+    chm_pack_key_groups(keys, panel, 2);
+}
+
+void chm_pack_value_panel_neon(const chm_panel_source *values, int16_t *panel)
+{
+    const chm_panel_source v = *values;
+    if (v.length < CHM_PANEL || v.rows % 2) {
+        chm_pack_value_groups(values, panel, 2);
+        return;
+    }
+    for (size_t j = 0; j < v.rows; j += 2) {
+        for (size_t d = 0; d < CHM_PANEL; d += 8) {
+            const int16_t *even = v.x + j * v.pitch + d;
+            int16x8x2_t pairs = {{vld1q_s16(even), vld1q_s16(even + v.pitch)}};
+            vst2q_s16(panel + j * CHM_PANEL + 2 * d, pairs);
+        }
+    }
+}
+
+/* For eight columns. */
+CHM_INLINE void precise_add_pairs_neon(int32x4_t *sums, int16x8x2_t columns, int16x4_t pair)
+{
+    sums[0] = vmlal_lane_s16(sums[0], vget_low_s16(columns.val[0]), pair, 0);
+    sums[1] = vmlal_high_lane_s16(sums[1], columns.val[0], pair, 0);
+    sums[0] = vmlal_lane_s16(sums[0], vget_low_s16(columns.val[1]), pair, 1);
+    sums[1] = vmlal_high_lane_s16(sums[1], columns.val[1], pair, 1);
+}
 
 /* One panel of up to 4 rows. */
 CHM_INLINE void precise_block_neon(const chm_panel_product *p, size_t row, size_t panel,
@@ -13,33 +40,21 @@ CHM_INLINE void precise_block_neon(const chm_panel_product *p, size_t row, size_
 #pragma GCC unroll 16
     for (size_t i = 0; i < 4 * rows; i++)
         sums[i / 4][i % 4] = vdupq_n_s32(0);
-    for (const int16_t *end = a + p->depth; a < end; a += 4) {
-        int16x4_t x[4];
+    for (const int16_t *end = a + p->depth; a < end; a += 2, b += 2 * CHM_PANEL) {
+        int16x8x2_t left = vld2q_s16(b), right = vld2q_s16(b + CHM_PANEL);
 #pragma GCC unroll 4
-        for (size_t i = 0; i < rows; i++)
-            x[i] = vld1_s16(a + i * p->a_pitch);
-#pragma GCC unroll 4
-        for (size_t d = 0; d < 4; d++, b += CHM_PANEL) {
-            int16x8_t left = vld1q_s16(b), right = vld1q_s16(b + 8);
-#pragma GCC unroll 4
-            for (size_t i = 0; i < rows; i++) {
-                sums[i][0] = vmlal_n_s16(sums[i][0], vget_low_s16(left), x[i][d]);
-                sums[i][1] = vmlal_high_n_s16(sums[i][1], left, x[i][d]);
-                sums[i][2] = vmlal_n_s16(sums[i][2], vget_low_s16(right), x[i][d]);
-                sums[i][3] = vmlal_high_n_s16(sums[i][3], right, x[i][d]);
-            }
+        for (size_t i = 0; i < rows; i++) {
+            int32_t word;
+            chm_memcpy(&word, a + i * p->a_pitch, sizeof word);
+            int16x4_t pair = (int16x4_t)vdup_n_s32(word);
+            precise_add_pairs_neon(sums[i], left, pair);
+            precise_add_pairs_neon(sums[i] + 2, right, pair);
         }
     }
-    int32_t *c = p->c + row * p->c_pitch + panel * CHM_PANEL;
-#pragma GCC unroll 16
-    for (size_t i = 0; i < 4 * rows; i++) {
-        int32_t *to = c + i / 4 * p->c_pitch + i % 4 * 4;
-        int32x4_t sum = vshlq_s32(sums[i / 4][i % 4], chm_v_rightward(p->shifts[row + i / 4]));
-        vst1q_s32(to, p->adds ? chm_v_add(sum, vld1q_s32(to)) : sum);
-    }
+    chm_store_panel_neon(p, row, panel, rows, sums, 0);
 }
 
-static void precise_multiply_neon(const chm_panel_product *product)
+void chm_multiply_panels_neon(const chm_panel_product *product)
 {
     const chm_panel_product p = *product;
     for (size_t panel = 0; panel < p.panels; panel++) {
@@ -52,10 +67,10 @@ static void precise_multiply_neon(const chm_panel_product *product)
 }
 
 const chm_precise_kernels chm_precise_neon = {chm_rotate_arm128,
-                                              chm_pack_key_panel_portable,
-                                              chm_pack_value_panel_portable,
+                                              chm_pack_key_panel_neon,
+                                              chm_pack_value_panel_neon,
                                               chm_scale_query_portable,
-                                              precise_multiply_neon,
+                                              chm_multiply_panels_neon,
                                               chm_score_row_arm128,
                                               chm_exponentiate_arm128,
                                               chm_scale_weights_arm128,

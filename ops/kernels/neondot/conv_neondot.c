@@ -3,19 +3,7 @@
 
 #if CHM_ARM64
 #include "ops/kernels/neon/conv_tile.h"
-
-/* gcc will not inline a helper into a function for another architecture, so there only the
- * assembler is told of SDOT. */
-#if defined(__clang__)
-#define DOT_CODE __attribute__((target("dotprod")))
-#else
-#define DOT_CODE
-#endif
-#if defined(__clang__) || defined(__ARM_FEATURE_DOTPROD)
-#define SDOT "sdot "
-#else
-#define SDOT ".arch armv8.2-a+dotprod\nsdot "
-#endif
+#include "ops/kernels/neondot/neondot.h"
 
 enum {
     CONV_PIXELS_NEONDOT = 6 /* 24 registers of sums, 6 of input and 2 of weights */
@@ -30,19 +18,6 @@ DOT_CODE CHM_INLINE int8x16_t load_weights(const int8_t *from)
     int8x16_t w;
     __asm__ volatile("ldr %q0, %1" : "=w"(w) : "m"(*(const int8_t(*)[16])from));
     return w;
-}
-
-DOT_CODE CHM_INLINE int32x4_t dot_by_index(int32x4_t sums, int8x16_t w, int8x16_t x, size_t index)
-{
-    if (index == 0)
-        __asm__ volatile(SDOT "%0.4s, %1.16b, %2.4b[0]" : "+w"(sums) : "w"(w), "w"(x));
-    else if (index == 1)
-        __asm__ volatile(SDOT "%0.4s, %1.16b, %2.4b[1]" : "+w"(sums) : "w"(w), "w"(x));
-    else if (index == 2)
-        __asm__ volatile(SDOT "%0.4s, %1.16b, %2.4b[2]" : "+w"(sums) : "w"(w), "w"(x));
-    else
-        __asm__ volatile(SDOT "%0.4s, %1.16b, %2.4b[3]" : "+w"(sums) : "w"(w), "w"(x));
-    return sums;
 }
 
 /* One quad of each window, or four. */

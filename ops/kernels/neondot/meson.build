@@ -1,4 +1,6 @@
 kernel_sources += files(
   'attention_neondot.c',
   'conv_neondot.c',
+  'precise_neondot.c',
+  'rounding_neondot.c',
 )
