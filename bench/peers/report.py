@@ -14,6 +14,7 @@ Times are medians in milliseconds, with quartiles, of runs interleaved in one pr
 of a call on an empty model. A peer's form counts if it gives right answers, which for a folder of
 models means 10 dB on samples that no calibration saw. Error is rms, and dB the signal over it:
 against the float model or, for TFLite files, in 8-bit steps against TFLite's reference kernels.
+The float WaveFormer, like the peers' static forms, is calibrated on the windows that judge it.
 Memory is the peak growth of a process that loads the model and runs it once."""
 
 

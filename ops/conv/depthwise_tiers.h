@@ -75,14 +75,14 @@ CHM_INLINE bool chm_aim_tier(chm_slider *s, uint32_t top, uint32_t row)
 {
     const chm_conv_params *p = s->block->params;
     uint32_t height = s->kernels.height, count = chm_min(height, p->size[0] - row), keep = 0;
-    uint32_t bits = 32 / height, y = top + row * p->dilation[0];
+    uint32_t bits = height == 4 ? 8 : 16, y = top + row * p->dilation[0];
     for (uint32_t i = 0; i < height; i++, y += p->dilation[0]) {
         bool inside = i < count && y < p->in[0];
         size_t pixel = inside ? y * p->in[1] : 0;
         s->stacking->rows[i] = (const int8_t *)s->block->input + pixel * s->stacking->from_run;
         keep |= inside ? ((1U << bits) - 1) << bits * i : 0;
     }
-    s->parts = UINT32_MAX >> (32 - bits * count);
+    s->parts = (uint32_t)~(UINT64_MAX << bits * count);
     s->stacking->keep = keep;
     s->stacking->flip = (keep & s->offsets) | (~keep & s->parts & s->padding);
     return keep != 0;
