@@ -6,7 +6,7 @@
 typedef struct emitter {
     chm_program *program;
     const chm_pipeline *pipeline;
-    chm_buffer *windows[CHM_MOST_STAGES]; /* by stream */
+    chm_buffer *windows[CHM_MOST_STAGES]; /* by pipe */
     chm_buffer *fresh[CHM_MOST_STAGES];
     chm_turn *turns;
     size_t turn_count;
@@ -36,12 +36,12 @@ static chm_buffer *new_window(const emitter *e, chm_format format, int64_t bytes
 
 static void make_windows(emitter *e)
 {
-    for (size_t i = 0; i < e->pipeline->stream_count; i++) {
-        const chm_stream *stream = &e->pipeline->streams[i];
-        chm_format format = stream->storage->format;
-        int64_t kept = stream->fresh - stream->oldest;
-        e->windows[i] = new_window(e, format, kept + stream->advance);
-        e->fresh[i] = chm_bytes_of(e->program, e->windows[i], format, kept, stream->advance);
+    for (size_t i = 0; i < e->pipeline->pipe_count; i++) {
+        const chm_pipe *pipe = &e->pipeline->pipes[i];
+        chm_format format = pipe->storage->format;
+        int64_t kept = pipe->fresh - pipe->oldest;
+        e->windows[i] = new_window(e, format, kept + pipe->advance);
+        e->fresh[i] = chm_bytes_of(e->program, e->windows[i], format, kept, pipe->advance);
     }
 }
 
@@ -50,68 +50,67 @@ static chm_buffer *fetch(emitter *e, const chm_station *station, size_t operand)
     const chm_stage *stage = station->stage;
     const chm_flow *flow = &stage->flows[operand];
     chm_buffer *tensor = stage->instruction->operands[operand];
-    int64_t bytes = chm_batch_bytes(flow, station->batch.units);
+    int64_t bytes = chm_portion_bytes(flow, station->portion.units);
     chm_buffer *window = new_window(e, tensor->format, bytes);
-    chm_strip_params params = {window_at(e, chm_batch_start(station, operand), bytes,
-                                         station->batch.units * flow->step, flow->length),
+    chm_strip_params params = {window_at(e, chm_portion_start(station, operand), bytes,
+                                         station->portion.units * flow->pitch, flow->length),
                                CHM_STRIP_FETCH, 1, stage->fill};
     chm_add_strip(e->program, stage->instruction, params, window, tensor);
     set_turn(e, station->trips);
     return window;
 }
 
-/* What a batch has in place of an operand. */
-static chm_buffer *batch_operand(emitter *e, const chm_station *station, size_t operand)
+/* What a portion has in place of an operand. */
+static chm_buffer *portion_operand(emitter *e, const chm_station *station, size_t operand)
 {
     chm_buffer *tensor = station->stage->instruction->operands[operand];
-    const chm_stream *stream = station->streams[operand];
-    if (!stream)
+    const chm_pipe *pipe = station->pipes[operand];
+    if (!pipe)
         return chm_is_fetched(station, operand) ? fetch(e, station, operand) : tensor;
-    size_t index = (size_t)(stream - e->pipeline->streams);
-    int64_t bytes = chm_batch_bytes(&station->stage->flows[operand], station->batch.units);
-    int64_t start = station->offsets[operand] + chm_batch_start(station, operand);
-    if (start == stream->fresh && bytes == stream->advance)
+    size_t index = (size_t)(pipe - e->pipeline->pipes);
+    int64_t bytes = chm_portion_bytes(&station->stage->flows[operand], station->portion.units);
+    int64_t start = station->offsets[operand] + chm_portion_start(station, operand);
+    if (start == pipe->fresh && bytes == pipe->advance)
         return chm_bytes_of(e->program, e->fresh[index], tensor->format, 0, bytes);
-    return chm_bytes_of(e->program, e->windows[index], tensor->format, start - stream->oldest,
-                        bytes);
+    return chm_bytes_of(e->program, e->windows[index], tensor->format, start - pipe->oldest, bytes);
 }
 
-static chm_batch batch_on(const chm_station *station, int64_t trip)
+static chm_portion portion_on(const chm_station *station, int64_t trip)
 {
-    chm_batch batch = station->batch;
-    batch.first += trip * batch.units;
+    chm_portion portion = station->portion;
+    portion.first += trip * portion.units;
     if (station->stage->edges == CHM_OWN_EDGES) {
         const chm_flow *flow = &station->stage->flows[1];
-        int64_t start = flow->start + batch.first * flow->step;
-        batch.missing = chm_clamp64(-start, 0, (int32_t)batch.present);
-        batch.present =
-            chm_clamp64(flow->length - start, 0, (int32_t)batch.present) - batch.missing;
+        int64_t start = flow->start + portion.first * flow->pitch;
+        portion.missing = chm_clamp64(-start, 0, (int32_t)portion.present);
+        portion.present =
+            chm_clamp64(flow->length - start, 0, (int32_t)portion.present) - portion.missing;
     }
-    return batch;
+    return portion;
 }
 
 static bool is_inner(const chm_station *station, int64_t trip)
 {
-    return batch_on(station, trip).present == station->batch.present;
+    return portion_on(station, trip).present == station->portion.present;
 }
 
-/* One instruction, for trips whose batches are alike. */
-static chm_instruction *add_batches(emitter *e, const chm_station *station, chm_trips trips,
-                                    chm_buffer *const *operands)
+/* One instruction, for trips whose portions are alike. */
+static chm_instruction *add_portions(emitter *e, const chm_station *station, chm_trips trips,
+                                     chm_buffer *const *operands)
 {
     chm_program *program = e->program;
     const chm_stage *stage = station->stage;
     const chm_instruction *origin = stage->instruction;
-    chm_batch batch = batch_on(station, trips.first);
+    chm_portion portion = portion_on(station, trips.first);
     void *params = chm_duplicate(program->job, origin->params, origin->params_bytes, 1);
-    chm_resize_stage(stage, &batch, program->target, params);
+    chm_resize_stage(stage, &portion, program->target, params);
     chm_buffer *own[CHM_MAX_OPERANDS];
     chm_memcpy(own, operands, sizeof own);
     if (stage->edges == CHM_OWN_EDGES)
-        own[1] = chm_bytes_of(program, own[1], own[1]->format, batch.missing, batch.present);
+        own[1] = chm_bytes_of(program, own[1], own[1]->format, portion.missing, portion.present);
     chm_instruction *instruction = chm_add_for(program, origin, origin->op, params,
                                                origin->params_bytes, own, CHM_MAX_OPERANDS);
-    uint64_t units = (uint64_t)(batch.units * (trips.end - trips.first));
+    uint64_t units = (uint64_t)(portion.units * (trips.end - trips.first));
     instruction->macs = origin->macs / (uint64_t)stage->units * units;
     instruction->in_place = stage->edges == CHM_NO_PADDING ? origin->in_place : 0;
     set_turn(e, trips);
@@ -121,9 +120,9 @@ static chm_instruction *add_batches(emitter *e, const chm_station *station, chm_
 static chm_instruction *add_pass(emitter *e, const chm_station *station,
                                  chm_buffer *const *operands)
 {
-    int64_t size = station->stage->flows[0].step, bytes = station->batch.units * size;
+    int64_t size = station->stage->flows[0].pitch, bytes = station->portion.units * size;
     chm_strip_params params = {
-        window_at(e, station->batch.first * size, bytes, bytes, station->stage->units * size),
+        window_at(e, station->portion.first * size, bytes, bytes, station->stage->units * size),
         CHM_STRIP_PASS, 1, 0};
     set_turn(e, station->trips);
     return chm_add_strip(e->program, station->stage->instruction, params, operands[0], operands[1]);
@@ -133,7 +132,7 @@ static void add_station(emitter *e, const chm_station *station)
 {
     chm_buffer *operands[CHM_MAX_OPERANDS];
     for (size_t i = 0; i < CHM_MAX_OPERANDS; i++)
-        operands[i] = batch_operand(e, station, i);
+        operands[i] = portion_operand(e, station, i);
     const chm_instruction *origin = station->stage->instruction;
     chm_instruction *last = station->stage->passes ? add_pass(e, station, operands) : NULL;
     chm_trips trips = {.end = station->trips.first};
@@ -142,38 +141,38 @@ static void add_station(emitter *e, const chm_station *station)
         while (trips.end < station->trips.end && is_inner(station, trips.first) &&
                is_inner(station, trips.end))
             trips.end++;
-        last = add_batches(e, station, trips, operands);
+        last = add_portions(e, station, trips, operands);
     }
     if (last && (station == e->pipeline->stations || station[-1].stage->instruction != origin))
         last->source_macs = origin->source_macs;
 }
 
-static void add_store(emitter *e, const chm_stream *stream, const chm_instruction *writer)
+static void add_store(emitter *e, const chm_pipe *pipe, const chm_instruction *writer)
 {
-    int64_t length = stream->end - stream->begin;
+    int64_t length = pipe->end - pipe->begin;
     size_t offset;
     chm_buffer *tensor = writer->operands[0];
     chm_whole(tensor, &offset);
-    if ((int64_t)offset != stream->begin || (int64_t)chm_buffer_bytes(tensor) != length)
-        tensor = chm_bytes_of(e->program, stream->storage, stream->storage->format, stream->begin,
-                              length);
+    if ((int64_t)offset != pipe->begin || (int64_t)chm_buffer_bytes(tensor) != length)
+        tensor =
+            chm_bytes_of(e->program, pipe->storage, pipe->storage->format, pipe->begin, length);
     chm_strip_params params = {
-        window_at(e, stream->fresh - stream->begin, stream->advance, stream->advance, length),
+        window_at(e, pipe->fresh - pipe->begin, pipe->advance, pipe->advance, length),
         CHM_STRIP_STORE, 1, 0};
-    chm_add_strip(e->program, writer, params, tensor, e->fresh[stream - e->pipeline->streams]);
-    set_turn(e, chm_stream_trips(e->pipeline, stream));
+    chm_add_strip(e->program, writer, params, tensor, e->fresh[pipe - e->pipeline->pipes]);
+    set_turn(e, chm_pipe_trips(e->pipeline, pipe));
 }
 
-static void add_lines(emitter *e, const chm_stream *stream, const chm_instruction *writer)
+static void add_lines(emitter *e, const chm_pipe *pipe, const chm_instruction *writer)
 {
-    int64_t kept = stream->fresh - stream->oldest;
-    chm_buffer *operands[] = {e->windows[stream - e->pipeline->streams],
-                              kept ? new_window(e, stream->storage->format, kept) : NULL};
+    int64_t kept = pipe->fresh - pipe->oldest;
+    chm_buffer *operands[] = {e->windows[pipe - e->pipeline->pipes],
+                              kept ? new_window(e, pipe->storage->format, kept) : NULL};
     if (kept)
         operands[1]->carried = true;
-    chm_lines_params params = {window_at(e, stream->oldest, kept + stream->advance, stream->advance,
-                                         (int64_t)chm_buffer_bytes(stream->storage)),
-                               stream->fill == CHM_NO_FILL ? 0 : (uint32_t)stream->fill};
+    chm_lines_params params = {window_at(e, pipe->oldest, kept + pipe->advance, pipe->advance,
+                                         (int64_t)chm_buffer_bytes(pipe->storage)),
+                               pipe->fill == CHM_NO_FILL ? 0 : (uint32_t)pipe->fill};
     chm_add_for(e->program, writer, CHM_OP_LINES, &params, sizeof params, operands, 2);
     set_turn(e, e->pipeline->trips);
 }
@@ -186,7 +185,7 @@ void chm_emit_pipeline(chm_program *program, const chm_pipeline *p)
     make_windows(&e);
     for (size_t at = 0; at < p->count; at++) {
         const chm_station *station = &p->stations[at];
-        const chm_stream *output = station->streams[0];
+        const chm_pipe *output = station->pipes[0];
         add_station(&e, station);
         if (output->last_writer == at && output->stored)
             add_store(&e, output, station->stage->instruction);

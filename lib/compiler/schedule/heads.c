@@ -27,7 +27,7 @@ typedef struct role {
     uint32_t size;  /* filters for each head */
 } role;
 
-typedef struct block {
+typedef struct head_loop {
     const chm_program *program;
     size_t first; /* instructions; the last is the attention */
     size_t first_layer;
@@ -35,7 +35,7 @@ typedef struct block {
     role roles[ROLES];
     uint32_t trips;
     uint32_t heads; /* on each */
-} block;
+} head_loop;
 
 static bool is_attention(uint32_t op)
 {
@@ -81,7 +81,7 @@ static void set_filters(uint32_t op, void *params, uint32_t filters)
     }
 }
 
-/* ---- Finding a block ---- */
+/* ---- Finding what can loop ---- */
 
 /* The one instruction that writes an operand's storage, all of it, for `reader` alone or for it and
  * those just before it. Returns `reader` if there is none. */
@@ -97,7 +97,7 @@ static size_t sole_writer(const chm_program *program, const chm_use *uses, chm_b
     return sole ? use->first_write : reader;
 }
 
-static bool find_role(block *b, const chm_use *uses, size_t r)
+static bool find_role(head_loop *b, const chm_use *uses, size_t r)
 {
     const chm_instruction *attention = b->program->instructions[b->last];
     chm_heads heads = *(const chm_heads *)attention->params;
@@ -116,13 +116,13 @@ static bool find_role(block *b, const chm_use *uses, size_t r)
            (first | b->heads * size | p.filters) % p.tile == 0;
 }
 
-static bool has_role(const block *b, size_t s)
+static bool has_role(const head_loop *b, size_t s)
 {
     return b->roles[0].layer == s || b->roles[1].layer == s || b->roles[2].layer == s;
 }
 
-/* Whether an instruction takes what a layer of the block makes, other than as q, k or v. */
-static bool reads_layer(const block *b, const chm_use *uses, size_t s)
+/* Whether an instruction takes what a layer of the loop makes, other than as q, k or v. */
+static bool reads_layer(const head_loop *b, const chm_use *uses, size_t s)
 {
     const chm_instruction *instruction = b->program->instructions[s];
     size_t offset;
@@ -133,7 +133,7 @@ static bool reads_layer(const block *b, const chm_use *uses, size_t s)
     return false;
 }
 
-static bool find_layers(block *b, const chm_use *uses)
+static bool find_layers(head_loop *b, const chm_use *uses)
 {
     b->first_layer = b->last;
     for (size_t r = 0; r < ROLES; r++)
@@ -146,7 +146,7 @@ static bool find_layers(block *b, const chm_use *uses)
     return true;
 }
 
-static void take_norm(block *b, const chm_use *uses)
+static void take_norm(head_loop *b, const chm_use *uses)
 {
     const chm_instruction *norm = b->first ? b->program->instructions[b->first - 1] : NULL;
     if (norm && norm->op == CHM_OP_NORM &&
@@ -154,7 +154,7 @@ static void take_norm(block *b, const chm_use *uses)
         b->first--;
 }
 
-static bool find_block(block *b, const chm_use *uses, chm_head_split split)
+static bool find_loop(head_loop *b, const chm_use *uses, chm_head_split split)
 {
     const chm_instruction *attention = b->program->instructions[b->last];
     const chm_heads *heads = attention->params;
@@ -165,7 +165,8 @@ static bool find_block(block *b, const chm_use *uses, chm_head_split split)
     bool found = false;
     for (uint32_t trips = 2; trips <= heads->heads && !(found && b->trips >= split.trips);
          trips++) {
-        block tried = {b->program, .last = b->last, .trips = trips, .heads = heads->heads / trips};
+        head_loop tried = {b->program, .last = b->last, .trips = trips,
+                           .heads = heads->heads / trips};
         if (heads->heads % trips == 0 && find_layers(&tried, uses)) {
             *b = tried;
             found = true;
@@ -180,10 +181,10 @@ static bool find_block(block *b, const chm_use *uses, chm_head_split split)
     return found && needed > split.above;
 }
 
-/* ---- Building its loop ---- */
+/* ---- Building the loop ---- */
 
 /* Of a layer, on one trip: how many filters come before those of role `r`. */
-static uint32_t filters_before(const block *b, size_t layer, size_t r)
+static uint32_t filters_before(const head_loop *b, size_t layer, size_t r)
 {
     uint32_t filters = 0;
     for (size_t i = 0; i < r; i++)
@@ -192,7 +193,7 @@ static uint32_t filters_before(const block *b, size_t layer, size_t r)
 }
 
 /* Bytes that a trip takes of one of a layer's operands. */
-static size_t share_of(const block *b, size_t s, size_t operand)
+static size_t share_of(const head_loop *b, size_t s, size_t operand)
 {
     const chm_instruction *layer = b->program->instructions[s];
     projection p = projection_of(layer);
@@ -202,12 +203,12 @@ static size_t share_of(const block *b, size_t s, size_t operand)
            (filters_before(b, s, ROLES) / p.tile);
 }
 
-static size_t padded_share(const block *b, size_t s, size_t operand)
+static size_t padded_share(const head_loop *b, size_t s, size_t operand)
 {
     return (share_of(b, s, operand) + PART_ALIGNMENT - 1) / PART_ALIGNMENT * PART_ALIGNMENT;
 }
 
-static void copy_share(const block *b, size_t s, size_t operand, uint32_t trip, uint8_t *to)
+static void copy_share(const head_loop *b, size_t s, size_t operand, uint32_t trip, uint8_t *to)
 {
     const chm_instruction *layer = b->program->instructions[s];
     projection p = projection_of(layer);
@@ -226,7 +227,7 @@ static void copy_share(const block *b, size_t s, size_t operand, uint32_t trip, 
 }
 
 /* Adds the instruction that fetches a trip's filters, and returns where it puts them. */
-static chm_buffer *fetch_filters(chm_program *program, const block *b)
+static chm_buffer *fetch_filters(chm_program *program, const head_loop *b)
 {
     size_t bytes = 0;
     for (size_t s = b->first_layer; s < b->last; s++)
@@ -247,8 +248,8 @@ static chm_buffer *fetch_filters(chm_program *program, const block *b)
 }
 
 /* Takes its operands from `filters` at `*offset`, which it moves past them. Returns its output. */
-static chm_buffer *add_layer(chm_program *program, const block *b, size_t s, chm_buffer *filters,
-                             size_t *offset)
+static chm_buffer *add_layer(chm_program *program, const head_loop *b, size_t s,
+                             chm_buffer *filters, size_t *offset)
 {
     const chm_instruction *layer = b->program->instructions[s];
     projection p = projection_of(layer);
@@ -269,7 +270,7 @@ static chm_buffer *add_layer(chm_program *program, const block *b, size_t s, chm
 }
 
 /* `made` has the outputs of the layers. */
-static void add_attention(chm_program *program, const block *b, chm_buffer *const *made)
+static void add_attention(chm_program *program, const head_loop *b, chm_buffer *const *made)
 {
     const chm_instruction *attention = b->program->instructions[b->last];
     chm_heads *heads = chm_duplicate(program->job, attention->params, attention->params_bytes, 1);
@@ -295,7 +296,7 @@ static void add_attention(chm_program *program, const block *b, chm_buffer *cons
     chm_add_strip(program, attention, store, result, operands[CHM_HEADS_Y]);
 }
 
-static void add_block(chm_program *program, const block *b)
+static void add_loop(chm_program *program, const head_loop *b)
 {
     size_t loop = chm_open_loop(program, b->program->instructions[b->last], b->trips), offset = 0;
     chm_buffer *filters = fetch_filters(program, b), *made[ROLES] = {0};
@@ -313,12 +314,12 @@ chm_program *chm_split_heads(chm_job *job, const chm_program *program, chm_head_
     chm_program *result = chm_program_like(job, program);
     size_t done = 0;
     for (size_t s = 0; s < program->instruction_count; s++) {
-        block b = {.program = program, .last = s};
-        if (!find_block(&b, uses, split))
+        head_loop b = {.program = program, .last = s};
+        if (!find_loop(&b, uses, split))
             continue;
         while (done < b.first)
             chm_append_instruction(result, program->instructions[done++]);
-        add_block(result, &b);
+        add_loop(result, &b);
         done = s + 1;
     }
     if (!done)

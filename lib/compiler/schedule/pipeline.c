@@ -41,21 +41,21 @@ static chm_buffer *storage_of(const chm_station *station, size_t operand, int64_
     return storage;
 }
 
-static chm_stream *stream_of(chm_pipeline *p, const chm_buffer *storage)
+static chm_pipe *pipe_of(chm_pipeline *p, const chm_buffer *storage)
 {
-    for (size_t i = 0; i < p->stream_count; i++)
-        if (p->streams[i].storage == storage)
-            return &p->streams[i];
+    for (size_t i = 0; i < p->pipe_count; i++)
+        if (p->pipes[i].storage == storage)
+            return &p->pipes[i];
     return NULL;
 }
 
-static bool has_all_writers(const chm_pipeline *p, const chm_stream *stream)
+static bool has_all_writers(const chm_pipeline *p, const chm_pipe *pipe)
 {
-    const chm_use *use = &p->uses[stream->storage->index];
+    const chm_use *use = &p->uses[pipe->storage->index];
     return p->first <= use->first_write && use->last_write <= p->last;
 }
 
-/* A batch may reach past a stage's last unit, so one that shares its output must either cover all
+/* A portion may reach past a stage's last unit, so one that shares its output must either cover all
  * of it or, like PASS, know where to stop. */
 static bool can_share(const chm_station *station, const chm_buffer *storage)
 {
@@ -68,25 +68,24 @@ static bool add_writer(chm_pipeline *p, size_t at)
     chm_station *station = &p->stations[at];
     const chm_stage *stage = station->stage;
     chm_buffer *storage = storage_of(station, 0, &station->offsets[0]);
-    chm_stream *stream = stream_of(p, storage);
-    int64_t step = stage->flows[0].step, begin = station->offsets[0] + stage->flows[0].start;
-    bool shared = stream != NULL;
+    chm_pipe *pipe = pipe_of(p, storage);
+    int64_t pitch = stage->flows[0].pitch, begin = station->offsets[0] + stage->flows[0].start;
+    bool shared = pipe != NULL;
     if (!shared) {
-        stream = &p->streams[p->stream_count++];
-        *stream = (chm_stream){.storage = storage, .first_writer = at, .fill = CHM_NO_FILL};
-        stream->stored = storage->space == CHM_IN_PORT || p->uses[storage->index].last > p->last ||
-                         !has_all_writers(p, stream);
+        pipe = &p->pipes[p->pipe_count++];
+        *pipe = (chm_pipe){.storage = storage, .first_writer = at, .fill = CHM_NO_FILL};
+        pipe->stored = storage->space == CHM_IN_PORT || p->uses[storage->index].last > p->last ||
+                       !has_all_writers(p, pipe);
     }
-    station->streams[0] = stream;
-    stream->last_writer = at;
-    stream->begin = shared ? 0 : begin;
-    stream->end = shared ? (int64_t)chm_buffer_bytes(storage) : begin + stage->units * step;
-    stream->unit = shared ? stream->unit / common_divisor(stream->unit, step) * step : step;
-    if (storage->state || stream->unit >= CHM_TOO_LARGE)
+    station->pipes[0] = pipe;
+    pipe->last_writer = at;
+    pipe->begin = shared ? 0 : begin;
+    pipe->end = shared ? (int64_t)chm_buffer_bytes(storage) : begin + stage->units * pitch;
+    pipe->unit = shared ? pipe->unit / common_divisor(pipe->unit, pitch) * pitch : pitch;
+    if (storage->state || pipe->unit >= CHM_TOO_LARGE)
         return false;
-    return !(shared || stage->sparse) ||
-           (has_all_writers(p, stream) && can_share(station, storage) &&
-            can_share(&p->stations[stream->first_writer], storage));
+    return !(shared || stage->sparse) || (has_all_writers(p, pipe) && can_share(station, storage) &&
+                                          can_share(&p->stations[pipe->first_writer], storage));
 }
 
 static bool add_reader(chm_pipeline *p, size_t at, size_t operand)
@@ -94,21 +93,21 @@ static bool add_reader(chm_pipeline *p, size_t at, size_t operand)
     chm_station *station = &p->stations[at];
     const chm_stage *stage = station->stage;
     const chm_buffer *storage = storage_of(station, operand, &station->offsets[operand]);
-    chm_stream *stream = storage && storage->space != CHM_IN_BLOB ? stream_of(p, storage) : NULL;
-    station->streams[operand] = stream;
-    if (!stream)
+    chm_pipe *pipe = storage && storage->space != CHM_IN_BLOB ? pipe_of(p, storage) : NULL;
+    station->pipes[operand] = pipe;
+    if (!pipe)
         return true;
-    if (!stage->flows[operand].step || at <= stream->last_writer || !has_all_writers(p, stream))
+    if (!stage->flows[operand].pitch || at <= pipe->last_writer || !has_all_writers(p, pipe))
         return false;
-    stream->last_reader = at;
+    pipe->last_reader = at;
     if (operand != 1 || stage->edges != CHM_FILLED_EDGES)
         return true;
-    bool agrees = stream->fill == CHM_NO_FILL || stream->fill == stage->fill;
-    stream->fill = stage->fill;
+    bool agrees = pipe->fill == CHM_NO_FILL || pipe->fill == stage->fill;
+    pipe->fill = stage->fill;
     return agrees && stage->flows[1].length == (int64_t)chm_buffer_bytes(storage);
 }
 
-/* ---- Rates: the fewest units a trip at which every stream is read as fast as it is written ----
+/* ---- Rates: the fewest units a trip at which every pipe is read as fast as it is written ----
  */
 
 static bool multiply_rates(chm_pipeline *p, int64_t factor)
@@ -116,28 +115,28 @@ static bool multiply_rates(chm_pipeline *p, int64_t factor)
     bool fits = true;
     for (size_t i = 0; i < p->count; i++)
         fits &= (p->stations[i].rate *= factor) < CHM_TOO_LARGE;
-    for (size_t i = 0; i < p->stream_count; i++)
-        fits &= (p->streams[i].rate *= factor) < CHM_TOO_LARGE;
+    for (size_t i = 0; i < p->pipe_count; i++)
+        fits &= (p->pipes[i].rate *= factor) < CHM_TOO_LARGE;
     return fits;
 }
 
-/* Gives a station's rate to its streams, or takes it from one. False if they disagree. */
+/* Gives a station's rate to its pipes, or takes it from one. False if they disagree. */
 static bool match_rates(chm_pipeline *p, chm_station *station, size_t *known)
 {
     for (size_t i = 0; i < CHM_MAX_OPERANDS; i++) {
-        chm_stream *stream = station->streams[i];
-        int64_t step = station->stage->flows[i].step;
-        if (!stream || (!stream->rate && !station->rate))
+        chm_pipe *pipe = station->pipes[i];
+        int64_t pitch = station->stage->flows[i].pitch;
+        if (!pipe || (!pipe->rate && !station->rate))
             continue;
-        *known += !stream->rate || !station->rate;
+        *known += !pipe->rate || !station->rate;
         if (!station->rate) {
-            if (!multiply_rates(p, step / common_divisor(stream->rate, step)))
+            if (!multiply_rates(p, pitch / common_divisor(pipe->rate, pitch)))
                 return false;
-            station->rate = stream->rate / step;
+            station->rate = pipe->rate / pitch;
         }
-        if (!stream->rate)
-            stream->rate = station->rate * step;
-        if (stream->rate != station->rate * step || stream->rate >= CHM_TOO_LARGE)
+        if (!pipe->rate)
+            pipe->rate = station->rate * pitch;
+        if (pipe->rate != station->rate * pitch || pipe->rate >= CHM_TOO_LARGE)
             return false;
     }
     return true;
@@ -153,7 +152,7 @@ static bool solve_rates(chm_pipeline *p)
             if (!match_rates(p, &p->stations[i], &known))
                 return false;
     }
-    return known == p->count + p->stream_count;
+    return known == p->count + p->pipe_count;
 }
 
 bool chm_connect(chm_pipeline *p, const chm_use *uses, size_t first, size_t last,
@@ -163,7 +162,7 @@ bool chm_connect(chm_pipeline *p, const chm_use *uses, size_t first, size_t last
     p->first = first;
     p->last = last;
     p->count = count;
-    p->stream_count = 0;
+    p->pipe_count = 0;
     for (size_t at = 0; at < count; at++) {
         p->stations[at] = (chm_station){.stage = &stages[at]};
         if (!add_writer(p, at))
@@ -181,28 +180,30 @@ bool chm_connect(chm_pipeline *p, const chm_use *uses, size_t first, size_t last
 /* Until its writers are timed, `fresh` is the least that would serve the readers so far. */
 static void note_read(const chm_station *station, size_t operand)
 {
-    chm_stream *stream = station->streams[operand];
-    int64_t start = station->offsets[operand] + chm_batch_start(station, operand);
-    int64_t end = start + chm_batch_bytes(&station->stage->flows[operand], station->batch.units);
-    stream->oldest = lesser(stream->oldest, start);
-    stream->fresh = greater(stream->fresh, end - stream->advance);
+    chm_pipe *pipe = station->pipes[operand];
+    int64_t start = station->offsets[operand] + chm_portion_start(station, operand);
+    int64_t end =
+        start + chm_portion_bytes(&station->stage->flows[operand], station->portion.units);
+    pipe->oldest = lesser(pipe->oldest, start);
+    pipe->fresh = greater(pipe->fresh, end - pipe->advance);
 }
 
 static void time_station(chm_station *station, int64_t scale, bool lean)
 {
     const chm_stage *stage = station->stage;
-    chm_stream *output = station->streams[0];
+    chm_pipe *output = station->pipes[0];
     output->fresh = output->begin +
                     ceiling_quotient(output->fresh - output->begin, output->unit) * output->unit;
     output->oldest = lesser(output->oldest, output->fresh);
     int64_t units = station->rate * scale;
     int64_t first =
-        (output->fresh - station->offsets[0] - stage->flows[0].start) / stage->flows[0].step;
-    station->batch = (chm_batch){first, units, 0, chm_batch_bytes(&stage->flows[1], units), lean};
+        (output->fresh - station->offsets[0] - stage->flows[0].start) / stage->flows[0].pitch;
+    station->portion =
+        (chm_portion){first, units, 0, chm_portion_bytes(&stage->flows[1], units), lean};
     station->trips =
         (chm_trips){floor_quotient(-first, units), ceiling_quotient(stage->units - first, units)};
     for (size_t operand = 1; operand < CHM_MAX_OPERANDS; operand++)
-        if (station->streams[operand])
+        if (station->pipes[operand])
             note_read(station, operand);
 }
 
@@ -213,10 +214,10 @@ static chm_trips joined(chm_trips a, chm_trips b)
 
 void chm_time_pipeline(chm_pipeline *p, int64_t scale, bool lean)
 {
-    for (chm_stream *stream = p->streams; stream < p->streams + p->stream_count; stream++) {
-        stream->advance = stream->rate * scale;
-        stream->oldest = INT64_MAX;
-        stream->fresh = stream->last_reader ? INT64_MIN : stream->begin;
+    for (chm_pipe *pipe = p->pipes; pipe < p->pipes + p->pipe_count; pipe++) {
+        pipe->advance = pipe->rate * scale;
+        pipe->oldest = INT64_MAX;
+        pipe->fresh = pipe->last_reader ? INT64_MIN : pipe->begin;
     }
     p->trips = (chm_trips){INT64_MAX, INT64_MIN};
     for (size_t at = p->count; at-- > 0;) {
@@ -225,11 +226,11 @@ void chm_time_pipeline(chm_pipeline *p, int64_t scale, bool lean)
     }
 }
 
-chm_trips chm_stream_trips(const chm_pipeline *p, const chm_stream *stream)
+chm_trips chm_pipe_trips(const chm_pipeline *p, const chm_pipe *pipe)
 {
-    chm_trips trips = p->stations[stream->first_writer].trips;
-    for (size_t at = stream->first_writer; at <= stream->last_writer; at++)
-        if (p->stations[at].streams[0] == stream)
+    chm_trips trips = p->stations[pipe->first_writer].trips;
+    for (size_t at = pipe->first_writer; at <= pipe->last_writer; at++)
+        if (p->stations[at].pipes[0] == pipe)
             trips = joined(trips, p->stations[at].trips);
     return trips;
 }
@@ -238,21 +239,21 @@ chm_trips chm_stream_trips(const chm_pipeline *p, const chm_stream *stream)
 
 /* How far below a fetched tensor a stored one must start, so that no store reaches what is yet to
  * be fetched. Both move evenly, so the first and last trips tell. */
-static int64_t lag_behind(const chm_pipeline *p, const chm_stream *output, size_t at,
-                          size_t operand)
+static int64_t lag_behind(const chm_pipeline *p, const chm_pipe *output, size_t at, size_t operand)
 {
     const chm_station *station = &p->stations[at];
     int64_t ahead = at <= output->last_writer; /* the next fetch is on the next trip */
-    int64_t advance = station->batch.units * station->stage->flows[operand].step;
-    int64_t start = station->offsets[operand] + chm_batch_start(station, operand) + ahead * advance;
-    chm_trips stores = chm_stream_trips(p, output);
+    int64_t advance = station->portion.units * station->stage->flows[operand].pitch;
+    int64_t start =
+        station->offsets[operand] + chm_portion_start(station, operand) + ahead * advance;
+    chm_trips stores = chm_pipe_trips(p, output);
     int64_t last = lesser(stores.end, station->trips.end - ahead) - 1;
     int64_t trip = output->advance > advance ? last : stores.first;
     return output->fresh + (trip + 1) * output->advance - (start + trip * advance);
 }
 
 /* INT32_MAX if some stage needs all of the input. */
-static int64_t lag_of(const chm_pipeline *p, const chm_stream *output, const chm_buffer *input)
+static int64_t lag_of(const chm_pipeline *p, const chm_pipe *output, const chm_buffer *input)
 {
     int64_t lag = INT32_MIN, offset;
     for (size_t at = 0; at < p->count; at++)
@@ -264,7 +265,7 @@ static int64_t lag_of(const chm_pipeline *p, const chm_stream *output, const chm
     return lag;
 }
 
-static int64_t best_input(const chm_pipeline *p, const chm_stream *output, int64_t most,
+static int64_t best_input(const chm_pipeline *p, const chm_pipe *output, int64_t most,
                           chm_overlap *overlap)
 {
     for (const chm_station *station = p->stations; station < p->stations + p->count; station++) {
@@ -287,9 +288,9 @@ static int64_t best_input(const chm_pipeline *p, const chm_stream *output, int64
 int64_t chm_best_overlap(const chm_pipeline *p, chm_overlap *overlap)
 {
     int64_t most = 0;
-    for (const chm_stream *stream = p->streams; stream < p->streams + p->stream_count; stream++)
-        if (stream->stored && chm_is_planned(stream->storage) &&
-            p->uses[stream->storage->index].first >= p->first)
-            most = best_input(p, stream, most, overlap);
+    for (const chm_pipe *pipe = p->pipes; pipe < p->pipes + p->pipe_count; pipe++)
+        if (pipe->stored && chm_is_planned(pipe->storage) &&
+            p->uses[pipe->storage->index].first >= p->first)
+            most = best_input(p, pipe, most, overlap);
     return most;
 }

@@ -1,6 +1,6 @@
-/* Consecutive instructions as one loop. On each trip every stage does its next batch of units, and
- * each tensor between stages is only a window: the bytes just made, after those that its readers
- * still need. Nothing is computed twice.
+/* Consecutive instructions as one loop. On each trip every stage does its next portion of units,
+ * and each tensor between stages is only a window: the bytes just made, after those that its
+ * readers still need. Nothing is computed twice.
  *
  * Trips here count from the one on which the last stages start, so earlier stages have negative
  * ones. Places are in bytes from the start of a tensor's storage, on trip 0. */
@@ -15,14 +15,14 @@ enum {
 };
 
 /* A tensor that the pipeline writes. */
-typedef struct chm_stream {
+typedef struct chm_pipe {
     chm_buffer *storage;
     size_t first_writer; /* stages */
     size_t last_writer;
     size_t last_reader; /* 0 if it has none */
     bool stored;        /* it is needed whole as well */
     int fill;           /* of the padding that readers need */
-    /* Bytes `begin` to `end` - 1 are written, and batches start at begin + multiples of `unit`. */
+    /* Bytes `begin` to `end` - 1 are written, and portions start at begin + multiples of `unit`. */
     int64_t begin;
     int64_t end;
     int64_t unit;
@@ -32,7 +32,7 @@ typedef struct chm_stream {
     int64_t oldest;
     int64_t fresh;
     int64_t advance;
-} chm_stream;
+} chm_pipe;
 
 typedef struct chm_trips {
     int64_t first;
@@ -41,13 +41,13 @@ typedef struct chm_trips {
 
 typedef struct chm_station {
     const chm_stage *stage;
-    /* NULL for an operand that is needed whole, or that a STRIP fetches for each batch. */
-    chm_stream *streams[CHM_MAX_OPERANDS];
+    /* NULL for an operand that is needed whole, or that a STRIP fetches for each portion. */
+    chm_pipe *pipes[CHM_MAX_OPERANDS];
     int64_t offsets[CHM_MAX_OPERANDS]; /* of each operand in its storage */
     int64_t rate;                      /* units a trip, at a scale of 1 */
 
-    chm_batch batch; /* of trip 0 */
-    chm_trips trips; /* on which it has units to do */
+    chm_portion portion; /* of trip 0 */
+    chm_trips trips;     /* on which it has units to do */
 } chm_station;
 
 typedef struct chm_pipeline {
@@ -56,8 +56,8 @@ typedef struct chm_pipeline {
     size_t last;
     chm_station stations[CHM_MOST_STAGES];
     size_t count;
-    chm_stream streams[CHM_MOST_STAGES];
-    size_t stream_count;
+    chm_pipe pipes[CHM_MOST_STAGES];
+    size_t pipe_count;
 
     chm_trips trips;
 } chm_pipeline;
@@ -66,30 +66,30 @@ typedef struct chm_pipeline {
 bool chm_connect(chm_pipeline *p, const chm_use *uses, size_t first, size_t last,
                  const chm_stage *stages, size_t count);
 
-/* Sets batches, windows and trips, for `scale` times the rates. */
+/* Sets portions, windows and trips, for `scale` times the rates. */
 void chm_time_pipeline(chm_pipeline *p, int64_t scale, bool lean);
 
-/* The trips on which a stream is written. */
-chm_trips chm_stream_trips(const chm_pipeline *p, const chm_stream *stream);
+/* The trips on which a pipe is written. */
+chm_trips chm_pipe_trips(const chm_pipeline *p, const chm_pipe *pipe);
 
-/* The stored stream and fetched tensor that can share the most memory. Returns how much. */
+/* The stored pipe and fetched tensor that can share the most memory. Returns how much. */
 int64_t chm_best_overlap(const chm_pipeline *p, chm_overlap *overlap);
 
 static inline bool chm_is_fetched(const chm_station *station, size_t operand)
 {
-    return station->stage->flows[operand].step && !station->streams[operand];
+    return station->stage->flows[operand].pitch && !station->pipes[operand];
 }
 
-/* Where a batch starts in an operand, on trip 0. */
-static inline int64_t chm_batch_start(const chm_station *station, size_t operand)
+/* Where a portion starts in an operand, on trip 0. */
+static inline int64_t chm_portion_start(const chm_station *station, size_t operand)
 {
     const chm_flow *flow = &station->stage->flows[operand];
-    return flow->start + station->batch.first * flow->step;
+    return flow->start + station->portion.first * flow->pitch;
 }
 
-static inline bool chm_needs_lines(const chm_stream *stream)
+static inline bool chm_needs_lines(const chm_pipe *pipe)
 {
-    return stream->oldest < stream->fresh || stream->fill != CHM_NO_FILL;
+    return pipe->oldest < pipe->fresh || pipe->fill != CHM_NO_FILL;
 }
 
 /* Appends the loop to a program. Each instruction's MACs are multiplied out over its trips. */

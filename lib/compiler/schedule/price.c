@@ -38,7 +38,7 @@ static void count_node(tally *t, chm_trips trips, int64_t copied)
     t->work += (double)(trips.end - trips.first) * (CALL_WORK + BYTE_WORK * (double)copied);
 }
 
-static bool check_batch(const chm_station *station, const chm_target *target, chm_work *work)
+static bool check_portion(const chm_station *station, const chm_target *target, chm_work *work)
 {
     const chm_stage *stage = station->stage;
     const chm_instruction *origin = stage->instruction;
@@ -46,13 +46,13 @@ static bool check_batch(const chm_station *station, const chm_target *target, ch
     if (origin->params_bytes > sizeof params)
         return false;
     chm_memcpy(params, origin->params, origin->params_bytes);
-    chm_resize_stage(stage, &station->batch, target, params);
+    chm_resize_stage(stage, &station->portion, target, params);
     chm_call call = chm_call_of(origin);
     call.params = params;
     for (size_t i = 0; i < CHM_MAX_OPERANDS; i++)
-        if (stage->flows[i].step)
+        if (stage->flows[i].pitch)
             call.bytes[i] = (uint32_t)chm_clamp64(
-                chm_batch_bytes(&stage->flows[i], station->batch.units), 0, CHM_TOO_LARGE);
+                chm_portion_bytes(&stage->flows[i], station->portion.units), 0, CHM_TOO_LARGE);
     return chm_find_op(chm_all_ops, origin->op)->check(&call, work);
 }
 
@@ -74,7 +74,7 @@ static double lane_work(const chm_instruction *instruction)
 static int64_t edge_trips(const chm_station *station)
 {
     const chm_flow *flow = &station->stage->flows[1];
-    return 2 * (flow->span / (station->batch.units * flow->step) + 2);
+    return 2 * (flow->span / (station->portion.units * flow->pitch) + 2);
 }
 
 static bool count_station(tally *t, const chm_station *station, size_t at)
@@ -82,14 +82,14 @@ static bool count_station(tally *t, const chm_station *station, size_t at)
     const chm_stage *stage = station->stage;
     const chm_instruction *origin = stage->instruction;
     chm_work work = {.lanes = 1, .steps = 1};
-    if (!stage->passes && !check_batch(station, t->target, &work))
+    if (!stage->passes && !check_portion(station, t->target, &work))
         return false;
     t->passing[at] += aligned_bytes(t, work.scratch_bytes);
     for (size_t i = 0; i < CHM_MAX_OPERANDS; i++) {
-        if (station->batch.units * stage->flows[i].step > t->fastest)
-            t->fastest = station->batch.units * stage->flows[i].step;
+        if (station->portion.units * stage->flows[i].pitch > t->fastest)
+            t->fastest = station->portion.units * stage->flows[i].pitch;
         if (chm_is_fetched(station, i)) {
-            int64_t bytes = chm_batch_bytes(&stage->flows[i], station->batch.units);
+            int64_t bytes = chm_portion_bytes(&stage->flows[i], station->portion.units);
             t->passing[at] += aligned_bytes(t, bytes);
             count_node(t, station->trips, bytes);
         }
@@ -97,7 +97,7 @@ static bool count_station(tally *t, const chm_station *station, size_t at)
     count_node(t, station->trips, 0);
     t->nodes += stage->edges == CHM_OWN_EDGES ? edge_trips(station) : 0;
     double trips = (double)(station->trips.end - station->trips.first);
-    double spare = trips * (double)station->batch.units / (double)stage->units - 1;
+    double spare = trips * (double)station->portion.units / (double)stage->units - 1;
     double lanes = trips * work.lanes - origin->work.lanes;
     t->waste += spare * (double)origin->macs;
     t->work += (stage->passes ? 0 : spare) * ELEMENT_WORK * (double)origin->operands[0]->count;
@@ -105,18 +105,18 @@ static bool count_station(tally *t, const chm_station *station, size_t at)
     return true;
 }
 
-static void count_stream(tally *t, const chm_pipeline *p, const chm_stream *stream)
+static void count_pipe(tally *t, const chm_pipeline *p, const chm_pipe *pipe)
 {
-    int64_t kept = stream->fresh - stream->oldest;
-    size_t last = stream->last_reader ? stream->last_reader : stream->last_writer;
-    for (size_t at = stream->first_writer; at <= last; at++)
-        t->passing[at] += aligned_bytes(t, kept + stream->advance);
+    int64_t kept = pipe->fresh - pipe->oldest;
+    size_t last = pipe->last_reader ? pipe->last_reader : pipe->last_writer;
+    for (size_t at = pipe->first_writer; at <= last; at++)
+        t->passing[at] += aligned_bytes(t, kept + pipe->advance);
     t->kept += aligned_bytes(t, kept);
-    if (stream->stored)
-        count_node(t, chm_stream_trips(p, stream), stream->advance);
+    if (pipe->stored)
+        count_node(t, chm_pipe_trips(p, pipe), pipe->advance);
     else
-        t->kept -= (int64_t)chm_buffer_bytes(stream->storage);
-    if (chm_needs_lines(stream))
+        t->kept -= (int64_t)chm_buffer_bytes(pipe->storage);
+    if (chm_needs_lines(pipe))
         count_node(t, p->trips, 2 * kept);
 }
 
@@ -126,8 +126,8 @@ bool chm_price_pipeline(const chm_pipeline *p, const chm_target *target, uint32_
     tally t = {.target = target};
     int64_t trips = p->trips.end - p->trips.first, most = 0;
     count_node(&t, p->trips, 0);
-    for (size_t i = 0; i < p->stream_count; i++)
-        count_stream(&t, p, &p->streams[i]);
+    for (size_t i = 0; i < p->pipe_count; i++)
+        count_pipe(&t, p, &p->pipes[i]);
     for (size_t at = 0; at < p->count; at++) {
         if (!count_station(&t, &p->stations[at], at))
             return false;

@@ -26,9 +26,9 @@ static void take_each(chm_stage *stage, size_t operand, int64_t elements)
 static void take_window(chm_stage *stage, chm_flow items, int64_t elements, chm_edges edges)
 {
     int64_t bytes = elements * size_of(stage, 1);
-    stage->flows[1] = (chm_flow){items.step * bytes, items.start * bytes, items.span * bytes,
+    stage->flows[1] = (chm_flow){items.pitch * bytes, items.start * bytes, items.span * bytes,
                                  items.length * bytes};
-    if (items.start < 0 || items.start + chm_batch_bytes(&items, stage->units) > items.length)
+    if (items.start < 0 || items.start + chm_portion_bytes(&items, stage->units) > items.length)
         stage->edges = edges;
 }
 
@@ -59,10 +59,10 @@ static void describe_line(chm_stage *stage)
     describe_rows(stage, 1, length, length);
 }
 
-static void resize_rows(void *params, const chm_batch *batch, const chm_stage *stage)
+static void resize_rows(void *params, const chm_portion *portion, const chm_stage *stage)
 {
     (void)stage;
-    *(uint32_t *)params = (uint32_t)batch->units;
+    *(uint32_t *)params = (uint32_t)portion->units;
 }
 
 static void describe_dense(chm_stage *stage)
@@ -71,10 +71,10 @@ static void describe_dense(chm_stage *stage)
     describe_rows(stage, 1, p->filters, p->depth);
 }
 
-static void resize_dense(void *params, const chm_batch *batch, const chm_stage *stage)
+static void resize_dense(void *params, const chm_portion *portion, const chm_stage *stage)
 {
     chm_dense_params *p = params;
-    resize_rows(params, batch, stage);
+    resize_rows(params, portion, stage);
     p->lane_rows = chm_min(p->lane_rows, p->rows);
 }
 
@@ -86,10 +86,10 @@ static void describe_gate(chm_stage *stage)
     take_each(stage, 1, p->channels);
 }
 
-static void resize_gate(void *params, const chm_batch *batch, const chm_stage *stage)
+static void resize_gate(void *params, const chm_portion *portion, const chm_stage *stage)
 {
     (void)stage;
-    ((chm_gate_params *)params)->pixels = (uint32_t)batch->units;
+    ((chm_gate_params *)params)->pixels = (uint32_t)portion->units;
 }
 
 static void describe_reduce(chm_stage *stage)
@@ -100,10 +100,10 @@ static void describe_reduce(chm_stage *stage)
     take_each(stage, 1, (int64_t)p->length * p->inner);
 }
 
-static void resize_reduce(void *params, const chm_batch *batch, const chm_stage *stage)
+static void resize_reduce(void *params, const chm_portion *portion, const chm_stage *stage)
 {
     (void)stage;
-    ((chm_reduce_params *)params)->outer = (uint32_t)batch->units;
+    ((chm_reduce_params *)params)->outer = (uint32_t)portion->units;
 }
 
 /* ---- Windows: a unit is an image of a batch, else a row, else a pixel of the only row ---- */
@@ -137,13 +137,13 @@ static void describe_conv(chm_stage *stage)
                     axis == 0 ? channels * p->in[1] : channels, CHM_FILLED_EDGES);
 }
 
-static void resize_conv(void *params, const chm_batch *batch, const chm_stage *stage)
+static void resize_conv(void *params, const chm_portion *portion, const chm_stage *stage)
 {
     chm_conv_params *p = params;
     int axis = conv_axis(p);
-    uint32_t units = (uint32_t)batch->units;
+    uint32_t units = (uint32_t)portion->units;
     p->shape.pixels =
-        (uint32_t)((p->shape.pixels * batch->units + stage->units - 1) / stage->units);
+        (uint32_t)((p->shape.pixels * portion->units + stage->units - 1) / stage->units);
     if (p->batches > 1) {
         p->batches = units;
     } else {
@@ -178,18 +178,18 @@ static void describe_pool(chm_stage *stage)
             pools_rows(p) ? channels * p->columns.length : channels, CHM_OWN_EDGES);
 }
 
-static void resize_pool(void *params, const chm_batch *batch, const chm_stage *stage)
+static void resize_pool(void *params, const chm_portion *portion, const chm_stage *stage)
 {
     chm_pool_params *p = params;
     if (p->batch > 1) {
-        p->batch = (uint32_t)batch->units;
+        p->batch = (uint32_t)portion->units;
         return;
     }
     chm_pool_axis *a = pools_rows(p) ? &p->rows : &p->columns;
-    int64_t item = stage->flows[1].step / a->stride, passed = batch->first * a->stride;
-    a->outputs = (uint32_t)batch->units;
-    a->length = (uint32_t)(batch->present / item);
-    a->before = (uint32_t)(batch->missing / item);
+    int64_t item = stage->flows[1].pitch / a->stride, passed = portion->first * a->stride;
+    a->outputs = (uint32_t)portion->units;
+    a->length = (uint32_t)(portion->present / item);
+    a->before = (uint32_t)(portion->missing / item);
     /* Without padding a pool has one form for all trips, and every tap that matters counts. */
     bool padded = stage->edges == CHM_OWN_EDGES;
     a->counted_first = padded ? (uint32_t)chm_clamp64(a->counted_first - passed, 0, INT32_MAX) : 0;
@@ -207,12 +207,12 @@ static void describe_spectrum(chm_stage *stage)
                 CHM_OWN_EDGES);
 }
 
-static void resize_spectrum(void *params, const chm_batch *batch, const chm_stage *stage)
+static void resize_spectrum(void *params, const chm_portion *portion, const chm_stage *stage)
 {
     chm_spectrum_params *p = params;
-    p->frames = (uint32_t)batch->units;
-    p->samples = (uint32_t)(batch->present / size_of(stage, CHM_SPECTRUM_X));
-    p->start = (int32_t)(1 - batch->missing / size_of(stage, CHM_SPECTRUM_X));
+    p->frames = (uint32_t)portion->units;
+    p->samples = (uint32_t)(portion->present / size_of(stage, CHM_SPECTRUM_X));
+    p->start = (int32_t)(1 - portion->missing / size_of(stage, CHM_SPECTRUM_X));
 }
 
 /* ---- Walks, which are the first parameter: a unit is an index on the slowest axis ---- */
@@ -225,7 +225,7 @@ static uint32_t slowest_axis(const chm_walk *walk)
     return axis;
 }
 
-/* In elements. The step is negative if the walk goes backwards. */
+/* In elements. The pitch is negative if the walk goes backwards. */
 static chm_flow walk_flow(const chm_walk *walk, size_t tensor)
 {
     const chm_axis *slowest = &walk->axes[slowest_axis(walk)];
@@ -242,9 +242,9 @@ static void take_walk(chm_stage *stage, size_t operand, size_t tensor)
 {
     chm_flow flow = walk_flow(stage->instruction->params, tensor);
     int64_t size = size_of(stage, operand);
-    stage->units = flow.step < 0 ? 0 : stage->units;
+    stage->units = flow.pitch < 0 ? 0 : stage->units;
     stage->flows[operand] =
-        (chm_flow){flow.step * size, flow.start * size, flow.span * size,
+        (chm_flow){flow.pitch * size, flow.start * size, flow.span * size,
                    (int64_t)chm_buffer_bytes(stage->instruction->operands[operand])};
 }
 
@@ -262,22 +262,22 @@ static void describe_copy(chm_stage *stage)
     const chm_walk *walk = stage->instruction->params;
     chm_flow output = walk_flow(walk, 0);
     int64_t units = walk->axes[slowest_axis(walk)].length;
-    if (output.step <= 0 || output.start + output.span > output.step ||
-        units * output.step > (int64_t)stage->instruction->operands[0]->count)
+    if (output.pitch <= 0 || output.start + output.span > output.pitch ||
+        units * output.pitch > (int64_t)stage->instruction->operands[0]->count)
         return;
     stage->units = units;
-    stage->sparse = chm_walk_count(walk) != units * output.step;
-    take_each(stage, 0, output.step);
+    stage->sparse = chm_walk_count(walk) != units * output.pitch;
+    take_each(stage, 0, output.pitch);
     take_walk(stage, 1, 1);
 }
 
-static void resize_walk(void *params, const chm_batch *batch, const chm_stage *stage)
+static void resize_walk(void *params, const chm_portion *portion, const chm_stage *stage)
 {
     chm_walk *walk = params;
     size_t operand = stage->instruction->op == CHM_OP_COPY ? 0 : 1;
-    walk->axes[slowest_axis(walk)].length = (uint32_t)batch->units;
+    walk->axes[slowest_axis(walk)].length = (uint32_t)portion->units;
     for (size_t tensor = 0; tensor < 2; tensor++, operand++)
-        if (operand > 0 && stage->flows[operand].step)
+        if (operand > 0 && stage->flows[operand].pitch)
             walk->starts[tensor] -=
                 (uint32_t)(stage->flows[operand].start / size_of(stage, operand));
 }
@@ -306,7 +306,7 @@ static size_t describe_runs(const chm_instruction *copy, chm_stage *stages)
 
 typedef struct stage_kind {
     void (*describe)(chm_stage *stage); /* leaves `units` at 0 if it cannot */
-    void (*resize)(void *params, const chm_batch *batch, const chm_stage *stage);
+    void (*resize)(void *params, const chm_portion *portion, const chm_stage *stage);
 } stage_kind;
 
 static stage_kind kind_of(uint32_t op)
@@ -350,7 +350,7 @@ static bool every_unit_reads(const chm_stage *stage)
 {
     const chm_flow *flow = &stage->flows[1];
     return flow->start + flow->span > 0 &&
-           flow->start + (stage->units - 1) * flow->step < flow->length;
+           flow->start + (stage->units - 1) * flow->pitch < flow->length;
 }
 
 size_t chm_stages_of(const chm_instruction *instruction, chm_stage stages[CHM_MOST_RUNS])
@@ -364,15 +364,15 @@ size_t chm_stages_of(const chm_instruction *instruction, chm_stage stages[CHM_MO
     return stages->units > 1 && (stages->edges != CHM_OWN_EDGES || every_unit_reads(stages));
 }
 
-void chm_resize_stage(const chm_stage *stage, const chm_batch *batch, const chm_target *target,
+void chm_resize_stage(const chm_stage *stage, const chm_portion *portion, const chm_target *target,
                       void *params)
 {
     uint32_t op = stage->instruction->op, fewest = target->conv.fewest_pixels;
-    kind_of(op).resize(params, batch, stage);
-    if (batch->lean && chm_is_convolution(op) && !chm_is_depthwise(params)) {
+    kind_of(op).resize(params, portion, stage);
+    if (portion->lean && chm_is_convolution(op) && !chm_is_depthwise(params)) {
         chm_conv_params *p = params;
         p->lane_pixels = chm_min(p->lane_pixels, chm_divide_up(fewest, p->pool[0] * p->pool[1]));
-    } else if (batch->lean && op == CHM_OP_DENSE) {
+    } else if (portion->lean && op == CHM_OP_DENSE) {
         chm_dense_params *p = params;
         p->lane_rows = chm_min(p->lane_rows, fewest);
     }

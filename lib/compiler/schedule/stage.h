@@ -5,10 +5,10 @@
 
 #include "lib/compiler/program/program.h"
 
-/* Unit u takes `span` bytes of an operand, from byte start + u * step. A step of 0 means that every
- * unit needs the whole operand. */
+/* Unit u takes `span` bytes of an operand, from byte start + u * pitch. A pitch of 0 means that
+ * every unit needs the whole operand. */
 typedef struct chm_flow {
-    int64_t step;
+    int64_t pitch;
     int64_t start;
     int64_t span;
     int64_t length; /* bytes before 0 and from here on are padding */
@@ -23,7 +23,7 @@ typedef enum chm_edges {
 typedef struct chm_stage {
     const chm_instruction *instruction;
     int64_t units;
-    chm_flow flows[CHM_MAX_OPERANDS]; /* the output's span is its step */
+    chm_flow flows[CHM_MAX_OPERANDS]; /* the output's span is its pitch */
     chm_edges edges;
     uint8_t fill;
     bool sparse; /* it leaves gaps in its output, for other stages to fill */
@@ -31,14 +31,14 @@ typedef struct chm_stage {
 } chm_stage;
 
 /* The units that a stage does in one trip. */
-typedef struct chm_batch {
+typedef struct chm_portion {
     int64_t first;
     int64_t units;
     /* With CHM_OWN_EDGES, operand 1 lacks its first `missing` bytes, and has `present`. */
     int64_t missing;
     int64_t present;
     bool lean; /* less scratch is worth some speed */
-} chm_batch;
+} chm_portion;
 
 enum {
     CHM_MOST_RUNS = 4 /* of a COPY, each of which is a stage */
@@ -47,14 +47,14 @@ enum {
 /* Returns how many stages the instruction is: none if it cannot run in strips. */
 size_t chm_stages_of(const chm_instruction *instruction, chm_stage stages[CHM_MOST_RUNS]);
 
-/* Changes a copy of the instruction's parameters to those of a batch, whose operands start at the
+/* Changes a copy of the instruction's parameters to those of a portion, whose operands start at the
  * first byte that it takes. */
-void chm_resize_stage(const chm_stage *stage, const chm_batch *batch, const chm_target *target,
+void chm_resize_stage(const chm_stage *stage, const chm_portion *portion, const chm_target *target,
                       void *params);
 
-static inline int64_t chm_batch_bytes(const chm_flow *flow, int64_t units)
+static inline int64_t chm_portion_bytes(const chm_flow *flow, int64_t units)
 {
-    return (units - 1) * flow->step + flow->span;
+    return (units - 1) * flow->pitch + flow->span;
 }
 
 /* Whether an op's parameters start with chm_conv_params, and its operands are CONV's. */
