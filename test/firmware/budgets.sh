@@ -18,6 +18,10 @@ declare -A most_per_mac=([waveformer]=2.0 [asvspoof]=2.0 [resnet8]=2.0 [kws]=2.2
 declare -A most_memory=([kws]=18000 [vww]=77000 [resnet8]=41000)
 declare -A most_arena=([asvspoof]=262144)
 
+# On the Cortex-M4: what --max-arena may multiply instructions and the blob by.
+most_strip_instructions=1.25
+most_strip_blob=1.1
+
 # On the Cortex-M4: the code of lib/runtime, and all that a model links.
 most_runtime_code=8192
 declare -A most_code=([kws]=24576)

@@ -142,6 +142,21 @@ check_runtime_code() {
     at_most "the runtime's code" "$bytes" $most_runtime_code
 }
 
+# check_strips MODEL: its blob for a smaller arena, against the plain one.
+check_strips() {
+    local plain=$programs/$1.chm strips=$programs/$1-strips.chm result before time size
+    run "$1" emulate "$programs/run_blob" "$plain"
+    before=$result
+    run "$1" emulate "$programs/run_blob" "$strips"
+    time=$(awk "BEGIN { printf \"%.3f\", \
+        $(value kilo_instructions "$result") / $(value kilo_instructions "$before") }")
+    size=$(awk "BEGIN { printf \"%.3f\", $(wc -c <"$strips") / $(wc -c <"$plain") }")
+    echo "$1 in strips: an arena of $(value arena "$result"), $time of the instructions," \
+        "$size of the blob"
+    at_most "$1's share of instructions in strips" "$time" $most_strip_instructions
+    at_most "$1's share of the blob in strips" "$size" $most_strip_blob
+}
+
 # Its watchdog faults after two million instructions without a call of the hook.
 check_example() {
     local gestures example=$built/examples/firmware/gestures
@@ -188,5 +203,8 @@ esac
 if [[ $target == cortex-m4 ]]; then
     check_runtime_code
     check_example
+    for model in "${models[@]}"; do
+        [[ ! -f $programs/$model-strips.chm ]] || check_strips "$model"
+    done
 fi
 ((faults == 0))

@@ -17,7 +17,17 @@ if get_option('reference_data') != ''
   endforeach
 endif
 
+# The same models in smaller arenas, for run_blob.
+small_arenas = {'asvspoof': '64kB', 'kws': '11kB', 'resnet8': '22kB', 'vww': '20kB'}
+
 foreach name, source : models
+  if name in small_arenas
+    images += custom_target(name + ' in strips',
+      output: name + '-strips.chm',
+      command: [compile_blob, source, '-o', '@OUTPUT@', '--max-arena', small_arenas[name]],
+      build_by_default: false,
+    )
+  endif
   emitted = custom_target(name + ' as C',
     output: [name + '.chm', name + '.c', name + '.h'],
     command: [compile_blob, source, '-o', '@OUTPUT0@', '--emit-c', '@OUTDIR@'],
