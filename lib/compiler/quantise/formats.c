@@ -233,6 +233,8 @@ static chm_format port_format(const chm_port *port, bool input)
     chm_format fixed = chm_source_format(port);
     if (fixed.type)
         return fixed;
+    if (input && tensor->mask_depth > 0)
+        return chm_fx32_for(tensor->mask_depth * fx32_headroom);
     chm_range quantised;
     if (input && chm_quantised_range(tensor, &quantised))
         return chm_fx32_for(chm_magnitude(quantised));

@@ -4,6 +4,8 @@
 #include "lib/compiler/quantise/ranges.h"
 #include "lib/compiler/quantise/statistics.h"
 
+#include <float.h>
+
 /* How many times its calibrated magnitude a tensor may gain. Past that, what was seen would be
  * lost for the sake of what was not. */
 static const double most_growth = 16, most_wide_growth = 0x1p16;
@@ -26,9 +28,11 @@ void chm_widen_range(chm_tensor *tensor, chm_range range)
 static void widen_input(chm_tensor *input)
 {
     chm_range seen = input->range;
-    if (input->mask_depth > 0)
-        chm_widen_range(
-            input, (chm_range){-input->mask_depth, fmin(fmax(seen.high, 0), input->mask_depth)});
+    /* The range of a mask that is clipped must say so, even in a file. Its format ignores that. */
+    const chm_node *reader = chm_sole_reader(input);
+    if (input->mask_depth > 0 && reader && chm_is_unary(reader, CHM_CLIP))
+        chm_widen_range(input, (chm_range){seen.low < -input->mask_depth ? seen.low : -FLT_MAX,
+                                           fmax(seen.high, 0)});
     else if (is_idle(seen) && seen.low == 0 && !input->integer)
         chm_widen_range(input, (chm_range){-1, 1});
     else if (is_idle(seen) && (seen.low == 0 || seen.low == 1))
