@@ -69,6 +69,57 @@ Test(masks, a_row_with_nothing_shown_is_as_in_float)
     }
 }
 
+/* Two layers that each work out the mask, and select by it again after the softmax: by its keys,
+ * or by the rows that would be NaN. */
+static chm_graph *twice_selected(bool by_rows)
+{
+    chm_graph *graph = chm_graph_new(test_job());
+    chm_tensor *x = graph_input(graph, "x", CHM_SHAPE(1, KEYS, SIZE));
+    chm_tensor *shown = graph_input(graph, "mask", CHM_SHAPE(1, 1, KEYS));
+    shown->integer = true;
+    const chm_unary negation = {CHM_AFFINE, -1, 1};
+    for (int layer = 0; layer < 2; layer++) {
+        chm_tensor *mask = chm_combine(graph, CHM_MASK, chm_scalar(graph, -INFINITY),
+                                       chm_apply(graph, shown, negation));
+        chm_tensor *scores =
+            chm_combine(graph, CHM_ADD, chm_matmul(graph, x, chm_move_axis(graph, x, 1, 2)), mask);
+        chm_tensor *p = chm_softmax_along(graph, scores, 2, (chm_softmax){.scale = 1});
+        chm_tensor *kept = by_rows ? chm_apply(graph, chm_empty_rows(graph, p), negation) : shown;
+        x = chm_matmul(graph, chm_combine(graph, CHM_MASK, p, kept), x);
+    }
+    return finished(graph, x);
+}
+
+Test(masks, weights_may_be_selected_again)
+{
+    const double *x = random_values(KEYS * SIZE, -1, 1);
+    for (int by_rows = 0; by_rows < 2; by_rows++) {
+        const chm_graph *graph = twice_selected(by_rows);
+        const chm_graph *fused = chm_optimised(graph, &(chm_compile_options){0});
+        cr_assert_eq(count_nodes(fused, CHM_ATTENTION), 2);
+        cr_assert_eq(count_nodes(fused, CHM_REDUCE), 1);
+        cr_assert_gt(snr_showing(graph, x, 11, false), 80);
+
+        chm_compile_options options = {.calibration = sample_of(graph, x, shown_first(11))};
+        chm_compiled compiled = chm_compile(graph, &options);
+        results empty = run_blob(&compiled, sample_of(graph, x, shown_first(0)), false);
+        for (size_t i = 0; i < empty.count; i++)
+            cr_assert_eq(empty.values[i], 0);
+    }
+}
+
+Test(masks, a_mean_may_be_of_fewer_positions_than_calibration_saw)
+{
+    chm_graph *graph = chm_graph_new(test_job());
+    chm_tensor *x = graph_input(graph, "x", CHM_SHAPE(4 * KEYS, KEYS));
+    chm_tensor *mask = graph_input(graph, "mask", CHM_SHAPE(KEYS));
+    chm_tensor *sum = chm_reduced(graph, chm_combine(graph, CHM_MUL, x, mask), CHM_SUM, 2, false);
+    chm_tensor *mean =
+        chm_combine(graph, CHM_DIV, sum, chm_reduced(graph, mask, CHM_SUM, 1, false));
+    finished(graph, chm_combine(graph, CHM_MUL, mean, mean));
+    cr_assert_gt(snr_showing(graph, random_values(4 * KEYS * KEYS, -1, 1), 1, false), 60);
+}
+
 Test(masks, hidden_keys_change_no_bit_of_the_rest)
 {
     const size_t shown = 19;

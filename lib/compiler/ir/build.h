@@ -77,6 +77,9 @@ chm_tensor *chm_look_up(chm_graph *graph, chm_tensor *x, const double *table);
 chm_tensor *chm_reduced(chm_graph *graph, chm_tensor *x, chm_reduction reduction, unsigned axes,
                         bool last_index);
 chm_tensor *chm_softmax_along(chm_graph *graph, chm_tensor *x, int axis, chm_softmax softmax);
+/* If a softmax gave `weights`: 1 where its mask hides the whole row. NULL if that cannot be told.
+ */
+chm_tensor *chm_empty_rows(chm_graph *graph, const chm_tensor *weights);
 /* Over the last axis. A gain or bias that is not constant becomes a node of its own. */
 chm_tensor *chm_normalise(chm_graph *graph, chm_tensor *x, chm_tensor *gain, chm_tensor *bias,
                           chm_norm norm);

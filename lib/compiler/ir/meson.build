@@ -6,6 +6,7 @@ compiler_sources += files(
   'build_product.c',
   'build_steps.c',
   'build_window.c',
+  'empty_rows.c',
   'finish.c',
   'format.c',
   'graph.c',

@@ -187,11 +187,14 @@ static chm_tensor *import_is_special(chm_onnx_call *c)
     const chm_tensor *x = chm_onnx_input(c, 0);
     const bool wanted[] = {chm_onnx_int(c, "detect_negative", 1),
                            chm_onnx_int(c, "detect_positive", 1)};
+    c->results[0].type = CHM_ONNX_BOOL;
+    chm_tensor *empty = c->op->variant ? NULL : chm_empty_rows(c->graph, x);
+    if (empty)
+        return empty;
     double *flags = chm_folded_values(c->graph, chm_count(x));
     for (size_t i = 0, count = x->data ? chm_count(x) : 0; i < count; i++)
         flags[i] =
             c->op->variant ? isinf(x->data[i]) && wanted[x->data[i] > 0] : isnan(x->data[i]) != 0;
-    c->results[0].type = CHM_ONNX_BOOL;
     return chm_integer_constant(c->graph, x->shape, flags);
 }
 
@@ -231,8 +234,10 @@ const chm_onnx_operator chm_onnx_functions[] = {
     {"Gelu", import_gelu, 1, .attributes = "approximate=none|tanh"},
     {"HardSigmoid", import_hard_sigmoid, 1, .attributes = "alpha beta"},
     {"HardSwish", import_function, 1, .variant = CHM_HARD_SWISH},
-    {"IsInf", import_is_special, 1, "detect_negative detect_positive", "As IsNaN.", .variant = 1},
-    {"IsNaN", import_is_special, 1, .note = "False at run time, where all values are integers."},
+    {"IsInf", import_is_special, 1, "detect_negative detect_positive",
+     "False at run time, where all values are integers.", .variant = 1},
+    {"IsNaN", import_is_special, 1,
+     .note = "False at run time, but for a softmax of a row that is wholly masked."},
     {"LeakyRelu", import_leaky_relu, 1, .attributes = "alpha"},
     {"Log", import_function, 1, .variant = CHM_LOG},
     {"Log1p", import_log1p, .most_inputs = 1},

@@ -28,8 +28,10 @@ chm_graph *chm_optimised(const chm_graph *graph, const chm_compile_options *opti
 
     if (!options->no_fuse) {
         chm_fuse_norms(copy);
+        chm_move_erased_weights(copy);
         chm_gather_masks(copy);
         chm_fuse_attention(copy);
+        chm_share_masks(copy);
     }
     chm_bound_masks(copy, options);
 

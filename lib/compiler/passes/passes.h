@@ -15,8 +15,14 @@ void chm_fuse_norms(chm_graph *graph);
  * scale, mask and head merge around them. */
 void chm_fuse_attention(chm_graph *graph);
 
+/* Moves a selection of whole rows from between a softmax and its product to after both. */
+void chm_move_erased_weights(chm_graph *graph);
+
 /* Makes one addend of all that masks or biases the scores between a product and its softmax. */
 void chm_gather_masks(chm_graph *graph);
+
+/* Makes one of equal nodes that work on integers, such as the mask of every layer. */
+void chm_share_masks(chm_graph *graph);
 
 /* Gives the large numbers that stand for masks a size that selects as surely but spares the
  * scores their bits, and has the nodes that carry them work in 32 bits. */

@@ -5,19 +5,27 @@
 #include "lib/compiler/reference/reference.h"
 #include "lib/compiler/samples.h"
 
+#include <string.h>
+
 enum {
     EXTRA_RUNS = 8
 };
 
-static bool is_idle_mask(const chm_tensor *input)
+/* Truth values, or ones throughout, may be a mask that no softmax reads, as of a mean. */
+static bool is_idle_mask(const chm_port *port)
 {
-    return input->is_mask && !input->quantisation && input->range.low == input->range.high;
+    const chm_tensor *input = port->tensor;
+    bool is_bool = port->source_type && strcmp(port->source_type, "b1") == 0;
+    return !input->quantisation && input->range.low == input->range.high &&
+           (input->is_mask || (chm_count(input) > 1 && (is_bool || input->range.low == 1)));
 }
 
 /* Shows the first 1 / `part` of each row, rounded up. */
 static void hide_ends(const chm_tensor *mask, size_t part, double *values)
 {
-    size_t length = (size_t)chm_last_dim(mask);
+    size_t length = 1;
+    for (int axis = 0; axis < mask->shape.rank; axis++)
+        length = mask->shape.dims[axis] > 1 ? (size_t)mask->shape.dims[axis] : length;
     for (size_t i = 0; i < chm_count(mask); i++)
         if (i % length * part >= length)
             values[i] = mask->mask_depth > 0 ? -mask->mask_depth : 1 - values[i];
@@ -34,7 +42,7 @@ void chm_exercise_masks(chm_graph *graph, const chm_samples *samples)
     static const size_t parts[] = {2, 4, 16, CHM_MAX_TENSOR_ELEMENTS};
     bool any = false;
     for (size_t k = 0; k < graph->input_count; k++)
-        any |= is_idle_mask(graph->inputs[k].tensor);
+        any |= is_idle_mask(&graph->inputs[k]);
     if (!any)
         return;
     chm_job *job = chm_job_child(graph->job);
@@ -46,7 +54,7 @@ void chm_exercise_masks(chm_graph *graph, const chm_samples *samples)
     for (size_t run = 0; run < EXTRA_RUNS; run++) {
         samples->read(samples->context, run * samples->count / EXTRA_RUNS, inputs);
         for (size_t k = 0; k < graph->input_count; k++)
-            if (is_idle_mask(graph->inputs[k].tensor))
+            if (is_idle_mask(&graph->inputs[k]))
                 hide_ends(graph->inputs[k].tensor, parts[run % (sizeof parts / sizeof *parts)],
                           inputs[k]);
         chm_reference_reset(reference);

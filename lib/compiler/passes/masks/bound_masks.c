@@ -235,7 +235,7 @@ static void bound_node(const bounder *b, chm_node *node)
         else
             erase_scores(b, node);
         /* It no longer has the values, or the range, that go with its name. */
-        y->name = chm_text(b->graph->job, "%.200s~bounded", y->name);
+        y->name = chm_text(b->graph->job, "%.200s~within%g", y->name, bound_of(b, y));
         y->has_range = false;
     }
 }

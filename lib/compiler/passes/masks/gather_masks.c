@@ -1,18 +1,14 @@
 /* Between a product and its softmax, a model may scale, add, subtract, select and clamp in any
  * order. All of that is scale * scores + mask, where the mask is what the same nodes give for
  * scores of 0. */
-#include "lib/compiler/ir/make.h"
+#include "lib/compiler/ir/build.h"
 #include "lib/compiler/passes/index_map.h"
+#include "lib/compiler/passes/masks/fills.h"
 #include "lib/compiler/passes/passes.h"
-#include "lib/compiler/reference/reference.h"
 
 enum {
-    MOST_STEPS = 24,
-    MOST_GUESS_DEPTH = 8
+    MOST_STEPS = 24
 };
-
-/* A score this far down has no weight, whatever it was. */
-static const double hopeless = -1000;
 
 /* A node on the way, which has the scores at input `side`. */
 typedef struct step {
@@ -51,13 +47,13 @@ static double gain_of(const chm_node *node, size_t side)
     chm_unary f;
     if (chm_as_function(node, &x, &f) && (f.function == CHM_AFFINE || node->kind == CHM_UNARY))
         return f.function == CHM_AFFINE ? f.alpha
-               : f.function == CHM_CLIP ? f.alpha <= hopeless && f.beta >= -hopeless
+               : f.function == CHM_CLIP ? f.alpha <= CHM_HOPELESS && f.beta >= -CHM_HOPELESS
                                         : f.function == CHM_IDENTITY;
     if (node->kind != CHM_BINARY)
         return 0;
     const chm_tensor *other = node->inputs[!side];
     if (node->as.binary == CHM_MAX)
-        return chm_is_scalar(other) && other->data[0] <= hopeless;
+        return chm_is_scalar(other) && other->data[0] <= CHM_HOPELESS;
     return node->as.binary == CHM_ADD || node->as.binary == CHM_MUL ||
            (side == 0 && (node->as.binary == CHM_SUB || node->as.binary == CHM_MASK));
 }
@@ -80,64 +76,7 @@ static path trace_back(const chm_node *softmax)
     return p;
 }
 
-/* ---- Scores that a selection erases must then be filled with something hopeless ---- */
-
-/* x's value wherever `known` has `value`; NaN if that does not settle it. */
-static double value_given(const chm_tensor *x, const chm_tensor *known, double value, int depth)
-{
-    const chm_node *node = x->producer;
-    if (x == known)
-        return value;
-    if (x->data) {
-        for (size_t i = 1; i < chm_count(x); i++)
-            if (x->data[i] != x->data[0])
-                return NAN;
-        return x->data[0];
-    }
-    if (!node || depth == MOST_GUESS_DEPTH)
-        return NAN;
-    double a = value_given(node->inputs[0], known, value, depth + 1);
-    if (node->kind == CHM_VIEW) /* that leaves each element where it broadcasts to */
-        return chm_view_is_dense(&node->as.view) && chm_last_dim(x) == chm_last_dim(node->inputs[0])
-                   ? a
-                   : NAN;
-    if (node->kind == CHM_UNARY)
-        return isnan(a) ? a : chm_unary_value(node->as.unary, a);
-    double b =
-        node->kind == CHM_BINARY ? value_given(node->inputs[1], known, value, depth + 1) : NAN;
-    return isnan(a) || isnan(b) ? NAN : chm_binary_value(node->as.binary, a, b);
-}
-
-/* Whether `fill` is hopeless wherever `kept` is 0, and 0 wherever it is 1. Both may be functions of
- * an earlier tensor of truth values. */
-static bool fills_erased(const chm_tensor *kept, const chm_tensor *fill, double scale)
-{
-    const chm_tensor *root = kept;
-    for (int depth = 0; root && depth < MOST_GUESS_DEPTH; depth++) {
-        double when_0 = value_given(kept, root, 0, 0), when_1 = value_given(kept, root, 1, 0);
-        if (when_0 + when_1 == 1 && when_0 * when_1 == 0 &&
-            scale * value_given(fill, root, when_0, 0) <= hopeless &&
-            value_given(fill, root, when_1, 0) == 0)
-            return true;
-        const chm_node *node = root->producer;
-        root = !node ? NULL : node->inputs[node->kind == CHM_BINARY && node->inputs[0]->data];
-    }
-    return false;
-}
-
-static bool fills_erased_constant(chm_graph *graph, chm_tensor *kept, chm_tensor *fill,
-                                  double scale)
-{
-    chm_shape shape = chm_joint_shape(graph->job, &kept->shape, &fill->shape);
-    const double *k = chm_broadcast(graph, kept, shape)->data;
-    const double *f = chm_broadcast(graph, fill, shape)->data;
-    for (size_t i = 0; i < chm_span(&shape, 0, shape.rank); i++)
-        if (k[i] != 1 && !(k[i] == 0 && scale * f[i] <= hopeless))
-            return false;
-    return true;
-}
-
-/* The step after an erasure, which must be the one that fills. */
+/* Scores that a selection erases must be filled with something hopeless by the next step. */
 static bool is_filled(chm_graph *graph, const step *erasure, const step *next)
 {
     const chm_node *node = next->node;
@@ -145,8 +84,7 @@ static bool is_filled(chm_graph *graph, const step *erasure, const step *next)
         return false;
     chm_tensor *kept = erasure->node->inputs[!erasure->side], *fill = node->inputs[!next->side];
     double scale = node->as.binary == CHM_SUB ? -next->scale : next->scale;
-    return kept->data && fill->data ? fills_erased_constant(graph, kept, fill, scale)
-                                    : fills_erased(kept, fill, scale);
+    return chm_fills_erased(graph, kept, fill, scale);
 }
 
 /* ---- The mask ---- */
