@@ -37,6 +37,7 @@ waveformer_source = [
 waveformer_small_source = [
   files('waveformer/waveformer_fp32.onnx'),
   '--max-blob', '896kB',
+  '--max-arena', '144kB',
   '--input-type', 'input=int8:1/128',
   '--labels', gestures,
 ]

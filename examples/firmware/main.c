@@ -1,4 +1,5 @@
-/* Gestures from an armband, on a Cortex-M4 with no operating system, heap or floating point.
+/* Gestures from an armband, on a Cortex-M4 with 1 MB of flash and 256 KB of RAM, and no operating
+ * system, heap or floating point. The graph is waveformer-small.
  *
  * An interrupt puts frames of interleaved samples in a ring buffer. The main loop takes a window at
  * a time and classifies it, while the next one arrives and chimera's hook feeds the watchdog. */
@@ -11,8 +12,7 @@
 
 enum {
     WINDOW_FRAMES = WAVEFORMER_INPUT_0_DIM_3,
-    RING_FRAMES = 2048,     /* a power of two, so that the counts may wrap */
-    COUNT_FRACTION_BITS = 7 /* the graph takes sensor counts / 128 */
+    RING_FRAMES = 2048 /* a power of two, so that the counts may wrap */
 };
 
 /* The emulator runs an instruction in a nanosecond, so these suit a core ten times as fast as a
@@ -39,17 +39,16 @@ void board_tick(void)
     frames_written++;
 }
 
-/* The graph wants a row for each electrode, in FixedPoint32. */
+/* The graph wants a row for each electrode, of sensor counts as they come. */
 static void fill_window(void)
 {
-    const int32_t one_count = 1 << (WAVEFORMER_INPUT_0_FRACTION_BITS - COUNT_FRACTION_BITS);
     for (int time = 0; time < WINDOW_FRAMES; time++, frames_read++) {
         while (frames_read == frames_written)
             continue;
         watchdog_feed();
         const int8_t *frame = ring[frames_read % RING_FRAMES];
         for (int electrode = 0; electrode < ARMBAND_ELECTRODES; electrode++)
-            window[electrode][time] = frame[electrode] * one_count;
+            window[electrode][time] = frame[electrode];
     }
 }
 

@@ -6,10 +6,5 @@ MEMORY
 }
 REGION_ALIAS("CONSTANTS", CODE);
 
-board_coprocessor_access = 0xE000ED88;
-board_systick = 0xE000E010;
-board_watchdog = 0x40008000;
-board_counter = 0x40028018;
-board_nanoseconds_per_tick = 40;
-
+INCLUDE cortex-m/mps2-devices.ld
 INCLUDE sections.ld

@@ -165,3 +165,55 @@ Test(shrink, blocks_of_few_bits_stay_that_small_and_as_good_as_int8)
         cr_expect_gt(compiled_snr(g, &options), 36, "case %zu", i);
     }
 }
+
+static size_t widened_nodes(const chm_compiled *compiled)
+{
+    size_t count = 0;
+    for (const chm_node *node = compiled->graph->first; node; node = node->next)
+        count += node->bits > 8 && chm_traits_of(node)->layer;
+    return count;
+}
+
+Test(shrink, auto_widens_activations_only_where_the_weights_leave_a_gain)
+{
+    chm_graph *g = two_layers();
+    chm_compile_options options = {.calibration = random_samples(g, 4, -1, 1), .weight_bits = 3};
+    chm_compiled compiled = chm_compile(g, &options);
+    cr_expect_eq(widened_nodes(&compiled), 0);
+    cr_expect(compiled.warnings.count == 1 && strstr(compiled.warnings.items[0], "--weight-bits"));
+
+    /* One channel is so large that int8 loses the others, on which the result depends. */
+    g = chm_graph_new(test_job());
+    double *weights = random_values((size_t)WIDTH * WIDTH, -1, 1),
+           *input = random_values((size_t)4 * ROWS * WIDTH, -1, 1);
+    for (size_t row = 0; row < (size_t)4 * ROWS; row++) {
+        weights[row % WIDTH * WIDTH] = 0;
+        input[row * WIDTH] *= 100;
+    }
+    finished(g, chm_dense(g, graph_input(g, "x", CHM_SHAPE(ROWS, WIDTH)),
+                          chm_constant(g, CHM_SHAPE(WIDTH, WIDTH), weights), NULL));
+    options = (chm_compile_options){.calibration = samples_of(g, (const double *const *)&input, 4),
+                                    .weight_bits = 6};
+    cr_expect_gt(compiled_snr(g, &options), 30);
+}
+
+Test(shrink, filters_that_compete_for_an_output_pack_too)
+{
+    const chm_conv conv = {{{3, 3}, {1, 1}, {1, 1}, {1, 1}, {1, 1}}, .groups = 1};
+    const chm_pool pool = {.window = {.size = {2, 2}, .stride = {2, 2}, .dilation = {1, 1}}};
+    chm_graph *g = chm_graph_new(test_job());
+    chm_tensor *y = chm_convolve(g, graph_input(g, "x", CHM_SHAPE(1, 10, 12, 7)),
+                                 random_constant(g, CHM_SHAPE(38, 3, 3, 7), 1),
+                                 random_constant(g, CHM_SHAPE(38), 1), &conv);
+    y = chm_combine(g, CHM_MAX, chm_slice(g, y, 3, 0, 19, 1), chm_slice(g, y, 3, 19, 19, 1));
+    finished(g, chm_pooled(g, y, &pool));
+    chm_compile_options options = {.calibration = random_samples(g, 2, -1, 1),
+                                   .precision = CHM_PRECISION_INT8,
+                                   .weight_bits = 5};
+    for (options.tune = CHM_TUNE_X86_64; options.tune <= CHM_TUNE_GENERIC; options.tune++) {
+        const chm_compiled compiled = chm_compile(g, &options);
+        cr_expect(count_ops(&compiled, CHM_OP_PACKED_CONV) == 1 &&
+                  count_nodes(compiled.graph, CHM_BINARY) == 0);
+        cr_expect_gt(compiled_snr(g, &options), 30);
+    }
+}

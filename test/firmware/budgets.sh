@@ -14,9 +14,17 @@ most_mean_ratio=0.85
 # Instructions per executed MAC on the Cortex-M4.
 declare -A most_per_mac=([waveformer]=2.0 [asvspoof]=2.0 [resnet8]=2.0 [kws]=2.2)
 
+# On the Cortex-M4: a quarter more than waveformer takes.
+declare -A most_instructions=([waveformer_small]=553000000)
+
 # Arena, inputs and outputs together: three quarters of TFLite Micro's arena.
 declare -A most_memory=([kws]=18000 [vww]=77000 [resnet8]=41000)
-declare -A most_arena=([asvspoof]=262144)
+declare -A most_arena=([asvspoof]=262144 [waveformer_small]=147456)
+declare -A most_blob=([waveformer_small]=917504)
+
+# All that examples/firmware takes, its stack included.
+most_example_flash=1048576
+most_example_ram=262144
 
 # On the Cortex-M4: what --max-arena may multiply instructions and the blob by.
 most_strip_instructions=1.25

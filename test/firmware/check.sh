@@ -85,7 +85,7 @@ run() {
 }
 
 row() {
-    printf '%-11s %-12s %-8s %12s %8s %7s %8s %6s %8s %7s %6s %8s\n' "$@" | sed 's/ *$//'
+    printf '%-16s %-12s %-8s %12s %8s %7s %8s %6s %8s %7s %6s %8s\n' "$@" | sed 's/ *$//'
 }
 
 check_hosted_model() {
@@ -125,12 +125,14 @@ check_bare_metal_model() {
 
     at_most "$model's arena, inputs and outputs" $memory "${most_memory[$model]:-}"
     at_most "$model's arena" "$arena" "${most_arena[$model]:-}"
+    at_most "$model's blob" "$(wc -c <"$programs/$model.chm")" "${most_blob[$model]:-}"
     if [[ -v cmsis_nn[$target] ]]; then
         at_most "$model's stack" "$stack" $most_stack
         at_most "$model's longest slice" "$slice" $most_slice_instructions
     fi
     if [[ $target == cortex-m4 ]]; then
         at_most "$model's instructions per MAC" "$per_mac" "${most_per_mac[$model]:-}"
+        at_most "$model's instructions" "$instructions" "${most_instructions[$model]:-}"
         at_most "$model's code" "$code" "${most_code[$model]:-}"
     fi
 }
@@ -162,6 +164,11 @@ check_example() {
     local gestures example=$built/examples/firmware/gestures
     local held='hand_relax hand_close wrist_flexion wrist_extension ulnar_deviation radial_deviation'
     expect_lean "$example"
+    local text data bss
+    read -r text data bss _ < <("${binutils}size" "$example" | sed -n 2p)
+    echo "examples/firmware: $((text + data)) bytes of flash, $((data + bss)) of RAM"
+    at_most "the example's flash" $((text + data)) $most_example_flash
+    at_most "the example's RAM" $((data + bss)) $most_example_ram
     gestures=$(emulate "$example" | xargs) || fault "examples/firmware"
     echo "examples/firmware: $gestures"
     [[ $gestures == "$held" ]] || fault "the gestures held were: $held"

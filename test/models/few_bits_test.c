@@ -61,6 +61,7 @@ Test(waveformer_small, fits_and_gives_the_float_logits)
         chm_read_file(test_job(), BUILD_ROOT "/graphs/waveformer-small.chm", SIZE_MAX);
     const chm_header *blob = chm_duplicate(test_job(), file.data, file.size, 1);
     cr_expect_leq(file.size, 896 << 10);
+    cr_expect_leq(blob->arena_bytes, 144 << 10);
     const double *windows = npy_values(reference_path("waveformer/windows.npy"), NULL);
     const double *wanted = npy_values(reference_path("waveformer/logits_fp32.npy"), NULL);
     const chm_graph *graph =

@@ -1,5 +1,6 @@
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "lib/cli/columns.h"
 #include "lib/cli/graph/verdict.h"
@@ -102,9 +103,15 @@ static void print_layers(chm_job *job, const chm_findings *findings)
     chm_print_columns(job, "llrrl", &rows);
 }
 
-static void print_conclusion(chm_job *job, const chm_layer *loss)
+static void print_conclusion(chm_job *job, const chm_findings *findings)
 {
-    if (!loss)
+    size_t count;
+    const chm_layer *layers = chm_layers_results(findings->layers, &count);
+    const chm_layer *loss = chm_first_loss(findings->layers);
+    if (!loss && (!count || strcmp(layers[count - 1].op, "input") == 0))
+        puts("No layer can be compared. That takes names, which --no-names and --max-blob leave "
+             "out.");
+    else if (!loss)
         puts("No layer loses accuracy: none clips 1% of its values, or passes on an SNR under 20 "
              "dB.");
     else if (chm_clips_much(loss))
@@ -125,5 +132,5 @@ void chm_print_findings(chm_job *job, const chm_findings *findings)
     putchar('\n');
     print_layers(job, findings);
     putchar('\n');
-    print_conclusion(job, chm_first_loss(findings->layers));
+    print_conclusion(job, findings);
 }

@@ -128,7 +128,7 @@ static chm_tensor *import_concat(chm_onnx_call *c)
 
 const chm_onnx_operator chm_onnx_quantised[] = {
     {"DequantizeLinear", import_dequantise, 3, "axis block_size output_dtype",
-     "Weights in blocks become float weights.", .scaling = CHM_ONNX_PRODUCT},
+     "Weights in blocks of 8 bits become float weights.", .scaling = CHM_ONNX_PRODUCT},
     {"QLinearConv", import_conv, 9, .attributes = CHM_ONNX_WINDOW " dilations group"},
     {"QLinearMatMul", import_matmul, .most_inputs = 8},
     {"QuantizeLinear", import_quantise, 3, "axis block_size output_dtype precision saturate",

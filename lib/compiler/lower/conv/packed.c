@@ -23,15 +23,17 @@ static uint32_t packed_lane(const chm_conv_tuning *t, const chm_conv_params *p, 
         chm_times(inputs + pixels * chm_output_channels(p), patch_size / p->tiling.spread);
     uint32_t scratch = chm_min(data / PACKED_SCRATCH_SHARE, 3 * t->most_scratch);
     uint32_t each = chm_times(chm_times(p->pool[0] * p->pool[1], chm_filter_depth(p)), patch_size);
-    uint32_t fewest = chm_max(t->even_pixels / (p->pool[0] * p->pool[1]), unit);
-    uint32_t most = chm_max(chm_min(scratch / each, 4 * t->even_pixels) / unit * unit, fewest);
+    uint32_t wanted =
+        chm_min(t->even_pixels / (p->pool[0] * p->pool[1]), t->most_scratch * 3 / 2 / each);
+    uint32_t most = chm_max(chm_min(scratch / each, 4 * t->even_pixels), wanted);
+    most = chm_max(most / unit, 1) * unit;
     return chm_min(chm_divide_up(chm_divide_up(pixels, chm_divide_up(pixels, most)), unit) * unit,
                    pixels);
 }
 
 static uint32_t held_filters(const chm_target *target, const chm_conv_params *p)
 {
-    const uint32_t room = target->conv.most_scratch * (target->threads ? 4 : 1) / 2;
+    const uint32_t room = target->conv.most_scratch / 2;
     uint32_t held = target->threads ? HOST_HELD_FILTERS : SMALL_HELD_FILTERS;
     while (held > p->tiling.channels && chm_times(held * p->maxout, chm_filter_depth(p)) > room)
         held /= 2;
