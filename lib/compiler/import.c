@@ -88,42 +88,6 @@ static void make_audio(chm_graph *graph, uint32_t rate)
     port->sample_rate = rate;
 }
 
-static bool lies_in(const double *values, const chm_tensor *constant)
-{
-    return (uintptr_t)values - (uintptr_t)constant->data < chm_count(constant) * sizeof *values;
-}
-
-static bool is_used(const chm_graph *graph, const chm_tensor *constant)
-{
-    bool used = false;
-    for (size_t i = 0; i < graph->state_count; i++)
-        used |= lies_in(graph->states[i].initial, constant);
-    for (size_t id = 0; id < graph->tensor_count && !used; id++) {
-        const chm_tensor *other = graph->tensors[id];
-        used = (other->reader_count || other->exported) && lies_in(other->data, constant);
-    }
-    return used;
-}
-
-/* Importers transpose most weights, and the originals would double the compiler's memory. */
-static void release_unused_constants(chm_graph *graph)
-{
-    enum {
-        LARGE = 1 << 15 /* elements */
-    };
-    for (size_t id = 0; id < graph->tensor_count; id++) {
-        chm_tensor *tensor = graph->tensors[id];
-        if (tensor->data && chm_count(tensor) >= LARGE && !is_used(graph, tensor) &&
-            chm_job_owns(graph->job, tensor->data)) {
-            const chm_tensor freed = *tensor;
-            for (size_t other = 0; other < graph->tensor_count; other++)
-                if (lies_in(graph->tensors[other]->data, &freed))
-                    graph->tensors[other]->data = NULL;
-            chm_release((void *)freed.data);
-        }
-    }
-}
-
 bool chm_is_blob(const void *bytes, size_t size)
 {
     return size >= 4 && memcmp(bytes, "CHMB", 4) == 0;
@@ -158,7 +122,7 @@ chm_graph *chm_import(chm_job *job, const void *bytes, size_t size, const char *
         make_audio(graph, options->audio_rate);
     chm_finish_graph(graph);
     chm_apply_port_types(graph, options);
-    release_unused_constants(graph);
+    chm_release_unused_constants(graph, 0, graph->first);
     chm_limit_work(graph);
     return graph;
 }
@@ -174,6 +138,9 @@ static void import_bytes(chm_job *job, chm_bytes file, void *argument)
     import_task *task = argument;
     task->graph =
         chm_import(job, file.data, file.size, chm_folder_of(job, task->path), task->options);
+    /* A TFLite graph's names lie in its file; an ONNX graph has copied all that it needs. */
+    if (!chm_is_tflite(file.data, file.size))
+        chm_release((void *)file.data);
 }
 
 chm_graph *chm_import_file(chm_job *job, const char *path, const chm_source_options *options)

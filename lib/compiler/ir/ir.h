@@ -238,6 +238,10 @@ chm_tensor *chm_node_output(chm_graph *graph, chm_node *node, chm_shape shape);
 /* Counts source MACs, drops dead nodes and makes names unique. Ends every way of making a graph. */
 void chm_finish_graph(chm_graph *graph);
 
+/* Frees the data of the large constants from `first_id` on that no node from `first_node` on reads.
+ * No older tensor may share their data. */
+void chm_release_unused_constants(chm_graph *graph, size_t first_id, const chm_node *first_node);
+
 /* ---- Rewriting. A pass builds new nodes at the cursor and hands them the old outputs. ---- */
 
 /* Has builders put their nodes just before `node`, under its name. */

@@ -13,6 +13,7 @@ compiler_sources += files(
   'kinds.c',
   'make.c',
   'queries.c',
+  'release.c',
   'rewrite.c',
   'shape.c',
   'spectrum.c',

@@ -174,6 +174,17 @@ static entry *entry_for(chm_lowering_cache *cache, const chm_program *program,
     return oldest;
 }
 
+/* A second copy of every layer's weights would cost more memory than it saves time. */
+static void drop_others(node_entries *own, const entry *used)
+{
+    for (entry *e = own->entries; e < own->entries + ENTRIES; e++) {
+        if (e != used && e != own->pinned) {
+            chm_job_free(e->program.job);
+            *e = (entry){0};
+        }
+    }
+}
+
 void chm_lower_through_cache(chm_lowering_cache *cache, chm_program *program,
                              chm_lowering *lowering)
 {
@@ -186,6 +197,7 @@ void chm_lower_through_cache(chm_lowering_cache *cache, chm_program *program,
     }
     entry *e = entry_for(cache, program, lowering);
     e->last_use = cache->programs;
+    drop_others(cache->nodes[node->outputs[0]->id], e);
     if (e->moves_tensors)
         lowering(program, node);
     else

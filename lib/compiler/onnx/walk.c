@@ -41,7 +41,7 @@ chm_onnx_value chm_onnx_look_up(const chm_onnx_scope *scope, const char *name)
         value = chm_names_get(&s->values, name);
     if (!value)
         chm_fail(job_of(scope), "no input, initialiser or earlier node gives '%s'", name);
-    if (value->stored && !value->tensor) {
+    if (value->stored && !(value->tensor && value->tensor->data)) {
         value->tensor = chm_onnx_decode(importer->graph, &importer->files, value->stored);
         value->tensor->name = name;
     }
@@ -169,6 +169,22 @@ static void call_function(chm_onnx_visit *v, const chm_onnx_graph *body)
     v->done = true;
 }
 
+/* Initialisers that the node only rearranged are freed, and decoded again if another wants them.
+ * What it made from older constants may share their data, and is left until the end. */
+static void release_originals(const chm_onnx_visit *v, size_t first_id, const chm_node *last_before)
+{
+    chm_graph *graph = v->scope->importer->graph;
+    for (size_t i = 0; i < v->node->outputs.count; i++)
+        if (v->results[i].tensor && !v->results[i].tensor->producer)
+            return;
+    for (size_t i = 0; i < v->node->inputs.count; i++)
+        if (v->inputs[i].tensor && v->inputs[i].tensor->data && v->inputs[i].tensor->id < first_id)
+            return;
+    if (!graph->cursor && graph->last != last_before)
+        chm_release_unused_constants(graph, first_id,
+                                     last_before ? last_before->next : graph->first);
+}
+
 static void import_node(chm_job *job, void *argument)
 {
     chm_onnx_visit *v = argument;
@@ -180,6 +196,8 @@ static void import_node(chm_job *job, void *argument)
                       "ORT_ENABLE_EXTENDED, or bring the original");
     if (!op && !function)
         chm_fail(job, "the operator is not supported");
+    const size_t first_id = importer->graph->tensor_count;
+    const chm_node *last_before = importer->graph->last;
     v->attributes = resolved(v->scope, v->node->attributes);
     bool ready = function || chm_onnx_accepts(importer, op, v->attributes, v->name);
     for (size_t i = 0; i < v->node->inputs.count; i++) {
@@ -193,6 +211,8 @@ static void import_node(chm_job *job, void *argument)
         op->expand(job, v);
     else if (ready)
         import_operator(v, op);
+    if (!function && !op->expand && ready)
+        release_originals(v, first_id, last_before);
 }
 
 static void visit_node(chm_onnx_scope *scope, const chm_onnx_node *node, const chm_names *needed)

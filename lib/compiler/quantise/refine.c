@@ -84,7 +84,8 @@ static void choose_clipping(chm_graph *graph, chm_trials *trials)
 void chm_refine(chm_graph *graph, chm_trials *trials, const chm_compile_options *options)
 {
     /* What is good already is left alone, if it has too few results to tell a gain from luck. */
-    if (luck_of(trials) > 1 && snr_now(trials) >= fmax(36, options->min_snr + 2)) {
+    if (!chm_shrinks_weights(options) && luck_of(trials) > 1 &&
+        snr_now(trials) >= fmax(36, options->min_snr + 2)) {
         for (chm_node *node = graph->first; node; node = node->next)
             node->gram = NULL;
         return;
