@@ -128,7 +128,7 @@ Test(accuracy, a_loosely_fitted_function_gets_a_note)
             chm_compile(graph,
                         &(chm_compile_options){.calibration = random_samples(graph, 4, -2, 2)})
                 .notes;
-        cr_assert_eq(notes.count, loose);
+        cr_assert_eq(notes.count, (size_t)loose);
         cr_expect(!loose || strstr(notes.items[0], "is fitted only to within"));
     }
 }

@@ -9,7 +9,7 @@ enum {
     MOST_TRIALS = 256,
     MOST_TRIAL_BYTES = 64 << 20,
     MOST_MACHINE_BYTES = 128 << 20, /* of all threads together */
-    FEWEST_TO_HOLD_OUT = 8,
+    FEWEST_TO_HOLD_OUT = 5,
     HELD_OUT_EVERY = 4
 };
 
