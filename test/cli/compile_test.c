@@ -121,3 +121,21 @@ Test(compile, packs_weights_as_asked_and_says_what_it_chose)
     expect_message(BACK_END RANGES "-o no.chm --weight-bits 1", 2, "2 to 8");
     expect_message(BACK_END RANGES "-o no.chm --weight-bits 9", 2, "2 to 8");
 }
+
+Test(compile, says_how_accurate_it_is_on_any_number_of_threads)
+{
+    const char *model = BACK_END "--frontend lfcc --calib " ASVSPOOF "/examples --precision int8 ";
+    outcome one = call(chm_text(test_job(), "%s--threads 1 -o a.chm", model));
+    outcome three = call(chm_text(test_job(), "%s--threads 3 -o b.chm", model));
+    cr_assert(one.status == 0 && three.status == 0, "%s", three.err);
+    expect_within(one.out, "SNR against float: ");
+    cr_expect_eq(shell("cmp a.chm b.chm").status, 0);
+}
+
+Test(compile, warns_of_an_unfaithful_blob_but_writes_it)
+{
+    save_npy("x.npy", "f4", CHM_SHAPE(3, 1, 4), counting(12));
+    expect_message("compile " SMALL_MODEL " --calib x.npy --min-snr 190 -o g.chm", 0,
+                   "the first tensor at fault is ");
+    cr_expect_str_eq(shell("ls g.chm").out, "g.chm\n");
+}

@@ -16,26 +16,17 @@ chm_statistics *chm_statistics_new(chm_job *job, const chm_tensor *tensor, const
     s->importance = importance;
     if (chm_count(tensor) >= LEAST_FOR_HISTOGRAM)
         s->histogram = chm_alloc(job, 2 * (size_t)CHM_BINS, sizeof *s->histogram);
-    s->low = chm_alloc(job, 4 * channels, sizeof *s->low);
-    s->high = s->low + channels;
-    s->mean = s->high + channels;
+    s->mean = chm_alloc(job, 2 * channels, sizeof *s->mean);
     s->square = s->mean + channels;
-    for (size_t c = 0; c < channels; c++) {
-        s->low[c] = INFINITY;
-        s->high[c] = -INFINITY;
-    }
     return s;
 }
 
-static void add_row(size_t channels, const double *restrict x, double *restrict low,
-                    double *restrict high, double *restrict sum, double *restrict squares,
-                    double weight)
+static void add_row(size_t channels, const double *restrict x, double *restrict sum,
+                    double *restrict squares)
 {
     for (size_t c = 0; c < channels; c++) {
-        low[c] = x[c] < low[c] ? x[c] : low[c];
-        high[c] = x[c] > high[c] ? x[c] : high[c];
-        sum[c] += weight * x[c];
-        squares[c] += weight * x[c] * x[c];
+        sum[c] += x[c];
+        squares[c] += x[c] * x[c];
     }
 }
 
@@ -65,10 +56,10 @@ void chm_add_to_statistics(chm_statistics *s, const double *values, size_t count
     if (!held_out)
         s->range_when_choosing = s->seen ? chm_hull(s->range_when_choosing, range) : range;
     s->seen = true;
-    for (size_t at = 0; s->channels && at < count; at += s->channels) {
-        add_row(s->channels, values + at, s->low, s->high, s->mean, s->square, !held_out);
-        s->rows += !held_out;
-        if (s->histogram && !held_out)
+    for (size_t at = 0; !held_out && s->channels && at < count; at += s->channels) {
+        add_row(s->channels, values + at, s->mean, s->square);
+        s->rows++;
+        if (s->histogram)
             add_to_histogram(s, values + at);
     }
 }

@@ -20,8 +20,6 @@ typedef struct chm_statistics {
     /* For each channel of the last axis. There are none if the tensor is quantised or integer, or
      * has very many, or had a value that was not finite. */
     size_t channels;
-    double *low;
-    double *high;
     /* Without the samples that are held out. */
     double rows;
     double *mean;
