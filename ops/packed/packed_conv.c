@@ -1,12 +1,17 @@
+#include "ops/packed/packed_conv.h"
+
 #include "ops/conv/variants.h"
 #include "ops/core/codes.h"
 #include "ops/packed/packed_driver.h"
 
 static bool check_packed_conv(const chm_call *call, chm_work *work)
 {
-    const chm_conv_params *p = call->params;
-    return call->types[CHM_CONV_INPUT] == CHIMERA_INT8 &&
-           chm_check_packed_layer(call, work, p->tiling.spread);
+    const chm_packed_conv_params *p = call->params;
+    const uint32_t size = p->conv.tiling.spread;
+    if (call->types[CHM_CONV_INPUT] != CHIMERA_INT8 || !chm_check_packed_layer(call, work, size))
+        return false;
+    work->scratch_bytes = chm_packed_scratch_bytes(p, size);
+    return work->scratch_bytes < CHM_TOO_LARGE;
 }
 
 static void run_packed_conv(const chm_call *call, uint32_t first, uint32_t end)

@@ -28,6 +28,19 @@ static inline chm_tile_shape chm_filter_tile(const chm_conv_params *p)
     return (chm_tile_shape){p->tiling.channels, p->tiling.depth, chm_filter_depth(p)};
 }
 
+static inline uint32_t chm_unpacked_offset(const chm_conv_params *p, uint32_t patch_size)
+{
+    return chm_whole_tiles(chm_patch_bytes(p, patch_size), CHM_UNPACKED_ALIGNMENT);
+}
+
+static inline uint32_t chm_packed_scratch_bytes(const chm_packed_conv_params *p,
+                                                uint32_t patch_size)
+{
+    uint32_t held =
+        chm_times(chm_times(p->held_filters, p->conv.maxout), chm_filter_depth(&p->conv));
+    return chm_plus(chm_unpacked_offset(&p->conv, patch_size), chm_unpacked_bytes(held));
+}
+
 CHIMERA_API extern const chimera_op chimera_op_packed_conv;
 CHIMERA_API extern const chimera_op chimera_op_packed_wide_conv;
 

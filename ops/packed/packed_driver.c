@@ -1,11 +1,6 @@
 /* Unpacks a few filters, and multiplies all of a lane's patches by them with the plain kernels. */
 #include "ops/packed/packed_driver.h"
 
-static uint32_t unpacked_offset(const chm_conv_params *p, uint32_t patch_size)
-{
-    return chm_whole_tiles(chm_patch_bytes(p, patch_size), CHM_UNPACKED_ALIGNMENT);
-}
-
 bool chm_check_packed_layer(const chm_call *call, chm_work *work, uint32_t patch_size)
 {
     const chm_packed_conv_params *packed = call->params;
@@ -17,10 +12,7 @@ bool chm_check_packed_layer(const chm_call *call, chm_work *work, uint32_t patch
         !packed->held_filters || packed->held_filters % p->tiling.channels != 0)
         return false;
     uint32_t tiles = p->groups * p->maxout * chm_divide_up(p->filters, p->tiling.channels);
-    uint32_t held = chm_times(chm_times(packed->held_filters, p->maxout), chm_filter_depth(p));
-    work->scratch_bytes = chm_plus(unpacked_offset(p, patch_size), chm_unpacked_bytes(held));
-    return work->scratch_bytes < CHM_TOO_LARGE &&
-           chm_holds(call, CHM_CONV_WEIGHTS,
+    return chm_holds(call, CHM_CONV_WEIGHTS,
                      chm_times(tiles, chm_packed_tile_bytes(&packed->packing, chm_filter_tile(p))));
 }
 
@@ -155,7 +147,7 @@ void chm_run_packed_layer(const chm_call *call, chm_conv_variants *variants, uin
     choose_packed_kernels(&plan, variants);
     plan.arrange = plan.kernels->arrange;
     plan.patch_size = plan.arrange ? patch_size : chm_type_size(call->types[CHM_CONV_INPUT]);
-    int8_t *unpacked = (int8_t *)call->scratch + unpacked_offset(p, patch_size);
+    int8_t *unpacked = (int8_t *)call->scratch + chm_unpacked_offset(p, patch_size);
     const uint32_t steps = chm_divide_up(p->filters, p->step_filters);
     while (first < end) {
         uint32_t count = chm_min(steps - first % steps, end - first);

@@ -5,7 +5,7 @@
 #include "ops/conv/conv_driver.h"
 #include "ops/packed/packed_conv.h"
 
-/* Checks all but the input's type, and cuts the work. */
+/* Checks all but the input's type, and cuts the work. Leaves the scratch to the op. */
 bool chm_check_packed_layer(const chm_call *call, chm_work *work, uint32_t patch_size);
 
 void chm_run_packed_layer(const chm_call *call, chm_conv_variants *variants, uint32_t patch_size,

@@ -4,10 +4,13 @@
 
 static bool check_packed_wide_conv(const chm_call *call, chm_work *work)
 {
-    const chm_conv_params *p = call->params;
-    return chm_type_size(call->types[CHM_CONV_INPUT]) > 1 && !p->tiling.offset &&
-           call->bytes[CHM_CONV_DROPS] &&
-           chm_check_packed_layer(call, work, chm_type_size(call->types[CHM_CONV_INPUT]));
+    const chm_packed_conv_params *p = call->params;
+    const uint32_t size = chm_type_size(call->types[CHM_CONV_INPUT]);
+    if (size == 1 || p->conv.tiling.offset || !call->bytes[CHM_CONV_DROPS] ||
+        !chm_check_packed_layer(call, work, size))
+        return false;
+    work->scratch_bytes = chm_packed_scratch_bytes(p, size);
+    return work->scratch_bytes < CHM_TOO_LARGE;
 }
 
 static void run_packed_wide_conv(const chm_call *call, uint32_t first, uint32_t end)
