@@ -135,11 +135,4 @@ CHM_AVX2_CODE CHM_INLINE bool chm_avx2_short_tiles(const chm_block *block, const
     return !overflow;
 }
 
-CHM_AVX2_CODE CHM_INLINE bool chm_avx2_add_short(const chm_block *block, const chm_short_run *run,
-                                                 chm_avx2_dot *dot)
-{
-    return block->weight_size == 1 ? chm_avx2_short_tiles(block, run, 1, dot)
-                                   : chm_avx2_short_tiles(block, run, 2, dot);
-}
-
 #endif

@@ -131,14 +131,23 @@ CHM_AVX2_CODE void chm_multiply_long_avx2(const chm_block *block)
         wide_conv_multiply_rows_avx2(block, pixel, 1);
 }
 
-CHM_AVX2_CODE static bool add_short_avx2(const chm_block *block, const chm_short_run *run)
+/* Each needs all 16 registers, so it must not share them with its caller. */
+CHM_AVX2_CODE CHM_OWN_FRAME static bool add_by_bytes_avx2(const chm_block *block,
+                                                          const chm_short_run *run)
 {
-    return chm_avx2_add_short(block, run, chm_avx2_dot_pairs);
+    return chm_avx2_short_tiles(block, run, 1, chm_avx2_dot_pairs);
+}
+
+CHM_AVX2_CODE CHM_OWN_FRAME static bool add_by_halves_avx2(const chm_block *block,
+                                                           const chm_short_run *run)
+{
+    return chm_avx2_short_tiles(block, run, 2, chm_avx2_dot_pairs);
 }
 
 CHM_AVX2_CODE static void wide_conv_multiply_avx2(const chm_block *block)
 {
-    if (!chm_multiply_short(block, add_short_avx2))
+    if (!chm_multiply_short(block,
+                            block->weight_size == 1 ? add_by_bytes_avx2 : add_by_halves_avx2))
         chm_multiply_long_avx2(block);
 }
 

@@ -10,14 +10,23 @@ CHM_AVX_VNNI_CODE static inline __m256i dot_pairs_avxvnni(__m256i sum, __m256i x
     return _mm256_dpwssd_avx_epi32(sum, x, w);
 }
 
-CHM_AVX_VNNI_CODE static bool add_short_avxvnni(const chm_block *block, const chm_short_run *run)
+/* Each needs all 16 registers, so it must not share them with its caller. */
+CHM_AVX_VNNI_CODE CHM_OWN_FRAME static bool add_by_bytes_avxvnni(const chm_block *block,
+                                                                 const chm_short_run *run)
 {
-    return chm_avx2_add_short(block, run, dot_pairs_avxvnni);
+    return chm_avx2_short_tiles(block, run, 1, dot_pairs_avxvnni);
+}
+
+CHM_AVX_VNNI_CODE CHM_OWN_FRAME static bool add_by_halves_avxvnni(const chm_block *block,
+                                                                  const chm_short_run *run)
+{
+    return chm_avx2_short_tiles(block, run, 2, dot_pairs_avxvnni);
 }
 
 CHM_AVX_VNNI_CODE static void wide_conv_multiply_avxvnni(const chm_block *block)
 {
-    if (!chm_multiply_short(block, add_short_avxvnni))
+    if (!chm_multiply_short(block,
+                            block->weight_size == 1 ? add_by_bytes_avxvnni : add_by_halves_avxvnni))
         chm_multiply_long_avx2(block);
 }
 
