@@ -124,7 +124,8 @@ static const char *uneven_input(const chm_graph *graph)
     for (const chm_port *port = graph->inputs; port < graph->inputs + graph->input_count; port++) {
         const chm_statistics *seen = port->tensor->statistics;
         for (size_t c = 0; seen && c < seen->channels; c++) {
-            double spread = seen->high[c] - seen->low[c], largest = chm_magnitude(seen->range);
+            double spread = sqrt(seen->square[c] - seen->mean[c] * seen->mean[c]);
+            double largest = chm_magnitude(seen->range);
             if (spread > 0 && spread < 0x1p-24 * largest)
                 return chm_text(
                     graph->job,
