@@ -30,10 +30,14 @@ static chm_tensor *rectified(chm_graph *graph, chm_tensor *x)
 }
 
 /* An inverted residual block, and a pool with padding. */
-static chm_graph *mobile_network(void)
+static chm_graph *mobile_network(bool channels_first)
 {
     chm_graph *graph = chm_graph_new(test_job());
-    chm_tensor *x = convolved(graph, graph_input(graph, "x", CHM_SHAPE(1, 61, 23, 3)), 8, 3, 1);
+    chm_tensor *x =
+        channels_first
+            ? chm_move_axis(graph, graph_input(graph, "x", CHM_SHAPE(1, 24, 61, 23)), 1, 3)
+            : graph_input(graph, "x", CHM_SHAPE(1, 61, 23, 3));
+    x = convolved(graph, x, 8, 3, 1);
     chm_tensor *wide = rectified(graph, convolved(graph, x, 32, 1, 1));
     wide = rectified(graph, convolved(graph, wide, 0, 5, 1));
     x = chm_combine(graph, CHM_ADD, x, convolved(graph, wide, 8, 1, 1));
@@ -144,9 +148,15 @@ static chm_compiled expect_to_shrink(const chm_graph *graph, chm_tune tune, doub
 Test(reschedule, a_residual_block_runs_in_strips)
 {
     for (chm_tune tune = CHM_TUNE_X86_64; tune < CHM_TUNES; tune++) {
-        chm_compiled least = expect_to_shrink(mobile_network(), tune, 0.25);
+        chm_compiled least = expect_to_shrink(mobile_network(false), tune, 0.25);
         cr_assert_gt(count_ops(&least, CHM_OP_LINES), 0);
     }
+}
+
+Test(reschedule, an_input_with_its_channels_first_is_never_whole)
+{
+    chm_compiled least = expect_to_shrink(mobile_network(true), CHM_TUNE_CORTEX_M4, 0.5);
+    cr_assert_lt(least.arena_size, 24 * 61 * 23);
 }
 
 Test(reschedule, a_spectrum_runs_in_strips)

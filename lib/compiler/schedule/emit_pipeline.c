@@ -51,10 +51,12 @@ static chm_buffer *fetch(emitter *e, const chm_station *station, size_t operand)
     const chm_flow *flow = &stage->flows[operand];
     chm_buffer *tensor = stage->instruction->operands[operand];
     int64_t bytes = chm_portion_bytes(flow, station->portion.units);
-    chm_buffer *window = new_window(e, tensor->format, bytes);
+    chm_buffer *window =
+        new_window(e, tensor->format, chm_window_bytes(flow, station->portion.units));
     chm_strip_params params = {window_at(e, chm_portion_start(station, operand), bytes,
                                          station->portion.units * flow->pitch, flow->length),
-                               CHM_STRIP_FETCH, 1, stage->fill};
+                               CHM_STRIP_FETCH, flow->layers ? (uint32_t)flow->layers : 1,
+                               stage->fill};
     chm_add_strip(e->program, stage->instruction, params, window, tensor);
     set_turn(e, station->trips);
     return window;

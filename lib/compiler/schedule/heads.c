@@ -6,6 +6,7 @@
 #include "lib/compiler/schedule/stage.h"
 #include "ops/attention/heads.h"
 #include "ops/conv/geometry.h"
+#include "ops/elementwise/convert.h"
 #include "ops/product/dense.h"
 
 enum {
@@ -23,6 +24,7 @@ typedef struct projection {
 
 typedef struct role {
     size_t layer;   /* the instruction that makes it */
+    size_t maker;   /* that, or a CONVERT of its result */
     uint32_t first; /* filter */
     uint32_t size;  /* filters for each head */
 } role;
@@ -103,12 +105,16 @@ static bool find_role(head_loop *b, const chm_use *uses, size_t r)
     chm_heads heads = *(const chm_heads *)attention->params;
     const chm_heads_layout *layout = layout_of(&heads, r);
     chm_buffer *operand = attention->operands[CHM_HEADS_Q + r];
-    size_t offset, layer = sole_writer(b->program, uses, operand, b->last);
+    size_t offset, maker = sole_writer(b->program, uses, operand, b->last), layer = maker;
+    const chm_instruction *convert = b->program->instructions[maker];
+    if (convert->op == CHM_OP_CONVERT &&
+        chm_whole(convert->operands[1], &offset)->count == convert->operands[0]->count)
+        layer = sole_writer(b->program, uses, convert->operands[1], maker);
     chm_whole(operand, &offset);
     projection p = projection_of(b->program->instructions[layer]);
     uint32_t first = layout->first + (uint32_t)offset / chm_type_size(operand->format.type);
     uint32_t size = r == ROLES - 1 ? heads.value_size : heads.size;
-    b->roles[r] = (role){layer, first, size};
+    b->roles[r] = (role){layer, maker, first, size};
     b->first_layer = layer < b->first_layer ? layer : b->first_layer;
     return p.filters && layout->row == p.filters && layout->head == size &&
            first + heads.heads * size <= p.filters &&
@@ -121,16 +127,37 @@ static bool has_role(const head_loop *b, size_t s)
     return b->roles[0].layer == s || b->roles[1].layer == s || b->roles[2].layer == s;
 }
 
-/* Whether an instruction takes what a layer of the loop makes, other than as q, k or v. */
-static bool reads_layer(const head_loop *b, const chm_use *uses, size_t s)
+/* Of the instructions from the first layer to the attention, any others go before the loop. */
+static bool is_looped(const head_loop *b, size_t s)
 {
-    const chm_instruction *instruction = b->program->instructions[s];
-    size_t offset;
-    for (size_t i = s == b->last ? CHM_HEADS_Q_ROPE : 1; i < CHM_MAX_OPERANDS; i++)
-        if (instruction->operands[i] &&
-            has_role(b, uses[chm_whole(instruction->operands[i], &offset)->index].first_write))
+    return (s >= b->first && s < b->first_layer) || has_role(b, s) || b->roles[0].maker == s ||
+           b->roles[1].maker == s || b->roles[2].maker == s;
+}
+
+/* Whether an instruction has an operand, from this one on, that only the loop would make, or that
+ * is state. */
+static bool is_tied(const head_loop *b, const chm_use *uses, size_t s, size_t operand)
+{
+    for (size_t offset; operand < CHM_MAX_OPERANDS; operand++) {
+        chm_buffer *buffer = b->program->instructions[s]->operands[operand];
+        const chm_buffer *storage = buffer ? chm_whole(buffer, &offset) : NULL;
+        size_t writer = storage ? uses[storage->index].first_write : SIZE_MAX;
+        if (storage && (storage->state || is_looped(b, writer)))
             return true;
+    }
     return false;
+}
+
+/* Whether no other instruction needs what the loop makes, and no layer needs another's result. */
+static bool is_closed(const head_loop *b, const chm_use *uses)
+{
+    head_loop layers = *b;
+    layers.first = b->first_layer;
+    for (size_t s = b->first_layer; s < b->last; s++)
+        if (has_role(b, s) ? is_tied(&layers, uses, s, 1)
+                           : !is_looped(b, s) && is_tied(b, uses, s, 0))
+            return false;
+    return !is_tied(b, uses, b->last, CHM_HEADS_Q_ROPE);
 }
 
 static bool find_layers(head_loop *b, const chm_use *uses)
@@ -139,19 +166,20 @@ static bool find_layers(head_loop *b, const chm_use *uses)
     for (size_t r = 0; r < ROLES; r++)
         if (!find_role(b, uses, r))
             return false;
-    for (size_t s = b->first_layer; s <= b->last; s++)
-        if ((s < b->last && !has_role(b, s)) || reads_layer(b, uses, s))
-            return false;
     b->first = b->first_layer;
-    return true;
+    return is_closed(b, uses);
 }
 
 static void take_norm(head_loop *b, const chm_use *uses)
 {
-    const chm_instruction *norm = b->first ? b->program->instructions[b->first - 1] : NULL;
-    if (norm && norm->op == CHM_OP_NORM &&
-        sole_writer(b->program, uses, norm->operands[0], b->last - 1) == b->first - 1)
-        b->first--;
+    if (!b->first || b->program->instructions[b->first - 1]->op != CHM_OP_NORM)
+        return;
+    head_loop longer = *b;
+    chm_buffer *normal = b->program->instructions[--longer.first]->operands[0];
+    size_t offset, last = uses[chm_whole(normal, &offset)->index].last;
+    if (has_role(b, last) && sole_writer(b->program, uses, normal, last) == longer.first &&
+        is_closed(&longer, uses))
+        *b = longer;
 }
 
 static bool find_loop(head_loop *b, const chm_use *uses, chm_head_split split)
@@ -197,7 +225,7 @@ static size_t share_of(const head_loop *b, size_t s, size_t operand)
 {
     const chm_instruction *layer = b->program->instructions[s];
     projection p = projection_of(layer);
-    if (!p.planes[operand] || !layer->operands[operand])
+    if (!has_role(b, s) || !p.planes[operand] || !layer->operands[operand])
         return 0;
     return chm_buffer_bytes(layer->operands[operand]) / (p.filters / p.tile) *
            (filters_before(b, s, ROLES) / p.tile);
@@ -269,7 +297,18 @@ static chm_buffer *add_layer(chm_program *program, const head_loop *b, size_t s,
     return operands[0];
 }
 
-/* `made` has the outputs of the layers. */
+static chm_buffer *add_convert(chm_program *program, const chm_instruction *convert,
+                               chm_buffer *input)
+{
+    chm_convert_params params = *(const chm_convert_params *)convert->params;
+    params.count = (uint32_t)input->count;
+    chm_buffer *operands[] = {chm_temporary(program, convert->operands[0]->format, input->count),
+                              input};
+    chm_add_for(program, convert, CHM_OP_CONVERT, &params, sizeof params, operands, 2);
+    return operands[0];
+}
+
+/* `made` has the outputs of the instructions from the first layer on. */
 static void add_attention(chm_program *program, const head_loop *b, chm_buffer *const *made)
 {
     const chm_instruction *attention = b->program->instructions[b->last];
@@ -283,7 +322,7 @@ static void add_attention(chm_program *program, const head_loop *b, chm_buffer *
         uint32_t row = filters_before(b, layer, ROLES);
         *layout = (chm_heads_layout){filters_before(b, layer, r), layout->batch / layout->row * row,
                                      layout->head, row};
-        operands[CHM_HEADS_Q + r] = made[layer - b->first_layer];
+        operands[CHM_HEADS_Q + r] = made[b->roles[r].maker - b->first_layer];
     }
     uint32_t rows = heads->batch * heads->queries, columns = b->heads * heads->value_size;
     operands[CHM_HEADS_Y] = chm_temporary(program, result->format, (size_t)rows * columns);
@@ -298,12 +337,22 @@ static void add_attention(chm_program *program, const head_loop *b, chm_buffer *
 
 static void add_loop(chm_program *program, const head_loop *b)
 {
-    size_t loop = chm_open_loop(program, b->program->instructions[b->last], b->trips), offset = 0;
-    chm_buffer *filters = fetch_filters(program, b), *made[ROLES] = {0};
-    for (size_t s = b->first; s < b->first_layer; s++)
-        chm_append_instruction(program, b->program->instructions[s]);
+    chm_instruction *const *instructions = b->program->instructions;
     for (size_t s = b->first_layer; s < b->last; s++)
-        made[s - b->first_layer] = add_layer(program, b, s, filters, &offset);
+        if (!is_looped(b, s))
+            chm_append_instruction(program, instructions[s]);
+    size_t loop = chm_open_loop(program, instructions[b->last], b->trips), offset = 0;
+    chm_buffer *filters = fetch_filters(program, b);
+    chm_buffer **made = chm_alloc(program->job, b->last - b->first_layer, sizeof *made);
+    for (size_t s = b->first; s < b->first_layer; s++)
+        chm_append_instruction(program, instructions[s]);
+    for (size_t s = b->first_layer; s < b->last; s++)
+        if (has_role(b, s))
+            made[s - b->first_layer] = add_layer(program, b, s, filters, &offset);
+    for (const role *own = b->roles; own < b->roles + ROLES; own++)
+        if (!made[own->maker - b->first_layer])
+            made[own->maker - b->first_layer] =
+                add_convert(program, instructions[own->maker], made[own->layer - b->first_layer]);
     add_attention(program, b, made);
     chm_close_loop(program, loop);
 }
@@ -315,7 +364,7 @@ chm_program *chm_split_heads(chm_job *job, const chm_program *program, chm_head_
     size_t done = 0;
     for (size_t s = 0; s < program->instruction_count; s++) {
         head_loop b = {.program = program, .last = s};
-        if (!find_loop(&b, uses, split))
+        if (!find_loop(&b, uses, split) || b.first < done)
             continue;
         while (done < b.first)
             chm_append_instruction(result, program->instructions[done++]);

@@ -1,6 +1,7 @@
 compiler_sources += files(
   'emit_pipeline.c',
   'heads.c',
+  'inputs_first.c',
   'loops.c',
   'pipeline.c',
   'price.c',

@@ -97,7 +97,8 @@ static bool add_reader(chm_pipeline *p, size_t at, size_t operand)
     station->pipes[operand] = pipe;
     if (!pipe)
         return true;
-    if (!stage->flows[operand].pitch || at <= pipe->last_writer || !has_all_writers(p, pipe))
+    if (!stage->flows[operand].pitch || stage->flows[operand].layers || at <= pipe->last_writer ||
+        !has_all_writers(p, pipe))
         return false;
     pipe->last_reader = at;
     if (operand != 1 || stage->edges != CHM_FILLED_EDGES)
@@ -259,9 +260,10 @@ static int64_t lag_of(const chm_pipeline *p, const chm_pipe *output, const chm_b
     for (size_t at = 0; at < p->count; at++)
         for (size_t i = 1; i < CHM_MAX_OPERANDS; i++)
             if (storage_of(&p->stations[at], i, &offset) == input)
-                lag =
-                    greater(lag, chm_is_fetched(&p->stations[at], i) ? lag_behind(p, output, at, i)
-                                                                     : INT32_MAX);
+                lag = greater(lag, chm_is_fetched(&p->stations[at], i) &&
+                                           !p->stations[at].stage->flows[i].layers
+                                       ? lag_behind(p, output, at, i)
+                                       : INT32_MAX);
     return lag;
 }
 

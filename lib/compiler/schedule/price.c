@@ -52,7 +52,7 @@ static bool check_portion(const chm_station *station, const chm_target *target, 
     for (size_t i = 0; i < CHM_MAX_OPERANDS; i++)
         if (stage->flows[i].pitch)
             call.bytes[i] = (uint32_t)chm_clamp64(
-                chm_portion_bytes(&stage->flows[i], station->portion.units), 0, CHM_TOO_LARGE);
+                chm_window_bytes(&stage->flows[i], station->portion.units), 0, CHM_TOO_LARGE);
     return chm_find_op(chm_all_ops, origin->op)->check(&call, work);
 }
 
@@ -89,7 +89,7 @@ static bool count_station(tally *t, const chm_station *station, size_t at)
         if (station->portion.units * stage->flows[i].pitch > t->fastest)
             t->fastest = station->portion.units * stage->flows[i].pitch;
         if (chm_is_fetched(station, i)) {
-            int64_t bytes = chm_portion_bytes(&stage->flows[i], station->portion.units);
+            int64_t bytes = chm_window_bytes(&stage->flows[i], station->portion.units);
             t->passing[at] += aligned_bytes(t, bytes);
             count_node(t, station->trips, bytes);
         }

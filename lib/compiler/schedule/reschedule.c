@@ -2,6 +2,7 @@
 #include "lib/compiler/schedule/reschedule.h"
 
 #include "lib/compiler/schedule/heads.h"
+#include "lib/compiler/schedule/inputs_first.h"
 #include "lib/compiler/schedule/strips.h"
 #include "ops/all.h"
 #include "ops/loop/loop.h"
@@ -153,6 +154,9 @@ chm_program *chm_reschedule(chm_program *program, size_t max_arena, chm_texts *n
                 .least = before,
                 .peak = peak_of(job, program)};
     find_schedule(&s);
+    s.plain = s.fitting.ending ? NULL : chm_copy_inputs_first(s.job, program);
+    if (s.plain)
+        find_schedule(&s);
     if (!s.fitting.ending)
         chm_fail(job,
                  "the arena needs %lld bytes, more than --max-arena %zu; that is the least of any "

@@ -4,6 +4,7 @@
 #include "ops/conv/geometry.h"
 #include "ops/core/walk.h"
 #include "ops/elementwise/gate.h"
+#include "ops/movement/gather.h"
 #include "ops/product/dense.h"
 #include "ops/reduce/pool.h"
 #include "ops/reduce/reduce.h"
@@ -19,7 +20,7 @@ static int64_t size_of(const chm_stage *stage, size_t operand)
 static void take_each(chm_stage *stage, size_t operand, int64_t elements)
 {
     int64_t bytes = elements * size_of(stage, operand);
-    stage->flows[operand] = (chm_flow){bytes, 0, bytes, stage->units * bytes};
+    stage->flows[operand] = (chm_flow){bytes, 0, bytes, .length = stage->units * bytes};
 }
 
 /* Each unit takes a window of operand 1, whose items have this many elements. */
@@ -27,7 +28,7 @@ static void take_window(chm_stage *stage, chm_flow items, int64_t elements, chm_
 {
     int64_t bytes = elements * size_of(stage, 1);
     stage->flows[1] = (chm_flow){items.pitch * bytes, items.start * bytes, items.span * bytes,
-                                 items.length * bytes};
+                                 .length = items.length * bytes};
     if (items.start < 0 || items.start + chm_portion_bytes(&items, stage->units) > items.length)
         stage->edges = edges;
 }
@@ -92,6 +93,24 @@ static void resize_gate(void *params, const chm_portion *portion, const chm_stag
     ((chm_gate_params *)params)->pixels = (uint32_t)portion->units;
 }
 
+static void describe_gather(chm_stage *stage)
+{
+    const chm_gather_params *p = stage->instruction->params;
+    stage->units = p->outer > 1 ? p->outer : p->picks;
+    take_each(stage, 0, p->outer > 1 ? (int64_t)p->picks * p->inner : p->inner);
+    if (p->outer > 1)
+        take_each(stage, 1, (int64_t)p->length * p->inner);
+    else
+        take_each(stage, 2, 1);
+}
+
+static void resize_gather(void *params, const chm_portion *portion, const chm_stage *stage)
+{
+    (void)stage;
+    chm_gather_params *p = params;
+    *(p->outer > 1 ? &p->outer : &p->picks) = (uint32_t)portion->units;
+}
+
 static void describe_reduce(chm_stage *stage)
 {
     const chm_reduce_params *p = stage->instruction->params;
@@ -133,7 +152,7 @@ static void describe_conv(chm_stage *stage)
     else
         take_window(stage,
                     (chm_flow){(int64_t)p->stride[axis] * p->pool[axis], -(int64_t)p->before[axis],
-                               conv_span(p, axis), p->in[axis]},
+                               conv_span(p, axis), .length = p->in[axis]},
                     axis == 0 ? channels * p->in[1] : channels, CHM_FILLED_EDGES);
 }
 
@@ -172,10 +191,10 @@ static void describe_pool(chm_stage *stage)
     if (p->batch > 1)
         take_each(stage, 1, channels * p->rows.length * p->columns.length);
     else
-        take_window(
-            stage,
-            (chm_flow){a->stride, -(int64_t)a->before, (a->taps - 1) * a->dilation + 1, a->length},
-            pools_rows(p) ? channels * p->columns.length : channels, CHM_OWN_EDGES);
+        take_window(stage,
+                    (chm_flow){a->stride, -(int64_t)a->before, (a->taps - 1) * a->dilation + 1,
+                               .length = a->length},
+                    pools_rows(p) ? channels * p->columns.length : channels, CHM_OWN_EDGES);
 }
 
 static void resize_pool(void *params, const chm_portion *portion, const chm_stage *stage)
@@ -203,8 +222,8 @@ static void describe_spectrum(chm_stage *stage)
     const chm_spectrum_params *p = stage->instruction->params;
     stage->units = p->clips == 1 && p->hop ? p->frames : 0;
     take_each(stage, CHM_SPECTRUM_Y, p->filters);
-    take_window(stage, (chm_flow){p->hop, p->start - INT64_C(1), p->taps + 1, p->samples}, 1,
-                CHM_OWN_EDGES);
+    take_window(stage, (chm_flow){p->hop, p->start - INT64_C(1), p->taps + 1, .length = p->samples},
+                1, CHM_OWN_EDGES);
 }
 
 static void resize_spectrum(void *params, const chm_portion *portion, const chm_stage *stage)
@@ -229,7 +248,7 @@ static uint32_t slowest_axis(const chm_walk *walk)
 static chm_flow walk_flow(const chm_walk *walk, size_t tensor)
 {
     const chm_axis *slowest = &walk->axes[slowest_axis(walk)];
-    chm_flow flow = {slowest->strides[tensor], walk->starts[tensor], 1, 0};
+    chm_flow flow = {slowest->strides[tensor], walk->starts[tensor], .span = 1};
     for (const chm_axis *axis = walk->axes; axis < slowest; axis++) {
         int64_t reach = (int64_t)(axis->length - 1) * axis->strides[tensor];
         flow.start += reach < 0 ? reach : 0;
@@ -245,7 +264,7 @@ static void take_walk(chm_stage *stage, size_t operand, size_t tensor)
     stage->units = flow.pitch < 0 ? 0 : stage->units;
     stage->flows[operand] =
         (chm_flow){flow.pitch * size, flow.start * size, flow.span * size,
-                   (int64_t)chm_buffer_bytes(stage->instruction->operands[operand])};
+                   .length = (int64_t)chm_buffer_bytes(stage->instruction->operands[operand])};
 }
 
 static void describe_binary(chm_stage *stage)
@@ -255,6 +274,31 @@ static void describe_binary(chm_stage *stage)
     take_each(stage, 0, chm_walk_count(walk) / stage->units);
     take_walk(stage, 1, 0);
     take_walk(stage, 2, 1);
+}
+
+/* The axis of a COPY's input with the longest stride, but for the slowest. */
+static uint32_t layer_axis(const chm_walk *walk)
+{
+    uint32_t longest = 0;
+    for (uint32_t axis = 1; axis < slowest_axis(walk); axis++)
+        if (walk->axes[axis].strides[1] > walk->axes[longest].strides[1])
+            longest = axis;
+    return longest;
+}
+
+/* Where channels move last, a unit needs a little of each, and not all that lies between. */
+static void take_layers(chm_stage *stage)
+{
+    const chm_walk *walk = stage->instruction->params;
+    const chm_axis *axis = &walk->axes[layer_axis(walk)];
+    chm_flow flow = stage->flows[1];
+    flow.layers = axis->length;
+    flow.length = axis->strides[1] * size_of(stage, 1);
+    flow.span -= (flow.layers - 1) * flow.length;
+    if (slowest_axis(walk) > 0 && flow.pitch > 0 && flow.layers > 1 && flow.length > 0 &&
+        flow.start + chm_portion_bytes(&flow, stage->units) <= flow.length &&
+        flow.layers * flow.length <= stage->flows[1].length)
+        stage->flows[1] = flow;
 }
 
 static void describe_copy(chm_stage *stage)
@@ -269,12 +313,16 @@ static void describe_copy(chm_stage *stage)
     stage->sparse = chm_walk_count(walk) != units * output.pitch;
     take_each(stage, 0, output.pitch);
     take_walk(stage, 1, 1);
+    take_layers(stage);
 }
 
 static void resize_walk(void *params, const chm_portion *portion, const chm_stage *stage)
 {
     chm_walk *walk = params;
     size_t operand = stage->instruction->op == CHM_OP_COPY ? 0 : 1;
+    if (stage->flows[1].layers)
+        walk->axes[layer_axis(walk)].strides[1] =
+            (int32_t)(chm_portion_bytes(&stage->flows[1], portion->units) / size_of(stage, 1));
     walk->axes[slowest_axis(walk)].length = (uint32_t)portion->units;
     for (size_t tensor = 0; tensor < 2; tensor++, operand++)
         if (operand > 0 && stage->flows[operand].pitch)
@@ -296,7 +344,7 @@ static size_t describe_runs(const chm_instruction *copy, chm_stage *stages)
             int64_t size = size_of(&stages[r], i);
             stages[r].flows[i] =
                 (chm_flow){size, (walk->starts[i] + (int64_t)r * runs->strides[i]) * size, size,
-                           (int64_t)chm_buffer_bytes(copy->operands[i])};
+                           .length = (int64_t)chm_buffer_bytes(copy->operands[i])};
         }
     }
     return runs->length;
@@ -322,6 +370,7 @@ static stage_kind kind_of(uint32_t op)
         [CHM_OP_DEPTHWISE] = {describe_conv, resize_conv},
         [CHM_OP_FUNCTION] = {describe_unary, resize_rows},
         [CHM_OP_GATE] = {describe_gate, resize_gate},
+        [CHM_OP_GATHER] = {describe_gather, resize_gather},
         [CHM_OP_MIXED_SPECTRUM] = {describe_spectrum, resize_spectrum},
         [CHM_OP_NORM] = {describe_line, resize_rows},
         [CHM_OP_PACKED_CONV] = {describe_conv, resize_conv},

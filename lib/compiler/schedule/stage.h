@@ -12,6 +12,9 @@ typedef struct chm_flow {
     int64_t start;
     int64_t span;
     int64_t length; /* bytes before 0 and from here on are padding */
+    /* If not 0, the operand is this many tensors of `length` bytes, such as the channels of an
+     * image, and a unit takes the same bytes of each. */
+    int64_t layers;
 } chm_flow;
 
 typedef enum chm_edges {
@@ -52,9 +55,15 @@ size_t chm_stages_of(const chm_instruction *instruction, chm_stage stages[CHM_MO
 void chm_resize_stage(const chm_stage *stage, const chm_portion *portion, const chm_target *target,
                       void *params);
 
+/* In one layer. */
 static inline int64_t chm_portion_bytes(const chm_flow *flow, int64_t units)
 {
     return (units - 1) * flow->pitch + flow->span;
+}
+
+static inline int64_t chm_window_bytes(const chm_flow *flow, int64_t units)
+{
+    return chm_portion_bytes(flow, units) * (flow->layers ? flow->layers : 1);
 }
 
 /* Whether an op's parameters start with chm_conv_params, and its operands are CONV's. */
