@@ -45,7 +45,7 @@ static void copy_strip_row(const chm_call *call, uint32_t row, uint32_t first, u
 static void run_strip(const chm_call *call, uint32_t first, uint32_t end)
 {
     const chm_strip_params *p = call->params;
-    uint32_t bytes = p->window.bytes, parts = chm_divide_up(bytes, CHM_STRIP_STEP);
+    uint32_t bytes = p->window.bytes, parts = chm_max(chm_divide_up(bytes, CHM_STRIP_STEP), 1);
     uint32_t rows = chm_items_within(CHM_STRIP_STEP, bytes);
     for (uint32_t step = first; step < end; step++) {
         uint32_t top = step / parts * rows, left = step % parts * CHM_STRIP_STEP;

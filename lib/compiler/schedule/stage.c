@@ -13,13 +13,13 @@
 static int64_t size_of(const chm_stage *stage, size_t operand)
 {
     const chm_buffer *buffer = stage->instruction->operands[operand];
-    return buffer ? chm_type_size(buffer->format.type) : 0;
+    return buffer ? chm_max(chm_type_size(buffer->format.type), 1) : 1;
 }
 
 /* Each unit takes its own `elements` of an operand, if that is present. */
 static void take_each(chm_stage *stage, size_t operand, int64_t elements)
 {
-    int64_t bytes = elements * size_of(stage, operand);
+    int64_t bytes = stage->instruction->operands[operand] ? elements * size_of(stage, operand) : 0;
     stage->flows[operand] = (chm_flow){bytes, 0, bytes, .length = stage->units * bytes};
 }
 
@@ -417,7 +417,9 @@ void chm_resize_stage(const chm_stage *stage, const chm_portion *portion, const 
                       void *params)
 {
     uint32_t op = stage->instruction->op, fewest = target->conv.fewest_pixels;
-    kind_of(op).resize(params, portion, stage);
+    stage_kind kind = kind_of(op);
+    if (kind.resize)
+        kind.resize(params, portion, stage);
     if (portion->lean && chm_is_convolution(op) && !chm_is_depthwise(params)) {
         chm_conv_params *p = params;
         p->lane_pixels = chm_min(p->lane_pixels, chm_divide_up(fewest, p->pool[0] * p->pool[1]));
