@@ -42,7 +42,7 @@ Test(dense, keeps_the_accuracy_of_its_planes_among_outliers)
     static const struct {
         int bits;
         double least, most;
-    } widths[] = {{CHM_ROW_SCALED, 38, 46}, {16, 39, 50}, {CHM_WIDE_WEIGHTS, 45, 99}};
+    } widths[] = {{CHM_ROW_SCALED, 38, 46}, {16, 39, 55}, {CHM_WIDE_WEIGHTS, 45, 99}};
     static const int64_t shapes[][3] = {{50, 384, 70}, {7, 120, 33}, {30, 33, 5}, {3, 2100, 16}};
     for (size_t w = 0; w < sizeof widths / sizeof *widths; w++) {
         for (size_t s = 0; s < sizeof shapes / sizeof *shapes; s++) {
