@@ -85,8 +85,7 @@ static void quantise(chm_graph *graph, const chm_graph *source, const chm_compil
     chm_trials *trials = samples ? chm_trials_new(work, graph, samples) : NULL;
     if (refines(options))
         chm_prepare_refining(graph, trials);
-    if (trials && chm_shrinks_weights(options))
-        chm_prepare_shrinking(graph, trials);
+    chm_shrinker shrinker = chm_prepare_shrinking(graph, trials, options);
     measure_ranges(graph, options, trials);
     if (options->save_ranges)
         result->ranges = ranges_to_save(source, graph, options);
@@ -99,7 +98,7 @@ static void quantise(chm_graph *graph, const chm_graph *source, const chm_compil
     chm_keep_source_bits(graph, options);
     if (refines(options))
         chm_refine(graph, trials, options);
-    chm_shrinker shrinker = chm_start_shrinking(graph, trials, layers, options);
+    chm_start_shrinking(&shrinker, layers);
     chm_widening widening;
     const bool searched = choose_bits(&shrinker, &widening);
     chm_report_shrinking(&shrinker, &result->notes);

@@ -217,3 +217,11 @@ Test(shrink, filters_that_compete_for_an_output_pack_too)
         cr_expect_gt(compiled_snr(g, &options), 30);
     }
 }
+
+Test(shrink, a_transform_keeps_its_wide_weights)
+{
+    chm_graph *g = chm_graph_new(test_job());
+    finished(g, chm_fourier(g, graph_input(g, "x", CHM_SHAPE(4, 77, 2)), (chm_dft){.length = 77}));
+    chm_compile_options options = {.calibration = random_samples(g, 2, -1, 1), .weight_bits = 2};
+    cr_expect_gt(compiled_snr(g, &options), 70);
+}

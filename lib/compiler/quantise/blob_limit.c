@@ -96,8 +96,7 @@ bool chm_fit_blob(chm_shrinker *s)
 static const char *advice_on_size(const chm_program *program, const chm_compile_options *options)
 {
     for (const chm_node *node = program->graph->first; node; node = node->next)
-        if (node->weight_bits > CHM_FEWEST_WEIGHT_BITS ||
-            (!node->weight_bits && chm_worth_packing(node)))
+        if (node->weight_bits > CHM_FEWEST_WEIGHT_BITS)
             return options->max_arena ? "rescheduling for --max-arena took more room than was left "
                                         "for it, so lower --max-blob or raise --max-arena"
                                       : "lower --max-blob a little";

@@ -12,16 +12,26 @@ enum {
     NAMES_WIDTH = 64 /* characters of a line of the report */
 };
 
-bool chm_worth_packing(const chm_node *node)
+/* A layer that is made in 32 bits is a transform, such as a DFT, and needs them. */
+static bool worth_packing(const chm_node *node)
 {
-    return chm_can_pack(node) && chm_count(node->inputs[1]) >= FEWEST_PACKED_WEIGHTS;
+    return chm_can_pack(node) && node->bits != 32 &&
+           chm_count(node->inputs[1]) >= FEWEST_PACKED_WEIGHTS;
 }
 
-void chm_prepare_shrinking(chm_graph *graph, chm_trials *trials)
+chm_shrinker chm_prepare_shrinking(chm_graph *graph, chm_trials *trials,
+                                   const chm_compile_options *options)
 {
-    for (chm_node *node = graph->first; node; node = node->next)
-        if (chm_worth_packing(node) && !node->gram)
+    chm_shrinker s = {graph, trials, .options = options,
+                      .layers = chm_alloc(graph->job, graph->node_count, sizeof(chm_packable))};
+    for (chm_node *node = graph->first; node; node = node->next) {
+        if (!worth_packing(node))
+            continue;
+        s.layers[s.count++] = (chm_packable){node, .weights = chm_count(node->inputs[1])};
+        if (trials && chm_shrinks_weights(options) && !node->gram)
             node->gram = chm_gram_new(trials->job, node, trials->choosing);
+    }
+    return s;
 }
 
 void chm_set_weight_bits(const chm_shrinker *s, chm_packable *layer, uint32_t bits)
@@ -48,24 +58,18 @@ static void apply_weight_bits(chm_shrinker *s, uint32_t bits)
     }
 }
 
-chm_shrinker chm_start_shrinking(chm_graph *graph, chm_trials *trials, chm_node_list widenable,
-                                 const chm_compile_options *options)
+void chm_start_shrinking(chm_shrinker *s, chm_node_list widenable)
 {
-    chm_shrinker s = {graph, trials, widenable, options,
-                      .layers = chm_alloc(graph->job, graph->node_count, sizeof(chm_packable))};
-    for (chm_node *node = graph->first; node; node = node->next) {
-        if (!chm_worth_packing(node))
-            continue;
-        const uint32_t bits = node->weight_bits ? node->weight_bits : 8;
-        s.layers[s.count] =
-            (chm_packable){node, chm_count(node->inputs[1]), bits, bits, .bits = bits};
-        s.layers[s.count++].filters[bits] = node->int8_filters;
+    s->widenable = widenable;
+    for (chm_packable *layer = s->layers; layer < s->layers + s->count; layer++) {
+        const uint32_t bits = layer->node->weight_bits ? layer->node->weight_bits : 8;
+        layer->source_bits = layer->most_bits = layer->bits = bits;
+        layer->filters[bits] = layer->node->int8_filters;
     }
-    if (trials && chm_shrinks_weights(options))
-        s.unpacked_snr = chm_snr_with_activations(&s, 8);
-    if (options->weight_bits)
-        apply_weight_bits(&s, options->weight_bits);
-    return s;
+    if (s->trials && chm_shrinks_weights(s->options))
+        s->unpacked_snr = chm_snr_with_activations(s, 8);
+    if (s->options->weight_bits)
+        apply_weight_bits(s, s->options->weight_bits);
 }
 
 bool chm_took_bits(const chm_shrinker *s)

@@ -36,15 +36,12 @@ static inline bool chm_shrinks_weights(const chm_compile_options *options)
     return options->max_blob || (options->weight_bits && options->weight_bits < 8);
 }
 
-/* Whether a node can be packed, and has enough weights to gain by it. */
-bool chm_worth_packing(const chm_node *node);
+/* Before calibration: finds the layers, and has it gather what their rounding needs. */
+chm_shrinker chm_prepare_shrinking(chm_graph *graph, chm_trials *trials,
+                                   const chm_compile_options *options);
 
-/* Before calibration: has it gather what the rounding needs. */
-void chm_prepare_shrinking(chm_graph *graph, chm_trials *trials);
-
-/* Gives the layers the bits of --weight-bits, if there is one. */
-chm_shrinker chm_start_shrinking(chm_graph *graph, chm_trials *trials, chm_node_list widenable,
-                                 const chm_compile_options *options);
+/* Once they have their int8 weights: gives them the bits of --weight-bits, if there is one. */
+void chm_start_shrinking(chm_shrinker *s, chm_node_list widenable);
 
 /* Sets a layer's weights, and rounds them if that is not done yet. */
 void chm_set_weight_bits(const chm_shrinker *s, chm_packable *layer, uint32_t bits);
