@@ -163,3 +163,13 @@ Test(cost, names_stay_text)
         cr_expect_null(strstr(page, absent[i]), "%s", absent[i]);
     expect_message("cost '<b>.chm' --html '<b>.chm'", 2, "would overwrite");
 }
+
+Test(cost, counts_packed_weights_as_they_are_stored)
+{
+    const char *model = "compile '" SOURCE_ROOT "/test/cases/tflite_int4_weights/model.tflite' ";
+    output_of(chm_text(test_job(), "%s -o four.chm", model));
+    output_of(chm_text(test_job(), "%s -o eight.chm --weight-bits 8", model));
+    cr_expect_eq(json_number(output_of("cost eight.chm --json"), "LOAD") -
+                     json_number(output_of("cost four.chm --json"), "LOAD"),
+                 12 * 3 * 3 * 5 * 0.5);
+}

@@ -225,3 +225,20 @@ Test(shrink, a_transform_keeps_its_wide_weights)
     chm_compile_options options = {.calibration = random_samples(g, 2, -1, 1), .weight_bits = 2};
     cr_expect_gt(compiled_snr(g, &options), 70);
 }
+
+/* test/cli/cases_test.c checks their results. */
+Test(shrink, files_with_4_bit_weights_stay_packed)
+{
+    static const char *const files[] = {"matmul_nbits/model.onnx", "uint4_weights/model.onnx",
+                                        "tflite_int4_weights/model.tflite"};
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+        const char *path = chm_text(test_job(), SOURCE_ROOT "/test/cases/%s", files[i]);
+        const chm_graph *g = chm_import_file(test_job(), path, &(chm_source_options){0});
+        const chm_compiled kept = chm_compile(g, &(chm_compile_options){.shapes_only = true});
+        const chm_compiled unpacked =
+            chm_compile(g, &(chm_compile_options){.shapes_only = true, .weight_bits = 8});
+        cr_expect(count_ops(&kept, CHM_OP_PACKED_CONV) && !count_ops(&kept, CHM_OP_CONV), "%s",
+                  files[i]);
+        cr_expect_eq(count_ops(&unpacked, CHM_OP_PACKED_CONV), 0, "%s", files[i]);
+    }
+}

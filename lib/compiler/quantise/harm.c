@@ -40,7 +40,7 @@ double chm_snr_with_activations(const chm_shrinker *s, int bits)
 {
     chm_trials *trials = s->trials;
     int *saved = set_activations(s, bits);
-    const size_t first = trials->choosing < trials->count ? trials->choosing : 0;
+    const size_t first = chm_judges_on_held_out(trials) ? trials->choosing : 0;
     const double noise = noise_against(trials, trials->expected, first, trials->count);
     restore_activations(s, saved);
     return chm_decibels(noise);

@@ -112,9 +112,9 @@ static const char *loss_text(const chm_shrinker *s)
         return "; add --calib to round them better and to see what that loses";
     return chm_text(s->graph->job, ", which takes the SNR from %.1f to %.1f dB on %s",
                     s->unpacked_snr, chm_snr_with_activations(s, 8),
-                    s->trials->choosing < s->trials->count
+                    chm_judges_on_held_out(s->trials)
                         ? "the samples held out"
-                        : "the samples that they were fitted to; others lose more");
+                        : "the calibration samples; others lose more");
 }
 
 void chm_report_shrinking(const chm_shrinker *s, chm_texts *notes)

@@ -69,7 +69,13 @@ void chm_measure_harm(chm_shrinker *s, uint32_t bits);
 /* Whether packed weights make so much of the noise that wider activations would gain little. */
 bool chm_widening_is_wasted(const chm_shrinker *s);
 
-/* In dB, with all that can be widened at `bits`. On the samples that are held out, if any are. */
+/* One sample alone would tell mostly of its own luck. */
+static inline bool chm_judges_on_held_out(const chm_trials *trials)
+{
+    return trials->count - trials->choosing >= 2;
+}
+
+/* In dB, with all that can be widened at `bits`. On those samples, or else on all. */
 double chm_snr_with_activations(const chm_shrinker *s, int bits);
 
 /* Says what was chosen and lost, if anything is packed. */
