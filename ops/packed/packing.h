@@ -20,6 +20,7 @@
 enum {
     CHM_FEWEST_WEIGHT_BITS = 2,
     CHM_CHUNK_CODES = 128,
+    CHM_CHUNK_ROW = CHM_CHUNK_CODES / 8, /* bytes */
     CHM_CODE_MULTIPLE = 32,
     CHM_BLOCK_MULTIPLE = 16
 };
@@ -36,6 +37,21 @@ typedef struct chm_tile_shape {
     uint32_t run;
     uint32_t depth;
 } chm_tile_shape;
+
+/* Where a chunk has the field of `width` bits of its codes j * n + i, and what it is in a code. */
+typedef struct chm_field {
+    uint32_t row;
+    uint32_t shift;
+    uint32_t place;
+    uint8_t mask; /* in its place */
+} chm_field;
+
+CHM_INLINE chm_field chm_field_of(uint32_t bits, uint32_t width, uint32_t j)
+{
+    uint32_t below = bits & ~(2 * width - 1);
+    return (chm_field){below + j * width / 8, j * width % 8, below,
+                       (uint8_t)(((1U << width) - 1) << below)};
+}
 
 static inline bool chm_packing_valid(const chm_packing *p)
 {

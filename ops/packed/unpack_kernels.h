@@ -4,29 +4,10 @@
 
 #include "ops/packed/packing.h"
 
-enum {
-    CHM_CHUNK_ROW = CHM_CHUNK_CODES / 8 /* bytes */
-};
-
 typedef struct chm_unpack_kernels {
     /* Writes code - zero for `count` whole chunks. Both pointers may have any alignment. */
     void (*chunks)(int8_t *to, const uint8_t *from, size_t count, uint32_t bits, uint32_t zero);
 } chm_unpack_kernels;
-
-/* Where a chunk has the field of `width` bits of its codes j * n + i, and what it is in a code. */
-typedef struct chm_field {
-    uint32_t row;
-    uint32_t shift;
-    uint32_t place;
-    uint8_t mask; /* in its place */
-} chm_field;
-
-CHM_INLINE chm_field chm_field_of(uint32_t bits, uint32_t width, uint32_t j)
-{
-    uint32_t below = bits & ~(2 * width - 1);
-    return (chm_field){below + j * width / 8, j * width % 8, below,
-                       (uint8_t)(((1U << width) - 1) << below)};
-}
 
 /* A field's mask in every byte of a word. A core with a barrel shifter can shift and mask in one
  * instruction, but only by a register, so this hides from the compiler that it is a constant. */

@@ -16,6 +16,7 @@ compiler_sources += files(
   'importance.c',
   'intervals.c',
   'noise.c',
+  'packable.c',
   'ports.c',
   'ranges.c',
   'refine.c',

@@ -34,14 +34,6 @@ chm_shrinker chm_prepare_shrinking(chm_graph *graph, chm_trials *trials,
     return s;
 }
 
-void chm_set_weight_bits(const chm_shrinker *s, chm_packable *layer, uint32_t bits)
-{
-    if (bits < 8 && !layer->filters[bits])
-        layer->filters[bits] = chm_few_bit_filters(s->graph->job, layer->node, bits);
-    layer->node->int8_filters = layer->filters[bits];
-    layer->node->weight_bits = layer->bits = bits;
-}
-
 /* Tiny layers, which are often the first and the last, would save little and lose much. */
 static void apply_weight_bits(chm_shrinker *s, uint32_t bits)
 {
@@ -70,14 +62,6 @@ void chm_start_shrinking(chm_shrinker *s, chm_node_list widenable)
         s->unpacked_snr = chm_snr_with_activations(s, 8);
     if (s->options->weight_bits)
         apply_weight_bits(s, s->options->weight_bits);
-}
-
-bool chm_took_bits(const chm_shrinker *s)
-{
-    for (const chm_packable *layer = s->layers; layer < s->layers + s->count; layer++)
-        if (layer->bits < layer->source_bits)
-            return true;
-    return false;
 }
 
 /* ---- The report ---- */

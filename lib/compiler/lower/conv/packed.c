@@ -1,7 +1,6 @@
 #include "lib/compiler/lower/conv/packed.h"
 
 #include "lib/compiler/lower/conv/tuning.h"
-#include "ops/packed/unpack_kernels.h"
 
 /* ---- Tuning ---- */
 
