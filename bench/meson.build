@@ -5,4 +5,5 @@ endforeach
 
 executable('fit_cost', 'fit_cost.c', dependencies: host_dep)
 
+subdir('firmware')
 subdir('peers')

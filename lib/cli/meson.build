@@ -19,6 +19,7 @@ cli_sources = files(
   'cost/study.c',
   'cost/sweep.c',
   'flags.c',
+  'graph/chart.c',
   'graph/locate.c',
   'graph/model.c',
   'graph/plan.c',

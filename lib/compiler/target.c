@@ -3,6 +3,8 @@
 #include "ops/conv/geometry.h"
 #include "ops/core/codes.h"
 
+#include <string.h>
+
 static const chm_target x86_64 = {
     .name = "x86-64",
     .threads = true,
@@ -55,6 +57,7 @@ static const chm_target cortex_m4 = {
              .depthwise_sums = 2048},
     .dense_scratch = 4096,
     .spectrum_frames = 1,
+    .board = {"Cortex-M4", 0, 4, 8},
 };
 
 static const chm_target cortex_m55 = {
@@ -70,6 +73,7 @@ static const chm_target cortex_m55 = {
              .depthwise_sums = 2048},
     .dense_scratch = 8192,
     .spectrum_frames = 4,
+    .board = {"Cortex-M55", 1, 3, 12},
 };
 
 static const chm_target generic = {
@@ -85,6 +89,7 @@ static const chm_target generic = {
              .depthwise_sums = 2048},
     .dense_scratch = 4096,
     .spectrum_frames = 1,
+    .board = {"RV32IMAC", 2, 2, 8},
 };
 
 static const chm_target *const targets[CHM_TUNES] = {
@@ -103,6 +108,14 @@ const char chm_target_names[] = "x86-64|arm64|cortex-m4|cortex-m55|generic";
 const chm_target *chm_target_of(chm_tune tune)
 {
     return targets[tune];
+}
+
+const chm_target *chm_target_named(const char *name)
+{
+    for (size_t tune = 0; name && tune < CHM_TUNES; tune++)
+        if (strcmp(targets[tune]->name, name) == 0)
+            return targets[tune];
+    return NULL;
 }
 
 /* Least-squares fits to the best times of each op in a dozen models, at every width. */

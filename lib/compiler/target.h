@@ -29,6 +29,18 @@ typedef struct chm_conv_tuning {
     bool whole_tiny_layers;  /* a tiny layer takes less time than sharing it out does */
 } chm_conv_tuning;
 
+enum {
+    CHM_BOARDS = 3
+};
+
+/* The emulated processor on which a tuning for microcontrollers was measured. */
+typedef struct chm_board {
+    const char *name;
+    uint32_t column;       /* of firmware/fitted.c */
+    uint32_t pixels;       /* that its int8 product takes at once */
+    uint32_t block_pixels; /* whose sums are rounded together */
+} chm_board;
+
 typedef struct chm_target {
     const char *name;
     bool threads;       /* worth some arena to keep them busy */
@@ -37,10 +49,14 @@ typedef struct chm_target {
     uint32_t dense_scratch;    /* that the rows of a lane may take */
     bool full_attention_tiles; /* the kernels need them, and a long slice is soon over */
     uint32_t spectrum_frames;  /* transformed together, one in each element of a vector */
+    chm_board board;           /* with no name for a host */
 } chm_target;
 
 /* CHM_TUNE_HOST gives the row that suits the machine that the compiler was built for. */
 const chm_target *chm_target_of(chm_tune tune);
+
+/* NULL for any other name, and for none. */
+const chm_target *chm_target_named(const char *name);
 
 /* The rows' names in order, with "|" between them. */
 extern const char chm_target_names[];

@@ -4,6 +4,7 @@ sources = files(
   'emit_c_test.c',
   'cost_test.c',
   'files_test.c',
+  'footprint_test.c',
   'input_test.c',
   'pool_test.c',
   'port_types_test.c',

@@ -37,3 +37,6 @@ declare -A most_code=([kws]=24576)
 # On the Cortex-M4 and M55.
 most_stack=2048
 most_slice_instructions=2000000
+
+# In percent: how far the estimates of `chimera inspect` may be from what is measured.
+most_estimate_error=15

@@ -14,6 +14,7 @@ rv32imac) binutils=riscv64-unknown-elf- ;;
 esac
 
 faults=0
+estimates=
 fault() {
     echo "FAILED: $*"
     faults=$((faults + 1))
@@ -93,10 +94,30 @@ check_hosted_model() {
     row "$1" "$(value backend "$result")" "$(value hash "$result")"
 }
 
-# macs MODEL KEY
-macs() {
+# figure MODEL KEY: from inspect.
+figure() {
     "$BUILD/chimera" inspect "$programs/$1.chm" --json |
         sed -En "s/.*\"$2\": *([0-9]+).*/\1/p" | sed -n 1p
+}
+
+# expect_estimate MODEL KEY MEASURED: adds the error to `estimates`.
+expect_estimate() {
+    local estimate error
+    estimate=$(figure "$1" "$2")
+    error=$(awk "BEGIN { printf \"%+.1f\", 100 * ($estimate / $3 - 1) }")
+    estimates+=$(printf ' %11s%%' "$error")
+    awk "BEGIN { exit ($error) ^ 2 > $most_estimate_error ^ 2 }" ||
+        fault "$1's $2 is $estimate, but $3 was measured; run bench/firmware/fit.sh"
+}
+
+# check_estimates MODEL INSTRUCTIONS CODE RAM
+check_estimates() {
+    estimates+=$(printf '\n%-16s' "$1")
+    expect_estimate "$1" estimated_instructions "$2"
+    expect_estimate "$1" code_bytes "$3"
+    expect_estimate "$1" ram_bytes "$4"
+    at_most "$1's RAM with its stack" "$4" "$(figure "$1" ram_bytes)"
+    [[ $(figure "$1" unestimated_nodes) == 0 ]] || fault "$1 has nodes with no estimate"
 }
 
 check_bare_metal_model() {
@@ -118,11 +139,13 @@ check_bare_metal_model() {
     arena=$(value arena "$result")
     memory=$((arena + $(value bound "$result")))
     code=$(linked_bytes "$programs/$model.map" 'libchimera\\.a|libgcc\\.a|mem(cpy|set|move)')
-    per_mac=$(awk "BEGIN { printf \"%.3f\", $instructions / $(macs "$model" executed_macs) }")
-    per_source_mac=$(awk "BEGIN { printf \"%.3f\", $instructions / $(macs "$model" macs) }")
+    per_mac=$(awk "BEGIN { printf \"%.3f\", $instructions / $(figure "$model" executed_macs) }")
+    per_source_mac=$(awk "BEGIN { printf \"%.3f\", $instructions / $(figure "$model" macs) }")
     row "$model" "$(value backend "$result")" "$(value hash "$result")" "$instructions" "$per_mac" \
         "$per_source_mac" "$(wc -c <"$programs/$model.chm")" "$code" $memory "$arena" "$stack" "$slice"
 
+    # The generic tuning's estimates are for RV32IMAC.
+    [[ $target == cortex-m0plus ]] || check_estimates "$model" "$instructions" "$code" $((memory + stack))
     at_most "$model's arena, inputs and outputs" $memory "${most_memory[$model]:-}"
     at_most "$model's arena" "$arena" "${most_arena[$model]:-}"
     at_most "$model's blob" "$(wc -c <"$programs/$model.chm")" "${most_blob[$model]:-}"
@@ -204,6 +227,7 @@ aarch64)
     for model in "${models[@]}"; do
         check_bare_metal_model "$model"
     done
+    [[ -z $estimates ]] || printf '\n%-16s %12s %12s %12s%s\n' Estimate Instructions Code RAM "$estimates"
     [[ ! -v cmsis_nn[$target] ]] || compare_with_cmsis_nn
     ;;
 esac

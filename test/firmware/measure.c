@@ -3,6 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "lib/runtime/tools.h"
 #include "ports/board.h"
 
 typedef struct session {
@@ -13,6 +14,7 @@ typedef struct session {
     uint8_t *outputs; /* all of them, one after another */
     size_t output_bytes;
     bool print_nodes;
+    bool whole_nodes;
     uint64_t slice_start;
     uint32_t node_instructions, longest_slice;
 } session;
@@ -48,6 +50,8 @@ static bool parse(session *s, int argc, char **argv)
         s->print_nodes |= nodes;
         if (nodes || strcmp(argv[i], "--slices") == 0)
             s->options.hook = after_slice;
+        else if (strcmp(argv[i], "--whole-nodes") == 0)
+            s->whole_nodes = true;
         else if (strcmp(argv[i], "--backend") == 0 && i + 1 < argc)
             s->options.backend = argv[++i];
         else if (strcmp(argv[i], "--input") == 0 && i + 1 < argc)
@@ -164,13 +168,27 @@ static bool run_file(session *s)
     return run(s, &input, s->free, size / input.size);
 }
 
+/* A hook cuts nodes into slices, which cost small layers a fifth more. This has no hook. */
+static bool run_whole_nodes(session *s, const chm_header *blob)
+{
+    for (chm_cursor at = {0}; at.node < blob->nodes.count; chm_advance(blob, &at)) {
+        uint64_t start = board_instructions();
+        if (!succeeded(chm_run_node(s->model, &at), "run"))
+            return false;
+        board_printf("node %u %u\n", at.node, (uint32_t)(board_instructions() - start));
+    }
+    return true;
+}
+
 int measure(const graph *g, int argc, char **argv)
 {
     session s = {.free = g->memory, .end = (uint8_t *)g->memory + g->memory_size};
     s.options = (chimera_options){.size = sizeof s.options, .hook_context = &s};
     if (!parse(&s, argc, argv)) {
-        board_print("options: --backend NAME, --input FILE, --slices, --nodes\n");
+        board_print("options: --backend NAME, --input FILE, --slices, --nodes, --whole-nodes\n");
         return 2;
     }
-    return !(load(&s, g) && bind(&s) && (s.input_path ? run_file(&s) : run(&s, NULL, NULL, 1)));
+    if (!load(&s, g) || !bind(&s) || (s.whole_nodes && !run_whole_nodes(&s, g->blob)))
+        return 1;
+    return !(s.input_path ? run_file(&s) : run(&s, NULL, NULL, 1));
 }

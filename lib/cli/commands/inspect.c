@@ -4,8 +4,8 @@
 #include "lib/cli/columns.h"
 #include "lib/cli/commands/commands.h"
 #include "lib/cli/flags.h"
+#include "lib/cli/graph/chart.h"
 #include "lib/cli/graph/model.h"
-#include "lib/cli/graph/plan.h"
 #include "lib/cli/graph/summary.h"
 #include "lib/runtime/tools.h"
 
@@ -21,7 +21,7 @@ static const char *place_of(chm_job *job, const chm_header *blob, const chm_tens
 }
 
 static const char *node_row(chm_job *job, const chm_header *blob, const chm_plan_view *plan,
-                            uint32_t index)
+                            const chm_footprint *footprint, uint32_t index)
 {
     const chm_node_record *node = &chm_nodes(blob)[index];
     const char *output = "\t\t";
@@ -31,9 +31,13 @@ static const char *node_row(chm_job *job, const chm_header *blob, const chm_plan
                           chm_grouped(job, tensor->bytes), place_of(job, blob, tensor));
     }
     uint64_t macs = chm_value64(node->macs);
-    return chm_text(job, "%u\t%s\t%s\t%s\t%s\t%s\t%s\t%s%s", (unsigned)index,
-                    chm_node_op_name(blob, node), macs ? chm_grouped(job, macs) : "-", output,
-                    node->scratch.count ? chm_grouped(job, node->scratch.count) : "-",
+    const char *instructions =
+        footprint->board
+            ? chm_text(job, "%s\t", chm_grouped(job, footprint->node_instructions[index]))
+            : "";
+    return chm_text(job, "%u\t%s\t%s\t%s%s\t%s\t%s\t%s\t%s%s", (unsigned)index,
+                    chm_node_op_name(blob, node), macs ? chm_grouped(job, macs) : "-", instructions,
+                    output, node->scratch.count ? chm_grouped(job, node->scratch.count) : "-",
                     chm_grouped(job, plan->live_bytes[index]),
                     chm_bar(job, (double)plan->live_bytes[index] / blob->arena_bytes, BAR_WIDTH),
                     chm_shortened(job, chm_text_at(blob, node->name)),
@@ -65,12 +69,17 @@ static void print_text(chm_job *job, const char *path, const chm_header *blob)
     if (blob->nodes.count == 0)
         return;
     chm_plan_view plan = chm_view_plan(job, blob);
+    const chm_footprint footprint = chm_footprint_of(job, blob);
     chm_texts rows = {0};
-    chm_append_text(job, &rows, "Node\tOp\tMACs\tOutput\tBytes\tOffset\tScratch\tIn use\t\tName");
+    chm_append_text(job, &rows,
+                    chm_text(job,
+                             "Node\tOp\tMACs\t%sOutput\tBytes\tOffset\tScratch\tIn use\t\tName",
+                             footprint.board ? "Instructions\t" : ""));
     for (uint32_t i = 0; i < blob->nodes.count; i++)
-        chm_append_text(job, &rows, node_row(job, blob, &plan, i));
+        chm_append_text(job, &rows, node_row(job, blob, &plan, &footprint, i));
     putchar('\n');
-    chm_print_columns(job, "rlrlrrrrll", &rows);
+    chm_print_columns(job, footprint.board ? "rlrrlrrrrll" : "rlrlrrrrll", &rows);
+    chm_print_memory_chart(job, blob, &plan, &footprint);
     print_peak(job, blob, &plan);
 }
 
@@ -97,7 +106,27 @@ static void put_slots(chm_json *json, const char *key, const chm_slot *slots, si
     chm_json_close(json, ']');
 }
 
-static void put_nodes(chm_json *json, const chm_header *blob, const chm_plan_view *plan)
+static void put_estimate(chm_json *json, const char *key, const chm_footprint *f, uint64_t count)
+{
+    if (f->board)
+        chm_json_count(json, key, count);
+    else
+        chm_json_text(json, key, NULL);
+}
+
+static void put_footprint(chm_json *json, const chm_footprint *f)
+{
+    chm_json_text(json, "processor", f->board ? f->board->name : NULL);
+    put_estimate(json, "flash_bytes", f, f->flash);
+    put_estimate(json, "code_bytes", f, f->code);
+    put_estimate(json, "ram_bytes", f, f->ram);
+    put_estimate(json, "stack_bytes", f, f->stack);
+    put_estimate(json, "estimated_instructions", f, f->instructions);
+    put_estimate(json, "unestimated_nodes", f, f->unestimated);
+}
+
+static void put_nodes(chm_json *json, const chm_header *blob, const chm_plan_view *plan,
+                      const chm_footprint *f)
 {
     chm_json_open(json, "nodes", '[');
     for (uint32_t i = 0; i < blob->nodes.count; i++) {
@@ -111,6 +140,7 @@ static void put_nodes(chm_json *json, const chm_header *blob, const chm_plan_vie
         chm_json_count(json, "macs", chm_value64(node->source_macs));
         chm_json_count(json, "executed_macs", chm_value64(node->macs));
         chm_json_count(json, "live_bytes", plan->live_bytes[i]);
+        put_estimate(json, "estimated_instructions", f, f->board ? f->node_instructions[i] : 0);
         chm_json_close(json, '}');
     }
     chm_json_close(json, ']');
@@ -120,6 +150,7 @@ static void print_json(chm_job *job, const chm_header *blob)
 {
     chm_signature signature = chm_signature_of_blob(job, blob);
     chm_plan_view plan = chm_view_plan(job, blob);
+    const chm_footprint footprint = chm_footprint_of(job, blob);
     chm_json json = {.stream = stdout};
     chm_json_open(&json, NULL, '{');
     chm_json_count(&json, "arena_bytes", blob->arena_bytes);
@@ -130,13 +161,14 @@ static void print_json(chm_job *job, const chm_header *blob)
     chm_json_count(&json, "peak_node", plan.peak);
     chm_json_text(&json, "tuning", chm_blob_tuning(blob));
     chm_json_count(&json, "fallback_nodes", chm_fallback_count(blob));
+    put_footprint(&json, &footprint);
     put_slots(&json, "inputs", signature.inputs, signature.input_count);
     put_slots(&json, "outputs", signature.outputs, signature.output_count);
     chm_json_open_line(&json, "labels", '[');
     for (size_t i = 0; i < signature.labels.count; i++)
         chm_json_text(&json, NULL, signature.labels.items[i]);
     chm_json_close(&json, ']');
-    put_nodes(&json, blob, &plan);
+    put_nodes(&json, blob, &plan, &footprint);
     chm_json_close(&json, '}');
 }
 

@@ -2,6 +2,7 @@
 
 #include "lib/cli/columns.h"
 #include "lib/cli/graph/signature.h"
+#include "lib/compiler/firmware/footprint.h"
 #include "lib/runtime/tools.h"
 #include "ops/all.h"
 
@@ -45,6 +46,35 @@ static void add_slots(chm_job *job, chm_texts *rows, const char *title, const ch
     }
 }
 
+/* To three digits, which is more than an estimate is good for. */
+static const char *roughly(chm_job *job, uint64_t count)
+{
+    uint64_t unit = 1;
+    while (count / unit >= 1000)
+        unit *= 10;
+    return chm_grouped(job, (count + unit / 2) / unit * unit);
+}
+
+static void add_footprint(chm_job *job, chm_texts *rows, const chm_header *blob)
+{
+    const chm_footprint f = chm_footprint_of(job, blob);
+    if (!f.board)
+        return;
+    chm_append_text(job, rows,
+                    chm_text(job, "Flash\t%s: the blob, and about %s of code for %s",
+                             chm_bytes_text(job, f.flash), roughly(job, f.code), f.board->name));
+    chm_append_text(job, rows,
+                    chm_text(job, "RAM\t%s: the arena, %s of inputs and outputs, and %s of stack",
+                             chm_bytes_text(job, f.ram), chm_grouped(job, f.bound),
+                             chm_grouped(job, f.stack)));
+    const char *gap = f.unestimated ? chm_text(job, ", and those of %s with no estimate",
+                                               chm_counted(job, f.unestimated, "node"))
+                                    : "";
+    chm_append_text(job, rows,
+                    chm_text(job, "Run\tabout %s instructions on %s%s",
+                             roughly(job, f.instructions), f.board->name, gap));
+}
+
 void chm_print_summary(chm_job *job, const char *path, const chm_header *blob)
 {
     chm_signature signature = chm_signature_of_blob(job, blob);
@@ -63,5 +93,6 @@ void chm_print_summary(chm_job *job, const char *path, const chm_header *blob)
     chm_append_text(job, &rows, chm_text(job, "Blob\t%s", chm_bytes_text(job, blob->blob_bytes)));
     chm_append_text(job, &rows, chm_text(job, "Arena\t%s", chm_bytes_text(job, blob->arena_bytes)));
     chm_append_text(job, &rows, tuning_row(job, blob));
+    add_footprint(job, &rows, blob);
     chm_print_columns(job, "ll", &rows);
 }

@@ -1,0 +1,12 @@
+#ifndef BENCH_PROBES_H
+#define BENCH_PROBES_H
+
+#include "lib/compiler/ir/ir.h"
+
+/* Unconnected probes of each kind, whose sizes are drawn with this seed. */
+const chm_graph *probe_graph(chm_job *job, unsigned seed);
+
+/* A chain of layers, which --max-arena can run in strips. */
+const chm_graph *probe_chain(chm_job *job, unsigned seed);
+
+#endif
