@@ -4,5 +4,6 @@ compiler_sources += files(
   'layer_terms.c',
   'row_terms.c',
   'sequence_terms.c',
+  'tally.c',
   'terms.c',
 )

@@ -1,7 +1,6 @@
 /* A tensor is as wide as its widest reader wants it; narrower readers get a converted copy. */
 #include "chimera/builder.h"
 #include "lib/compiler/ir/spectrum.h"
-#include "lib/compiler/quantise/ports.h"
 #include "lib/compiler/quantise/quantise.h"
 #include "lib/compiler/quantise/ranges.h"
 #include "lib/compiler/quantise/statistics.h"
@@ -178,6 +177,14 @@ static int width_for(const chm_node *reader)
     return is_free(reader->outputs[0]) ? width_of(reader->outputs[0]->format) : 32;
 }
 
+/* The same steps in a form that ops take, or type 0 if there is none. */
+static chm_format with_same_steps(chm_format bound)
+{
+    if (bound.type == CHIMERA_UINT8)
+        return (chm_format){CHIMERA_INT8, bound.scale, bound.zero - 128};
+    return bound.type == CHIMERA_INT16 && bound.zero ? (chm_format){0} : bound;
+}
+
 /* For a tensor that only a narrow output takes, that output's steps; otherwise type 0. */
 static chm_format format_of_narrow_output(const chm_graph *graph, const chm_tensor *tensor)
 {
@@ -189,7 +196,7 @@ static chm_format format_of_narrow_output(const chm_graph *graph, const chm_tens
         uses += graph->outputs[i].tensor == tensor;
         bound = graph->outputs[i].tensor == tensor ? graph->outputs[i].bound : bound;
     }
-    return uses == 1 && is_free(tensor) ? chm_inner_format(bound) : (chm_format){0};
+    return uses == 1 && is_free(tensor) ? with_same_steps(bound) : (chm_format){0};
 }
 
 /* Values that a node only moves need no more range than those that it keeps. */
@@ -252,8 +259,8 @@ static chm_format inner_format(const chm_tensor *tensor, chm_format format)
         return chm_quantised_format(tensor->quantisation);
     if (tensor->integer)
         return CHM_WHOLE_NUMBERS;
-    if (chm_inner_format(format).type)
-        return chm_inner_format(format);
+    if (with_same_steps(format).type)
+        return with_same_steps(format);
     /* Without its zero point, int16 keeps its steps if the range leaves room. */
     const bool fits = chm_magnitude(tensor->range) <= format.scale * INT16_MAX;
     return (chm_format){CHIMERA_INT16, format.scale * (fits ? 1 : 2), 0};

@@ -114,13 +114,6 @@ void chm_settle_ports(chm_graph *graph, const chm_compile_options *options, chm_
             settle_port(&graph->outputs[i], "output", graph->job, warnings);
 }
 
-chm_format chm_inner_format(chm_format bound)
-{
-    if (bound.type == CHIMERA_UINT8)
-        return (chm_format){CHIMERA_INT8, bound.scale, bound.zero - 128};
-    return bound.type == CHIMERA_INT16 && bound.zero ? (chm_format){0} : bound;
-}
-
 /* What every copy of an input can hold, on the way to the nodes that compute with it. */
 static chm_range kept_by_copies(const chm_tensor *tensor)
 {

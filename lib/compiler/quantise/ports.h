@@ -7,9 +7,6 @@
 /* Once ranges are known: chooses the scales that are open, and warns of those that clip. */
 void chm_settle_ports(chm_graph *graph, const chm_compile_options *options, chm_texts *warnings);
 
-/* The same steps in a form that ops take, or type 0 if there is none. */
-chm_format chm_inner_format(chm_format bound);
-
 /* After formats are assigned: the stored values of such a port that are not saturated. */
 chm_range chm_unsaturated(const chm_port *port, bool input);
 
