@@ -163,15 +163,13 @@ static entry *entry_for(chm_lowering_cache *cache, const chm_program *program,
     node_entries **own = &cache->nodes[program->node->outputs[0]->id];
     if (!*own)
         *own = chm_alloc(cache->job, 1, sizeof **own);
-    entry *oldest = NULL;
-    for (entry *e = (*own)->entries; e < (*own)->entries + ENTRIES; e++) {
+    entry *entries = (*own)->entries;
+    for (entry *e = entries; e < entries + ENTRIES; e++)
         if (matches(e, program->node))
             return e;
-        if (e != (*own)->pinned && (!oldest || e->last_use < oldest->last_use))
-            oldest = e;
-    }
-    record(cache, oldest, program, lowering);
-    return oldest;
+    entry *spare = entries == (*own)->pinned ? entries + 1 : entries;
+    record(cache, spare, program, lowering);
+    return spare;
 }
 
 /* A second copy of every layer's weights would cost more memory than it saves time. */

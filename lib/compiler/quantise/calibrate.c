@@ -45,7 +45,7 @@ void chm_calibrate(chm_graph *graph, const chm_compile_options *options, chm_tri
     /* A graph with state may be used either way, so it runs as a stream and sample by sample. */
     size_t runs = samples->count * (graph->state_count ? 2 : 1);
     for (size_t run = 0; run < runs; run++) {
-        size_t index = run % samples->count;
+        size_t index = run < samples->count ? run : run - samples->count;
         size_t trial = trials ? chm_trial_of_sample(trials, index) : CHM_NO_TRIAL;
         c.held_out = trial != CHM_NO_TRIAL && trial >= trials->choosing;
         c.trial = run < samples->count ? trial : CHM_NO_TRIAL;

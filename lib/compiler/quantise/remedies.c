@@ -166,13 +166,13 @@ static double harm_of(const chm_trials *trials, chm_noise noise)
                                             : noise.outputs + noise.logits;
 }
 
-/* Without weights, 16 bits harm a layer some 40 dB less than 8, unless 8 wreck it. */
+/* Outside products, 16 bits harm a node some 40 dB less than 8, unless 8 wreck it. */
 static bool worth_probing(const prober *p, const ladder *l, int bits)
 {
     const int base = l->rungs[l->base].bits;
     if (bits >= base)
         return bits > base && !p->clears;
-    return bits == 8 || chm_traits_of(l->node)->weighted || l->rungs[0].noise > 10 * p->aim;
+    return bits == 8 || chm_node_macs(l->node) || l->rungs[0].noise > 10 * p->aim;
 }
 
 /* Probes neighbouring ladders together, and shares out the noise between them. A rung above the
