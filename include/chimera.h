@@ -139,7 +139,7 @@ CHIMERA_API chimera_status chimera_to_float(const chimera_tensor *tensor, const 
 
 /* Counts the values now in an input's bound buffer that a run will saturate. A graph may at once
  * round a FixedPoint32 input to int8, whose range is narrower than the one that chimera_from_float
- * checks. Values at the ends of FixedPoint32 count too. Other types have none. */
+ * checks, and likewise one of an --input-type. Values at the ends of FixedPoint32 count too. */
 CHIMERA_API chimera_status chimera_count_clipped(const chimera *model, const char *name,
                                                  size_t *clipped);
 
