@@ -17,11 +17,11 @@ if get_option('reference_data') != ''
   endforeach
 endif
 
-# The same models in smaller arenas, for run_blob.
+# The same models in smaller arenas, for run_blob on the Cortex-M4.
 small_arenas = {'asvspoof': '64kB', 'kws': '11kB', 'resnet8': '22kB', 'vww': '20kB'}
 
 foreach name, source : models
-  if name in small_arenas
+  if name in small_arenas and meson.get_external_property('tune', '') == 'cortex-m4'
     images += custom_target(name + ' in strips',
       output: name + '-strips.chm',
       command: [compile_blob, source, '-o', '@OUTPUT@', '--max-arena', small_arenas[name]],
