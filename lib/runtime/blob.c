@@ -41,7 +41,7 @@ void chm_describe_call(const chm_header *blob, const chm_node_record *node, chm_
     }
 }
 
-const char *chm_alias_of(const chm_header *blob, uint32_t port)
+CHM_SELDOM const char *chm_alias_of(const chm_header *blob, uint32_t port)
 {
     const chm_entry_record *entries = chm_at(blob, blob->metadata.offset);
     for (uint32_t i = 0; i < blob->metadata.count; i++)
@@ -50,7 +50,7 @@ const char *chm_alias_of(const chm_header *blob, uint32_t port)
     return NULL;
 }
 
-uint32_t chm_find_port(const chm_header *blob, const char *name)
+CHM_SELDOM uint32_t chm_find_port(const chm_header *blob, const char *name)
 {
     for (uint32_t i = 0; i < blob->ports.count; i++)
         if (chm_same_text(chm_text_at(blob, chm_ports(blob)[i].name), name))

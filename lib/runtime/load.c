@@ -24,8 +24,9 @@ static chimera_status read_options(const chimera_options *given, chimera_options
     return CHIMERA_OK;
 }
 
-static chimera_status load_measure(const void *blob, size_t blob_size, const chimera_options *given,
-                                   chimera_options *options, size_t *size)
+CHM_SELDOM static chimera_status load_measure(const void *blob, size_t blob_size,
+                                              const chimera_options *given,
+                                              chimera_options *options, size_t *size)
 {
     chimera_status status = read_options(given, options);
     if (status == CHIMERA_OK)
@@ -53,7 +54,7 @@ chimera_status chimera_arena_size(const void *blob, size_t blob_size, size_t *si
     return chimera_arena_size_with(blob, blob_size, NULL, size);
 }
 
-chm_backend chm_choose_backend(const char *name)
+CHM_SELDOM chm_backend chm_choose_backend(const char *name)
 {
     unsigned available = chm_available_backends();
     for (int backend = CHM_BACKENDS - 1; backend >= 0; backend--)
@@ -76,9 +77,9 @@ static chimera_status check_setting(const void *arena, size_t arena_size, size_t
     return CHIMERA_OK;
 }
 
-chimera_status chimera_load_subset(const void *blob, size_t blob_size, void *arena,
-                                   size_t arena_size, const chimera_op *const *ops,
-                                   const chimera_options *options, chimera **model)
+CHM_SELDOM chimera_status chimera_load_subset(const void *blob, size_t blob_size, void *arena,
+                                              size_t arena_size, const chimera_op *const *ops,
+                                              const chimera_options *options, chimera **model)
 {
     if (model)
         *model = NULL;

@@ -16,7 +16,7 @@ static bool loop_is_sound(const chm_header *blob, uint32_t index, uint32_t end)
                        turns->bytes == p->nodes * sizeof(chm_turn)));
 }
 
-uint32_t chm_unsound_loop(const chm_header *blob)
+CHM_SELDOM uint32_t chm_unsound_loop(const chm_header *blob)
 {
     uint32_t ends[CHM_LOOP_MOST_DEPTH + 1] = {blob->nodes.count}, depth = 0;
     for (uint32_t i = 0; i < blob->nodes.count; i++) {
@@ -39,7 +39,7 @@ static chm_turn turn_of(const chm_header *blob, uint32_t loop, uint32_t index)
     return ((const chm_turn *)chm_at(blob, turns->offset))[index - loop - 1];
 }
 
-void chm_advance(const chm_header *blob, chm_cursor *at)
+CHM_SELDOM void chm_advance(const chm_header *blob, chm_cursor *at)
 {
     bool enters = chm_nodes(blob)[at->node].op == CHM_OP_LOOP &&
                   (at->depth == 0 || at->loops[at->depth - 1].node != at->node);

@@ -11,7 +11,8 @@ chimera_status chm_report(chimera_error *error, chimera_status status, const cha
     return status;
 }
 
-chimera_status chm_verify_header(const void *blob, size_t blob_size, chimera_error *error)
+CHM_SELDOM chimera_status chm_verify_header(const void *blob, size_t blob_size,
+                                            chimera_error *error)
 {
     const chm_header *header = blob;
     if (!blob)
@@ -127,7 +128,7 @@ static chimera_status report_node(chimera_error *error, chimera_status status, c
     return status;
 }
 
-chimera_status chm_verify_records(const chm_header *blob, chimera_error *error)
+CHM_SELDOM chimera_status chm_verify_records(const chm_header *blob, chimera_error *error)
 {
     if (blob->checksum !=
         chm_checksum(chm_at(blob, CHM_CHECKED_FROM), blob->blob_bytes - CHM_CHECKED_FROM))
@@ -189,8 +190,9 @@ static bool has_surplus(const chimera_op *op, const chm_call *call)
     return op->code != CHM_OP_CUSTOM && call->params_bytes > op->params_bytes;
 }
 
-chimera_status chm_verify_node(const chm_header *blob, uint32_t index, const chimera_op *const *ops,
-                               const chimera_options *options)
+CHM_SELDOM chimera_status chm_verify_node(const chm_header *blob, uint32_t index,
+                                          const chimera_op *const *ops,
+                                          const chimera_options *options)
 {
     const chm_node_record *node = &chm_nodes(blob)[index];
     const char *name = chm_text_at(blob, node->name);

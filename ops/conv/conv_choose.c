@@ -41,7 +41,7 @@ chm_conv_plan chm_choose_kernels(const chm_call *call, chm_conv_variants *varian
     return plan;
 }
 
-bool chm_layer_falls_back(const chm_call *call, chm_conv_variants *variants)
+CHM_SELDOM bool chm_layer_falls_back(const chm_call *call, chm_conv_variants *variants)
 {
     const chm_conv_params *p = call->params;
     const chm_conv_kernels *best = variants(call->backend);

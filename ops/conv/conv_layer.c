@@ -71,7 +71,7 @@ static bool operands_fit(const chm_call *call, chm_work *work)
            chm_holds(call, CHM_CONV_SHIFTS, factors);
 }
 
-bool chm_check_layer(const chm_call *call, chm_work *work, uint32_t patch_size)
+CHM_SELDOM bool chm_check_layer(const chm_call *call, chm_work *work, uint32_t patch_size)
 {
     const chm_conv_params *p = call->params;
     if (!operands_fit(call, work))

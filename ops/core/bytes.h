@@ -12,6 +12,8 @@
 #define CHM_INLINE static inline __attribute__((always_inline))
 /* For a function with a large frame, which its callers must not carry while they call others. */
 #define CHM_OWN_FRAME __attribute__((noinline))
+/* For code that runs so seldom that its size matters more than its speed. */
+#define CHM_SELDOM __attribute__((cold))
 #else
 #include <string.h>
 #define chm_memcpy memcpy
@@ -19,6 +21,7 @@
 #define chm_memset memset
 #define CHM_INLINE static inline
 #define CHM_OWN_FRAME
+#define CHM_SELDOM
 #endif
 
 static inline bool chm_same_text(const char *a, const char *b)

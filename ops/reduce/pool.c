@@ -23,7 +23,7 @@ static bool axis_fits(const chm_pool_axis *axis)
            axis->before < CHM_TOO_LARGE;
 }
 
-static bool check_pool(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_pool(const chm_call *call, chm_work *work)
 {
     const chm_pool_params *p = call->params;
     uint32_t inputs = chm_times(chm_times(p->batch, p->rows.length), p->columns.length);

@@ -8,7 +8,7 @@ enum {
     SUM_INTEGER_BITS = 12
 };
 
-static bool check_tflite_softmax(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_tflite_softmax(const chm_call *call, chm_work *work)
 {
     const chm_tflite_softmax_params *p = call->params;
     const uint32_t count = chm_times(p->rows, p->length);

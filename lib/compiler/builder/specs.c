@@ -12,7 +12,7 @@ void chm_read_spec(chm_job *job, void *spec, size_t size, const void *given, con
     size_t given_size = 0;
     if (given)
         memcpy(&given_size, given, sizeof given_size);
-    if (given_size < size || given_size > LARGEST_SPEC)
+    if (!given || given_size < size || given_size > LARGEST_SPEC)
         chm_fail(job, "give a %s whose `size` is set to its sizeof", type);
     for (size_t i = size; i < given_size; i++)
         if (((const uint8_t *)given)[i])

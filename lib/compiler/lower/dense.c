@@ -33,7 +33,7 @@ static void tune_dense(const chm_target *target, chm_dense_params *p)
     uint32_t lane_units = chm_divide_up(units, chm_max(parts, 1));
     uint32_t row_macs = chm_dense_depth(p) * (p->input_planes + p->weight_planes - 1);
     uint32_t step_units = chm_max(STEP_MACS / chm_times(row_macs, p->lane_rows * unit), 1);
-    uint32_t steps = chm_divide_up(lane_units, step_units);
+    uint32_t steps = chm_max(chm_divide_up(lane_units, step_units), 1);
     p->step_filters = chm_divide_up(lane_units, steps) * unit;
     p->lane_filters = steps * p->step_filters;
 }

@@ -257,7 +257,7 @@ static void infer_node(chm_job *job, const chm_node *node, bool *loose)
 {
     bool weighted = chm_traits_of(node)->layer, from_loose = false;
     for (size_t i = 0; i < node->input_count; i++)
-        from_loose |= node->inputs[i] && loose[node->inputs[i]->id];
+        from_loose |= (i == 0 || node->inputs[i]) && loose[node->inputs[i]->id];
     if (weighted && from_loose)
         ask_for_ranges(job, node->inputs[0]);
     bool bounded = chm_traits_of(node)->bounded;
