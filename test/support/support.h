@@ -19,8 +19,8 @@ const char *failure_of(void (*work)(chm_job *, void *), void *argument);
 const char *reference_path(const char *relative);
 const char *zoo_path(const char *model, const char *file);
 
-chm_array chm_read_npy(chm_job *job, const char *path);
-double *chm_array_values(chm_job *job, const chm_array *array);
+chm_array chm_read_npy(chm_job *owner, const char *path);
+double *chm_array_values(chm_job *owner, const chm_array *array);
 
 /* All the numbers in an .npy file. `count` may be NULL. */
 double *npy_values(const char *path, size_t *count);

@@ -36,9 +36,13 @@ static bool fit_blocks(chm_filters *f, uint8_t *gains, const double *weights, si
         if (step < 0)
             return false;
         const double gain = fmin(fmax(round(step / scale * unit), unit), UINT8_MAX);
-        for (size_t k = first; k < first + count; k++)
-            values[k] = (int16_t)round(step < scale ? weights[k] / scale
-                                                    : round(weights[k] / step) * gain / unit);
+        for (size_t k = first; k < first + count; k++) {
+            const double value =
+                round(step < scale ? weights[k] / scale : round(weights[k] / step) * gain / unit);
+            if (!(fabs(value) <= INT16_MAX)) /* as when a weight is not finite */
+                return false;
+            values[k] = (int16_t)value;
+        }
         *gains++ = (uint8_t)gain;
     }
     return true;
