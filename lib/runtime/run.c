@@ -2,7 +2,8 @@
 #include "lib/runtime/instance.h"
 #include "ops/core/codes.h"
 
-chimera_status chimera_bind(chimera *model, const char *name, const void *data, size_t size)
+CHM_SELDOM chimera_status chimera_bind(chimera *model, const char *name, const void *data,
+                                       size_t size)
 {
     if (!model)
         return CHIMERA_BAD_ARGUMENT;

@@ -15,7 +15,7 @@ typedef struct state_header {
     uint32_t checksum;
 } state_header;
 
-chimera_status chimera_reset(chimera *model)
+CHM_SELDOM chimera_status chimera_reset(chimera *model)
 {
     if (!model)
         return CHIMERA_BAD_ARGUMENT;

@@ -15,7 +15,7 @@ static bool attention_input_fits(const chm_call *call, uint32_t operand, chm_att
            attention_within(input.gain, 0, INT16_MAX);
 }
 
-static bool check_attention(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_attention(const chm_call *call, chm_work *work)
 {
     const chm_attention_params *p = call->params;
     if (!chm_heads_check(call, &p->heads, 2, work) || p->heads.keys > CHM_ATTENTION_MAX_KEYS)

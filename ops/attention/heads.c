@@ -28,8 +28,8 @@ static bool mask_fits(const chm_call *call, const chm_heads *heads)
     return (!falls || reach <= heads->mask.first) && chm_holds_sized(call, CHM_HEADS_MASK, end, 4);
 }
 
-bool chm_heads_check(const chm_call *call, const chm_heads *heads, uint32_t rope_size,
-                     chm_work *work)
+CHM_SELDOM bool chm_heads_check(const chm_call *call, const chm_heads *heads, uint32_t rope_size,
+                                chm_work *work)
 {
     const chm_heads *h = heads;
     work->lanes = chm_times(h->batch, h->heads);

@@ -45,7 +45,7 @@ static uint32_t lay_out_precise(chm_precise_tile *t, uint32_t *offsets)
     return end;
 }
 
-static bool check_precise(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_precise(const chm_call *call, chm_work *work)
 {
     const chm_precise_attention_params *p = call->params;
     const chm_heads *h = &p->heads;

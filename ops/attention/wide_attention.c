@@ -12,7 +12,7 @@ typedef struct arrays {
     bool hides; /* the lowest mask replaces a score */
 } arrays;
 
-static bool check_wide_attention(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_wide_attention(const chm_call *call, chm_work *work)
 {
     const chm_wide_attention_params *p = call->params;
     const chm_heads *h = &p->heads;

@@ -9,7 +9,7 @@ static uint32_t totals_offset(const chm_conv_params *p)
     return chm_whole_tiles(chm_patch_bytes(p, p->tiling.spread), sizeof(uint32_t));
 }
 
-static bool check_asymmetric_conv(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_asymmetric_conv(const chm_call *call, chm_work *work)
 {
     const chm_conv_params *p = call->params;
     if (call->types[CHM_CONV_INPUT] != CHIMERA_INT8 ||

@@ -4,7 +4,7 @@
 #include "ops/conv/variants.h"
 #include "ops/core/codes.h"
 
-static bool check_depthwise(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_depthwise(const chm_call *call, chm_work *work)
 {
     const chm_conv_params *p = call->params;
     return call->types[CHM_CONV_INPUT] == CHIMERA_INT8 &&

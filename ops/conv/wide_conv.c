@@ -47,7 +47,7 @@ static void widen_16_to_32(void *patches, uint32_t positions, uint32_t pixels, u
     wide_conv_widen(patches, (size_t)positions * pixels * depth, CHIMERA_INT16, CHIMERA_INT32);
 }
 
-static bool check_wide_conv(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_wide_conv(const chm_call *call, chm_work *work)
 {
     const chm_conv_params *p = call->params;
     uint32_t weights = call->types[CHM_CONV_WEIGHTS];

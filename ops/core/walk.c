@@ -17,7 +17,7 @@ static bool side_fits(const chm_walk *walk, uint32_t side, const chm_call *call,
     return below <= walk->starts[side] && chm_holds(call, operand, end);
 }
 
-bool chm_walk_fits(const chm_walk *walk, const chm_call *call, uint32_t operand)
+CHM_SELDOM bool chm_walk_fits(const chm_walk *walk, const chm_call *call, uint32_t operand)
 {
     return walk->rank >= 2 && walk->rank <= CHM_WALK_AXES && chm_walk_count(walk) > 0 &&
            side_fits(walk, 0, call, operand) && side_fits(walk, 1, call, operand + 1);

@@ -15,7 +15,7 @@ static chimera_call custom_describe(const chm_call *call)
     return described;
 }
 
-static bool check_custom(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_custom(const chm_call *call, chm_work *work)
 {
     const chm_custom_params *p = call->params;
     if (p->inputs > CHIMERA_MAX_CUSTOM_INPUTS || p->scratch_bytes >= CHM_TOO_LARGE ||

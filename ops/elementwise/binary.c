@@ -5,7 +5,7 @@
 #include "ops/core/lanes.h"
 #include "ops/elementwise/variants.h"
 
-static bool check_binary(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_binary(const chm_call *call, chm_work *work)
 {
     const chm_binary_params *p = call->params;
     return p->rule.combination < CHM_COMBINATIONS && p->rule.shift < 63 &&

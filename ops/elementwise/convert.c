@@ -3,7 +3,7 @@
 #include "ops/core/codes.h"
 #include "ops/core/lanes.h"
 
-static bool check_convert(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_convert(const chm_call *call, chm_work *work)
 {
     const chm_convert_params *p = call->params;
     return chm_holds(call, 0, p->count) && chm_holds(call, 1, p->count) &&

@@ -4,7 +4,7 @@
 #include "ops/core/lanes.h"
 #include "ops/elementwise/variants.h"
 
-static bool check_function(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_function(const chm_call *call, chm_work *work)
 {
     const chm_function_params *p = call->params;
     return p->degree <= CHM_MAX_DEGREE && p->segments >= 8 && p->segments <= CHM_MAX_SEGMENTS &&

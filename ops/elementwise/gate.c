@@ -13,7 +13,7 @@ static bool gate_zero_fits(int32_t zero, uint32_t type)
     return type == CHIMERA_INT8 ? zero == (int8_t)zero : type == CHIMERA_INT16 && zero == 0;
 }
 
-static bool check_gate(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_gate(const chm_call *call, chm_work *work)
 {
     const chm_gate_params *p = call->params;
     const chm_gate_rule *rule = &p->rule;

@@ -4,7 +4,7 @@
 #include "ops/core/lanes.h"
 #include "ops/elementwise/variants.h"
 
-static bool check_spline(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_spline(const chm_call *call, chm_work *work)
 {
     const chm_spline_params *p = call->params;
     return p->bits <= CHM_SPLINE_MOST_BITS && p->fractions[0] >= 0 && p->fractions[1] >= 0 &&

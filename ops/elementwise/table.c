@@ -14,7 +14,7 @@ static bool entries_fit(const chm_call *call, const chm_table_index *index)
            chm_holds_sized(call, 2, chm_plus(index->last, 1), 1);
 }
 
-static bool check_table(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_table(const chm_call *call, chm_work *work)
 {
     const chm_table_params *p = call->params;
     return chm_holds(call, 0, p->count) && chm_holds(call, 1, p->count) &&

@@ -4,7 +4,7 @@
 #include "ops/core/lanes.h"
 #include "ops/elementwise/variants.h"
 
-static bool check_wide_add(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_wide_add(const chm_call *call, chm_work *work)
 {
     const chm_wide_add_params *p = call->params;
     for (uint32_t i = 0; i < 3; i++)

@@ -2,7 +2,7 @@
 
 #include "ops/core/codes.h"
 
-static bool check_lines(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_lines(const chm_call *call, chm_work *work)
 {
     (void)work;
     const chm_lines_params *p = call->params;

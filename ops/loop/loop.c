@@ -3,7 +3,7 @@
 #include "ops/core/codes.h"
 
 /* Where the body ends is the blob's business: see lib/runtime/loops.c. */
-static bool check_loop(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_loop(const chm_call *call, chm_work *work)
 {
     (void)work;
     return !call->bytes[0] || call->types[0] == CHIMERA_INT32;

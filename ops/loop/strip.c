@@ -9,7 +9,7 @@ static uint32_t strip_row_bytes(const chm_strip_params *p, uint32_t operand)
     return is_tensor ? p->window.length : p->window.bytes;
 }
 
-static bool check_strip(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_strip(const chm_call *call, chm_work *work)
 {
     const chm_strip_params *p = call->params;
     if (!chm_moving_window_valid(&p->window) || !p->window.length || p->mode >= CHM_STRIP_MODES ||

@@ -9,7 +9,7 @@ enum {
     SHORT_ROW = 8     /* elements that are not worth a call or a loop of their own */
 };
 
-static bool check_copy(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_copy(const chm_call *call, chm_work *work)
 {
     const chm_walk *walk = call->params;
     return chm_type_size(call->types[0]) == chm_type_size(call->types[1]) &&

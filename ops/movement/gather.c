@@ -8,7 +8,7 @@ static uint32_t gather_output_count(const chm_gather_params *p)
     return chm_times(chm_times(p->outer, p->picks), p->inner);
 }
 
-static bool check_gather(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_gather(const chm_call *call, chm_work *work)
 {
     const chm_gather_params *p = call->params;
     uint32_t input_count = chm_times(chm_times(p->outer, p->length), p->inner);

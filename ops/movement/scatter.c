@@ -13,7 +13,7 @@ static uint32_t scatter_lane_planes(const chm_scatter_params *p)
     return chm_items_within(CHM_SCATTER_SLICE, scatter_plane_work(p));
 }
 
-static bool check_scatter(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_scatter(const chm_call *call, chm_work *work)
 {
     const chm_scatter_params *p = call->params;
     uint32_t count = chm_times(chm_times(p->outer, p->length), p->inner);

@@ -2,7 +2,7 @@
 #include "ops/core/codes.h"
 #include "ops/packed/packed_driver.h"
 
-static bool check_packed_wide_conv(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_packed_wide_conv(const chm_call *call, chm_work *work)
 {
     const chm_packed_conv_params *p = call->params;
     const uint32_t size = chm_type_size(call->types[CHM_CONV_INPUT]);

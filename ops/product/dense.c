@@ -24,7 +24,7 @@ static bool dense_rule_valid(const chm_dense_params *p, uint32_t y_type)
            -most - 1 <= p->least && p->least <= p->most && p->most <= most;
 }
 
-static bool check_dense(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_dense(const chm_call *call, chm_work *work)
 {
     const chm_dense_params *p = call->params;
     uint32_t inputs = chm_times(p->rows, p->depth), outputs = chm_times(p->rows, p->filters);

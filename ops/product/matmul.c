@@ -23,7 +23,7 @@ static bool matmul_input_fits(const chm_call *call, uint32_t side, uint32_t rows
                            call->types[1] == CHIMERA_INT8 ? 1 : 4);
 }
 
-static bool check_matmul(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_matmul(const chm_call *call, chm_work *work)
 {
     const chm_matmul_params *p = call->params;
     return p->tflite <= 1 && p->dot.trim < 32 && p->dot.depth > 0 &&

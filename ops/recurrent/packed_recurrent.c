@@ -3,7 +3,7 @@
 #include "ops/core/codes.h"
 #include "ops/recurrent/recurrent_driver.h"
 
-static bool check_packed_recurrent(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_packed_recurrent(const chm_call *call, chm_work *work)
 {
     const chm_packed_recurrent_params *p = call->params;
     chm_call plain = *call;

@@ -15,7 +15,7 @@ static uint64_t epsilon_of(const chm_norm_params *p)
     return (uint64_t)p->epsilon_high << 32 | p->epsilon_low;
 }
 
-static bool check_norm(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_norm(const chm_call *call, chm_work *work)
 {
     const chm_norm_params *p = call->params;
     uint32_t count = chm_times(p->rows, p->channels);

@@ -43,7 +43,7 @@ static reduce_tile tile_at(const chm_reduce_params *p, const plan *cut, uint32_t
                          chm_min(CHM_REDUCE_TILE, p->inner - line)};
 }
 
-static bool check_reduce(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_reduce(const chm_call *call, chm_work *work)
 {
     const chm_reduce_params *p = call->params;
     uint32_t outputs = chm_times(p->outer, p->inner), inputs = chm_times(outputs, p->length);

@@ -9,7 +9,7 @@ static uint32_t softmax_lane_rows(const chm_softmax_params *p)
     return chm_max(CHM_SOFTMAX_LANE / p->length, 1);
 }
 
-static bool check_softmax(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_softmax(const chm_call *call, chm_work *work)
 {
     const chm_softmax_params *p = call->params;
     uint32_t count = chm_times(p->rows, p->length);

@@ -3,7 +3,7 @@
 #include "ops/core/codes.h"
 #include "ops/core/lanes.h"
 
-static bool check_top_k(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_top_k(const chm_call *call, chm_work *work)
 {
     const chm_top_k_params *p = call->params;
     uint32_t lines = chm_times(p->outer, p->inner);

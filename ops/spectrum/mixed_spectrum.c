@@ -4,7 +4,7 @@
 #include "ops/spectrum/spectrum_driver.h"
 #include "ops/spectrum/variants.h"
 
-static bool check_mixed_spectrum(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_mixed_spectrum(const chm_call *call, chm_work *work)
 {
     const chm_spectrum_params *p = call->params;
     work->scratch_bytes = chm_mixed_scratch_bytes(p);

@@ -3,7 +3,7 @@
 #include "ops/core/codes.h"
 #include "ops/spectrum/spectrum_driver.h"
 
-static bool check_spectrum(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_spectrum(const chm_call *call, chm_work *work)
 {
     const chm_spectrum_params *p = call->params;
     work->scratch_bytes = chm_spectrum_scratch_bytes(p);

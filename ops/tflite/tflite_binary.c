@@ -5,7 +5,7 @@
 #include "ops/core/lanes.h"
 #include "ops/tflite/variants.h"
 
-static bool check_tflite_binary(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_tflite_binary(const chm_call *call, chm_work *work)
 {
     const chm_tflite_binary_params *p = call->params;
     const chm_tflite_rule *rule = &p->rule;

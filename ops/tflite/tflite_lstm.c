@@ -11,7 +11,7 @@ enum {
     CELL_GATE = 3
 };
 
-static bool check_tflite_lstm(const chm_call *call, chm_work *work)
+CHM_SELDOM static bool check_tflite_lstm(const chm_call *call, chm_work *work)
 {
     const chm_tflite_lstm_params *p = call->params;
     const uint32_t state = chm_times(p->batch, p->units);
