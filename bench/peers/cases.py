@@ -32,7 +32,7 @@ class Case:
 
 
 def rms(values: Array) -> float:
-    return float(np.sqrt(np.mean(np.square(values))))
+    return float(np.sqrt(np.mean(np.square(values, dtype=np.float64))))
 
 
 def onnx_case(
