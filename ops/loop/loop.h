@@ -10,14 +10,14 @@
 
 #include "ops/core/op.h"
 
-/* Format: the most that a blob may have. A loop is one lane of one step, which runs as each trip
- * starts. */
+/* The most that a blob may have. A later release may raise these, but never lower them. */
 enum {
     CHM_LOOP_MOST_NODES = 255,
     CHM_LOOP_MOST_TRIPS = 65535,
     CHM_LOOP_MOST_DEPTH = 2
 };
 
+/* A loop is one lane of one step, which runs as each trip starts. */
 typedef struct chm_loop_params {
     uint32_t nodes; /* both at least 1 */
     uint32_t trips;

@@ -56,6 +56,14 @@ Test(loops, need_a_body_that_fits_and_some_trips)
     }
 }
 
+Test(loops, may_be_as_long_as_the_format_says)
+{
+    cr_assert_geq(CHM_LOOP_MOST_NODES, 255);
+    chm_header *blob = nested_blob();
+    ((chm_loop_params *)chm_loop_at(blob, loop_at_depth(blob, false)))->trips = 65535;
+    cr_assert_eq(chm_unsound_loop(blob), blob->nodes.count);
+}
+
 Test(loops, go_only_two_deep)
 {
     chm_header *blob = nested_blob();
