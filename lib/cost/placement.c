@@ -173,20 +173,20 @@ static void add_traffic(const chm_placement *p, uint32_t node, uint32_t operand,
         traffic->streamed.loaded += life->placed ? life->placed : touched;
 }
 
+/* Forgets each end of a life once it is counted, since several operands may name the tensor. */
 static void count_life(chm_placement *p, uint32_t node, chm_life *life, chm_visit *visit)
 {
     uint32_t resident = life->placed - life->spilled;
-    if (life->first_node == node && !life->counted) {
-        life->counted = true;
+    if (life->first_node == node) {
+        life->first_node = unused;
         visit->wanted += life->placed;
         visit->resident += resident;
         visit->spilled += life->spilled;
         p->wanted += life->placed;
         p->resident += resident;
     }
-    if (life->last_node == node && life->counted) {
-        life->counted = false;
-        life->first_node = unused;
+    if (life->last_node == node) {
+        life->last_node = unused;
         p->wanted -= life->placed;
         p->resident -= resident;
     }

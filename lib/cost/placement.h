@@ -15,7 +15,6 @@ typedef struct chm_life {
     uint32_t last_node;
     uint32_t placed; /* bytes that ask for room; 0 for a tensor that only streams through */
     uint32_t spilled;
-    bool counted; /* among the tensors that are alive, as nodes are visited */
 } chm_life;
 
 /* Of a run of nodes: how the stack's height changes over it, and the most that it is higher. */

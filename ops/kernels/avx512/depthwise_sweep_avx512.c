@@ -10,6 +10,13 @@
 #if CHM_X86
 #include "ops/kernels/avx512/avx512.h"
 
+/* With its sanitizers, clang takes minutes over the unrolled loop. */
+#ifdef __has_feature
+#define SWEEP_SANITIZED (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
+#else
+#define SWEEP_SANITIZED 0
+#endif
+
 enum {
     SWEEP_PIXELS = 8,
     SWEEP_HELD = 4 * SWEEP_PIXELS, /* before they are finished */
@@ -116,7 +123,9 @@ CHM_AVX512_CODE CHM_INLINE void sweep_pair_avx512(chm_avx512_sums sums[SWEEP_PIX
         w[k][0] = _mm512_unpacklo_epi16(upper[k], lower[k]);
         w[k][1] = _mm512_unpackhi_epi16(upper[k], lower[k]);
     }
+#if !SWEEP_SANITIZED
 #pragma GCC unroll 19
+#endif
     for (size_t x = 0; x < (SWEEP_PIXELS - 1) * stride + taps; x++, address += at->pixel_bytes) {
         __m512i a = sweep_load_avx512(address, masks[x], size, zero);
         __m512i b = sweep_load_avx512(address + below, masks[x], size, zero);
