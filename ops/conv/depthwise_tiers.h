@@ -82,7 +82,7 @@ CHM_INLINE bool chm_aim_tier(chm_slider *s, uint32_t top, uint32_t row)
         s->stacking->rows[i] = (const int8_t *)s->block->input + pixel * s->stacking->from_run;
         keep |= inside ? ((1U << bits) - 1) << bits * i : 0;
     }
-    s->parts = (uint32_t)~(UINT64_MAX << bits * count);
+    s->parts = (uint32_t) ~(UINT64_MAX << bits * count);
     s->stacking->keep = keep;
     s->stacking->flip = (keep & s->offsets) | (~keep & s->parts & s->padding);
     return keep != 0;

@@ -100,6 +100,7 @@ const chm_onnx_operator chm_onnx_packed[] = {
     {"com.microsoft.GatherBlockQuantized", import_gather, 4,
      "bits=2|4|8 block_size gather_axis quantize_axis", .note = "As a float table."},
     {"com.microsoft.MatMulNBits", import_matmul, 6,
-     "K N accuracy_level bits=2|4|8 block_size weight_prepacked=0", .note = "The weights stay packed."},
+     "K N accuracy_level bits=2|4|8 block_size weight_prepacked=0",
+     .note = "The weights stay packed."},
     {0},
 };
