@@ -18,7 +18,9 @@ libm = cc.find_library('m', required: false)
 # Without an operating system there is only the runtime, the graphs and the programs for a board.
 bare_metal = host_machine.system() == 'none'
 
-subdir('ops')
+# Those of libchimera.a. CMakeLists.txt reads the same list.
+runtime_sources = files(import('fs').read('sources.txt').split())
+
 subdir('lib')
 
 if not bare_metal

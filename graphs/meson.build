@@ -10,8 +10,7 @@ if meson.is_cross_build()
     add_languages('c', native: true)
     native_cc = meson.get_compiler('c', native: true)
     blob_maker = executable('native-chimera', '../lib/cli/main.c',
-      runtime_sources, cost_sources, op_sources, kernel_sources,
-      base_sources, io_sources, compiler_sources, cli_sources,
+      runtime_sources, base_sources, io_sources, compiler_sources, cli_sources,
       c_args: [host_args, cli_args],
       dependencies: [native_cc.find_library('m'), dependency('threads', native: true)],
       include_directories: includes,

@@ -1,30 +1,4 @@
-runtime_sources = files(
-  'runtime/audio.c',
-  'runtime/blob.c',
-  'runtime/clipped.c',
-  'runtime/describe.c',
-  'runtime/float.c',
-  'runtime/load.c',
-  'runtime/load_all.c',
-  'runtime/loops.c',
-  'runtime/run.c',
-  'runtime/state.c',
-  'runtime/status.c',
-  'runtime/tuning.c',
-  'runtime/verify.c',
-)
-
-cost_sources = files(
-  'cost/counts.c',
-  'cost/describe.c',
-  'cost/describe_products.c',
-  'cost/estimate.c',
-  'cost/hardware.c',
-  'cost/placement.c',
-  'cost/timing.c',
-)
-
-runtime = static_library('chimera', runtime_sources, cost_sources, op_sources, kernel_sources,
+runtime = static_library('chimera', runtime_sources,
   gnu_symbol_visibility: 'hidden',
   include_directories: includes,
   install: true,

@@ -7,7 +7,6 @@
 #include "ops/conv/conv.h"
 #include "ops/conv/depthwise.h"
 #include "ops/conv/wide_conv.h"
-#include "ops/core/codes.h"
 #include "ops/custom/custom.h"
 #include "ops/elementwise/add.h"
 #include "ops/elementwise/binary.h"
@@ -83,49 +82,3 @@ const chimera_op *const chm_all_ops[] = {
     NULL,
 };
 /* clang-format on */
-
-const char *chm_op_name(uint32_t code)
-{
-    static const char *const names[] = {
-        [CHM_OP_CUSTOM] = "custom",
-        [CHM_OP_COPY] = "copy",
-        [CHM_OP_GATHER] = "gather",
-        [CHM_OP_SCATTER] = "scatter",
-        [CHM_OP_LOOP] = "loop",
-        [CHM_OP_STRIP] = "strip",
-        [CHM_OP_LINES] = "lines",
-        [CHM_OP_CONVERT] = "convert",
-        [CHM_OP_TABLE] = "table",
-        [CHM_OP_FUNCTION] = "function",
-        [CHM_OP_ADD] = "add",
-        [CHM_OP_BINARY] = "binary",
-        [CHM_OP_REDUCE] = "reduce",
-        [CHM_OP_TOP_K] = "top_k",
-        [CHM_OP_POOL] = "pool",
-        [CHM_OP_CONV] = "conv",
-        [CHM_OP_DEPTHWISE] = "depthwise",
-        [CHM_OP_WIDE_CONV] = "wide_conv",
-        [CHM_OP_MATMUL] = "matmul",
-        [CHM_OP_SOFTMAX] = "softmax",
-        [CHM_OP_NORM] = "norm",
-        [CHM_OP_ATTENTION] = "attention",
-        [CHM_OP_RECURRENT] = "recurrent",
-        [CHM_OP_SPECTRUM] = "spectrum",
-        [CHM_OP_TFLITE_BINARY] = "tflite_binary",
-        [CHM_OP_TFLITE_SOFTMAX] = "tflite_softmax",
-        [CHM_OP_TFLITE_LSTM] = "tflite_lstm",
-        [CHM_OP_WIDE_ATTENTION] = "wide_attention",
-        [CHM_OP_DENSE] = "dense",
-        [CHM_OP_WIDE_ADD] = "wide_add",
-        [CHM_OP_SPLINE] = "spline",
-        [CHM_OP_PRECISE_ATTENTION] = "precise_attention",
-        [CHM_OP_WIDE_MASKED_ATTENTION] = "wide_masked_attention",
-        [CHM_OP_GATE] = "gate",
-        [CHM_OP_ASYMMETRIC_CONV] = "asymmetric_conv",
-        [CHM_OP_MIXED_SPECTRUM] = "mixed_spectrum",
-        [CHM_OP_PACKED_CONV] = "packed_conv",
-        [CHM_OP_PACKED_RECURRENT] = "packed_recurrent",
-        [CHM_OP_PACKED_WIDE_CONV] = "packed_wide_conv",
-    };
-    return code < sizeof names / sizeof *names ? names[code] : NULL;
-}

@@ -1,7 +1,0 @@
-op_sources += files(
-  'backend.c',
-  'blocks.c',
-  'op.c',
-  'walk.c',
-  'words.c',
-)

@@ -1,3 +1,0 @@
-op_sources += files(
-  'custom.c',
-)

@@ -1,5 +1,0 @@
-op_sources += files(
-  'lines.c',
-  'loop.c',
-  'strip.c',
-)

@@ -1,5 +1,0 @@
-op_sources += files(
-  'copy.c',
-  'gather.c',
-  'scatter.c',
-)

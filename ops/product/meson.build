@@ -1,5 +1,0 @@
-op_sources += files(
-  'dense.c',
-  'dense_product.c',
-  'matmul.c',
-)

@@ -1,4 +1,0 @@
-op_sources += files(
-  'packed_recurrent.c',
-  'recurrent.c',
-)

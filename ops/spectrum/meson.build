@@ -1,5 +1,0 @@
-op_sources += files(
-  'mixed_spectrum.c',
-  'spectrum.c',
-  'spectrum_frames.c',
-)
