@@ -15,14 +15,19 @@ base_sources = files(
   'base/path.c',
   'base/texts.c',
   'base/unicode.c',
+  'system/posix.c',
+  'system/windows.c',
 )
 
 subdir('io')
 subdir('compiler')
 
 if not bare_metal
+  # Windows has its threads in the system.
+  threads = host_machine.system() == 'windows' ? declare_dependency() : dependency('threads')
   compiler = static_library('chimera-compiler', base_sources, compiler_sources,
     c_args: host_args,
+    dependencies: threads,
     include_directories: includes,
     install: true,
   )
@@ -32,7 +37,7 @@ if not bare_metal
     compile_args: host_args,
     include_directories: includes,
     link_with: [io, compiler, runtime],
-    dependencies: libm,
+    dependencies: [libm, threads],
   )
 endif
 

@@ -1,13 +1,9 @@
-#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for madvise */
-
 #include "lib/base/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
+
+#include "lib/system/system.h"
 
 enum {
     FIRST_CAPACITY = 1 << 16,
@@ -16,22 +12,24 @@ enum {
 
 typedef struct source {
     const char *path;
-    int descriptor;
+    FILE *stream;
     size_t size; /* of a regular file when it was opened, otherwise 0 */
-    void *mapping;
+    const void *mapping;
 } source;
 
 static void close_source(void *argument)
 {
     source *file = argument;
-    if (file->descriptor >= 0)
-        close(file->descriptor);
+    if (file->stream)
+        fclose(file->stream);
     if (file->mapping)
-        munmap(file->mapping, file->size);
+        chm_os_unmap(file->mapping, file->size);
 }
 
 static _Noreturn void fail_to_read(chm_job *job, const char *path)
 {
+    if (errno == EISDIR)
+        chm_fail(job, "%s: it is a folder; name a file", path);
     const char *remedy = errno == ENOENT   ? "; check the path"
                          : errno == EACCES ? "; check its permissions"
                                            : "";
@@ -45,10 +43,10 @@ static void check_size(chm_job *job, const char *path, uintmax_t size, size_t li
                  limit);
 }
 
-static bool is_shorter(int descriptor, size_t size)
+static bool is_shorter(FILE *stream, size_t size)
 {
-    struct stat status;
-    return fstat(descriptor, &status) == 0 && (uintmax_t)status.st_size < size;
+    chm_file_status status = chm_os_stream_status(stream);
+    return status.kind == CHM_REGULAR_FILE && status.size < size;
 }
 
 static chm_bytes copy_all(chm_job *job, const source *file, size_t limit)
@@ -59,15 +57,15 @@ static chm_bytes copy_all(chm_job *job, const source *file, size_t limit)
     size_t size = 0;
     uint8_t *data = chm_alloc(job, capacity, 1);
     for (;;) {
-        ssize_t got = read(file->descriptor, data + size, capacity - size);
-        if (got == 0 && is_shorter(file->descriptor, file->size))
-            chm_fail(job, "%s: " CHM_FILE_SHRANK, file->path);
-        if (got == 0)
-            return (chm_bytes){.data = data, .size = size};
-        if (got < 0 && errno != EINTR)
+        size += fread(data + size, 1, capacity - size, file->stream);
+        if (ferror(file->stream) && errno != EINTR)
             fail_to_read(job, file->path);
-        size += got < 0 ? 0 : (size_t)got;
         check_size(job, file->path, size, limit);
+        if (feof(file->stream) && is_shorter(file->stream, file->size))
+            chm_fail(job, "%s: " CHM_FILE_SHRANK, file->path);
+        if (feof(file->stream))
+            return (chm_bytes){.data = data, .size = size};
+        clearerr(file->stream);
         if (size == capacity) {
             capacity = size < limit / 2 ? 2 * size : limit + 1;
             uint8_t *larger = memcpy(chm_alloc(job, capacity, 1), data, size);
@@ -80,17 +78,19 @@ static chm_bytes copy_all(chm_job *job, const source *file, size_t limit)
 static source *open_source(chm_job *job, const char *path, size_t limit)
 {
     source *file = chm_alloc(job, 1, sizeof *file);
-    *file = (source){.path = path, .descriptor = -1};
+    file->path = path;
     chm_defer(job, close_source, file);
-    file->descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    struct stat status;
-    if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0)
+    file->stream = chm_os_open(path, CHM_TO_READ);
+    if (!file->stream)
         fail_to_read(job, path);
-    if (S_ISDIR(status.st_mode))
-        chm_fail(job, "%s: it is a folder; name a file", path);
-    if (S_ISREG(status.st_mode)) {
-        check_size(job, path, (uintmax_t)status.st_size, limit);
-        file->size = (size_t)status.st_size;
+    chm_file_status status = chm_os_stream_status(file->stream);
+    if (status.kind == CHM_FOLDER)
+        errno = EISDIR;
+    if (status.kind == CHM_FOLDER || status.kind == CHM_NO_FILE)
+        fail_to_read(job, path);
+    if (status.kind == CHM_REGULAR_FILE) {
+        check_size(job, path, status.size, limit);
+        file->size = (size_t)status.size;
     }
     return file;
 }
@@ -98,8 +98,8 @@ static source *open_source(chm_job *job, const char *path, size_t limit)
 static chm_bytes copy_and_close(chm_job *job, source *file, size_t limit)
 {
     chm_bytes bytes = copy_all(job, file, limit);
-    close(file->descriptor);
-    file->descriptor = -1;
+    fclose(file->stream);
+    file->stream = NULL;
     return bytes;
 }
 
@@ -112,26 +112,21 @@ chm_bytes chm_read_file(chm_job *job, const char *path, size_t limit)
 chm_file chm_open_file(chm_job *job, const char *path, size_t limit)
 {
     source *file = open_source(job, path, limit);
-    void *mapping = file->size ? mmap(NULL, file->size, PROT_READ, MAP_PRIVATE, file->descriptor, 0)
-                               : MAP_FAILED;
-    if (mapping == MAP_FAILED)
-        return (chm_file){copy_and_close(job, file, limit), -1};
-    file->mapping = mapping;
-    return (chm_file){{mapping, file->size}, file->descriptor};
+    file->mapping = file->size ? chm_os_map(file->stream, file->size) : NULL;
+    if (!file->mapping)
+        return (chm_file){copy_and_close(job, file, limit), NULL};
+    return (chm_file){{file->mapping, file->size}, file->stream};
 }
 
 bool chm_has_shrunk(const chm_file *file)
 {
-    return file->descriptor >= 0 && is_shorter(file->descriptor, file->bytes.size);
+    return file->stream && is_shorter(file->stream, file->bytes.size);
 }
 
 void chm_shed_pages(const chm_file *file)
 {
-#ifdef MADV_DONTNEED
-    if (file->descriptor >= 0)
-        madvise((void *)file->bytes.data, file->bytes.size, MADV_DONTNEED);
-#endif
-    (void)file;
+    if (file->stream)
+        chm_os_shed(file->bytes.data, file->bytes.size);
 }
 
 void chm_about_file(chm_job *job, const char *path, void (*work)(chm_job *, void *), void *argument)

@@ -3,6 +3,7 @@
 #define CHM_FILE_H
 
 #include <stdint.h>
+#include <stdio.h>
 
 #include "lib/base/job.h"
 
@@ -20,7 +21,7 @@ chm_bytes chm_read_file(chm_job *job, const char *path, size_t limit);
  * use take memory. If it shrinks, its lost bytes read as 0 or raise SIGBUS. */
 typedef struct chm_file {
     chm_bytes bytes;
-    int descriptor; /* of a mapped file, otherwise -1 */
+    FILE *stream; /* of a mapped file, otherwise NULL */
 } chm_file;
 
 chm_file chm_open_file(chm_job *job, const char *path, size_t limit);

@@ -1,6 +1,7 @@
 #include "lib/base/job.h"
 
 #include "lib/base/limits.h"
+#include "lib/system/system.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -60,7 +61,7 @@ static void empty(void *argument)
             current->cleanup(current->argument);
         next = current->next;
         job->root->used -= current->bytes;
-        free(current);
+        chm_os_free(current);
     }
 }
 
@@ -103,8 +104,8 @@ void chm_job_free(chm_job *job)
 
 static block *new_block(chm_job *job, size_t bytes)
 {
-    void *memory = NULL;
-    if (posix_memalign(&memory, ALIGNMENT, ALIGNMENT + bytes) != 0)
+    void *memory = chm_os_allocate(ALIGNMENT, ALIGNMENT + bytes);
+    if (!memory)
         return NULL;
     block *fresh = memset(memory, 0, ALIGNMENT + bytes);
     *fresh =
@@ -125,7 +126,7 @@ void chm_defer(chm_job *job, void (*cleanup)(void *), void *argument)
     entry->argument = argument;
 }
 
-bool chm_try(chm_job *job, void (*work)(chm_job *, void *), void *argument)
+static bool attempt(chm_job *job, void (*work)(chm_job *, void *), void *argument)
 {
     jmp_buf here;
     jmp_buf *const outer = job->root->handler;
@@ -137,6 +138,16 @@ bool chm_try(chm_job *job, void (*work)(chm_job *, void *), void *argument)
     work(job, argument);
     job->root->handler = outer;
     return true;
+}
+
+bool chm_try(chm_job *job, void (*work)(chm_job *, void *), void *argument)
+{
+    if (job->root->handler)
+        return attempt(job, work, argument);
+    void *locale = chm_os_use_c_locale();
+    bool done = attempt(job, work, argument);
+    chm_os_restore_locale(locale);
+    return done;
 }
 
 const char *chm_job_error(const chm_job *job)
@@ -213,7 +224,7 @@ void chm_release(void *memory)
     old->previous->next = old->next;
     old->next->previous = old->previous;
     old->root->used -= old->bytes;
-    free(old);
+    chm_os_free(old);
 }
 
 bool chm_job_owns(const chm_job *job, const void *memory)

@@ -7,7 +7,12 @@
 #include <stddef.h>
 
 #ifdef __GNUC__
-#define CHM_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#if defined(__MINGW32__) && !defined(__clang__)
+#define CHM_PRINTF_STYLE gnu_printf /* there, plain printf means Microsoft's, without %zu */
+#else
+#define CHM_PRINTF_STYLE printf
+#endif
+#define CHM_PRINTF(format_at) __attribute__((format(CHM_PRINTF_STYLE, format_at, (format_at) + 1)))
 #define CHM_NEVER_NULL __attribute__((returns_nonnull))
 #else
 #define CHM_PRINTF(format_at)
@@ -31,7 +36,8 @@ void chm_job_free(chm_job *job);
 /* Calls `cleanup(argument)` when the job is freed. */
 void chm_defer(chm_job *job, void (*cleanup)(void *), void *argument);
 
-/* Runs `work`. Returns false if it failed; chm_job_error then says why. Calls may nest. */
+/* Runs `work`. Returns false if it failed; chm_job_error then says why. Calls may nest.
+ * The work is done in the C locale, whatever the application has set. */
 bool chm_try(chm_job *job, void (*work)(chm_job *, void *), void *argument);
 const char *chm_job_error(const chm_job *job);
 

@@ -1,23 +1,19 @@
 #include "lib/cli/cores.h"
 
 #include "lib/base/limits.h"
-
-#include <pthread.h>
-#include <unistd.h>
+#include "lib/system/system.h"
 
 typedef struct helper {
     void (*run)(void *argument, size_t index);
     void *argument;
     size_t index;
-    pthread_t thread;
-    bool started;
+    chm_os_thread *thread;
 } helper;
 
-static void *run_helper(void *argument)
+static void run_helper(void *argument)
 {
     const helper *self = argument;
     self->run(self->argument, self->index);
-    return NULL;
 }
 
 /* The caller does the work of any thread that cannot be started. */
@@ -26,12 +22,12 @@ static void spawn(void (*run)(void *argument, size_t index), void *argument, siz
     helper helpers[CHM_MAX_THREADS];
     for (size_t i = 0; i < count; i++) {
         helpers[i] = (helper){.run = run, .argument = argument, .index = i};
-        helpers[i].started =
-            i > 0 && pthread_create(&helpers[i].thread, NULL, run_helper, &helpers[i]) == 0;
+        if (i > 0)
+            helpers[i].thread = chm_os_start_thread(run_helper, &helpers[i]);
     }
     for (size_t i = 0; i < count; i++) {
-        if (helpers[i].started)
-            pthread_join(helpers[i].thread, NULL);
+        if (helpers[i].thread)
+            chm_os_join_thread(helpers[i].thread);
         else
             run(argument, i);
     }
@@ -39,8 +35,7 @@ static void spawn(void (*run)(void *argument, size_t index), void *argument, siz
 
 void chm_use_cores(chm_job *job, size_t threads)
 {
-    long cores = sysconf(_SC_NPROCESSORS_ONLN);
     if (threads == 0)
-        threads = cores < 1 ? 1 : (size_t)cores;
+        threads = chm_os_cores();
     chm_job_threads(job, spawn, threads < CHM_MAX_THREADS ? threads : CHM_MAX_THREADS);
 }

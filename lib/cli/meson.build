@@ -59,15 +59,13 @@ if bare_metal
   subdir_done()
 endif
 
-threads = dependency('threads')
-
 cli_library = static_library('chimera-cli', cli_sources,
   c_args: cli_args,
-  dependencies: [host_dep, threads],
+  dependencies: host_dep,
 )
 
 cli_dep = declare_dependency(
   compile_args: cli_args,
   link_with: cli_library,
-  dependencies: [host_dep, threads],
+  dependencies: host_dep,
 )

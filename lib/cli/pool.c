@@ -1,9 +1,10 @@
 #include "lib/cli/pool.h"
 
-#include <pthread.h>
-#include <sched.h>
+#include <errno.h>
 #include <stdatomic.h>
 #include <string.h>
+
+#include "lib/system/system.h"
 
 enum {
     PAUSES = 1024, /* tens of microseconds, before a waiting thread offers its core to others */
@@ -27,20 +28,19 @@ typedef struct worker {
     chimera_task *task;
     void *argument;
     chm_thread_pool *pool;
-    pthread_t thread;
+    chm_os_thread *thread;
 } worker;
 
 struct chm_thread_pool {
     worker *workers;
     size_t started;
-    pthread_mutex_t lock;
-    pthread_cond_t wake;
+    chm_os_monitor *sleepers;
 };
 
 static void relax(unsigned spins)
 {
     if (spins >= PAUSES) {
-        sched_yield();
+        chm_os_yield();
         return;
     }
 #if defined(__GNUC__) && defined(__x86_64__)
@@ -64,12 +64,12 @@ static void await_mail(worker *self)
             continue;
         }
         /* A poster either sees `asleep`, or posted before the check below. */
-        pthread_mutex_lock(&self->pool->lock);
+        chm_os_lock(self->pool->sleepers);
         atomic_store(&self->asleep, true);
         if (!has_mail(self))
-            pthread_cond_wait(&self->pool->wake, &self->pool->lock);
+            chm_os_wait(self->pool->sleepers);
         atomic_store(&self->asleep, false);
-        pthread_mutex_unlock(&self->pool->lock);
+        chm_os_unlock(self->pool->sleepers);
         spins = 0;
     }
 }
@@ -85,12 +85,11 @@ static void try_task(worker *owner)
     atomic_store_explicit(&owner->mail, IDLE, memory_order_release);
 }
 
-static void *work(void *argument)
+static void work(void *argument)
 {
     worker *self = argument;
     for (await_mail(self); atomic_load(&self->mail) != QUIT; await_mail(self))
         try_task(self);
-    return NULL;
 }
 
 static void post(chm_thread_pool *pool, size_t count, mail message)
@@ -101,9 +100,9 @@ static void post(chm_thread_pool *pool, size_t count, mail message)
         sleepers |= atomic_load(&pool->workers[i].asleep);
     }
     if (sleepers) {
-        pthread_mutex_lock(&pool->lock);
-        pthread_cond_broadcast(&pool->wake);
-        pthread_mutex_unlock(&pool->lock);
+        chm_os_lock(pool->sleepers);
+        chm_os_wake_all(pool->sleepers);
+        chm_os_unlock(pool->sleepers);
     }
 }
 
@@ -133,25 +132,25 @@ static void stop(void *argument)
     chm_thread_pool *pool = argument;
     post(pool, pool->started, QUIT);
     for (size_t i = 0; i < pool->started; i++)
-        pthread_join(pool->workers[i].thread, NULL);
-    pthread_cond_destroy(&pool->wake);
-    pthread_mutex_destroy(&pool->lock);
+        chm_os_join_thread(pool->workers[i].thread);
+    chm_os_free_monitor(pool->sleepers);
 }
 
 chm_thread_pool *chm_thread_pool_new(chm_job *job, size_t threads)
 {
     chm_thread_pool *pool = chm_alloc(job, 1, sizeof *pool);
     pool->workers = chm_alloc(job, threads - 1, sizeof *pool->workers);
-    pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->wake, NULL);
+    pool->sleepers = chm_os_new_monitor();
+    if (!pool->sleepers)
+        chm_fail(job, "out of memory");
     chm_defer(job, stop, pool);
     for (; pool->started < threads - 1; pool->started++) {
         worker *next = &pool->workers[pool->started];
         next->index = (uint32_t)pool->started + 1;
         next->pool = pool;
-        int error = pthread_create(&next->thread, NULL, work, next);
-        if (error)
-            chm_fail(job, "cannot start %zu threads: %s; ask for fewer", threads, strerror(error));
+        next->thread = chm_os_start_thread(work, next);
+        if (!next->thread)
+            chm_fail(job, "cannot start %zu threads: %s; ask for fewer", threads, strerror(errno));
     }
     return pool;
 }

@@ -1,13 +1,11 @@
 /* From a program's arguments to its exit status. */
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "lib/cli/columns.h"
 #include "lib/cli/report.h"
+#include "lib/system/system.h"
 
 typedef struct program_call {
     chm_cli cli;
@@ -78,22 +76,10 @@ static void dispatch(chm_job *job, void *argument)
         chm_fail(job, "cannot write the results: %s", strerror(errno));
 }
 
-/* A file that took a closed stream's descriptor would receive what is printed. Each stand-in is
- * opened the wrong way round, so that using the stream still fails. */
-static bool fill_closed_streams(void)
-{
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
-        if (fcntl(stream, F_GETFD) < 0 &&
-            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) != stream)
-            return false;
-    return true;
-}
-
 int chm_main(const char *program, const chm_command *const *commands, int argc, char **argv)
 {
-    if (!fill_closed_streams())
+    if (!chm_os_start_program(&argc, &argv))
         return CHM_EXIT_FAILURE;
-    signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error like a full disk */
     program_call call = {
         .cli = {.job = chm_job_new(), .program = program, .call = program},
         .commands = commands,

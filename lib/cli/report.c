@@ -1,15 +1,8 @@
 #include "lib/cli/report.h"
 
 #include <stdio.h>
-#include <time.h>
-#include <unistd.h>
 
-double chm_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
+#include "lib/system/system.h"
 
 void chm_clear_progress(chm_cli *cli)
 {
@@ -23,11 +16,11 @@ void chm_show_progress(void *cli, const char *stage, size_t done, size_t total)
     static const char bar[] = "========================";
     const int width = sizeof bar - 1;
     chm_cli *call = cli;
-    double now = chm_seconds();
+    double now = chm_os_seconds();
     if (call->progress_time > 0 && now - call->progress_time < 0.1)
         return;
     call->progress_time = now;
-    if (!isatty(STDERR_FILENO))
+    if (!chm_os_is_terminal(stderr))
         return;
     if (total > 0)
         fprintf(stderr, "\r%s [%-*.*s] %zu/%zu\033[K", stage, width,

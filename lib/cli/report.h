@@ -12,7 +12,4 @@ void chm_warn(chm_cli *cli, const char *file, const char *message);
 void chm_show_progress(void *cli, const char *stage, size_t done, size_t total);
 void chm_clear_progress(chm_cli *cli);
 
-/* Of a clock that never goes back. */
-double chm_seconds(void);
-
 #endif

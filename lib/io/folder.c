@@ -1,33 +1,31 @@
 #include "lib/io/folder.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+
+#include "lib/system/system.h"
 
 bool chm_exists(const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0;
+    return chm_os_status(path).kind != CHM_NO_FILE;
 }
 
 bool chm_is_folder(const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    return chm_os_status(path).kind == CHM_FOLDER;
 }
 
 bool chm_same_file(const char *a, const char *b)
 {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    chm_file_status first = chm_os_status(a), second = chm_os_status(b);
+    return first.kind == CHM_REGULAR_FILE && second.kind == CHM_REGULAR_FILE &&
+           first.volume == second.volume && first.serial == second.serial;
 }
 
 static void close_folder(void *folder)
 {
-    closedir(folder);
+    chm_os_close_folder(folder);
 }
 
 static int by_bytes(const void *a, const void *b)
@@ -38,18 +36,17 @@ static int by_bytes(const void *a, const void *b)
 const char **chm_list_folder(chm_job *job, const char *path, size_t *count)
 {
     chm_job *reading = chm_job_child(job);
-    DIR *folder = opendir(path);
+    chm_os_folder *folder = chm_os_open_folder(path);
     if (!folder)
         chm_fail(job, "%s: cannot list it: %s", path, strerror(errno));
     chm_defer(reading, close_folder, folder);
-    const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
     const char **paths = NULL;
     *count = 0;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (entry->d_name[0] == '.')
+    for (const char *name; (name = chm_os_next_name(folder));) {
+        if (name[0] == '.')
             continue;
         paths = chm_grow(job, paths, *count, sizeof *paths);
-        paths[(*count)++] = chm_text(job, "%s%s%s", path, slash, entry->d_name);
+        paths[(*count)++] = chm_path_in(job, path, name);
     }
     chm_job_free(reading);
     if (paths)
@@ -60,13 +57,19 @@ const char **chm_list_folder(chm_job *job, const char *path, size_t *count)
 void chm_make_folder(chm_job *job, const char *path)
 {
     size_t length = strlen(path);
-    for (size_t end = 1; end <= length; end++) {
-        if (end < length && path[end] != '/')
+    for (size_t end = chm_os_drive_length(path) + 1; end <= length; end++) {
+        if (end < length && !chm_is_separator(path[end]))
             continue;
         const char *part = chm_text(job, "%.*s", (int)end, path);
-        int error = mkdir(part, 0777) == 0 ? 0 : errno;
+        int error = chm_os_make_folder(part) ? 0 : errno;
         if (error && !chm_is_folder(part))
             chm_fail(job, "%s: cannot make this folder: %s; choose another", part,
                      error == EEXIST ? "a file has its name" : strerror(error));
     }
+}
+
+void chm_remove(chm_job *job, const char *path)
+{
+    if (!chm_os_remove(path) && errno != ENOENT)
+        chm_fail(job, "%s: cannot remove it: %s", path, strerror(errno));
 }

@@ -1,4 +1,4 @@
-/* What the file system holds, and making folders in it. */
+/* What the file system holds, and making and removing its entries. */
 #ifndef CHM_FOLDER_H
 #define CHM_FOLDER_H
 
@@ -13,5 +13,8 @@ const char **chm_list_folder(chm_job *job, const char *path, size_t *count);
 
 /* Makes its parents too. It may exist already. */
 void chm_make_folder(chm_job *job, const char *path);
+
+/* Removes a file or an empty folder. It may be gone already. */
+void chm_remove(chm_job *job, const char *path);
 
 #endif

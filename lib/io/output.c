@@ -1,15 +1,11 @@
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for O_TMPFILE */
-
 #include "lib/io/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "lib/io/folder.h"
+#include "lib/system/system.h"
 
 struct chm_output {
     chm_job *job;
@@ -19,15 +15,26 @@ struct chm_output {
     FILE *stream;
 };
 
+static bool is_out_of_room(void)
+{
+#ifdef EDQUOT
+    if (errno == EDQUOT)
+        return true;
+#endif
+    return errno == ENOSPC || errno == EFBIG;
+}
+
 static _Noreturn void fail_to_write(const chm_output *output)
 {
     const char *remedy = "";
-    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)
+    if (is_out_of_room())
         remedy = "; free some space or write elsewhere";
     else if (errno == ENOENT || errno == ENOTDIR)
         remedy = "; make its folder first";
     else if (errno == EACCES || errno == EROFS || errno == EPERM)
         remedy = "; choose a folder that you can write to";
+    else if (errno == EBUSY)
+        remedy = "; close the program that has it open";
     else if (errno == EISDIR)
         remedy = "; name a file";
     chm_fail(output->job, "%s: cannot write it: %s%s", output->path, strerror(errno), remedy);
@@ -39,52 +46,37 @@ static void discard(void *argument)
     if (output->stream)
         fclose(output->stream);
     if (output->temporary)
-        unlink(output->temporary);
+        chm_os_remove(output->temporary);
 }
 
-/* Where the system allows, the file has no name until it is whole, so a kill leaves no litter. */
-static int open_unnamed(const chm_output *output)
+/* Gives an unused name beside the target to the unnamed stream, or to a new one if there is none.
+ */
+static void claim_name(chm_output *output)
 {
-#ifdef O_TMPFILE
-    if (access("/proc/self/fd", X_OK) == 0)
-        return open(chm_folder_of(output->job, output->target), O_TMPFILE | O_WRONLY, 0666);
-#endif
-    (void)output;
-    return -1;
-}
-
-/* Gives an unused name beside the target to the file `unnamed`, or to a new file if that is -1. */
-static int claim_name(chm_output *output, int unnamed)
-{
-    const char *folder = chm_folder_of(output->job, output->target);
-    const char *link = chm_text(output->job, "/proc/self/fd/%d", unnamed);
-    for (unsigned attempt = 0;; attempt++) {
-        char *name = chm_text(output->job, "%s/.chimera-%ld-%u", folder, (long)getpid(), attempt);
-        int result = unnamed < 0 ? open(name, O_CREAT | O_EXCL | O_WRONLY, 0666)
-                                 : linkat(AT_FDCWD, link, AT_FDCWD, name, AT_SYMLINK_FOLLOW);
-        if (result >= 0) {
+    const int folder_length = (int)(chm_base_name(output->target) - output->target);
+    for (unsigned attempt = 0; !output->temporary; attempt++) {
+        const char *name = chm_text(output->job, "%.*s.chimera-%lu-%u", folder_length,
+                                    output->target, chm_os_process_id(), attempt);
+        if (output->stream ? chm_os_give_name(output->stream, name)
+                           : (output->stream = chm_os_open(name, CHM_TO_CREATE)) != NULL)
             output->temporary = name;
-            return result;
-        }
-        if (errno != EEXIST)
+        else if (errno != EEXIST)
             fail_to_write(output);
     }
 }
 
-static FILE *open_replacement(chm_output *output, const struct stat *existing)
+static void open_replacement(chm_output *output, bool exists)
 {
-    char *resolved = existing ? realpath(output->path, NULL) : NULL;
+    char *resolved = exists ? chm_os_real_path(output->path) : NULL;
     chm_defer(output->job, free, resolved);
     output->target = resolved ? resolved : output->path;
-    int descriptor = open_unnamed(output);
-    if (descriptor < 0)
-        descriptor = claim_name(output, -1);
-    if (existing)
-        fchmod(descriptor, existing->st_mode & 0777);
-    FILE *stream = fdopen(descriptor, "wb");
-    if (!stream)
-        close(descriptor);
-    return stream;
+    /* Where the system allows, the file has no name until it is whole, so a kill leaves no litter.
+     */
+    output->stream = chm_os_open_unnamed(chm_folder_of(output->job, output->target));
+    if (!output->stream)
+        claim_name(output);
+    if (exists)
+        chm_os_copy_permissions(output->target, output->stream);
 }
 
 chm_output *chm_output_open(chm_job *job, const char *path)
@@ -93,12 +85,11 @@ chm_output *chm_output_open(chm_job *job, const char *path)
     /* The names live in a child made first, so that they outlast the clean-up. */
     *output = (chm_output){.job = chm_job_child(job), .path = path};
     chm_defer(job, discard, output);
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    if (exists && !S_ISREG(status.st_mode))
-        output->stream = fopen(path, "wb");
+    chm_file_kind kind = chm_os_status(path).kind;
+    if (kind == CHM_FOLDER || kind == CHM_DEVICE)
+        output->stream = chm_os_open(path, CHM_TO_WRITE);
     else
-        output->stream = open_replacement(output, exists ? &status : NULL);
+        open_replacement(output, kind == CHM_REGULAR_FILE);
     if (!output->stream)
         fail_to_write(output);
     return output;
@@ -127,10 +118,13 @@ static void finish_writing(chm_output *output)
         fail_to_write(output);
     if (!output->target)
         return;
-    if (fsync(fileno(output->stream)) != 0 && errno != EINVAL)
+    if (!chm_os_sync(output->stream))
         fail_to_write(output);
-    if (!output->temporary)
-        claim_name(output, fileno(output->stream));
+    claim_name(output);
+    FILE *stream = output->stream;
+    output->stream = NULL;
+    if (fclose(stream) != 0)
+        fail_to_write(output);
 }
 
 void chm_output_commit(chm_output *const *outputs, size_t count)
@@ -138,7 +132,7 @@ void chm_output_commit(chm_output *const *outputs, size_t count)
     for (size_t i = 0; i < count; i++)
         finish_writing(outputs[i]);
     for (size_t i = 0; i < count; i++) {
-        if (outputs[i]->target && rename(outputs[i]->temporary, outputs[i]->target) != 0)
+        if (outputs[i]->target && !chm_os_replace(outputs[i]->temporary, outputs[i]->target))
             fail_to_write(outputs[i]);
         outputs[i]->temporary = NULL;
     }

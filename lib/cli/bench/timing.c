@@ -1,12 +1,12 @@
 #include "lib/cli/bench/timing.h"
 
+#include <errno.h>
 #include <math.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/cli/report.h"
 #include "lib/runtime/tools.h"
+#include "lib/system/system.h"
 
 enum {
     MIN_RUNS = 5,
@@ -24,7 +24,7 @@ typedef struct stream {
     size_t capacity;
     size_t runs;
     double elapsed;
-    pthread_t thread;
+    chm_os_thread *thread;
 } stream;
 
 void chm_fill_inputs(chm_job *job, const chm_model *model)
@@ -58,24 +58,23 @@ static double median_of(double *times, size_t count)
     return (times[(count - 1) / 2] + times[count / 2]) / 2;
 }
 
-static void *run_stream(void *argument)
+static void run_stream(void *argument)
 {
     stream *self = argument;
     chimera *instance = self->model->runner->model;
     do
         chimera_run(instance);
-    while (chm_seconds() < self->start);
-    double first = chm_seconds(), last = first;
+    while (chm_os_seconds() < self->start);
+    double first = chm_os_seconds(), last = first;
     size_t runs = 0;
     while (runs < self->capacity && (runs < MIN_RUNS || last < self->start + self->duration)) {
         chimera_run(instance);
-        double now = chm_seconds();
+        double now = chm_os_seconds();
         self->times[runs++] = now - last;
         last = now;
     }
     self->runs = runs;
     self->elapsed = last - first;
-    return NULL;
 }
 
 static void run_streams(chm_job *job, stream *streams, size_t count)
@@ -83,12 +82,13 @@ static void run_streams(chm_job *job, stream *streams, size_t count)
     size_t started = 1;
     int error = 0;
     while (started < count && !error) {
-        error = pthread_create(&streams[started].thread, NULL, run_stream, &streams[started]);
+        streams[started].thread = chm_os_start_thread(run_stream, &streams[started]);
+        error = streams[started].thread ? 0 : errno;
         started += !error;
     }
     run_stream(&streams[0]);
     for (size_t i = 1; i < started; i++)
-        pthread_join(streams[i].thread, NULL);
+        chm_os_join_thread(streams[i].thread);
     if (error)
         chm_fail(job, "cannot start %zu streams: %s; ask for fewer", count, strerror(error));
 }
@@ -98,7 +98,7 @@ chm_timing chm_time_runs(chm_job *job, chm_model *const *models, size_t count, d
     stream *streams = chm_alloc(job, count, sizeof *streams);
     double *times = chm_alloc(job, MAX_TIMES, sizeof *times);
     size_t capacity = MAX_TIMES / count;
-    double start = chm_seconds() + warm_up_share * duration;
+    double start = chm_os_seconds() + warm_up_share * duration;
     for (size_t i = 0; i < count; i++)
         streams[i] = (stream){.model = models[i],
                               .start = start,
@@ -123,12 +123,12 @@ const double *chm_time_nodes(chm_job *job, const chm_model *model, double durati
     uint32_t nodes = model->blob->nodes.count;
     size_t capacity = MIN_RUNS + MAX_TIMES / ((size_t)nodes + 1), runs = 0;
     double *times = chm_alloc(job, capacity * nodes, sizeof *times);
-    double end = chm_seconds() + duration;
-    for (; runs < capacity && (runs < MIN_RUNS || chm_seconds() < end); runs++) {
+    double end = chm_os_seconds() + duration;
+    for (; runs < capacity && (runs < MIN_RUNS || chm_os_seconds() < end); runs++) {
         for (chm_cursor at = {0}; at.node < nodes; chm_advance(model->blob, &at)) {
-            double before = chm_seconds();
+            double before = chm_os_seconds();
             chm_run_node(model->runner->model, &at);
-            times[at.node * capacity + runs] += chm_seconds() - before;
+            times[at.node * capacity + runs] += chm_os_seconds() - before;
         }
     }
     double *medians = chm_alloc(job, nodes, sizeof *medians);
@@ -143,10 +143,10 @@ double chm_time_load(chm_job *job, const chm_model *model)
     double times[LOADS];
     for (size_t i = 0; i < LOADS; i++) {
         chimera *instance;
-        double before = chm_seconds();
+        double before = chm_os_seconds();
         chimera_load_with(model->blob, model->blob->blob_bytes, arena, model->runner->arena_size,
                           &model->options, &instance);
-        times[i] = chm_seconds() - before;
+        times[i] = chm_os_seconds() - before;
     }
     return median_of(times, LOADS);
 }

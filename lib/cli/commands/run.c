@@ -1,6 +1,5 @@
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "lib/base/json.h"
 #include "lib/cli/columns.h"
@@ -12,6 +11,7 @@
 #include "lib/cli/report.h"
 #include "lib/cli/run/stack.h"
 #include "lib/compiler/reference/reference.h"
+#include "lib/system/system.h"
 
 enum {
     MAX_SHOWN_VALUES = 16,
@@ -170,7 +170,7 @@ static void run(chm_cli *cli)
     const char *folder = chm_flag_text(cli, "-o");
     chm_stack *stack = folder ? chm_stack_open(cli, folder, &graph.signature) : NULL;
     bool as_json = chm_has_flag(cli, "--json"), stream = chm_has_flag(cli, "--stream");
-    bool results_show = isatty(STDOUT_FILENO);
+    bool results_show = chm_os_is_terminal(stdout);
     chm_json json = {.stream = stdout};
     if (as_json)
         chm_json_open(&json, NULL, '[');

@@ -1,7 +1,6 @@
 #include "lib/cli/cost/page.h"
 
-#include <string.h>
-
+#include "lib/base/path.h"
 #include "lib/cli/columns.h"
 #include "lib/cli/graph/model.h"
 
@@ -17,8 +16,7 @@ static void put_element(FILE *page, const char *tag, const char *classes, const 
 
 static void put_head(chm_job *job, FILE *page, const chm_study *study)
 {
-    const char *slash = strrchr(study->path, '/');
-    const char *title = chm_text(job, "Cost of %s", slash ? slash + 1 : study->path);
+    const char *title = chm_text(job, "Cost of %s", chm_base_name(study->path));
     const chm_point *base = &study->base;
     fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
           "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n",

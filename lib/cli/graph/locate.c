@@ -1,19 +1,25 @@
 #include "lib/cli/graph/locate.h"
 
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "lib/cli/columns.h"
 #include "lib/io/folder.h"
+#include "lib/system/system.h"
 
 static const char *program_folder(const chm_cli *cli)
 {
-    enum {
-        MAX_PATH_BYTES = 4096
-    };
-    char *path = chm_alloc(cli->job, MAX_PATH_BYTES + 1, 1);
-    bool known = readlink("/proc/self/exe", path, MAX_PATH_BYTES) > 0;
-    return chm_folder_of(cli->job, known ? path : cli->path);
+    char *path = chm_os_program_path();
+    chm_defer(cli->job, free, path);
+    return chm_folder_of(cli->job, path ? path : cli->path);
+}
+
+static bool can_list(const char *path)
+{
+    chm_os_folder *folder = chm_os_open_folder(path);
+    if (folder)
+        chm_os_close_folder(folder);
+    return folder != NULL;
 }
 
 static chm_texts graph_names(chm_job *job, const char *folder)
@@ -32,7 +38,8 @@ static chm_texts graph_names(chm_job *job, const char *folder)
 
 const char *chm_locate_graph(const chm_cli *cli, const char *name)
 {
-    if (strpbrk(name, "/.") || (chm_exists(name) && !chm_is_folder(name)))
+    if (chm_base_name(name) != name || strchr(name, '.') ||
+        (chm_exists(name) && !chm_is_folder(name)))
         return name;
     /* Relative to the program first, so that a moved or staged installation finds its own. */
     chm_job *job = cli->job;
@@ -48,7 +55,7 @@ const char *chm_locate_graph(const chm_cli *cli, const char *name)
         const char *path = chm_text(job, "%s/%s.chm", folders[i], name);
         if (chm_exists(path))
             return path;
-        if (names.count == 0 && access(folders[i], R_OK) == 0 && chm_is_folder(folders[i]))
+        if (names.count == 0 && can_list(folders[i]))
             names = graph_names(job, folders[i]);
     }
     chm_fail(job, "%s: no such file or shipped graph; give the path of a .chm file%s%s", name,

@@ -1,6 +1,6 @@
 #include "lib/cli/input/mapped.h"
 
-#include <signal.h>
+#include "lib/system/system.h"
 
 typedef struct reading {
     chm_job *job;
@@ -10,25 +10,18 @@ typedef struct reading {
 static _Thread_local const reading *volatile current;
 
 /* A fault in the mapping comes from a parser's own load, not from inside the allocator, so it is
- * safe to unwind from. Any other recurs on return, and ends the program as usual. */
-static void on_bus_error(int number, siginfo_t *fault, void *context)
+ * safe to unwind from. */
+static void on_lost_page(const void *address)
 {
-    (void)context;
     const reading *now = current;
-    if (now && (uintptr_t)fault->si_addr - (uintptr_t)now->bytes.data < now->bytes.size)
+    if (now && (uintptr_t)address - (uintptr_t)now->bytes.data < now->bytes.size)
         chm_fail(now->job, "part of it cannot be read; check its disk");
-    signal(number, SIG_DFL);
 }
 
 void chm_read_mapped(chm_job *job, const chm_file *file, void (*work)(chm_job *, void *),
                      void *argument)
 {
-    static _Thread_local bool handled;
-    if (!handled) {
-        struct sigaction action = {.sa_sigaction = on_bus_error,
-                                   .sa_flags = SA_SIGINFO | SA_NODEFER};
-        handled = sigaction(SIGBUS, &action, NULL) == 0;
-    }
+    chm_os_catch_lost_pages(on_lost_page);
     const reading now = {job, file->bytes};
     current = &now;
     bool done = chm_try(job, work, argument);

@@ -229,9 +229,9 @@ static long by_name(const chm_truth *truth, const chm_sample *sample)
 {
     chm_job *job = chm_job_child(truth->job);
     long class = listed_under(truth, job, sample->file, sample->index);
-    for (const char *slash = strchr(sample->file, '/'); class < 0 && slash;
-         slash = strchr(slash + 1, '/'))
-        class = listed_under(truth, job, slash + 1, sample->index);
+    for (const char *at = sample->file; class < 0 && *at; at++)
+        if (chm_is_separator(*at))
+            class = listed_under(truth, job, at + 1, sample->index);
     const char *name = chm_base_name(sample->file), *dot = strrchr(name, '.');
     if (class < 0 && dot)
         class =

@@ -1,5 +1,6 @@
 /* Element types, and the values of a TensorProto. */
 #include "lib/base/numbers.h"
+#include "lib/base/path.h"
 #include "lib/compiler/ir/make.h"
 #include "lib/compiler/onnx/model.h"
 
@@ -160,7 +161,7 @@ static chm_bytes external_file(chm_job *job, chm_onnx_files *files, const char *
     if (!files->folder)
         chm_fail(job, "it has weights in the file '%s', but the model came with no folder",
                  location);
-    if (!*location || *location == '/' || strstr(chm_text(job, "/%s/", location), "/../"))
+    if (!chm_stays_inside(location))
         chm_fail(job,
                  "its weights are said to be in '%s', which is not a file in the model's folder",
                  location);

@@ -23,6 +23,7 @@ static size_t at_most(size_t a, size_t b)
     return a < b ? a : b;
 }
 
+#ifdef __GNUC__
 typedef double quad __attribute__((vector_size(32)));
 
 static inline __attribute__((always_inline)) void
@@ -40,8 +41,19 @@ static void sum_plain(const double *const *a, const double *panel, size_t depth,
 {
     sum_quads(a, panel, depth, tile);
 }
+#else
+static void sum_plain(const double *const *a, const double *panel, size_t depth, double *tile)
+{
+    double sums[4][8] = {{0}};
+    for (size_t k = 0; k < depth; k++)
+        for (size_t i = 0; i < 4; i++)
+            for (size_t j = 0; j < 8; j++)
+                sums[i][j] += panel[8 * k + j] * a[i][k];
+    memcpy(tile, sums, sizeof sums);
+}
+#endif
 
-#ifdef __x86_64__
+#if defined(__x86_64__) && defined(__GNUC__)
 __attribute__((target("avx2"))) static void sum_avx2(const double *const *a, const double *panel,
                                                      size_t depth, double *tile)
 {
@@ -63,7 +75,7 @@ sum_avx512(const double *const *a, const double *panel, size_t depth, double *ti
 
 static tiling fastest_tiling(void)
 {
-#ifdef __x86_64__
+#if defined(__x86_64__) && defined(__GNUC__)
     if (__builtin_cpu_supports("avx512f"))
         return (tiling){8, 16, sum_avx512};
     if (__builtin_cpu_supports("avx2"))
