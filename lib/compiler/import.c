@@ -51,6 +51,7 @@ static void tie_state(chm_graph *graph, const char *option)
                  chm_shape_text(job, &next->shape), chm_shape_text(job, &value->shape));
     graph->scope = value->name;
     chm_add_state(graph, (chm_state){value, chm_reshape(graph, next, value->shape), NULL});
+    graph->outputs[out].fed_back = true;
     graph->input_count--;
     memmove(&graph->inputs[in], &graph->inputs[in + 1],
             (graph->input_count - in) * sizeof(chm_port));

@@ -1,5 +1,5 @@
 /* Binding, and the dispatcher. */
-#include "lib/runtime/instance.h"
+#include "lib/runtime/feedback.h"
 #include "ops/core/codes.h"
 
 CHM_SELDOM chimera_status chimera_bind(chimera *model, const char *name, const void *data,
@@ -127,6 +127,8 @@ chimera_status chm_run_node(chimera *model, const chm_cursor *at)
     const chm_header *blob = model->blob;
     const chm_node_record *node = &chm_nodes(blob)[index];
     const chimera_options *options = &model->options;
+    if (chm_writes_dropped_port(model, node))
+        return CHIMERA_OK;
     running now;
     now.model = model;
     now.node = node;
@@ -155,7 +157,7 @@ chimera_status chimera_run(chimera *model)
         return CHIMERA_BAD_ARGUMENT;
     const chm_header *blob = model->blob;
     for (uint32_t i = 0; i < blob->ports.count; i++)
-        if (!model->bindings[i])
+        if (!model->bindings[i] && !chm_drop_port(model, i))
             return chm_report(model->options.error, CHIMERA_UNBOUND,
                               chm_text_at(blob, chm_ports(blob)[i].name), 0);
     chimera_status status = CHIMERA_OK;

@@ -1,5 +1,6 @@
 sources = files(
   'cases_test.c',
+  'feedback_test.c',
   'files_test.c',
   'operators_test.c',
   'quantised_test.c',

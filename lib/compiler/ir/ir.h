@@ -112,6 +112,7 @@ typedef struct chm_port {
     const char *source_type; /* as NumPy spells it: "f4" (the default), "f8", "i8", "u1", "b1" */
     uint32_t sample_rate;    /* nonzero: int16 PCM with full scale 1 */
     const char *alias;       /* a second name that binds it, or NULL */
+    bool fed_back;           /* an output that the caller need not bind */
     chm_format bound; /* what the user binds instead, unless its type is 0; a scale of 0 is open */
 } chm_port;
 

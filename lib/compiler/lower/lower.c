@@ -91,7 +91,8 @@ static void lower_outputs(chm_program *program)
         const chm_tensor *tensor = graph->outputs[i].tensor;
         chm_buffer *port = chm_temporary(program, tensor->format, chm_count(tensor));
         make_port(program, port, graph->input_count + i)->name = tensor->name;
-        if (!chm_embed(program, tensor, port, 0))
+        /* Nothing may depend on a port that can stay unbound. */
+        if (graph->outputs[i].fed_back || !chm_embed(program, tensor, port, 0))
             chm_lower_conversion(program, port, chm_buffer_of(program, tensor));
     }
 }
