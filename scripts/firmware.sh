@@ -55,6 +55,7 @@ configure "$BUILD" "${options[@]:1}"
 build chimera images
 rm -rf "$out/expected"
 mkdir -p "$out/expected"
+"$BUILD/test/firmware/resample" >"$out/expected/resample.txt"
 expect waveformer graphs/waveformer/examples 1
 expect waveformer_small graphs/waveformer/examples 1
 expect asvspoof graphs/asvspoof/examples 1

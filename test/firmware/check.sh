@@ -40,6 +40,16 @@ check_kernels() {
     echo "$output"
 }
 
+check_resampler() {
+    local output
+    output=$(emulate "$programs/resample") || fault "the resampler"
+    [[ $(value hash "$output") == "$(value hash "$(<"$expected/resample.txt")")" ]] ||
+        fault "the resampler does not give the host's hash"
+    [[ $target != aarch64 ]] || return 0
+    expect_lean "$programs/resample"
+    echo "Resampler, instructions for each sample at 16 kHz: $(sed '/^hash/d' <<<"$output" | xargs)"
+}
+
 compare_with_cmsis_nn() {
     local i theirs count each ratios=1
     read -ra theirs <<<"${cmsis_nn[$target]}"
@@ -213,6 +223,7 @@ host-*)
     ;;
 aarch64)
     check_kernels 60
+    check_resampler
     # One without dot products, and one with.
     for cpu in cortex-a53 cortex-a76; do
         for model in "${models[@]}"; do
@@ -223,6 +234,7 @@ aarch64)
 *)
     [[ -v cmsis_nn[$target] ]] && trials=150 || trials=20
     check_kernels "$trials"
+    check_resampler
     row Model 'Back end' Hash Instructions 'Per MAC' Source Blob Code RAM Arena Stack Slice
     for model in "${models[@]}"; do
         check_bare_metal_model "$model"

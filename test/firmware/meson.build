@@ -3,6 +3,7 @@ on_board = {'build_by_default': false, 'dependencies': board_dep}
 
 images = [
   executable('kernels', 'kernels.c', harness_sources, kwargs: on_board),
+  executable('resample', 'resample.c', kwargs: on_board),
   executable('run_blob', 'run_blob.c', 'measure.c', kwargs: on_board),
 ]
 

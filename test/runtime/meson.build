@@ -3,6 +3,7 @@ sources = files(
   'fixture.c',
   'load_test.c',
   'loops_test.c',
+  'resample_test.c',
   'run_test.c',
   'stack_test.c',
   'state_test.c',
