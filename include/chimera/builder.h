@@ -4,7 +4,7 @@
  * Tensors are known by name, and each is described after those that it reads. Zero each struct and
  * set its `size`. The builder copies what it is given, except a custom op's kernel.
  *
- * A call that fails returns CHIMERA_BUILD_FAILED. If it was one of the three that describe the
+ * A call that fails returns CHIMERA_BUILD_FAILED. If it was one of the four that describe the
  * graph, all later calls fail with the same message, so checking the last is enough. */
 #ifndef CHIMERA_BUILDER_H
 #define CHIMERA_BUILDER_H
@@ -97,10 +97,24 @@ typedef struct chimera_model_spec {
     size_t byte_count;
     const chimera_link *inputs;  /* all of them */
     const chimera_link *outputs; /* any of its tensors */
+    const char *signature;       /* of a TFLite file; NULL for its first */
 } chimera_model_spec;
 
 CHIMERA_API chimera_status chimera_builder_model(chimera_builder *builder,
                                                  const chimera_model_spec *model);
+
+/* Feeds a tensor back: in each run, `input` holds what `output` held in the run before. It is then
+ * no longer among the graph's inputs. `output` need not be among its outputs, nor bound if it is.
+ */
+typedef struct chimera_state_spec {
+    size_t size;
+    const char *output;
+    const char *input;
+    const float *initial; /* its values after a reset; NULL for zeros */
+} chimera_state_spec;
+
+CHIMERA_API chimera_status chimera_builder_state(chimera_builder *builder,
+                                                 const chimera_state_spec *state);
 
 /* ---- Using the description ---- */
 
@@ -110,7 +124,7 @@ CHIMERA_API chimera_status chimera_builder_evaluate(chimera_builder *builder,
                                                     const float *const *inputs, const char *output,
                                                     float *values, size_t count);
 
-/* As the options of `chimera compile`. */
+/* As the options of `chimera compile`; 0 or NULL leaves one out. */
 typedef struct chimera_compile_spec {
     size_t size;
     const char *const *outputs; /* ends with NULL */
@@ -121,12 +135,25 @@ typedef struct chimera_compile_spec {
     const char *ranges_path;
     const char *precision; /* NULL for "auto" */
     const char *tune;      /* NULL for this machine */
+    /* Lists of "NAME=TYPE[:SCALE[:ZERO]]" that end with NULL. */
+    const char *const *input_types;
+    const char *const *output_types;
+    double min_snr; /* in dB */
+    uint32_t weight_bits;
+    uint32_t no_names;
+    size_t max_arena; /* bytes */
+    size_t max_blob;
 } chimera_compile_spec;
 
 /* The blob is aligned, and lasts until the next compilation or until the builder is freed. */
 CHIMERA_API chimera_status chimera_builder_compile(chimera_builder *builder,
                                                    const chimera_compile_spec *options,
                                                    const void **blob, size_t *blob_size);
+
+/* What `chimera compile` would warn of, such as a blob that is not faithful to its description:
+ * first about the models, then about the latest compilation. NULL past the last. The text lasts as
+ * the blob does. */
+CHIMERA_API const char *chimera_builder_warning(const chimera_builder *builder, size_t index);
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,6 @@
 sources = files(
   'accuracy_test.c',
+  'builder_options_test.c',
   'builder_test.c',
   'frontend_test.c',
   'fuse_attention_test.c',

@@ -1,15 +1,11 @@
 /* The builder's calls, and running or compiling what it describes. */
 #include "lib/compiler/builder/builder.h"
 
-#include "lib/compiler/compile.h"
 #include "lib/compiler/ir/make.h"
-#include "lib/compiler/ranges_file.h"
 #include "lib/compiler/reference/reference.h"
 #include "lib/compiler/samples.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* ---- Calls ---- */
 
@@ -76,15 +72,6 @@ const char *chimera_builder_error(const chimera_builder *builder)
 
 /* ---- Describing ---- */
 
-static void copy_floats(chm_job *job, double *to, const float *from, size_t count, const char *name)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (!isfinite(from[i]))
-            chm_fail(job, "value %zu of '%s' is not a finite number", i, name);
-        to[i] = from[i];
-    }
-}
-
 static void describe_tensor(chimera_builder *builder, const void *given)
 {
     chm_job *job = builder->job;
@@ -99,7 +86,7 @@ static void describe_tensor(chimera_builder *builder, const void *given)
     if (spec.sample_rate)
         chm_fail(job, "'%s' is a constant, so it cannot have a sample rate", spec.name);
     double *values = chm_alloc(job, chm_count(tensor), sizeof *values);
-    copy_floats(job, values, spec.values, chm_count(tensor), spec.name);
+    chm_copy_floats(job, values, spec.values, chm_count(tensor), spec.name);
     tensor->data = values;
 }
 
@@ -116,6 +103,11 @@ chimera_status chimera_builder_op(chimera_builder *builder, const chimera_op_spe
 chimera_status chimera_builder_model(chimera_builder *builder, const chimera_model_spec *model)
 {
     return describe(builder, chm_describe_model, model);
+}
+
+chimera_status chimera_builder_state(chimera_builder *builder, const chimera_state_spec *state)
+{
+    return describe(builder, chm_describe_state, state);
 }
 
 /* ---- Using the description ---- */
@@ -145,8 +137,8 @@ static void read_sample(void *context, size_t index, double *const *inputs)
         size_t count = chm_count(graph->inputs[i].tensor);
         if (!samples->inputs || !samples->inputs[i])
             chm_fail(graph->job, "there are no values for input '%s'", graph->inputs[i].name);
-        copy_floats(graph->job, inputs[i], samples->inputs[i] + index * count, count,
-                    graph->inputs[i].name);
+        chm_copy_floats(graph->job, inputs[i], samples->inputs[i] + index * count, count,
+                        graph->inputs[i].name);
     }
 }
 
@@ -185,13 +177,17 @@ typedef struct compilation {
     size_t *blob_size;
 } compilation;
 
-/* The place of `word` among `choices`; NULL picks the first. */
-static int choice(chm_job *job, const char *word, const char *choices)
+static const void *keep_result(chimera_builder *builder, const chm_compiled *compiled)
 {
-    int place = word ? chm_word_index(word, choices) : 0;
-    if (place < 0)
-        chm_fail(job, "'%s' is not one of: %s", word, choices);
-    return place;
+    chm_job *job = chm_job_child(builder->job);
+    chm_texts warnings = {0};
+    for (size_t i = 0; i < compiled->warnings.count; i++)
+        chm_append_text(job, &warnings, chm_text(job, "%s", compiled->warnings.items[i]));
+    const void *blob = chm_duplicate(job, compiled->blob, compiled->blob_size, 1);
+    chm_job_free(builder->result);
+    builder->result = job;
+    builder->warnings = warnings;
+    return blob;
 }
 
 static void compile(chimera_builder *builder, const void *argument)
@@ -199,24 +195,16 @@ static void compile(chimera_builder *builder, const void *argument)
     const compilation *c = argument;
     chm_job *job = builder->call;
     chimera_compile_spec spec;
-    chm_read_spec(job, &spec, sizeof spec, c->spec, "chimera_compile_spec");
+    chm_read_grown_spec(job, &spec, sizeof spec, offsetof(chimera_compile_spec, input_types),
+                        c->spec, "chimera_compile_spec");
     if (!c->blob || !c->blob_size)
         chm_fail(job, "give somewhere to put the blob and its size");
     chm_graph *graph = graph_with_outputs(builder, spec.outputs);
-    chm_compile_options options = {
-        .calibration = {spec.sample_count, read_sample, &(float_samples){graph, spec.samples}},
-        .precision = (chm_precision)choice(job, spec.precision, "auto int8 fx32"),
-        .tune = (chm_tune)choice(job, spec.tune, chm_text(job, "host|%s", chm_target_names)),
-        .labels = {(const char **)spec.labels, 0}};
-    while (spec.labels && spec.labels[options.labels.count])
-        options.labels.count++;
-    if (spec.ranges_path)
-        options.ranges = chm_read_ranges(job, spec.ranges_path);
+    chm_compile_options options = chm_options_of_spec(builder, &spec, graph);
+    float_samples samples = {graph, spec.samples};
+    options.calibration = (chm_samples){spec.sample_count, read_sample, &samples};
     chm_compiled compiled = chm_compile(graph, &options);
-
-    void *blob = chm_duplicate(builder->job, compiled.blob, compiled.blob_size, 1);
-    chm_release(builder->blob);
-    *c->blob = builder->blob = blob;
+    *c->blob = keep_result(builder, &compiled);
     *c->blob_size = compiled.blob_size;
 }
 
@@ -225,4 +213,15 @@ chimera_status chimera_builder_compile(chimera_builder *builder,
                                        size_t *blob_size)
 {
     return call(builder, compile, &(compilation){options, blob, blob_size});
+}
+
+const char *chimera_builder_warning(const chimera_builder *builder, size_t index)
+{
+    if (!builder || !builder->graph)
+        return NULL;
+    const chm_texts *imported = &builder->graph->warnings;
+    if (index < imported->count)
+        return imported->items[index];
+    index -= imported->count;
+    return index < builder->warnings.count ? builder->warnings.items[index] : NULL;
 }

@@ -22,7 +22,8 @@ static chm_graph *import_model(const chimera_builder *builder, const chimera_mod
     if (outputs == 0)
         chm_fail(job, "a model needs at least one link in `outputs`");
     chm_source_options options = {.shapes = {chm_alloc(job, inputs, sizeof(char *)), 0},
-                                  .outputs = {chm_alloc(job, outputs, sizeof(char *)), outputs}};
+                                  .outputs = {chm_alloc(job, outputs, sizeof(char *)), outputs},
+                                  .signature = spec->signature};
     for (size_t i = 0; i < inputs; i++) {
         const chm_shape *shape = &chm_named_tensor(builder, spec->inputs[i].outer)->shape;
         if (shape->rank)
@@ -79,8 +80,11 @@ static void adopt_nodes(chm_graph *graph, const chm_graph *model)
 void chm_describe_model(chimera_builder *builder, const void *given)
 {
     chimera_model_spec spec;
-    chm_read_spec(builder->job, &spec, sizeof spec, given, "chimera_model_spec");
+    chm_read_grown_spec(builder->job, &spec, sizeof spec, offsetof(chimera_model_spec, signature),
+                        given, "chimera_model_spec");
     chm_graph *graph = builder->graph, *model = import_model(builder, &spec);
+    for (size_t i = 0; i < model->warnings.count; i++)
+        chm_append_text(builder->job, &graph->warnings, model->warnings.items[i]);
     adopt_tensors(graph, model);
     for (size_t i = 0; i < model->input_count; i++) {
         graph->scope = model->inputs[i].name;
