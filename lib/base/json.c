@@ -42,9 +42,10 @@ static void put_quoted(FILE *stream, const char *text)
 static void start_member(chm_json *json, const char *key)
 {
     if (json->has_members)
-        fputs(json->one_line_from ? ", " : ",", json->stream);
-    if (json->depth > 0 && !json->one_line_from)
+        fputs(json->one_line_from || json->line_ended ? ", " : ",", json->stream);
+    if (json->depth > 0 && !json->one_line_from && !json->line_ended)
         fprintf(json->stream, "\n%*s", 2 * json->depth, "");
+    json->line_ended = false;
     json->has_members = true;
     if (key) {
         put_quoted(json->stream, key);
@@ -69,14 +70,21 @@ void chm_json_open_line(chm_json *json, const char *key, char bracket)
 
 void chm_json_close(chm_json *json, char bracket)
 {
-    if (json->has_members && !json->one_line_from)
+    if (json->has_members && !json->one_line_from && !json->line_ended)
         fprintf(json->stream, "\n%*s", 2 * (json->depth - 1), "");
+    json->line_ended = false;
     if (json->one_line_from == json->depth)
         json->one_line_from = 0;
     fputc(bracket, json->stream);
     json->has_members = true;
     if (--json->depth == 0)
         fputc('\n', json->stream);
+}
+
+void chm_json_end_line(chm_json *json)
+{
+    fputc('\n', json->stream);
+    json->line_ended = true;
 }
 
 void chm_json_text(chm_json *json, const char *key, const char *text)

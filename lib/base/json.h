@@ -12,6 +12,7 @@ typedef struct chm_json {
     int depth;
     int one_line_from; /* the depth from which members share a line, or 0 */
     bool has_members;
+    bool line_ended;
 } chm_json;
 
 /* In all calls, `key` names the member of an object; it is NULL in an array and at the top. */
@@ -20,6 +21,10 @@ typedef struct chm_json {
 void chm_json_open(chm_json *json, const char *key, char bracket);
 void chm_json_open_line(chm_json *json, const char *key, char bracket);
 void chm_json_close(chm_json *json, char bracket);
+
+/* Ends the line of the latest member now, for a reader that waits for whole lines. The comma then
+ * starts the next. */
+void chm_json_end_line(chm_json *json);
 
 /* NULL gives null. Bytes that are not UTF-8 become U+FFFD. */
 void chm_json_text(chm_json *json, const char *key, const char *text);

@@ -32,6 +32,7 @@ cli_sources = files(
   'input/layout.c',
   'input/mapped.c',
   'input/paths.c',
+  'input/piped.c',
   'input/sample_file.c',
   'pool.c',
   'program.c',

@@ -38,17 +38,28 @@ static bool next_mono(void *context, double *sample)
     return true;
 }
 
-chm_audio *chm_audio_open(chm_job *job, const void *bytes, size_t size, uint32_t rate)
+static chm_audio *at_rate(chm_decoder *decoder, uint32_t rate)
 {
+    chm_job *job = decoder->job;
     if (rate < CHM_MIN_AUDIO_RATE || rate > CHM_MAX_AUDIO_RATE)
         chm_fail(job, "audio cannot be read at %u Hz, only at %d to %d Hz", rate,
                  CHM_MIN_AUDIO_RATE, CHM_MAX_AUDIO_RATE);
     chm_audio *audio = chm_alloc(job, 1, sizeof *audio);
-    audio->decoder = chm_decoder_open(job, bytes, size);
+    audio->decoder = decoder;
     uint32_t stored_rate = audio->decoder->format.rate;
     if (stored_rate != rate)
         audio->resampler = chm_resampler_new(job, stored_rate, rate, next_mono, audio);
     return audio;
+}
+
+chm_audio *chm_audio_open(chm_job *job, const void *bytes, size_t size, uint32_t rate)
+{
+    return at_rate(chm_decoder_open(job, bytes, size), rate);
+}
+
+chm_audio *chm_audio_open_pipe(chm_job *job, chm_pipe_reader *pipe, uint32_t rate)
+{
+    return at_rate(chm_decoder_open_pipe(job, pipe), rate);
 }
 
 static int16_t to_pcm(chm_audio *audio, double sample)

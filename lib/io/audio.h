@@ -3,9 +3,7 @@
 #ifndef CHM_AUDIO_H
 #define CHM_AUDIO_H
 
-#include "lib/base/job.h"
-
-#include <stdint.h>
+#include "lib/io/pipe.h"
 
 typedef struct chm_audio chm_audio;
 
@@ -24,6 +22,11 @@ bool chm_is_audio(const void *bytes, size_t size);
 CHM_NEVER_NULL chm_audio *chm_audio_open(chm_job *job, const void *bytes, size_t size,
                                          uint32_t rate);
 
+/* The same for a pipe that has WAV, with the same samples. Reading waits for no more input than
+ * the samples asked for depend on. */
+bool chm_pipe_has_wav(chm_pipe_reader *pipe);
+CHM_NEVER_NULL chm_audio *chm_audio_open_pipe(chm_job *job, chm_pipe_reader *pipe, uint32_t rate);
+
 /* Returns fewer than `count` only at the end, having given at least one sample in all. Fails on
  * damage as it is met. After a failure, the stream must not be used. */
 size_t chm_audio_read(chm_audio *audio, int16_t *samples, size_t count);
@@ -32,7 +35,7 @@ size_t chm_audio_read(chm_audio *audio, int16_t *samples, size_t count);
  * the length of the whole recording in seconds. */
 double chm_audio_finish(chm_audio *audio);
 
-/* About a header that disagrees with the file, or NULL. */
+/* About a header that disagrees with the file, or NULL. A pipe tells that only at its end. */
 const char *chm_audio_warning(const chm_audio *audio);
 
 /* How many of the samples read so far lay beyond full scale, and were saturated. */

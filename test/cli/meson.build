@@ -6,6 +6,7 @@ sources = files(
   'files_test.c',
   'footprint_test.c',
   'input_test.c',
+  'pipe_test.c',
   'pool_test.c',
   'port_types_test.c',
   'program.c',

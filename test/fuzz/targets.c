@@ -8,11 +8,28 @@
 
 #include <string.h>
 
+static void close_stream(void *stream)
+{
+    fclose(stream);
+}
+
+static void read_through_pipe(chm_job *job, void *argument)
+{
+    const chm_bytes *bytes = argument;
+    chm_pipe_reader pipe = {job, .stream = fmemopen((void *)bytes->data, bytes->size, "rb")};
+    if (!pipe.stream)
+        return;
+    chm_defer(job, close_stream, pipe.stream);
+    if (chm_pipe_has_wav(&pipe))
+        chm_audio_finish(chm_audio_open_pipe(job, &pipe, 16000));
+}
+
 /* WAV and FLAC share a reader, and differ in their seeds. */
 static void fuzz_audio(chm_job *job, void *argument)
 {
     const chm_bytes *bytes = argument;
     int16_t samples[512];
+    chm_try(job, read_through_pipe, argument);
     chm_audio *audio = chm_audio_open(job, bytes->data, bytes->size, 16000);
     chm_audio_read(audio, samples, sizeof samples / sizeof *samples);
     chm_audio_finish(audio);

@@ -69,14 +69,32 @@ static void add_sample(test_sound *sound, double sample)
     sound->samples[sound->count++] = sample;
 }
 
-static void read_blocks(chm_job *job, void *argument)
+static void take_blocks(reading *task, chm_decoder *decoder)
 {
-    reading *task = argument;
-    chm_decoder *decoder = chm_decoder_open(job, task->file.bytes, task->file.size);
     task->sound.format = decoder->format;
     for (size_t frames; (frames = chm_decoder_next(decoder)) > 0;)
         for (size_t i = 0; i < frames * decoder->format.channels; i++)
             add_sample(&task->sound, decoder->samples[i]);
+}
+
+static void read_blocks(chm_job *job, void *argument)
+{
+    reading *task = argument;
+    take_blocks(task, chm_decoder_open(job, task->file.bytes, task->file.size));
+}
+
+static void close_stream(void *stream)
+{
+    fclose(stream);
+}
+
+static void read_piped_blocks(chm_job *job, void *argument)
+{
+    reading *task = argument;
+    chm_pipe_reader pipe = {job, .stream = fmemopen(task->file.bytes, task->file.size, "rb")};
+    cr_assert_not_null(pipe.stream);
+    chm_defer(job, close_stream, pipe.stream);
+    take_blocks(task, chm_decoder_open_pipe(job, &pipe));
 }
 
 static void read_stream(chm_job *job, void *argument)
@@ -103,7 +121,10 @@ static test_sound attempt(void (*work)(chm_job *, void *), test_file file, uint3
 
 test_sound decode_file(test_file file)
 {
-    return attempt(read_blocks, file, 0);
+    test_sound sound = attempt(read_blocks, file, 0);
+    if (!*sound.error && memcmp(file.bytes + 8, "WAVE", 4) == 0)
+        expect_samples(attempt(read_piped_blocks, file, 0), sound.samples, sound.count, 1);
+    return sound;
 }
 
 test_sound listen_to(test_file file, uint32_t rate)

@@ -29,7 +29,8 @@ void put_little_endian(test_file *file, uint64_t value, size_t size);
 /* The 44 bytes that start a plain WAV file. */
 test_file wav_header(unsigned encoding, unsigned bits, chm_audio_format format, uint32_t data_size);
 
-/* All samples of all channels, with full scale at 1. */
+/* All samples of all channels, with full scale at 1. Checks that WAV gives the same through a pipe.
+ */
 test_sound decode_file(test_file file);
 
 /* The 16-bit mono stream at `rate`. */

@@ -162,6 +162,13 @@ static void print_text(chm_job *parent, const engine *graph, const chm_feed *fee
     chm_job_free(job);
 }
 
+static void deliver(chm_json *json)
+{
+    if (json)
+        chm_json_end_line(json);
+    fflush(stdout);
+}
+
 static void run(chm_cli *cli)
 {
     engine graph = open_engine(cli);
@@ -183,7 +190,9 @@ static void run(chm_cli *cli)
             print_json(&json, &graph, &sample);
         else
             print_text(cli->job, &graph, feed, &sample);
-        if (!results_show)
+        if (chm_feed_is_piped(feed))
+            deliver(as_json ? &json : NULL);
+        else if (!results_show)
             chm_feed_progress(feed, "running");
     }
     if (as_json)
@@ -207,7 +216,8 @@ const chm_command chm_run_command = {
                "which runs on the float reference.\n\n"
                "An INPUT is an .npy, CSV, raw int32 .bin, WAV or FLAC file, or a folder of them. A "
                "graph with several inputs takes a file for each, in the model's order or as "
-               "NAME=FILE.",
+               "NAME=FILE. - is standard input: WAV is read as it arrives, and each result is "
+               "printed at once.",
     .min_operands = 1,
     .max_operands = SIZE_MAX,
     .groups = {{"Options", flags},

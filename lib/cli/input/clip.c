@@ -40,6 +40,14 @@ static void cut(chm_job *job, chm_clip *clip)
     clip->ended = true;
 }
 
+static void cut_live(chm_job *job, chm_clip *clip)
+{
+    if (pull(clip, NULL, 1) == 1)
+        clip->note = chm_text(job, "cut to the first %.4g s; --hop N takes all of it",
+                              (double)clip->input->count / clip->input->sample_rate);
+    clip->ended = true;
+}
+
 static void first_window(chm_job *job, chm_clip *clip)
 {
     size_t count = clip->input->count;
@@ -48,7 +56,7 @@ static void first_window(chm_job *job, chm_clip *clip)
     for (size_t i = length; i < count; i++)
         clip->window[i] = clip->window[i - length];
     clip->ended = length < count;
-    if (clip->hop == 0 || clip->ended)
+    if ((clip->hop == 0 && !clip->live) || clip->ended)
         cut(job, clip);
 }
 
@@ -72,6 +80,8 @@ static bool slide(chm_job *job, chm_clip *clip)
 
 bool chm_clip_next(chm_job *job, chm_clip *clip, double *values)
 {
+    if (clip->window && clip->hop == 0 && !clip->ended)
+        cut_live(job, clip);
     if (!clip->window)
         first_window(job, clip);
     else if (clip->ended || !slide(job, clip))

@@ -5,12 +5,13 @@
 #include "lib/cli/graph/signature.h"
 #include "lib/io/audio.h"
 
-/* Set the first four fields, with either `audio` or `array`, and zero the rest. */
+/* Set the first five fields, with either `audio` or `array`, and zero the rest. */
 typedef struct chm_clip {
     const chm_slot *input;
     size_t hop;
     chm_audio *audio;
     const chm_array *array;
+    bool live;       /* the audio may never end, so no window waits for that */
     size_t position; /* samples read from the source */
     double *window;
     bool ended;

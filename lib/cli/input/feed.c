@@ -33,6 +33,16 @@ struct chm_feed {
     bool got_sample;
 };
 
+static void note_path(chm_feed *feed, const char *path)
+{
+    if (!chm_is_piped(path))
+        chm_note_input(feed->cli->job, path);
+    else if (feed->reading.piped)
+        chm_wrong_call(feed->cli, "- is given twice, but standard input can be read only once");
+    else
+        feed->reading.piped = chm_piped_new(feed->cli->job);
+}
+
 chm_feed *chm_feed_open(chm_cli *cli, const chm_signature *signature, chm_texts words)
 {
     chm_feed *feed = chm_alloc(cli->job, 1, sizeof *feed);
@@ -43,7 +53,7 @@ chm_feed *chm_feed_open(chm_cli *cli, const chm_signature *signature, chm_texts 
     feed->reading.columns = chm_columns_of(cli);
     feed->paths = chm_input_paths(cli, signature, words);
     for (size_t i = 0; i < feed->paths.count; i++)
-        chm_note_input(cli->job, feed->paths.items[i]);
+        note_path(feed, feed->paths.items[i]);
     feed->sets = inputs ? feed->paths.count / inputs : 1;
     feed->values = chm_slot_values(cli->job, signature->inputs, inputs);
     feed->files = chm_alloc(cli->job, inputs, sizeof *feed->files);
@@ -53,6 +63,11 @@ chm_feed *chm_feed_open(chm_cli *cli, const chm_signature *signature, chm_texts 
             feed->longest_path = (int)length;
     }
     return feed;
+}
+
+bool chm_feed_is_piped(const chm_feed *feed)
+{
+    return feed->reading.piped != NULL;
 }
 
 static const char *path_of(const chm_feed *feed, size_t input)
@@ -88,12 +103,13 @@ static void close_set(chm_feed *feed)
     feed->set++;
 }
 
-static void give_warnings(const chm_feed *feed)
+static void end_files(const chm_feed *feed)
 {
     for (size_t i = 0; i < feed->signature->input_count; i++) {
         chm_texts warnings = chm_sample_file_warnings(feed->files[i]);
         for (size_t k = 0; k < warnings.count; k++)
             chm_warn(feed->cli, path_of(feed, i), warnings.items[k]);
+        chm_sample_file_drain(feed->files[i]);
     }
 }
 
@@ -112,7 +128,7 @@ static void read_from_set(chm_job *job, void *argument)
     }
     feed->got_sample = got;
     if (!got && !feed->repeating)
-        give_warnings(feed);
+        end_files(feed);
 }
 
 bool chm_feed_next(chm_feed *feed, chm_sample *sample)
@@ -166,6 +182,8 @@ static void read_calibration(void *context, size_t index, double *const *inputs)
 
 chm_samples chm_feed_as_calibration(chm_feed *feed)
 {
+    if (feed->reading.piped)
+        feed->reading.piped->read_again = true;
     for (chm_sample sample; chm_feed_next(feed, &sample);)
         chm_feed_progress(feed, "reading");
     if (feed->cli->status != 0)

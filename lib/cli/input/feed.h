@@ -16,12 +16,15 @@ typedef struct chm_sample {
 
 typedef struct chm_feed chm_feed;
 
-/* `words` are files, folders or NAME=FILE. Follows --hop, --scale and --columns. */
+/* `words` are files, folders, "-" or NAME=FILE. Follows --hop, --scale and --columns. */
 chm_feed *chm_feed_open(chm_cli *cli, const chm_signature *signature, chm_texts words);
 
 /* False at the end. A file that cannot be read is reported and makes the exit status a failure,
  * but does not stop the rest. */
 bool chm_feed_next(chm_feed *feed, chm_sample *sample);
+
+/* Whether it reads standard input, whose results someone may be waiting for. */
+bool chm_feed_is_piped(const chm_feed *feed);
 
 /* Shows how far the feed has come. */
 void chm_feed_progress(const chm_feed *feed, const char *stage);

@@ -76,7 +76,7 @@ static chm_texts for_one_input(chm_cli *cli, const chm_signature *signature, chm
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i];
         take_name(cli, signature, &word);
-        if (!chm_is_folder(word))
+        if (chm_is_piped(word) || !chm_is_folder(word))
             chm_append_text(cli->job, &paths, word);
         else if (!chm_try(cli->job, add_folder, &(listing){cli, signature->inputs, word, &paths}))
             chm_report_failure(cli);

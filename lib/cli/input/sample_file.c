@@ -27,6 +27,7 @@ struct chm_sample_file {
     const chm_slot *input;
     chm_reading reading;
     chm_file source;
+    chm_pipe_reader *live; /* instead of `source`, for WAV that is read as it arrives */
     chm_array array;
     const char *columns; /* of a table, for messages */
     chm_layout layout;
@@ -92,11 +93,12 @@ static void open_audio(chm_sample_file *file)
             file->job,
             "it is audio, but input '%s' is not; give the model --audio RATE or --frontend lfcc",
             input->name);
-    file->clip = (chm_clip){.input = input, .hop = file->reading.hop};
-    file->clip.audio = chm_audio_open(file->job, file->source.bytes.data, file->source.bytes.size,
-                                      input->sample_rate);
+    file->clip = (chm_clip){.input = input, .hop = file->reading.hop, .live = file->live != NULL};
+    const chm_bytes bytes = file->source.bytes;
+    file->clip.audio = file->live
+                           ? chm_audio_open_pipe(file->job, file->live, input->sample_rate)
+                           : chm_audio_open(file->job, bytes.data, bytes.size, input->sample_rate);
     file->factor *= 0x1p-15;
-    add_warning(file, chm_audio_warning(file->clip.audio));
 }
 
 static chm_array_source parse_array(chm_sample_file *file)
@@ -143,7 +145,7 @@ static void parse_file(chm_job *job, void *argument)
     chm_sample_file *file = argument;
     /* Raw numbers may start like anything. */
     bool raw = chm_has_extension(file->path, "bin");
-    if (chm_has_extension(file->path, audio_extensions) ||
+    if (file->live || chm_has_extension(file->path, audio_extensions) ||
         (!raw && chm_is_audio(file->source.bytes.data, file->source.bytes.size))) {
         open_audio(file);
         return;
@@ -160,8 +162,13 @@ static void parse_file(chm_job *job, void *argument)
 static void open_file(chm_job *job, void *argument)
 {
     chm_sample_file *file = argument;
-    file->source = chm_open_file(job, file->path, SIZE_MAX);
-    if (file->source.bytes.size == 0)
+    if (!chm_is_piped(file->path))
+        file->source = chm_open_file(job, file->path, SIZE_MAX);
+    else if (chm_piped_open(file->reading.piped))
+        file->live = &file->reading.piped->reader;
+    else
+        file->source.bytes = file->reading.piped->whole;
+    if (!file->live && file->source.bytes.size == 0)
         chm_fail(job, "it is empty; record or save it again");
     chm_read_mapped(job, &file->source, parse_file, file);
     if (file->reading.columns.count && !file->columns)
@@ -246,6 +253,18 @@ bool chm_sample_file_next(chm_sample_file *file, double *values)
     return !file->ended;
 }
 
+static void drain(chm_job *job, void *pipe)
+{
+    (void)job;
+    chm_pipe_skip(pipe, UINT64_MAX);
+}
+
+void chm_sample_file_drain(chm_sample_file *file)
+{
+    if (file->live)
+        chm_about_file(file->job, file->path, drain, file->live);
+}
+
 static const char *raw_counts_hint(const chm_sample_file *file)
 {
     const chm_format format = file->input->format;
@@ -281,6 +300,7 @@ static const char *units_warning(const chm_sample_file *file)
 
 chm_texts chm_sample_file_warnings(chm_sample_file *file)
 {
+    add_warning(file, file->clip.audio ? chm_audio_warning(file->clip.audio) : NULL);
     add_warning(file, file->clip.input ? file->clip.note : file->layout.note);
     uint64_t saturated =
         file->saturated + (file->clip.audio ? chm_audio_clipped(file->clip.audio) : 0);

@@ -3,11 +3,13 @@
 #define CHM_SAMPLE_FILE_H
 
 #include "lib/cli/graph/signature.h"
+#include "lib/cli/input/piped.h"
 
 typedef struct chm_reading {
     size_t hop;        /* 0 for none */
     double scale;      /* 0 for none; otherwise no number is raw */
     chm_texts columns; /* of a table, by name or number; none for all */
+    chm_piped *piped;  /* NULL unless a path is "-" */
 } chm_reading;
 
 typedef struct chm_sample_file chm_sample_file;
@@ -23,6 +25,9 @@ bool chm_sample_file_next(chm_sample_file *file, double *values);
 
 /* What the user should know. Call it once, at the end. */
 chm_texts chm_sample_file_warnings(chm_sample_file *file);
+
+/* Reads what is left of a pipe, so that the program that writes it does not fail. */
+void chm_sample_file_drain(chm_sample_file *file);
 
 /* Whether a file of this name, found in a folder, is meant for the input. */
 bool chm_suits_input(const char *path, const chm_slot *input);

@@ -1,6 +1,7 @@
 #include "lib/io/audio/decoder.h"
 
 #include "lib/base/limits.h"
+#include "lib/io/audio/wav.h"
 
 #include <string.h>
 
@@ -76,9 +77,20 @@ bool chm_is_audio(const void *bytes, size_t size)
 
 static void check_length(const chm_decoder *decoder, uint64_t frames)
 {
-    if (frames > (uint64_t)CHM_MAX_AUDIO_SECONDS * decoder->format.rate)
+    if (!decoder->live && frames > (uint64_t)CHM_MAX_AUDIO_SECONDS * decoder->format.rate)
         chm_fail(decoder->job, "the recording is longer than the limit of %d hours; split it",
                  CHM_MAX_AUDIO_SECONDS / 3600);
+}
+
+static chm_decoder *checked(chm_decoder *decoder)
+{
+    uint32_t rate = decoder->format.rate;
+    if (rate < CHM_MIN_AUDIO_RATE || rate > CHM_MAX_AUDIO_RATE)
+        chm_fail(decoder->job,
+                 "the sample rate of %u Hz is outside %d to %d Hz; " CHM_CONVERT_AUDIO, rate,
+                 CHM_MIN_AUDIO_RATE, CHM_MAX_AUDIO_RATE);
+    check_length(decoder, decoder->stated_frames);
+    return decoder;
 }
 
 chm_decoder *chm_decoder_open(chm_job *job, const void *bytes, size_t size)
@@ -94,14 +106,19 @@ chm_decoder *chm_decoder_open(chm_job *job, const void *bytes, size_t size)
         chm_fail(job, "this is neither WAV nor FLAC; if it is audio, " CHM_CONVERT_AUDIO);
     if (!kind->open)
         chm_fail(job, "this is %s, and only WAV and FLAC are read; " CHM_CONVERT_AUDIO, kind->name);
+    return checked(kind->open(job, start, size - tags));
+}
 
-    chm_decoder *decoder = kind->open(job, start, size - tags);
-    uint32_t rate = decoder->format.rate;
-    if (rate < CHM_MIN_AUDIO_RATE || rate > CHM_MAX_AUDIO_RATE)
-        chm_fail(job, "the sample rate of %u Hz is outside %d to %d Hz; " CHM_CONVERT_AUDIO, rate,
-                 CHM_MIN_AUDIO_RATE, CHM_MAX_AUDIO_RATE);
-    check_length(decoder, decoder->stated_frames);
-    return decoder;
+bool chm_pipe_has_wav(chm_pipe_reader *pipe)
+{
+    chm_bytes start = chm_pipe_peek(pipe, CHM_WAV_FILE_HEADER);
+    const signature *kind = identify(start.data, start.size);
+    return kind && kind->open == chm_wav_open;
+}
+
+chm_decoder *chm_decoder_open_pipe(chm_job *job, chm_pipe_reader *pipe)
+{
+    return checked(chm_wav_open_pipe(job, pipe));
 }
 
 size_t chm_decoder_next(chm_decoder *decoder)
