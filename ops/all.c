@@ -32,6 +32,7 @@
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/softmax.h"
 #include "ops/reduce/top_k.h"
+#include "ops/spectrum/magnitude_spectrum.h"
 #include "ops/spectrum/mixed_spectrum.h"
 #include "ops/spectrum/spectrum.h"
 #include "ops/tflite/tflite_binary.h"
@@ -53,6 +54,7 @@ const chimera_op *const chm_all_ops[] = {
     &chimera_op_function,
     &chimera_op_gate,
     &chimera_op_gather,
+    &chimera_op_magnitude_spectrum,
     &chimera_op_matmul,
     &chimera_op_mixed_spectrum,
     &chimera_op_norm,

@@ -36,7 +36,7 @@ static const char op_names[] =
     "mixed_spectrum\0"         /* 29 */
     "top_k\0"                  /* 30 */
     "scatter\0"                /* 31 */
-    "\0"                       /* 32 */
+    "magnitude_spectrum\0"     /* 32 */
     "\0"                       /* 33 */
     "\0"                       /* 34 */
     "\0"                       /* 35 */

@@ -107,6 +107,7 @@ chm_tensor *probe_spectrum(probe *p)
                       .floor = 1e-6,
                       .scale = 1,
                       .curve = (chm_function)ONE_OF(p, CHM_IDENTITY, CHM_LOG, CHM_LOG, CHM_POWER)};
+    s.magnitudes = below(p, 4) == 0;
     for (int64_t first = 0; first + spread <= bins; first += (spread + 1) / 2) {
         chm_add_filter(p->graph->job, &s.bank);
         for (int64_t bin = first; bin < first + spread; bin++)

@@ -13,7 +13,10 @@ const chm_flag chm_source_flags[] = {
      "bind an input as int8, uint8 or int16, such as input=int8:1/128", true},
     {"--output-type", "NAME=TYPE[:SCALE[:ZERO]]", "likewise for an output", true},
     {"--audio", "RATE", "the input is int16 PCM at this rate in Hz, repeated when short", false},
-    {"--frontend", "lfcc", "put the 16 kHz front end before the model; implies --audio", false},
+    {"--frontend", "FILE|lfcc",
+     "put an ONNX or TFLite model before the model, or the built-in LFCC for 16 kHz audio", false},
+    {"--frame-step", "N", "samples between frames, for a front end that gives one frame a run",
+     false},
     {"--signature", "NAME",
      "which of a TFLite file's signatures; none keeps its tensors' names and order", false},
     {0},
@@ -74,8 +77,13 @@ chm_source_options chm_source_options_of(chm_cli *cli)
     options.input_types = assignments(cli, &chm_source_flags[4]);
     options.output_types = assignments(cli, &chm_source_flags[5]);
     options.audio_rate = (uint32_t)chm_flag_count(cli, "--audio", CHM_MAX_AUDIO_RATE);
-    if (chm_flag_choice(cli, "--frontend") >= 0)
-        options.frontend = chm_flag_text(cli, "--frontend");
+    options.frontend = chm_flag_text(cli, "--frontend");
+    if (chm_has_frontend_file(&options) && !strpbrk(options.frontend, "./\\") &&
+        !chm_exists(options.frontend))
+        chm_wrong_call(cli, chm_text(cli->job, "--frontend takes lfcc or a model's file, not '%s'",
+                                     options.frontend));
+    options.frame_step = chm_flag_count(cli, "--frame-step", CHM_MAX_TENSOR_ELEMENTS);
+    options.chunk = chm_flag_count(cli, "--chunk", CHM_MAX_TENSOR_ELEMENTS);
     options.signature = chm_flag_text(cli, "--signature");
     return options;
 }

@@ -4,7 +4,7 @@
 
 #include "lib/cli/command.h"
 
-/* --shape, --set, --state, --output, --audio, --frontend and --signature. */
+/* --shape, --set, --state, --output, --audio, --frontend, --frame-step and --signature. */
 extern const chm_flag chm_source_flags[];
 chm_source_options chm_source_options_of(chm_cli *cli);
 

@@ -5,7 +5,6 @@
 #include "lib/compiler/ir/spectrum.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     SAMPLE_RATE = 16000,
@@ -106,12 +105,10 @@ chm_tensor *chm_lfcc(chm_graph *graph, chm_tensor *waveform, const chm_lfcc_size
     return chm_concat(graph, parts, 3, 2);
 }
 
-void chm_add_frontend(chm_graph *graph, const char *name)
+void chm_add_lfcc(chm_graph *graph)
 {
     const chm_lfcc_sizes *sizes = &chm_standard_lfcc;
     chm_job *job = graph->job;
-    if (strcmp(name, "lfcc") != 0)
-        chm_fail(job, "there is no front end called '%s'; the only one is lfcc", name);
     if (graph->input_count != 1)
         chm_fail(job,
                  "--frontend needs a model with one input, and this has %zu; remove the others "

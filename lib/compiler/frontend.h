@@ -1,4 +1,4 @@
-/* Audio front ends, which turn samples into the features that a model was trained on. */
+/* The built-in audio front end. Those that come from files are in join/. */
 #ifndef CHM_FRONTEND_H
 #define CHM_FRONTEND_H
 
@@ -24,6 +24,6 @@ extern const chm_lfcc_sizes chm_standard_lfcc;
 chm_tensor *chm_lfcc(chm_graph *graph, chm_tensor *waveform, const chm_lfcc_sizes *sizes);
 
 /* Replaces the graph's input with `waveform`, 16 kHz PCM that is long enough for its frames. */
-void chm_add_frontend(chm_graph *graph, const char *name);
+void chm_add_lfcc(chm_graph *graph);
 
 #endif

@@ -4,6 +4,7 @@
 #include "lib/base/path.h"
 #include "lib/compiler/frontend.h"
 #include "lib/compiler/ir/build.h"
+#include "lib/compiler/join/join.h"
 #include "lib/compiler/work.h"
 
 #include <string.h>
@@ -76,19 +77,6 @@ static chm_texts outputs_to_import(chm_job *job, const chm_source_options *optio
     return all;
 }
 
-static void make_audio(chm_graph *graph, uint32_t rate)
-{
-    if (graph->input_count == 0)
-        chm_fail(graph->job, "--audio: the model has no input left to take the samples");
-    chm_port *port = &graph->inputs[0];
-    if (port->quantised || port->tensor->integer)
-        chm_fail(graph->job, "--audio: the first input, %s, is not a float waveform", port->name);
-    if (port->sample_rate && port->sample_rate != rate)
-        chm_fail(graph->job, "--audio %u: the front end works at %u Hz", (unsigned)rate,
-                 (unsigned)port->sample_rate);
-    port->sample_rate = rate;
-}
-
 bool chm_is_blob(const void *bytes, size_t size)
 {
     return size >= 4 && memcmp(bytes, "CHMB", 4) == 0;
@@ -99,28 +87,82 @@ bool chm_is_tflite(const void *bytes, size_t size)
     return size >= 8 && memcmp((const char *)bytes + 4, "TFL3", 4) == 0;
 }
 
-chm_graph *chm_import(chm_job *job, const void *bytes, size_t size, const char *folder,
-                      const chm_source_options *options)
+bool chm_has_frontend_file(const chm_source_options *options)
 {
-    if (chm_is_blob(bytes, size))
+    return options->frontend && strcmp(options->frontend, CHM_LFCC) != 0;
+}
+
+static chm_graph *read_model(chm_job *job, chm_bytes file, const char *folder,
+                             const chm_source_options *options)
+{
+    const bool tflite = chm_is_tflite(file.data, file.size);
+    if (chm_is_blob(file.data, file.size))
         chm_fail(job, "this is a compiled graph; give the ONNX or TFLite model that it came from");
-    if (options->signature && strcmp(options->signature, CHM_NO_SIGNATURE) != 0 &&
-        !chm_is_tflite(bytes, size))
+    if (options->signature && strcmp(options->signature, CHM_NO_SIGNATURE) != 0 && !tflite)
         chm_fail(job, "--signature %s: only a TFLite model has signatures", options->signature);
     chm_source_options widened = *options;
     widened.outputs = outputs_to_import(job, options);
-    chm_graph *graph = chm_is_tflite(bytes, size)
-                           ? chm_import_tflite(job, bytes, size, &widened)
-                           : chm_import_onnx(job, bytes, size, folder, &widened);
+    chm_graph *graph = tflite ? chm_import_tflite(job, file.data, file.size, &widened)
+                              : chm_import_onnx(job, file.data, file.size, folder, &widened);
     graph->cursor = NULL;
     for (size_t i = 0; i < options->states.count; i++)
         tie_state(graph, options->states.items[i]);
     if (options->outputs.count && graph->output_count > options->outputs.count)
         graph->output_count = options->outputs.count;
-    if (options->frontend)
-        chm_add_frontend(graph, options->frontend);
-    if (options->audio_rate)
-        make_audio(graph, options->audio_rate);
+    return graph;
+}
+
+/* If the option names an output and an input of the front end. That output feeds no model. */
+static bool tie_frontend_state(chm_graph *front, const char *option)
+{
+    const size_t length = strcspn(option, "=");
+    const char *input = option + length + (option[length] != 0);
+    const size_t out = port_named(front->outputs, front->output_count, option, length);
+    if (out == front->output_count ||
+        port_named(front->inputs, front->input_count, input, strlen(input)) == front->input_count)
+        return false;
+    tie_state(front, option);
+    front->output_count--;
+    memmove(&front->outputs[out], &front->outputs[out + 1],
+            (front->output_count - out) * sizeof(chm_port));
+    return true;
+}
+
+/* The front end takes the options that name its own ports, and leaves the rest to the model. */
+typedef struct frontend_task {
+    chm_source_options rest;
+    chm_graph *front;
+} frontend_task;
+
+static void read_frontend(chm_job *job, chm_bytes file, void *argument)
+{
+    frontend_task *task = argument;
+    const chm_source_options all = task->rest;
+    const chm_source_options own = {
+        .shapes = all.shapes, .sets = all.sets, .unclaimed = &task->rest};
+    task->rest.shapes = task->rest.sets = task->rest.states = (chm_texts){0};
+    task->rest.feeder = task->front = read_model(job, file, chm_folder_of(job, all.frontend), &own);
+    for (size_t i = 0; i < all.states.count; i++)
+        if (!tie_frontend_state(task->front, all.states.items[i]))
+            chm_append_text(job, &task->rest.states, all.states.items[i]);
+    task->rest.audio_rate = chm_frontend_rate(task->front, &all);
+}
+
+chm_graph *chm_import(chm_job *job, const void *bytes, size_t size, const char *folder,
+                      const chm_source_options *options)
+{
+    frontend_task task = {*options, NULL};
+    if (chm_has_frontend_file(options))
+        chm_parse_file(job, options->frontend, CHM_MAX_MODEL_BYTES, read_frontend, &task);
+    else if (options->frame_step)
+        chm_fail(job, "--frame-step applies to a front end's frames; add --frontend FILE");
+    chm_graph *graph = read_model(job, (chm_bytes){bytes, size}, folder, &task.rest);
+    if (task.front)
+        graph = chm_join(task.front, graph, &task.rest);
+    else if (options->frontend)
+        chm_add_lfcc(graph);
+    if (task.rest.audio_rate)
+        chm_make_audio(graph, task.rest.audio_rate, task.front != NULL);
     chm_finish_graph(graph);
     chm_apply_port_types(graph, options);
     chm_release_unused_constants(graph, 0, graph->first);

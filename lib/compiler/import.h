@@ -14,9 +14,20 @@ typedef struct chm_source_options {
     chm_texts input_types; /* NAME=TYPE[:SCALE[:ZERO]] */
     chm_texts output_types;
     uint32_t audio_rate;
-    const char *frontend;
+    const char *frontend;  /* CHM_LFCC, or the path of a model */
     const char *signature; /* of a TFLite file, or NULL for its first */
+    size_t frame_step;     /* samples from one frame of a front end to the next, or 0 */
+    size_t chunk;          /* as for chm_compile; it decides how many frames a run makes */
+
+    /* Set by chm_import for the importers. */
+    struct chm_source_options *unclaimed; /* takes `shapes` and `sets` that name no input */
+    const chm_graph *feeder;              /* a front end, whose outputs may fix open dimensions */
 } chm_source_options;
+
+#define CHM_LFCC "lfcc"
+
+/* Whether `frontend` names a file. */
+bool chm_has_frontend_file(const chm_source_options *options);
 
 /* In place of a signature: the first subgraph, with its tensors' names and order. */
 #define CHM_NO_SIGNATURE "none"

@@ -78,6 +78,43 @@ static bool is_batch(const chm_declared_input *input, int axis)
     return axis == 0 || (name && (strstr(name, "batch") || strstr(name, "Batch")));
 }
 
+/* The output of a front end that would feed an input: by name, or else the first to the first. */
+static const chm_tensor *offered_to(const chm_graph *graph, const chm_declared_input *input,
+                                    const chm_graph *feeder)
+{
+    for (size_t i = 0; feeder && i < feeder->output_count; i++)
+        if (strcmp(feeder->outputs[i].name, input->name) == 0)
+            return feeder->outputs[i].tensor;
+    return feeder && feeder->output_count && graph->input_count == 0 ? feeder->outputs[0].tensor
+                                                                     : NULL;
+}
+
+/* Gives an input the features' shape, or else its one open axis the length that holds them. */
+static bool fit_features(const chm_declared_input *input, const chm_tensor *features,
+                         chm_shape *shape)
+{
+    *shape = features->shape;
+    if (agrees(&input->shape, shape))
+        return true;
+    *shape = input->shape;
+    int64_t rest = (int64_t)chm_count(features), *open = NULL;
+    for (int axis = 0; axis < shape->rank; axis++) {
+        int64_t *dim = &shape->dims[axis];
+        if (*dim < 0 && !is_batch(input, axis)) {
+            if (open)
+                return false;
+            open = dim;
+        }
+        *dim = *dim < 0 ? 1 : *dim;
+        if (*dim == 0 || rest % *dim)
+            return false;
+        rest /= *dim;
+    }
+    if (open)
+        *open = rest;
+    return open != NULL;
+}
+
 static chm_shape fixed_shape(chm_job *job, const chm_declared_input *input, const char *given)
 {
     if (given) {
@@ -139,12 +176,16 @@ static void set_values(chm_job *job, chm_tensor *tensor, const char *text)
 chm_tensor *chm_declare_input(chm_graph *graph, const chm_declared_input *input,
                               const chm_source_options *options)
 {
-    chm_shape shape = fixed_shape(graph->job, input, find_value(&options->shapes, input));
+    const char *given = find_value(&options->shapes, input);
+    const char *value = find_value(&options->sets, input);
+    const chm_tensor *features = given || value ? NULL : offered_to(graph, input, options->feeder);
+    chm_shape shape;
+    if (!features || !fit_features(input, features, &shape))
+        shape = fixed_shape(graph->job, input, given);
     chm_tensor *tensor = chm_tensor_new(graph, shape);
     tensor->name = input->name;
     tensor->integer = input->integer;
     tensor->quantisation = input->quantisation;
-    const char *value = find_value(&options->sets, input);
     if (value) {
         set_values(graph->job, tensor, value);
         return tensor;
@@ -157,26 +198,37 @@ chm_tensor *chm_declare_input(chm_graph *graph, const chm_declared_input *input,
     return tensor;
 }
 
-static void check_names(chm_job *job, const chm_declared_input *inputs, size_t count,
-                        const char *flag, const chm_texts *options)
+/* Those that name none of the inputs. */
+static chm_texts unclaimed_of(chm_job *job, const chm_declared_input *inputs, size_t count,
+                              const chm_texts *options)
 {
+    chm_texts rest = {0};
     for (size_t k = 0; k < options->count; k++) {
         size_t i = 0;
         while (i < count && !value_for_input(options->items[k], &inputs[i]))
             i++;
-        if (i < count)
-            continue;
-        chm_texts names = {0};
-        for (i = 0; i < count; i++)
-            chm_append_text(job, &names, inputs[i].name);
-        chm_fail(job, "%s %s: write NAME=VALUE with one of the model's inputs: %s", flag,
-                 options->items[k], chm_joined(job, names));
+        if (i == count)
+            chm_append_text(job, &rest, options->items[k]);
     }
+    return rest;
 }
 
 void chm_check_input_options(chm_job *job, const chm_declared_input *inputs, size_t count,
                              const chm_source_options *options)
 {
-    check_names(job, inputs, count, "--shape", &options->shapes);
-    check_names(job, inputs, count, "--set", &options->sets);
+    const chm_texts shapes = unclaimed_of(job, inputs, count, &options->shapes);
+    const chm_texts sets = unclaimed_of(job, inputs, count, &options->sets);
+    if (options->unclaimed) {
+        options->unclaimed->shapes = shapes;
+        options->unclaimed->sets = sets;
+    } else if (shapes.count || sets.count) {
+        chm_texts names = {0};
+        for (size_t i = 0; options->feeder && i < options->feeder->input_count; i++)
+            chm_append_text(job, &names, options->feeder->inputs[i].name);
+        for (size_t i = 0; i < count; i++)
+            chm_append_text(job, &names, inputs[i].name);
+        chm_fail(job, "%s %s: write NAME=VALUE with one of the model's inputs: %s",
+                 shapes.count ? "--shape" : "--set", shapes.count ? shapes.items[0] : sets.items[0],
+                 chm_joined(job, names));
+    }
 }

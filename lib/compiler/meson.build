@@ -15,6 +15,7 @@ compiler_sources = files(
 subdir('ir')
 subdir('onnx')
 subdir('tflite')
+subdir('join')
 subdir('reference')
 subdir('passes')
 subdir('quantise')

@@ -67,18 +67,6 @@ static chm_format parse_format(const request *r)
     return format;
 }
 
-/* The quantisation that the model gives a port's values, before it computes with an input. */
-static const chm_quantisation *own_quantisation(const chm_tensor *tensor, bool input)
-{
-    while (!tensor->quantisation) {
-        const chm_node *node = input ? chm_sole_reader(tensor) : tensor->producer;
-        if (!node || !(node->kind == CHM_VIEW || chm_is_unary(node, CHM_IDENTITY)))
-            return NULL;
-        tensor = input ? node->outputs[0] : node->inputs[0];
-    }
-    return tensor->quantisation->channels == 1 ? tensor->quantisation : NULL;
-}
-
 /* The model's own steps, if the type holds them all. Otherwise the scale stays open. */
 static chm_format keeping_steps(chimera_type type, const chm_quantisation *quantisation)
 {
@@ -103,7 +91,7 @@ static void bind_as(const request *r, chm_port *port, bool input)
         format.scale = 1;
     port->bound = format.scale != 0
                       ? format
-                      : keeping_steps(format.type, own_quantisation(port->tensor, input));
+                      : keeping_steps(format.type, chm_own_quantisation(port->tensor, input));
 }
 
 static bool is_used_as_real(const chm_tensor *tensor)

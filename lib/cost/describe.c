@@ -215,6 +215,7 @@ bool chm_demand_of(uint32_t op, const chm_call *call, chm_demand *demand)
         [CHM_OP_GATHER] = describe_gather,
         [CHM_OP_LINES] = describe_lines,
         [CHM_OP_LOOP] = describe_loop,
+        [CHM_OP_MAGNITUDE_SPECTRUM] = chm_describe_magnitude_spectrum,
         [CHM_OP_MATMUL] = chm_describe_matmul,
         [CHM_OP_MIXED_SPECTRUM] = chm_describe_mixed_spectrum,
         [CHM_OP_NORM] = describe_norm,

@@ -23,6 +23,7 @@ chm_describer chm_describe_attention;
 chm_describer chm_describe_conv;
 chm_describer chm_describe_custom;
 chm_describer chm_describe_dense;
+chm_describer chm_describe_magnitude_spectrum;
 chm_describer chm_describe_matmul;
 chm_describer chm_describe_packed_conv;
 chm_describer chm_describe_packed_recurrent;

@@ -9,7 +9,7 @@
 #include "ops/product/matmul.h"
 #include "ops/recurrent/packed_recurrent.h"
 #include "ops/recurrent/recurrent.h"
-#include "ops/spectrum/mixed_spectrum.h"
+#include "ops/spectrum/magnitude_spectrum.h"
 #include "ops/tflite/tflite_lstm.h"
 
 enum {
@@ -222,6 +222,14 @@ void chm_describe_mixed_spectrum(const chm_call *call, chm_demand *d)
 {
     const chm_spectrum_params *p = call->params;
     describe_frames(call, d, p->points, chm_bit_length(p->points - 1));
+}
+
+void chm_describe_magnitude_spectrum(const chm_call *call, chm_demand *d)
+{
+    const chm_spectrum_params *p = call->params;
+    chm_describe_mixed_spectrum(call, d);
+    d->instructions += (uint64_t)p->pairs * (p->mirrored ? 2 : 1) * CHM_ALU_CURVE;
+    d->weight_bytes += d->touched[CHM_SPECTRUM_ROOTS];
 }
 
 /* The declared work, shared evenly among the elements of the output. */

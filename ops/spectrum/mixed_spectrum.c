@@ -4,7 +4,7 @@
 #include "ops/spectrum/spectrum_driver.h"
 #include "ops/spectrum/variants.h"
 
-CHM_SELDOM static bool check_mixed_spectrum(const chm_call *call, chm_work *work)
+CHM_SELDOM bool chm_check_mixed_frames(const chm_call *call, chm_work *work)
 {
     const chm_spectrum_params *p = call->params;
     work->scratch_bytes = chm_mixed_scratch_bytes(p);
@@ -14,7 +14,7 @@ CHM_SELDOM static bool check_mixed_spectrum(const chm_call *call, chm_work *work
            chm_holds_words(call, CHM_SPECTRUM_TWIDDLES, p->points - 1, 2);
 }
 
-static void mixed_transform(const chm_frames *b)
+void chm_find_mixed_powers(const chm_frames *b)
 {
     chm_backend backend = b->call->backend;
     while (chm_radix_kernels_for(backend)->width > b->kernels->width)
@@ -30,11 +30,12 @@ static void mixed_transform(const chm_frames *b)
         pass.blocks *= pass.parts;
     }
     chm_repeat_first_slot(b);
+    chm_find_powers(b);
 }
 
 static void run_mixed_spectrum(const chm_call *call, uint32_t first, uint32_t end)
 {
-    chm_run_frames(call, first, end, mixed_transform);
+    chm_run_frames(call, first, end, chm_find_mixed_powers);
 }
 
 const chimera_op chimera_op_mixed_spectrum = {
@@ -42,6 +43,6 @@ const chimera_op chimera_op_mixed_spectrum = {
     .outputs = 1,
     .operands = CHM_SPECTRUM_OPERANDS,
     .params_bytes = sizeof(chm_spectrum_params),
-    .check = check_mixed_spectrum,
+    .check = chm_check_mixed_frames,
     .run = run_mixed_spectrum,
 };

@@ -25,10 +25,6 @@ static void fold(int32_t *low, int32_t *high, size_t words)
 static void transform(const chm_frames *b)
 {
     const chm_spectrum_params *p = b->p;
-    if (p->transformed) {
-        chm_clear_slots(b, p->points + 1);
-        return;
-    }
     size_t width = b->kernels->width;
     uint32_t block = chm_spectrum_block(p), quarter = block / 4;
     uint32_t parts = chm_max(2, chm_min(4, chm_divide_up(p->taps / 2, quarter)));
@@ -52,9 +48,18 @@ static void transform(const chm_frames *b)
     chm_repeat_first_slot(b);
 }
 
+static void find_spectrum_powers(const chm_frames *b)
+{
+    if (b->p->transformed)
+        chm_clear_slots(b, b->p->points + 1);
+    else
+        transform(b);
+    chm_find_powers(b);
+}
+
 static void run_spectrum(const chm_call *call, uint32_t first, uint32_t end)
 {
-    chm_run_frames(call, first, end, transform);
+    chm_run_frames(call, first, end, find_spectrum_powers);
 }
 
 const chimera_op chimera_op_spectrum = {

@@ -1,4 +1,4 @@
-/* What SPECTRUM and MIXED_SPECTRUM share: all but the transform. */
+/* What the spectrum ops share. */
 #ifndef CHM_SPECTRUM_DRIVER_H
 #define CHM_SPECTRUM_DRIVER_H
 
@@ -14,7 +14,7 @@ typedef struct chm_frames {
     uint32_t count;
 } chm_frames;
 
-/* From taps to slots 0 to `points`. */
+/* From taps to what the filters weigh, in slots 0 to `points`. */
 typedef void chm_transform(const chm_frames *frames);
 
 static inline bool chm_power_of_two(uint32_t x, uint32_t least, uint32_t most)
@@ -61,6 +61,31 @@ static inline void chm_repeat_first_slot(const chm_frames *b)
     size_t width = b->kernels->width;
     chm_memcpy(b->data + 2 * width * b->p->points, b->data, 2 * width * sizeof *b->data);
 }
+
+static inline void chm_find_powers(const chm_frames *b)
+{
+    b->kernels->power(b->data, b->call->data[CHM_SPECTRUM_PAIRS], b->p);
+}
+
+/* The parabola for the bits of x below its highest, which is bit `top`. */
+static inline int32_t chm_parabola_at(const chm_parabolas *set, uint64_t x, uint32_t top)
+{
+    uint32_t fraction = (uint32_t)(x << (63 - top) >> 31);
+    uint32_t segment = fraction >> (32 - CHM_CURVE_SEGMENT_BITS);
+    int32_t t = (int32_t)(fraction << CHM_CURVE_SEGMENT_BITS >> 1);
+    int32_t slope = chm_wrap_add(set->slope[segment], chm_high_product(set->bend[segment], t));
+    return chm_wrap_add(set->level[segment], chm_high_product(slope, t));
+}
+
+static inline uint64_t chm_root_curve(const chm_parabolas *sets, uint64_t x)
+{
+    uint32_t top = chm_bit_length(x | 1) - 1;
+    return x ? (uint64_t)(uint32_t)chm_parabola_at(sets + top % 2, x, top) << top / 2 : 0;
+}
+
+/* MIXED_SPECTRUM's `check` and transform. */
+bool chm_check_mixed_frames(const chm_call *call, chm_work *work);
+void chm_find_mixed_powers(const chm_frames *b);
 
 /* An op's `run`. */
 void chm_run_frames(const chm_call *call, uint32_t first, uint32_t end, chm_transform *transform);

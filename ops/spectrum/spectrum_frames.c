@@ -56,23 +56,13 @@ static void window_frames(const chm_frames *b)
 
 /* ---- Filters and the curve ---- */
 
-/* The parabola for the bits of x below its highest, which is bit `top`. */
-static int32_t of_mantissa(const chm_parabolas *set, uint64_t x, uint32_t top)
-{
-    uint32_t fraction = (uint32_t)(x << (63 - top) >> 31);
-    uint32_t segment = fraction >> (32 - CHM_CURVE_SEGMENT_BITS);
-    int32_t t = (int32_t)(fraction << CHM_CURVE_SEGMENT_BITS >> 1);
-    int32_t slope = chm_wrap_add(set->slope[segment], chm_high_product(set->bend[segment], t));
-    return chm_wrap_add(set->level[segment], chm_high_product(slope, t));
-}
-
 static int32_t curve_of(uint64_t x, const chm_parabolas *sets, const chm_spectrum_params *p)
 {
     uint32_t top = chm_bit_length(x | 1) - 1;
     if (p->curve == CHM_CURVE_LOG)
-        return chm_wrap_add((int32_t)(top << CHM_CURVE_LOG_BITS), of_mantissa(sets, x, top));
-    if (p->curve == CHM_CURVE_ROOT && x)
-        x = (uint64_t)(uint32_t)of_mantissa(sets + top % 2, x, top) << top / 2;
+        return chm_wrap_add((int32_t)(top << CHM_CURVE_LOG_BITS), chm_parabola_at(sets, x, top));
+    if (p->curve == CHM_CURVE_ROOT)
+        x = chm_root_curve(sets, x);
     return chm_saturate32(chm_round_shift((int64_t)x, p->drop & 63));
 }
 
@@ -126,7 +116,6 @@ static void run_frames(chm_frames b, uint32_t end, chm_transform *transform)
         b.count = chm_min(b.kernels->width, end - b.first);
         window_frames(&b);
         transform(&b);
-        b.kernels->power(b.data, b.call->data[CHM_SPECTRUM_PAIRS], b.p);
         filter_frames(&b);
     }
 }

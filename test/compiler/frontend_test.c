@@ -55,7 +55,7 @@ static chm_graph *model_of(chm_shape shape)
 Test(frontend, loud_quiet_and_silent_clips_give_the_defined_features)
 {
     chm_graph *graph = model_of(CHM_SHAPE(1, 1, FRAMES, FEATURES));
-    chm_add_frontend(graph, "lfcc");
+    chm_add_lfcc(graph);
     chm_finish_graph(graph);
     cr_assert_str_eq(graph->inputs[0].name, "waveform");
     cr_assert_eq(graph->inputs[0].sample_rate, 16000);
@@ -82,19 +82,12 @@ Test(frontend, loud_quiet_and_silent_clips_give_the_defined_features)
 static void add_lfcc(chm_job *job, void *graph)
 {
     (void)job;
-    chm_add_frontend(graph, "lfcc");
-}
-
-static void add_mfcc(chm_job *job, void *graph)
-{
-    (void)job;
-    chm_add_frontend(graph, "mfcc");
+    chm_add_lfcc(graph);
 }
 
 Test(frontend, says_why_it_does_not_fit)
 {
     chm_graph *graph = model_of(CHM_SHAPE(1, FRAMES, FEATURES));
-    cr_assert(strstr(failure_of(add_mfcc, graph), "the only one is lfcc"));
     graph_input(graph, "more", CHM_SHAPE(1));
     cr_assert(strstr(failure_of(add_lfcc, graph), "this has 2"));
     cr_assert(strstr(failure_of(add_lfcc, model_of(CHM_SHAPE(1, 16000))), "is 1x16000"));

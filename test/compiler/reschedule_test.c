@@ -88,7 +88,7 @@ static chm_graph *listener(void)
     chm_graph *graph = chm_graph_new(test_job());
     chm_tensor *x = graph_input(graph, "x", CHM_SHAPE(1, 200, 60));
     finished(graph, dense_at(graph, x, 2, 0));
-    chm_add_frontend(graph, "lfcc");
+    chm_add_lfcc(graph);
     return graph;
 }
 

@@ -111,6 +111,30 @@ Test(spectra, a_squared_magnitude_is_floored_and_put_in_decibels)
     expect_only_spectra(level, 1);
 }
 
+Test(spectra, magnitudes_fuse_with_their_filters_and_log)
+{
+    static const int64_t lengths[] = {LENGTH, 48, 45};
+    for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++) {
+        chm_tensor *power = power_of(transform(with(signal_input(), CHM_MUL, -3), lengths[i]));
+        /* Exporters keep the root's slope finite in either way. */
+        power = i ? with(power, i == 1 ? CHM_ADD : CHM_MAX, 20) : power;
+        chm_tensor *mel = filtered(with(apply(power, CHM_POWER, 0.5, 0), CHM_DIV, 7), 0);
+        expect_only_spectra(apply(with(mel, CHM_ADD, 1e-6), CHM_LOG, 0, 0), 1);
+    }
+}
+
+Test(spectra, magnitudes_and_powers_are_not_mixed)
+{
+    chm_tensor *power = power_of(transform(signal_input(), LENGTH));
+    chm_tensor *magnitude = apply(power, CHM_POWER, 0.5, 0);
+    chm_add_output(graph, "sum",
+                   chm_combine(graph, CHM_ADD, filtered(power, 0), filtered(magnitude, 0)));
+    chm_graph *after = optimised(filtered(apply(filtered(power, 0), CHM_POWER, 0.5, 0), 0));
+    cr_assert_eq(count_nodes(after, CHM_SPECTRUM), 3);
+    cr_assert_eq(count_nodes(after, CHM_BINARY), 1);
+    cr_assert_eq(count_nodes(after, CHM_DENSE), 1);
+}
+
 Test(spectra, different_curves_get_a_node_each)
 {
     chm_tensor *power = power_of(transform(signal_input(), LENGTH));

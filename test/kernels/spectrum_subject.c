@@ -1,4 +1,4 @@
-#include "ops/spectrum/mixed_spectrum.h"
+#include "ops/spectrum/magnitude_spectrum.h"
 #include "test/kernels/harness.h"
 
 static const chm_spectrum_params speech = {.clips = 1,
@@ -101,5 +101,13 @@ static void draw_mixed(trial *t, bool typical)
     draw_frames(t, typical, true);
 }
 
+static void draw_magnitudes(trial *t, bool typical)
+{
+    draw_frames(t, typical, true);
+    draw_operand(t, CHM_SPECTRUM_ROOTS, CHIMERA_INT32, sizeof(chm_bin_roots) / 4);
+}
+
+const subject magnitude_spectrum_subject = {"magnitude_spectrum", &chimera_op_magnitude_spectrum,
+                                            draw_magnitudes};
 const subject mixed_spectrum_subject = {"mixed_spectrum", &chimera_op_mixed_spectrum, draw_mixed};
 const subject spectrum_subject = {"spectrum", &chimera_op_spectrum, draw};

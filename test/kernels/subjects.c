@@ -18,6 +18,7 @@ extern const subject depthwise_5x5_subject;
 extern const subject function_subject;
 extern const subject gate_subject;
 extern const subject gather_subject;
+extern const subject magnitude_spectrum_subject;
 extern const subject mixed_spectrum_subject;
 extern const subject scatter_subject;
 extern const subject top_k_subject;
@@ -70,6 +71,7 @@ const subject *const subjects[] = {
     &function_subject,
     &gate_subject,
     &gather_subject,
+    &magnitude_spectrum_subject,
     &mixed_spectrum_subject,
     &scatter_subject,
     &top_k_subject,

@@ -8,10 +8,12 @@
 #include "lib/cli/validate/findings.h"
 #include "lib/cli/validate/truth.h"
 #include "lib/compiler/reference/reference.h"
+#include "lib/io/folder.h"
 
 typedef struct validation {
     chm_job *job;
     const char *source_path;
+    const char *frontend; /* as given, or NULL */
     const chm_model *model;
     chm_signature signature;
     int deciding;
@@ -32,11 +34,37 @@ static bool same_slots(const chm_slot *a, const chm_slot *b, size_t count)
     return true;
 }
 
+/* A blob has only the name of its front end's file. */
+static void find_frontend(const validation *check, chm_source_options *source)
+{
+    chm_job *job = check->job;
+    if (check->frontend && !source->frontend)
+        chm_fail(job, "%s was compiled without a front end; leave out --frontend",
+                 check->model->path);
+    if (check->frontend)
+        source->frontend = check->frontend;
+    if (check->frontend || !chm_has_frontend_file(source))
+        return;
+    const char *name = chm_base_name(source->frontend);
+    const char *folders[] = {chm_folder_of(job, check->source_path),
+                             chm_folder_of(job, check->model->path), "."};
+    for (size_t i = 0; i < sizeof folders / sizeof *folders; i++) {
+        source->frontend = chm_text(job, "%s/%s", folders[i], name);
+        if (chm_exists(source->frontend) && !chm_same_file(source->frontend, check->source_path))
+            return;
+    }
+    chm_fail(job,
+             "its front end, %s, is not beside it, beside the graph or in this folder; give it "
+             "with --frontend FILE",
+             name);
+}
+
 static void load_source(chm_job *job, void *argument)
 {
     validation *check = argument;
     const chm_signature *wanted = &check->signature;
     chm_compile_options options = chm_recorded_options(job, check->model->blob);
+    find_frontend(check, &options.source);
     const chm_graph *graph = chm_import_file(job, check->source_path, &options.source);
     chm_signature found = chm_signature_of_graph(job, graph);
     if (found.input_count != wanted->input_count || found.output_count != wanted->output_count ||
@@ -127,6 +155,7 @@ static void prepare(chm_cli *cli, validation *check)
     chm_texts labels = chm_labels_of(cli);
     chm_graph_file file = chm_graph_file_read(cli, cli->operands.items[0]);
     *check = (validation){.job = job, .source_path = cli->operands.items[1]};
+    check->frontend = chm_flag_text(cli, "--frontend");
     check->model = chm_model_load(cli, &file);
     check->signature = check->model->signature;
     chm_relabel(job, &check->signature, labels);
@@ -174,6 +203,7 @@ static const chm_flag flags[] = {
     {"--truth", "F.csv",
      "the true classes: rows of file,label, or one label for each sample in order, or an .npy file",
      false},
+    {"--frontend", "FILE", "where GRAPH's front end is, if not beside MODEL or GRAPH", false},
     {0},
 };
 

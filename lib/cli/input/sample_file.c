@@ -89,10 +89,10 @@ static void open_audio(chm_sample_file *file)
 {
     const chm_slot *input = file->input;
     if (!input->sample_rate)
-        chm_fail(
-            file->job,
-            "it is audio, but input '%s' is not; give the model --audio RATE or --frontend lfcc",
-            input->name);
+        chm_fail(file->job,
+                 "it is audio, but input '%s' is not; give the model --audio RATE, and --frontend "
+                 "if it takes features",
+                 input->name);
     file->clip = (chm_clip){.input = input, .hop = file->reading.hop, .live = file->live != NULL};
     const chm_bytes bytes = file->source.bytes;
     file->clip.audio = file->live

@@ -118,6 +118,10 @@ void chm_spectrum_terms(chm_tally *t)
     const chm_spectrum_params *p = t->call.params;
     const double frames = p->clips * chm_rounded_up(p->frames, p->group);
     const double block = t->op == CHM_OP_SPECTRUM ? chm_spectrum_block(p) : p->points;
+    if (t->op == CHM_OP_MAGNITUDE_SPECTRUM) {
+        chm_count_term(t, "root", frames * p->pairs * (1 + p->mirrored));
+        chm_in_loop(t, "mixed_spectrum");
+    }
     chm_count_term(t, "point", frames * p->points);
     chm_count_term(t, "butterfly", p->transformed ? 0 : frames * p->points / 2 * log2(block));
     chm_in_loop(t, "spectrum");

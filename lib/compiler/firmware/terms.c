@@ -198,6 +198,7 @@ static chm_term_lister *const listers[] = {
     [CHM_OP_GATHER] = gather_terms,
     [CHM_OP_LINES] = lines_terms,
     [CHM_OP_LOOP] = loop_terms,
+    [CHM_OP_MAGNITUDE_SPECTRUM] = chm_spectrum_terms,
     [CHM_OP_MATMUL] = chm_matmul_terms,
     [CHM_OP_MIXED_SPECTRUM] = chm_spectrum_terms,
     [CHM_OP_NORM] = chm_norm_terms,

@@ -126,6 +126,7 @@ chm_graph *chm_graph_copy(chm_job *job, const chm_graph *graph)
     chm_graph *copy = chm_graph_new(job);
     copy->source_macs = graph->source_macs;
     copy->has_few_bit_weights = graph->has_few_bit_weights;
+    copy->idle_runs = graph->idle_runs;
     copy->convolution_macs = graph->convolution_macs;
     for (size_t i = 0; i < graph->tensor_count; i++) {
         chm_tensor *tensor = add_tensor(copy, *graph->tensors[i]);
@@ -147,6 +148,25 @@ chm_graph *chm_graph_copy(chm_job *job, const chm_graph *graph)
     }
     chm_relink(copy);
     return copy;
+}
+
+void chm_adopt_tensors(chm_graph *graph, const chm_graph *other)
+{
+    for (size_t i = 0; i < other->tensor_count; i++) {
+        graph->tensors =
+            chm_grow(graph->job, graph->tensors, graph->tensor_count, sizeof(chm_tensor *));
+        other->tensors[i]->id = graph->tensor_count;
+        graph->tensors[graph->tensor_count++] = other->tensors[i];
+    }
+}
+
+void chm_adopt_nodes(chm_graph *graph, const chm_graph *other)
+{
+    graph->cursor = NULL;
+    for (chm_node *node = other->first, *next; node; node = next) {
+        next = node->next;
+        link_node(graph, node);
+    }
 }
 
 void chm_take_over(chm_graph *graph, chm_node *node, chm_tensor *tensor)

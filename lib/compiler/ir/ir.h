@@ -139,6 +139,7 @@ typedef struct chm_graph {
     uint64_t source_macs;
     uint64_t convolution_macs; /* the share of them that is in convolutions */
     bool has_few_bit_weights;  /* the source file stores some in under 8 bits */
+    size_t idle_runs;          /* the first runs after a reset, which only fill its state */
     uint64_t folded;           /* elements of constants that builders have computed */
     chm_texts warnings;        /* from the importer, for the user */
     chm_texts notes;           /* the same, about what needs no action */
@@ -219,6 +220,11 @@ chm_graph *chm_graph_new(chm_job *job);
 /* A copy whose nodes and tensors, with the same ids, can be rewritten; constant data is shared. */
 chm_graph *chm_graph_copy(chm_job *job, const chm_graph *graph);
 
+/* Move those of another graph of the same job to the end of this one's. Nodes that feed the other's
+ * inputs are built between the two calls. */
+void chm_adopt_tensors(chm_graph *graph, const chm_graph *other);
+void chm_adopt_nodes(chm_graph *graph, const chm_graph *other);
+
 /* Fails on a shape past the limits. Dimensions of 0 are allowed. */
 chm_tensor *chm_tensor_new(chm_graph *graph, chm_shape shape);
 
@@ -272,6 +278,9 @@ bool chm_is_scalar(const chm_tensor *tensor);
 
 /* Neither quantised nor integer. */
 bool chm_is_unrounded(const chm_tensor *tensor);
+
+/* The quantisation that a model gives an input before it computes with it, or gave an output. */
+const chm_quantisation *chm_own_quantisation(const chm_tensor *tensor, bool input);
 
 /* NULL if the views lead to a constant, input or state. */
 const chm_node *chm_producer_past_views(const chm_tensor *tensor);

@@ -279,7 +279,8 @@ typedef struct chm_filterbank {
 } chm_filterbank;
 
 /* The signal is e[n] = x[n] - emphasis * x[n - 1], with x[-1] = 0, and 0 outside x. Frame t starts
- * at t * hop - before. A filter's energy is its weighted sum of the powers of the frame's bins.
+ * at t * hop - before. A filter's energy is its weighted sum of the powers of the frame's bins, or
+ * with `magnitudes`, of sqrt(max(power + bin_bias, bin_floor)).
  * The result is scale * curve(max(energy + bias, floor)) + offset. */
 typedef struct chm_spectrum {
     int64_t hop;
@@ -292,6 +293,9 @@ typedef struct chm_spectrum {
     bool transformed;   /* a windowed frame already holds the real and imaginary part of each bin */
     double scale;
     double offset;
+    bool magnitudes; /* never if `transformed` */
+    double bin_bias;
+    double bin_floor;
 } chm_spectrum;
 
 /* TFLite's int8 LSTM, with gates i, o, f, g. Weights and biases have one scale for each gate.

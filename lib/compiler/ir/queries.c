@@ -13,6 +13,17 @@ bool chm_is_unrounded(const chm_tensor *tensor)
     return !tensor->quantisation && !tensor->integer;
 }
 
+const chm_quantisation *chm_own_quantisation(const chm_tensor *tensor, bool input)
+{
+    while (!tensor->quantisation) {
+        const chm_node *node = input ? chm_sole_reader(tensor) : tensor->producer;
+        if (!node || !(node->kind == CHM_VIEW || chm_is_unary(node, CHM_IDENTITY)))
+            return NULL;
+        tensor = input ? node->outputs[0] : node->inputs[0];
+    }
+    return tensor->quantisation->channels == 1 ? tensor->quantisation : NULL;
+}
+
 const chm_node *chm_producer_past_views(const chm_tensor *tensor)
 {
     const chm_node *node = tensor->producer;

@@ -39,16 +39,21 @@ void chm_scale_bank(chm_job *job, chm_filterbank *bank, double factor)
         bank->terms[i].weight *= factor;
 }
 
-double chm_heaviest_filter(const chm_filterbank *bank)
+static chm_range filter_sums(const chm_filterbank *bank)
 {
-    double heaviest = 0;
+    chm_range sums = {INFINITY, 0};
     for (size_t filter = 0, i = 0; filter < bank->filters; filter++) {
         double sum = 0;
         for (; i < bank->ends[filter]; i++)
             sum += bank->terms[i].weight;
-        heaviest = fmax(heaviest, sum);
+        sums = chm_hull(sums, (chm_range){sum, sum});
     }
-    return heaviest;
+    return sums;
+}
+
+double chm_heaviest_filter(const chm_filterbank *bank)
+{
+    return filter_sums(bank).high;
 }
 
 chm_tensor *chm_spectrum_of(chm_graph *graph, chm_tensor *x, chm_tensor *window,
@@ -61,11 +66,22 @@ chm_tensor *chm_spectrum_of(chm_graph *graph, chm_tensor *x, chm_tensor *window,
                            CHM_SHAPE(x->shape.dims[0], frames, (int64_t)spectrum->bank.filters));
 }
 
+double chm_bin_level(const chm_spectrum *spectrum, double power)
+{
+    return spectrum->magnitudes ? sqrt(fmax(power + spectrum->bin_bias, spectrum->bin_floor))
+                                : power;
+}
+
 double chm_spectrum_curve(const chm_spectrum *spectrum, double energy)
 {
     double x = fmax(energy + spectrum->bias, spectrum->floor);
     x = spectrum->curve == CHM_LOG ? log(x) : spectrum->curve == CHM_POWER ? sqrt(x) : x;
     return spectrum->scale * x + spectrum->offset;
+}
+
+double chm_least_energy(const chm_spectrum *spectrum)
+{
+    return chm_bin_level(spectrum, 0) * filter_sums(&spectrum->bank).low;
 }
 
 chm_range chm_spectrum_range(const chm_node *node, double magnitude)
@@ -77,7 +93,8 @@ chm_range chm_spectrum_range(const chm_node *node, double magnitude)
         peak += fabs(window->data[i]) * magnitude * (1 + fabs(spectrum->emphasis));
     if (spectrum->transformed)
         peak = sqrt(2) * magnitude;
-    double quiet = chm_spectrum_curve(spectrum, 0);
-    double loud = chm_spectrum_curve(spectrum, peak * peak * chm_heaviest_filter(&spectrum->bank));
+    double quiet = chm_spectrum_curve(spectrum, chm_least_energy(spectrum));
+    double loud = chm_spectrum_curve(spectrum, chm_bin_level(spectrum, peak * peak) *
+                                                   chm_heaviest_filter(&spectrum->bank));
     return (chm_range){fmin(quiet, loud), fmax(quiet, loud)};
 }

@@ -22,6 +22,12 @@ double chm_heaviest_filter(const chm_filterbank *bank);
 chm_tensor *chm_spectrum_of(chm_graph *graph, chm_tensor *x, chm_tensor *window,
                             const chm_spectrum *spectrum, int64_t frames);
 
+/* What the filters weigh of a bin with this power. */
+double chm_bin_level(const chm_spectrum *spectrum, double power);
+
+/* Of any filter, in silence. */
+double chm_least_energy(const chm_spectrum *spectrum);
+
 /* The result for a filter's energy. */
 double chm_spectrum_curve(const chm_spectrum *spectrum, double energy);
 

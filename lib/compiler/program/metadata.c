@@ -1,4 +1,5 @@
 /* Writes a blob's metadata, and reads the options back. */
+#include "lib/base/path.h"
 #include "lib/compiler/program/write.h"
 #include "lib/compiler/quantise/ports.h"
 
@@ -91,6 +92,20 @@ static void add_aliases(chm_job *job, chm_metadata *metadata, const chm_graph *g
     metadata->count = any ? metadata->count : before;
 }
 
+/* A file goes by its name alone, so that the blob is the same wherever that lay. */
+static void add_frontend(chm_job *job, chm_metadata *metadata, const chm_source_options *source)
+{
+    if (!chm_has_frontend_file(source)) {
+        if (source->frontend)
+            add_entry(job, metadata, "frontend", source->frontend);
+        return;
+    }
+    add_entry(job, metadata, "frontend_file", chm_base_name(source->frontend));
+    if (source->frame_step || source->chunk)
+        add_entry(job, metadata, "frames",
+                  chm_text(job, "%zu %zu", source->frame_step, source->chunk));
+}
+
 chm_metadata chm_metadata_of(const chm_program *program, const chm_compile_options *options)
 {
     chm_job *job = program->job;
@@ -101,8 +116,7 @@ chm_metadata chm_metadata_of(const chm_program *program, const chm_compile_optio
             add_entry(job, &metadata, listed[k].key, list_of(&source, k)->items[i]);
     if (source.audio_rate)
         add_entry(job, &metadata, "audio", chm_text(job, "%u", (unsigned)source.audio_rate));
-    if (source.frontend)
-        add_entry(job, &metadata, "frontend", source.frontend);
+    add_frontend(job, &metadata, &source);
     if (source.signature)
         add_entry(job, &metadata, "signature", source.signature);
     add_aliases(job, &metadata, program->graph);
@@ -132,7 +146,14 @@ static void recall(chm_job *job, chm_compile_options *options, const char *key, 
     if (strcmp(key, "audio") == 0)
         options->source.audio_rate = (uint32_t)strtoul(value, NULL, 10);
     if (strcmp(key, "frontend") == 0)
-        options->source.frontend = value;
+        options->source.frontend = CHM_LFCC;
+    if (strcmp(key, "frontend_file") == 0)
+        options->source.frontend = chm_text(job, "./%s", chm_base_name(value));
+    if (strcmp(key, "frames") == 0) {
+        char *rest;
+        options->source.frame_step = strtoul(value, &rest, 10) % CHM_TOO_LARGE;
+        options->source.chunk = strtoul(rest, NULL, 10) % CHM_TOO_LARGE;
+    }
     if (strcmp(key, "signature") == 0)
         options->source.signature = value;
     options->no_fuse |= strcmp(key, "no_fuse") == 0;

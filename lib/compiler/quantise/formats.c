@@ -97,7 +97,7 @@ static double value_in_silence(const chm_tensor *tensor)
     const chm_node *node = chm_producer_past_views(tensor);
     double value = 0;
     if (node && node->kind == CHM_SPECTRUM)
-        value = chm_spectrum_curve(&node->as.spectrum, 0);
+        value = chm_spectrum_curve(&node->as.spectrum, chm_least_energy(&node->as.spectrum));
     else if (node && chm_is_unary(node, CHM_LOG))
         value = chm_unary_value(node->as.unary, 0);
     for (size_t i = 0; node && node->kind == CHM_CHAIN && i < node->as.chain.count; i++)

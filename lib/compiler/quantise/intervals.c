@@ -206,10 +206,16 @@ bool chm_interval_of(const chm_node *node, size_t output, chm_range *range)
 
 _Noreturn static void ask_for_ranges(chm_job *job, const chm_tensor *tensor)
 {
+    const chm_node *reader = chm_sole_reader(tensor);
+    while (reader && chm_moves_data(reader))
+        reader = chm_sole_reader(reader->outputs[0]);
+    const char *hint = !tensor->producer && reader && reader->kind == CHM_SPECTRUM
+                           ? "; for audio, --audio RATE is enough"
+                           : "";
     chm_fail(job,
              "the range of the float tensor %s is unknown; bring typical inputs with --calib FILE, "
-             "or measured ranges with --ranges FILE.tranges",
-             tensor->name);
+             "or measured ranges with --ranges FILE.tranges%s",
+             tensor->name, hint);
 }
 
 static bool take_quantised_range(chm_tensor *tensor)

@@ -82,7 +82,8 @@ static void apply_filters(const chm_spectrum *spectrum, const phasor *bins, doub
         double energy = 0;
         for (; i < bank->ends[filter]; i++) {
             const phasor bin = bins[bank->terms[i].bin];
-            energy += bank->terms[i].weight * (bin.re * bin.re + bin.im * bin.im);
+            energy +=
+                bank->terms[i].weight * chm_bin_level(spectrum, bin.re * bin.re + bin.im * bin.im);
         }
         y[filter] = chm_spectrum_curve(spectrum, energy);
     }

@@ -371,6 +371,7 @@ static stage_kind kind_of(uint32_t op)
         [CHM_OP_FUNCTION] = {describe_unary, resize_rows},
         [CHM_OP_GATE] = {describe_gate, resize_gate},
         [CHM_OP_GATHER] = {describe_gather, resize_gather},
+        [CHM_OP_MAGNITUDE_SPECTRUM] = {describe_spectrum, resize_spectrum},
         [CHM_OP_MIXED_SPECTRUM] = {describe_spectrum, resize_spectrum},
         [CHM_OP_NORM] = {describe_line, resize_rows},
         [CHM_OP_PACKED_CONV] = {describe_conv, resize_conv},

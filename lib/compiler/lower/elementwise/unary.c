@@ -151,6 +151,13 @@ static bool lower_periodic(chm_program *program, const chm_node *node, chm_buffe
     return true;
 }
 
+/* Whether a function only gives another meaning to the same stored values. */
+static bool relabels(chm_unary unary, chm_format from, chm_format to)
+{
+    return unary.function == CHM_AFFINE && chm_is_narrow(from.type) && from.type == to.type &&
+           unary.alpha * from.scale == to.scale && unary.beta == (from.zero - to.zero) * to.scale;
+}
+
 void chm_lower_unary(chm_program *program, const chm_node *node)
 {
     const chm_tensor *input = node->inputs[0], *output = node->outputs[0];
@@ -158,6 +165,11 @@ void chm_lower_unary(chm_program *program, const chm_node *node)
     chm_buffer *x = chm_buffer_of(program, input);
     if (unary.function == CHM_IDENTITY && chm_same_format(x->format, output->format)) {
         chm_alias(program, output, x, 0);
+        return;
+    }
+    if (relabels(unary, x->format, output->format)) {
+        chm_alias(program, output, x, 0);
+        chm_buffer_of(program, output)->format = output->format;
         return;
     }
     if (unary.function == CHM_IDENTITY && output->integer && !input->integer)

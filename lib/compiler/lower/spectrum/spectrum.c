@@ -4,6 +4,7 @@
 #include "lib/compiler/lower/lower.h"
 #include "lib/compiler/lower/spectrum/transform.h"
 #include "lib/compiler/lower/words.h"
+#include "ops/spectrum/magnitude_spectrum.h"
 
 #include <math.h>
 
@@ -48,10 +49,8 @@ static double mantissa_curve(uint32_t curve, size_t set, double place)
 }
 
 /* Each parabola meets the curve at the ends and the middle of its segment. */
-static chm_buffer *stored_curve(const chm_spectrum_plan *plan)
+static void fit_parabolas(chm_parabolas *sets, uint32_t curve)
 {
-    uint32_t curve = plan->p.curve;
-    chm_parabolas *sets = chm_alloc(plan->program->job, curve, sizeof *sets);
     for (size_t set = 0; set < curve; set++) {
         for (int i = 0; i < CHM_CURVE_SEGMENTS; i++) {
             double first = mantissa_curve(curve, set, i);
@@ -62,7 +61,24 @@ static chm_buffer *stored_curve(const chm_spectrum_plan *plan)
             sets[set].bend[i] = (int32_t)lround(8 * last - 16 * middle);
         }
     }
+}
+
+static chm_buffer *stored_curve(const chm_spectrum_plan *plan)
+{
+    uint32_t curve = plan->p.curve;
+    chm_parabolas *sets = chm_alloc(plan->program->job, curve, sizeof *sets);
+    fit_parabolas(sets, curve);
     return curve ? chm_stored(plan->program, CHIMERA_INT32, sets, curve * sizeof *sets / 4) : NULL;
+}
+
+static chm_buffer *stored_roots(chm_spectrum_plan *plan)
+{
+    chm_bin_roots *roots = chm_alloc(plan->program->job, 1, sizeof *roots);
+    fit_parabolas(roots->sets, CHM_CURVE_ROOT);
+    set_words(roots->bias, plan->spectrum->bin_bias * plan->unit);
+    set_words(roots->floor, plan->spectrum->bin_floor * plan->unit);
+    plan->unit = ldexp(sqrt(plan->unit), ROOT_BITS);
+    return chm_stored(plan->program, CHIMERA_INT32, roots, sizeof *roots / 4);
 }
 
 static void plan_curve(chm_spectrum_plan *plan, chm_format output)
@@ -131,7 +147,7 @@ static chm_spectrum_plan start_plan(chm_program *program, const chm_node *node)
                                     .filters = (uint32_t)bank->filters,
                                     .terms = (uint32_t)chm_term_count(bank)}};
     uint32_t length = (uint32_t)chm_count(node->inputs[1]);
-    plan.mixed = !spectrum->transformed && (length & (length - 1));
+    plan.mixed = spectrum->magnitudes || (!spectrum->transformed && (length & (length - 1)));
     if (plan.mixed)
         plan.p.points = length % 2 ? length : length / 2;
     if (plan.mixed && length % 2)
@@ -170,10 +186,13 @@ void chm_lower_spectrum(chm_program *program, const chm_node *node)
 {
     const chm_filterbank *bank = &node->as.spectrum.bank;
     chm_spectrum_plan plan = start_plan(program, node);
-    chm_buffer *operands[CHM_SPECTRUM_OPERANDS] = {0};
+    chm_buffer *operands[CHM_MAGNITUDE_SPECTRUM_OPERANDS] = {0};
     operands[CHM_SPECTRUM_X] = samples_of(program, node->inputs[0]);
     operands[CHM_SPECTRUM_Y] = chm_buffer_of(program, node->outputs[0]);
     chm_plan_transform(&plan, node->inputs[1], operands);
+    const bool magnitudes = node->as.spectrum.magnitudes;
+    if (magnitudes)
+        operands[CHM_SPECTRUM_ROOTS] = stored_roots(&plan);
     operands[CHM_SPECTRUM_ENDS] = chm_stored(program, CHIMERA_INT32, bank->ends, bank->filters);
     operands[CHM_SPECTRUM_TERMS] = stored_terms(&plan);
     chm_buffer *y = operands[CHM_SPECTRUM_Y];
@@ -183,9 +202,11 @@ void chm_lower_spectrum(chm_program *program, const chm_node *node)
             chm_temporary(program, chm_fx32_for(chm_format_reach(y->format)), y->count);
     plan_curve(&plan, operands[CHM_SPECTRUM_Y]->format);
     operands[CHM_SPECTRUM_CURVE] = stored_curve(&plan);
-    chm_instruction *instruction =
-        chm_add_instruction(program, plan.mixed ? CHM_OP_MIXED_SPECTRUM : CHM_OP_SPECTRUM, &plan.p,
-                            sizeof plan.p, operands, CHM_SPECTRUM_OPERANDS);
+    const uint32_t op = magnitudes   ? CHM_OP_MAGNITUDE_SPECTRUM
+                        : plan.mixed ? CHM_OP_MIXED_SPECTRUM
+                                     : CHM_OP_SPECTRUM;
+    chm_instruction *instruction = chm_add_instruction(
+        program, op, &plan.p, sizeof plan.p, operands, (size_t)CHM_SPECTRUM_OPERANDS + magnitudes);
     instruction->macs = (uint64_t)plan.p.clips * plan.p.frames * plan.p.terms;
     if (operands[CHM_SPECTRUM_Y] != y)
         chm_lower_curve(program, y, operands[CHM_SPECTRUM_Y], (chm_curve){with_silence, &quiet},

@@ -12,7 +12,7 @@ typedef struct chm_spectrum_plan {
     chm_spectrum_params p;
     double *window;  /* p.taps values */
     uint32_t *slots; /* of each bin from 0 to p.points */
-    bool mixed;      /* the op is MIXED_SPECTRUM */
+    bool mixed;      /* the transform is that of MIXED_SPECTRUM */
     double unit;     /* stored value / real value, at the stage planned so far */
 } chm_spectrum_plan;
 

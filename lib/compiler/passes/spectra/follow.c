@@ -32,11 +32,18 @@ static chm_spectral *start(chm_job *job, const chm_node *transform)
     return s;
 }
 
+static bool weigh_alike(const chm_spectrum *x, const chm_spectrum *y)
+{
+    return x->magnitudes == y->magnitudes && x->bin_bias == y->bin_bias &&
+           x->bin_floor == y->bin_floor;
+}
+
 bool chm_differ_only_in_filters(const chm_spectral *a, const chm_spectral *b)
 {
     const chm_spectrum *x = &a->spectrum, *y = &b->spectrum;
     return a->transform == b->transform && x->curve == y->curve && x->bias == y->bias &&
-           x->floor == y->floor && x->scale == y->scale && x->offset == y->offset;
+           x->floor == y->floor && x->scale == y->scale && x->offset == y->offset &&
+           weigh_alike(x, y);
 }
 
 /* ---- Moving elements ---- */
@@ -152,8 +159,9 @@ static chm_spectral *summed(chm_job *job, const summation *sum)
 {
     if (!is_linear(sum->from[0]))
         return NULL;
-    chm_spectral *s = chm_alloc(job, 1, sizeof *s);
-    *s = (chm_spectral){sum->from[0]->transform, true, {.curve = CHM_IDENTITY, .scale = 1}, NULL};
+    chm_spectral *s = chm_duplicate(job, sum->from[0], 1, sizeof *s);
+    s->spectrum.bank = (chm_filterbank){0};
+    s->spectrum.scale = 1;
     s->cells = chm_alloc(job, sum->outer * sum->results * sum->inner, sizeof(cell));
     chm_filterbank *bank = &s->spectrum.bank;
     struct {
@@ -185,7 +193,7 @@ static chm_spectral *reduced(chm_job *job, const chm_spectral *in, const chm_nod
 {
     const chm_reduce *reduce = &node->as.reduce;
     const chm_shape *shape = &node->inputs[0]->shape;
-    summation sum = {{in},
+    summation sum = {{chm_before_filters(job, in)},
                      chm_span(shape, 0, reduce->first),
                      chm_span(shape, reduce->first, reduce->end),
                      chm_span(shape, reduce->end, shape->rank),
@@ -213,7 +221,12 @@ static chm_spectral *filtered(chm_job *job, const chm_spectral *in, const chm_no
     const chm_tensor *weights = node->inputs[1], *bias = node->inputs[2];
     size_t results = (size_t)weights->shape.dims[0], length = (size_t)chm_last_dim(weights);
     chm_range biases = bias ? chm_range_of(bias->data, results) : (chm_range){0, 0};
-    summation sum = {{in}, chm_count(node->inputs[0]) / length, length, 1, results, weights->data};
+    summation sum = {{chm_before_filters(job, in)},
+                     chm_count(node->inputs[0]) / length,
+                     length,
+                     1,
+                     results,
+                     weights->data};
     chm_spectral *s = biases.low == biases.high ? summed(job, &sum) : NULL;
     if (s)
         s->spectrum.offset = biases.low;
@@ -223,7 +236,10 @@ static chm_spectral *filtered(chm_job *job, const chm_spectral *in, const chm_no
 static chm_spectral *added(chm_job *job, const chm_spectral *a, const chm_spectral *b,
                            const chm_node *node)
 {
+    a = chm_before_filters(job, a);
+    b = chm_before_filters(job, b);
     if (node->as.binary != CHM_ADD || !is_linear(b) || a->transform != b->transform ||
+        !weigh_alike(&a->spectrum, &b->spectrum) ||
         !chm_same_shape(&node->inputs[0]->shape, &node->inputs[1]->shape))
         return NULL;
     return summed(job, &(summation){{a, b}, chm_count(node->outputs[0]), 2, 1, 1, NULL});

@@ -105,7 +105,10 @@ static chm_tensor *make_spectrum(chm_graph *graph, const chm_node *transform, ch
     spectrum.hop = transform->as.stft.hop;
     spectrum.before = signal.before;
     spectrum.emphasis = signal.emphasis;
-    chm_scale_bank(graph->job, &spectrum.bank, signal.gain * signal.gain);
+    const double power = signal.gain * signal.gain;
+    spectrum.bin_bias /= power;
+    spectrum.bin_floor /= power;
+    chm_scale_bank(graph->job, &spectrum.bank, spectrum.magnitudes ? fabs(signal.gain) : power);
     return chm_spectrum_of(graph, x, transform->inputs[1], &spectrum, dims[1]);
 }
 

@@ -23,7 +23,8 @@ chm_signal chm_trace_signal(chm_tensor *x);
 
 /* What a tensor holds. Element i belongs to frame cells[i].frame, counted through all clips, and is
  * the result of filter cells[i].row of `spectrum`. Here filters weigh the squares of parts: "bin"
- * 2k is the real part of bin k and 2k + 1 the imaginary. Before squaring, a row is such a part. */
+ * 2k is the real part of bin k and 2k + 1 the imaginary. Before squaring, a row is such a part.
+ * With `magnitudes`, both parts of a bin carry the weight of its magnitude. */
 typedef struct chm_spectral {
     const chm_node *transform;
     bool squared;
@@ -38,6 +39,10 @@ bool chm_differ_only_in_filters(const chm_spectral *a, const chm_spectral *b);
 
 /* NULL if no spectrum could give the result. */
 chm_spectral *chm_apply_to_spectrum(chm_job *job, const chm_spectral *in, chm_unary f);
+
+/* If `in` holds the magnitudes of single bins, the same with the root taken before its filters, so
+ * that sums of them can be followed. Otherwise `in`. */
+const chm_spectral *chm_before_filters(chm_job *job, const chm_spectral *in);
 
 /* By tensor id: what the layers that spell a transform give, and otherwise NULL. Adds a transform
  * node for each, which nothing reads. */

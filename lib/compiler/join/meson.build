@@ -1,0 +1,6 @@
+compiler_sources += files(
+  'audio.c',
+  'features.c',
+  'frames.c',
+  'join.c',
+)
