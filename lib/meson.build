@@ -13,6 +13,7 @@ base_sources = files(
   'base/names.c',
   'base/numbers.c',
   'base/path.c',
+  'base/redirect.c',
   'base/texts.c',
   'base/unicode.c',
   'system/posix.c',

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "lib/base/redirect.h"
+
 enum {
     GAP = 2,
     MAX_NAME_BYTES = 56,
@@ -34,13 +36,13 @@ static void print_row(const char *row, const char *alignment, const int *widths)
         bool right = alignment[column] == 'r';
         owed += right ? spare : 0;
         if (length > 0) {
-            printf("%*s%.*s", owed, "", (int)length, row);
+            fprintf(chm_results(), "%*s%.*s", owed, "", (int)length, row);
             owed = 0;
         }
         owed += GAP + (right ? 0 : spare);
         row += length + (row[length] == '\t');
     }
-    putchar('\n');
+    fputc('\n', chm_results());
 }
 
 void chm_print_columns(chm_job *job, const char *alignment, const chm_texts *rows)

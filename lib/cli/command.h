@@ -34,6 +34,13 @@ typedef struct chm_command {
     void (*run)(chm_cli *cli);
 } chm_command;
 
+/* A program that runs a command inside itself, and hears what would go to stderr. */
+typedef struct chm_listener {
+    void (*warn)(void *context, const char *file, const char *message);
+    bool (*wants_to_stop)(void *context); /* asked whenever there is progress */
+    void *context;
+} chm_listener;
+
 /* One call of a program. */
 struct chm_cli {
     chm_job *job;
@@ -47,6 +54,7 @@ struct chm_cli {
     int status; /* to exit with */
     bool progress_shown;
     double progress_time;
+    const chm_listener *listener; /* NULL in a program of its own */
 };
 
 /* The whole of a program with these commands, up to a NULL. One command alone is not named on the

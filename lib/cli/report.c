@@ -20,6 +20,11 @@ void chm_show_progress(void *cli, const char *stage, size_t done, size_t total)
     if (call->progress_time > 0 && now - call->progress_time < 0.1)
         return;
     call->progress_time = now;
+    if (call->listener) {
+        if (call->listener->wants_to_stop(call->listener->context))
+            chm_fail(call->job, "interrupted");
+        return;
+    }
     if (!chm_os_is_terminal(stderr))
         return;
     if (total > 0)
@@ -39,6 +44,8 @@ static void start_message(chm_cli *cli)
 
 void chm_report_failure(chm_cli *cli)
 {
+    if (cli->listener)
+        chm_fail(cli->job, "%s", chm_job_error(cli->job));
     start_message(cli);
     fprintf(stderr, "%s: %s\n", cli->program, chm_job_error(cli->job));
     if (cli->status == 0)
@@ -47,6 +54,10 @@ void chm_report_failure(chm_cli *cli)
 
 void chm_warn(chm_cli *cli, const char *file, const char *message)
 {
+    if (cli->listener) {
+        cli->listener->warn(cli->listener->context, file, message);
+        return;
+    }
     start_message(cli);
     fprintf(stderr, "%s: warning: %s: %s\n", cli->program, file, message);
 }

@@ -1,10 +1,11 @@
-/* What goes to stderr: errors, warnings and progress. */
+/* What goes to stderr, or to the call's listener: errors, warnings and progress. */
 #ifndef CHM_REPORT_H
 #define CHM_REPORT_H
 
 #include "lib/cli/command.h"
 
-/* Prints the job's error, and makes the exit status a failure. */
+/* Prints the job's error, and makes the exit status a failure. With a listener, it ends the call.
+ */
 void chm_report_failure(chm_cli *cli);
 void chm_warn(chm_cli *cli, const char *file, const char *message);
 

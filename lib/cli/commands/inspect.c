@@ -1,6 +1,7 @@
 #include <stdio.h>
 
 #include "lib/base/json.h"
+#include "lib/base/redirect.h"
 #include "lib/cli/columns.h"
 #include "lib/cli/commands/commands.h"
 #include "lib/cli/flags.h"
@@ -151,7 +152,7 @@ static void print_json(chm_job *job, const chm_header *blob)
     chm_signature signature = chm_signature_of_blob(job, blob);
     chm_plan_view plan = chm_view_plan(job, blob);
     const chm_footprint footprint = chm_footprint_of(job, blob);
-    chm_json json = {.stream = stdout};
+    chm_json json = {.stream = chm_results()};
     chm_json_open(&json, NULL, '{');
     chm_json_count(&json, "arena_bytes", blob->arena_bytes);
     chm_json_count(&json, "blob_bytes", blob->blob_bytes);

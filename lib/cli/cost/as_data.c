@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "lib/base/json.h"
+#include "lib/base/redirect.h"
 #include "lib/cli/cost/study.h"
 #include "lib/cli/graph/model.h"
 #include "lib/cost/hardware.h"
@@ -60,7 +61,7 @@ static void put_nodes(chm_json *json, const chm_study *study)
 
 void chm_print_cost_json(const chm_study *study)
 {
-    chm_json json = {.stream = stdout};
+    chm_json json = {.stream = chm_results()};
     chm_json_open(&json, NULL, '{');
     put_point(&json, &study->base);
     chm_json_count(&json, "convolution_macs", study->convolution_macs);

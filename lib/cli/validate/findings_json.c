@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "lib/base/json.h"
+#include "lib/base/redirect.h"
 #include "lib/cli/columns.h"
 #include "lib/cli/graph/verdict.h"
 #include "lib/cli/validate/findings.h"
@@ -59,7 +60,7 @@ static double share_of(size_t part, size_t whole)
 void chm_print_findings_json(chm_job *job, const chm_findings *findings)
 {
     const chm_layer *loss = chm_first_loss(findings->layers);
-    chm_json json = {.stream = stdout};
+    chm_json json = {.stream = chm_results()};
     chm_json_open(&json, NULL, '{');
     chm_json_number(&json, "agreement",
                     share_of(findings->agreements, findings->classifies ? findings->count : 0));
