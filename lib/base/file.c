@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "lib/base/redirect.h"
 #include "lib/system/system.h"
 
 enum {
@@ -105,12 +106,22 @@ static chm_bytes copy_and_close(chm_job *job, source *file, size_t limit)
 
 chm_bytes chm_read_file(chm_job *job, const char *path, size_t limit)
 {
+    const chm_bytes *held = chm_redirected_input(path);
+    if (held) {
+        check_size(job, path, held->size, limit);
+        return (chm_bytes){chm_duplicate(job, held->data, held->size, 1), held->size};
+    }
     chm_note_input(job, path);
     return copy_and_close(job, open_source(job, path, limit), limit);
 }
 
 chm_file chm_open_file(chm_job *job, const char *path, size_t limit)
 {
+    const chm_bytes *held = chm_redirected_input(path);
+    if (held) {
+        check_size(job, path, held->size, limit);
+        return (chm_file){*held, NULL};
+    }
     source *file = open_source(job, path, limit);
     file->mapping = file->size ? chm_os_map(file->stream, file->size) : NULL;
     if (!file->mapping)

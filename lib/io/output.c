@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/base/redirect.h"
 #include "lib/io/folder.h"
 #include "lib/system/system.h"
 
@@ -85,6 +86,9 @@ chm_output *chm_output_open(chm_job *job, const char *path)
     /* The names live in a child made first, so that they outlast the clean-up. */
     *output = (chm_output){.job = chm_job_child(job), .path = path};
     chm_defer(job, discard, output);
+    output->stream = chm_take_redirected_output(path);
+    if (output->stream)
+        return output;
     chm_file_kind kind = chm_os_status(path).kind;
     if (kind == CHM_FOLDER || kind == CHM_DEVICE)
         output->stream = chm_os_open(path, CHM_TO_WRITE);

@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "lib/base/redirect.h"
 #include "lib/cli/columns.h"
 #include "lib/cli/commands/commands.h"
 #include "lib/cli/cores.h"
@@ -138,21 +139,22 @@ static void print_ranges(chm_job *job, const chm_graph *graph)
         for (size_t i = 0; i < node->output_count; i++)
             add_tensor_row(job, &rows, node->outputs[i]);
     chm_print_columns(job, "llrrl", &rows);
-    putchar('\n');
+    fputc('\n', chm_results());
 }
 
 static void print_accuracy(chm_job *job, const chm_accuracy *a)
 {
-    printf("\nSNR against float: %.1f dB", a->least);
+    fprintf(chm_results(), "\nSNR against float: %.1f dB", a->least);
     bool several = a->held_out || a->softmax;
     if (several)
-        printf(", the least of %.1f", a->snr);
-    printf(" on %s%s", several ? "all " : "", chm_counted(job, a->samples, "sample"));
+        fprintf(chm_results(), ", the least of %.1f", a->snr);
+    fprintf(chm_results(), " on %s%s", several ? "all " : "",
+            chm_counted(job, a->samples, "sample"));
     if (a->held_out)
-        printf(", %.1f on %zu held out", a->held_out_snr, a->held_out);
+        fprintf(chm_results(), ", %.1f on %zu held out", a->held_out_snr, a->held_out);
     if (a->softmax)
-        printf(", %.1f before the softmax", a->logit_snr);
-    putchar('\n');
+        fprintf(chm_results(), ", %.1f before the softmax", a->logit_snr);
+    fputc('\n', chm_results());
 }
 
 static void print_result(chm_cli *cli, const chm_compiled *result)
@@ -161,7 +163,7 @@ static void print_result(chm_cli *cli, const chm_compiled *result)
         print_ranges(cli->job, result->graph);
     chm_print_summary(cli->job, chm_flag_text(cli, "-o"), result->blob);
     for (size_t i = 0; i < result->notes.count; i++)
-        printf("%s%s\n", i == 0 ? "\n" : "", result->notes.items[i]);
+        fprintf(chm_results(), "%s%s\n", i == 0 ? "\n" : "", result->notes.items[i]);
     if (result->accuracy.samples)
         print_accuracy(cli->job, &result->accuracy);
     for (size_t i = 0; i < result->warnings.count; i++)
