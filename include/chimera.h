@@ -54,7 +54,10 @@ typedef enum chimera_status {
     CHIMERA_WRONG_STATE = 15,
     CHIMERA_NOT_A_NUMBER = 16,
     CHIMERA_DOES_NOT_FIT = 17,
-    CHIMERA_BUILD_FAILED = 18
+    CHIMERA_BUILD_FAILED = 18,
+    CHIMERA_NO_ANSWER = 19,
+    CHIMERA_WRONG_ANSWER = 20,
+    CHIMERA_WRONG_PORTS = 21
 } chimera_status;
 
 CHIMERA_API const char *chimera_status_text(chimera_status status);
@@ -209,6 +212,41 @@ typedef struct chimera_op chimera_op;
 CHIMERA_API chimera_status chimera_load_subset(const void *blob, size_t blob_size, void *arena,
                                                size_t arena_size, const chimera_op *const *ops,
                                                const chimera_options *options, chimera **model);
+
+/* ---- Field updates ---- */
+
+/* Set `size`; a call fills in the rest. Later releases may add fields at the end. */
+typedef struct chimera_blob_info {
+    size_t size;      /* sizeof(chimera_blob_info) */
+    size_t blob_size; /* without whatever follows the blob in its slot */
+    size_t arena_size;
+    const char *tuning;    /* as chimera_tuning */
+    size_t fallback_nodes; /* as chimera_fallback_nodes: 0 if the tuning suits this processor */
+    /* With CHIMERA_MISSING_OP, the first. Its name is NULL if it is newer than this runtime. */
+    const char *missing_op;
+    uint32_t missing_op_number;
+    /* Equal for blobs whose inputs and outputs have the same types, shapes, scales and sample
+     * rates and, where there are several, the same names. */
+    uint32_t ports_hash;
+} chimera_blob_info;
+
+/* Make all the checks of chimera_load_with and chimera_load_subset that need no arena, and touch no
+ * model. `options` and `info` may be NULL. CHIMERA_MISSING_OP still fills in `info`, but for
+ * `fallback_nodes`. The checksum finds damage; it is no signature. */
+CHIMERA_API chimera_status chimera_verify(const void *blob, size_t blob_size,
+                                          const chimera_options *options, chimera_blob_info *info);
+CHIMERA_API chimera_status chimera_verify_subset(const void *blob, size_t blob_size,
+                                                 const chimera_op *const *ops,
+                                                 const chimera_options *options,
+                                                 chimera_blob_info *info);
+
+/* The value of `compile --metadata KEY=VALUE`. NULL if there is none, or the blob is damaged. */
+CHIMERA_API const char *chimera_metadata(const void *blob, size_t blob_size, const char *key);
+
+/* Runs the graph on inputs that it makes up, and compares what every node writes with the blob's
+ * known answer: CHIMERA_OK, CHIMERA_WRONG_ANSWER or CHIMERA_NO_ANSWER. It overwrites all bound
+ * buffers, INPUTS TOO, so each must be writable and apart from the others. It resets the state. */
+CHIMERA_API chimera_status chimera_self_test(chimera *model);
 
 #ifdef __cplusplus
 }

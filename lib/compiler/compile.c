@@ -1,5 +1,6 @@
 #include "lib/compiler/compile.h"
 
+#include "lib/compiler/known_answer.h"
 #include "lib/compiler/lower/lower.h"
 #include "lib/compiler/program/write.h"
 #include "lib/compiler/quantise/check.h"
@@ -128,6 +129,7 @@ chm_compiled chm_compile(const chm_graph *source, const chm_compile_options *opt
     if (chm_verify_records(blob, &error) != CHIMERA_OK)
         chm_fail(job, "%s is beyond what a blob can describe",
                  error.name ? error.name : "the graph");
+    chm_record_answer(job, (chm_header *)blob, options, &result.notes);
 
     result.blob = blob;
     result.blob_size = blob->blob_bytes;

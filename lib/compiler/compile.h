@@ -29,6 +29,12 @@ typedef struct chm_ranges {
     size_t count;
 } chm_ranges;
 
+typedef enum chm_answer_choice {
+    CHM_ANSWER_AUTO, /* unless the graph is large */
+    CHM_ANSWER_YES,
+    CHM_ANSWER_NO
+} chm_answer_choice;
+
 /* All zeros is the default. */
 typedef struct chm_compile_options {
     chm_samples calibration;
@@ -45,6 +51,8 @@ typedef struct chm_compile_options {
     uint32_t weight_bits; /* 2 to 8; 0 leaves it open */
     bool no_names;
     chm_texts labels;
+    chm_texts metadata; /* the user's own, each as KEY=VALUE */
+    chm_answer_choice known_answer;
     chm_source_options source; /* recorded in the blob */
     void (*progress)(void *context, const char *stage, size_t done, size_t total);
     void *progress_context;

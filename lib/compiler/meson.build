@@ -3,6 +3,7 @@ compiler_sources = files(
   'frontend.c',
   'import.c',
   'inputs.c',
+  'known_answer.c',
   'port_types.c',
   'ranges_file.c',
   'refusals.c',

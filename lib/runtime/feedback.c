@@ -10,7 +10,7 @@ CHM_SELDOM static bool assigns_from(const char *option, const char *name)
     return !*name && *option == '=';
 }
 
-static bool is_fed_back(const chm_header *blob, uint32_t port)
+CHM_SELDOM bool chm_is_fed_back(const chm_header *blob, uint32_t port)
 {
     const chm_entry_record *entries = chm_at(blob, blob->metadata.offset);
     for (uint32_t i = 0; i < blob->metadata.count; i++) {
@@ -41,7 +41,7 @@ static bool is_only_written(const chimera *model, uint32_t port)
 
 CHM_SELDOM bool chm_drop_port(chimera *model, uint32_t port)
 {
-    if (port < model->blob->input_count || !is_fed_back(model->blob, port) ||
+    if (port < model->blob->input_count || !chm_is_fed_back(model->blob, port) ||
         !is_only_written(model, port))
         return false;
     model->bindings[port] = model;

@@ -5,6 +5,8 @@
 
 #include "lib/runtime/instance.h"
 
+bool chm_is_fed_back(const chm_header *blob, uint32_t port);
+
 /* False, with nothing changed, if the port is not fed back or the graph depends on its buffer. */
 bool chm_drop_port(chimera *model, uint32_t port);
 

@@ -20,6 +20,16 @@ _Static_assert(sizeof(struct chimera) <= CHM_INSTANCE_BYTES && sizeof(void *) <=
 chimera_status chm_report(chimera_error *error, chimera_status status, const char *name,
                           size_t needed);
 
+/* What a load goes on with, once a blob has passed every check that needs no arena. */
+typedef struct chm_checked {
+    chimera_options options;
+    size_t arena_size;
+    chm_backend backend;
+} chm_checked;
+
+chimera_status chm_check_blob(const void *blob, size_t blob_size, const chimera_op *const *ops,
+                              const chimera_options *options, chm_checked *checked);
+
 const struct chimera_kernel *chm_find_kernel(const chimera_options *options, const char *name);
 
 /* Where extra threads' scratch starts in the arena, and how far apart. */

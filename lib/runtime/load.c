@@ -63,6 +63,25 @@ CHM_SELDOM chm_backend chm_choose_backend(const char *name)
     return CHM_BACKENDS;
 }
 
+CHM_SELDOM chimera_status chm_check_blob(const void *blob, size_t blob_size,
+                                         const chimera_op *const *ops,
+                                         const chimera_options *options, chm_checked *checked)
+{
+    const chm_header *header = blob;
+    chimera_options *full = &checked->options;
+    chimera_status status = load_measure(blob, blob_size, options, full, &checked->arena_size);
+    if (status == CHIMERA_OK)
+        status = chm_verify_records(header, full->error);
+    for (uint32_t i = 0; status == CHIMERA_OK && i < header->nodes.count; i++)
+        status = chm_verify_node(header, i, ops, full);
+    if (status != CHIMERA_OK)
+        return status;
+    checked->backend = chm_choose_backend(full->backend);
+    if (checked->backend == CHM_BACKENDS)
+        return chm_report(full->error, CHIMERA_NO_BACKEND, full->backend, 0);
+    return CHIMERA_OK;
+}
+
 static chimera_status check_setting(const void *arena, size_t arena_size, size_t needed,
                                     const chimera_options *options)
 {
@@ -86,28 +105,20 @@ CHM_SELDOM chimera_status chimera_load_subset(const void *blob, size_t blob_size
     if (!model || !ops)
         return CHIMERA_BAD_ARGUMENT;
     const chm_header *header = blob;
-    chimera_options full;
-    size_t needed = 0;
-    chimera_status status = load_measure(blob, blob_size, options, &full, &needed);
-    /* The checksum comes first, so that damage is not mistaken for a small arena. */
+    chm_checked checked;
+    /* The arena comes last, so that a small one hides neither damage nor a missing op. */
+    chimera_status status = chm_check_blob(blob, blob_size, ops, options, &checked);
     if (status == CHIMERA_OK)
-        status = chm_verify_records(header, full.error);
-    if (status == CHIMERA_OK)
-        status = check_setting(arena, arena_size, needed, &full);
-    for (uint32_t i = 0; status == CHIMERA_OK && i < header->nodes.count; i++)
-        status = chm_verify_node(header, i, ops, &full);
+        status = check_setting(arena, arena_size, checked.arena_size, &checked.options);
     if (status != CHIMERA_OK)
         return status;
-    chm_backend backend = chm_choose_backend(full.backend);
-    if (backend == CHM_BACKENDS)
-        return chm_report(full.error, CHIMERA_NO_BACKEND, full.backend, 0);
 
     chimera *instance = chm_memset(arena, 0, chm_instance_bytes(header->ports.count));
     instance->blob = header;
     instance->ops = ops;
     instance->data = (uint8_t *)arena + chm_instance_bytes(header->ports.count);
-    instance->options = full;
-    instance->backend = backend;
+    instance->options = checked.options;
+    instance->backend = checked.backend;
     *model = instance;
     return chimera_reset(instance);
 }

@@ -12,3 +12,9 @@ chimera_status chimera_load(const void *blob, size_t blob_size, void *arena, siz
 {
     return chimera_load_with(blob, blob_size, arena, arena_size, NULL, model);
 }
+
+chimera_status chimera_verify(const void *blob, size_t blob_size, const chimera_options *options,
+                              chimera_blob_info *info)
+{
+    return chimera_verify_subset(blob, blob_size, chm_all_ops, options, info);
+}

@@ -22,6 +22,9 @@ const char *chimera_status_text(chimera_status status)
         [CHIMERA_NOT_A_NUMBER] = "a value is NaN",
         [CHIMERA_DOES_NOT_FIT] = "an op does not fit the hardware's local memory",
         [CHIMERA_BUILD_FAILED] = "the pipeline could not be built",
+        [CHIMERA_NO_ANSWER] = "the blob has no known answer",
+        [CHIMERA_WRONG_ANSWER] = "the self-test gave a wrong answer",
+        [CHIMERA_WRONG_PORTS] = "the graph has other inputs or outputs",
     };
     return (size_t)status < sizeof texts / sizeof *texts ? texts[status] : "unknown status";
 }

@@ -32,4 +32,23 @@ chimera_status chm_run_node(chimera *model, const chm_cursor *at);
 /* Where a tensor of the model's blob is, once its port, if it has one, is bound. */
 void *chm_tensor_data(const chimera *model, const chm_tensor_record *tensor);
 
+/* Metadata: what the user's own keys start with, and the key of the known answer. */
+#define CHM_USER_KEY "user."
+#define CHM_ANSWER_KEY "known_answer"
+
+/* The rest of `text` if it starts with `prefix`, or else NULL. */
+const char *chm_after(const char *text, const char *prefix);
+
+/* The value of the first entry whose key is `prefix` and then `key`, or NULL. */
+const char *chm_find_entry(const chm_header *blob, const char *prefix, const char *key);
+
+/* Carries a hash on over any number of bytes. */
+uint32_t chm_hash(uint32_t hash, const void *data, size_t bytes);
+
+/* That of chimera_blob_info, for a blob whose records are verified. */
+uint32_t chm_ports_hash(const chm_header *blob);
+
+/* Does the runs of a self-test, with its effects on the model and the bound buffers. */
+chimera_status chm_find_answer(chimera *model, uint32_t runs, uint32_t *answer);
+
 #endif

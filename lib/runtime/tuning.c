@@ -30,11 +30,7 @@ static const char *tuning_shown_by(const chm_header *blob, const chm_node_record
 
 const char *chm_blob_tuning(const chm_header *blob)
 {
-    const chm_entry_record *entries = chm_at(blob, blob->metadata.offset);
-    for (uint32_t i = 0; i < blob->metadata.count; i++)
-        if (chm_same_text(chm_text_at(blob, entries[i].key), "tune"))
-            return chm_text_at(blob, entries[i].value);
-    const char *name = NULL;
+    const char *name = chm_find_entry(blob, "", "tune");
     for (uint32_t i = 0; !name && i < blob->nodes.count; i++)
         name = tuning_shown_by(blob, &chm_nodes(blob)[i]);
     return name;

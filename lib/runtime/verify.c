@@ -1,6 +1,7 @@
 /* Proves that a blob, whatever it holds, is safe to run. */
 #include "chimera/custom.h"
 #include "lib/runtime/instance.h"
+#include "ops/all.h"
 #include "ops/core/codes.h"
 
 chimera_status chm_report(chimera_error *error, chimera_status status, const char *name,
@@ -202,6 +203,8 @@ CHM_SELDOM chimera_status chm_verify_node(const chm_header *blob, uint32_t index
     if (node->op == CHM_OP_CUSTOM) {
         name = chm_text_at(blob, node->custom);
         call.custom = chm_find_kernel(options, name);
+    } else if (!op && chm_op_name(node->op)) {
+        name = chm_op_name(node->op);
     }
     if (!op || (node->op == CHM_OP_CUSTOM && !call.custom))
         return report_node(options->error, CHIMERA_MISSING_OP, name, index);

@@ -43,6 +43,9 @@ static void run_with(chm_job *job, const chm_header *blob, size_t size, chimera_
     runner->model->options.hook = NULL;
     if (finished)
         chimera_run(runner->model);
+    runner->model->options.hook = stop_in_time;
+    if (finished && blob->nodes.count)
+        chimera_self_test(runner->model);
     for (size_t i = 0; chimera_label(runner->model, i); i++)
         chm_text(job, "%s", chimera_label(runner->model, i));
 }
@@ -66,6 +69,9 @@ void fuzz_blob(chm_job *job, void *argument)
         blob->checksum =
             chm_checksum(chm_at(blob, CHM_CHECKED_FROM), blob->blob_bytes - CHM_CHECKED_FROM);
     estimate(job, blob, bytes->size);
+    chimera_verify(blob, bytes->size, NULL,
+                   &(chimera_blob_info){.size = sizeof(chimera_blob_info)});
+    chimera_metadata(blob, bytes->size, "version");
     chimera_options options = {.size = sizeof options, .threads = 2, .parallel_for = in_turn};
     run_with(job, blob, bytes->size, options);
     chm_recorded_options(job, blob);

@@ -8,4 +8,5 @@ sources = files(
   'stack_test.c',
   'state_test.c',
   'tuning_test.c',
+  'updates_test.c',
 )

@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+enum {
+    MOST_SELF_TESTED_MACS = 20000000
+};
+
 static results new_results(const chm_graph *graph, size_t samples)
 {
     results all = {0};
@@ -53,6 +57,8 @@ static results run_with(const chm_compiled *compiled, chm_samples samples, bool 
     chm_job *job = chm_job_child(test_job());
     chm_runner *runner = chm_runner_new(job, blob, compiled->blob_size, options);
     size_t state_end = chm_instance_bytes(blob->ports.count) + blob->state.count;
+    if (options && compiled->graph->source_macs < MOST_SELF_TESTED_MACS)
+        cr_assert_neq(chimera_self_test(runner->model), CHIMERA_WRONG_ANSWER);
     for (size_t i = state_end; i < runner->arena_size; i++)
         ((uint8_t *)runner->model)[i] = (uint8_t)(i * 151 + i / 7);
     double **inputs = chm_input_arrays(job, graph), *at = all.values;

@@ -24,6 +24,23 @@ enum {
     FILES
 };
 
+static chm_texts metadata_of(chm_cli *cli)
+{
+    const chm_texts entries = chm_flag_texts(cli, "--metadata");
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *entry = entries.items[i];
+        const size_t length = strcspn(entry, "=");
+        if (length == 0 || !entry[length])
+            chm_wrong_call(
+                cli, chm_text(cli->job, "--metadata takes the form KEY=VALUE, not '%s'", entry));
+        for (size_t k = 0; k < i; k++)
+            if (strncmp(entries.items[k], entry, length + 1) == 0)
+                chm_wrong_call(cli, chm_text(cli->job, "--metadata gives '%.*s' twice; keep one",
+                                             (int)length, entry));
+    }
+    return entries;
+}
+
 static chm_compile_options options_of(chm_cli *cli)
 {
     chm_compile_options options = {.progress = chm_show_progress, .progress_context = cli};
@@ -42,6 +59,9 @@ static chm_compile_options options_of(chm_cli *cli)
     options.no_fuse = chm_has_flag(cli, "--no-fuse");
     options.no_prune = chm_has_flag(cli, "--no-prune");
     options.labels = chm_labels_of(cli);
+    options.metadata = metadata_of(cli);
+    int answer = chm_flag_choice(cli, "--known-answer");
+    options.known_answer = answer < 0 ? CHM_ANSWER_AUTO : (chm_answer_choice)answer;
     options.source = chm_source_options_of(cli);
     if (!chm_has_flag(cli, "--calib"))
         chm_refuse_flags(cli, chm_input_flags, "applies to calibration data; add --calib FILE");
@@ -211,6 +231,10 @@ static const chm_flag flags[] = {
     {"--weight-bits", "N", "pack weights in 2 to 8 bits; tiny and depthwise layers keep 8", false},
     {"--no-names", NULL, "leave out the names of nodes and inner tensors", false},
     {"--max-arena", "BYTES", "reorder the work to fit an arena, such as 256kB", false},
+    {"--metadata", "KEY=VALUE", "text of your own for the blob to carry, such as version=1.2",
+     true},
+    {"--known-answer", "auto|yes|no",
+     "whether the blob can test itself; auto leaves out graphs of over 2^30 MACs", false},
     {"--threads", "N", "compile on N threads, not on every core; the blob is the same", false},
     {"--no-fuse", NULL, "keep to the plain ops", false},
     {"--no-prune", NULL, "keep rows that no output needs", false},

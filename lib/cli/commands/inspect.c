@@ -147,6 +147,18 @@ static void put_nodes(chm_json *json, const chm_header *blob, const chm_plan_vie
     chm_json_close(json, ']');
 }
 
+static void put_metadata(chm_json *json, const chm_header *blob)
+{
+    const chm_entry_record *entries = chm_at(blob, blob->metadata.offset);
+    chm_json_open_line(json, "metadata", '{');
+    for (uint32_t i = 0; i < blob->metadata.count; i++) {
+        const char *key = chm_after(chm_text_at(blob, entries[i].key), CHM_USER_KEY);
+        if (key)
+            chm_json_text(json, key, chm_text_at(blob, entries[i].value));
+    }
+    chm_json_close(json, '}');
+}
+
 static void print_json(chm_job *job, const chm_header *blob)
 {
     chm_signature signature = chm_signature_of_blob(job, blob);
@@ -162,6 +174,8 @@ static void print_json(chm_job *job, const chm_header *blob)
     chm_json_count(&json, "peak_node", plan.peak);
     chm_json_text(&json, "tuning", chm_blob_tuning(blob));
     chm_json_count(&json, "fallback_nodes", chm_fallback_count(blob));
+    chm_json_truth(&json, "known_answer", chm_find_entry(blob, "", CHM_ANSWER_KEY) != NULL);
+    chm_json_count(&json, "ports_hash", chm_ports_hash(blob));
     put_footprint(&json, &footprint);
     put_slots(&json, "inputs", signature.inputs, signature.input_count);
     put_slots(&json, "outputs", signature.outputs, signature.output_count);
@@ -170,6 +184,7 @@ static void print_json(chm_job *job, const chm_header *blob)
         chm_json_text(&json, NULL, signature.labels.items[i]);
     chm_json_close(&json, ']');
     put_nodes(&json, blob, &plan, &footprint);
+    put_metadata(&json, blob);
     chm_json_close(&json, '}');
 }
 

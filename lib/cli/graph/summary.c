@@ -75,6 +75,18 @@ static void add_footprint(chm_job *job, chm_texts *rows, const chm_header *blob)
                              roughly(job, f.instructions), f.board->name, gap));
 }
 
+static void add_metadata(chm_job *job, chm_texts *rows, const chm_header *blob)
+{
+    const chm_entry_record *entries = chm_at(blob, blob->metadata.offset);
+    for (uint32_t i = 0; i < blob->metadata.count; i++) {
+        const char *key = chm_after(chm_text_at(blob, entries[i].key), CHM_USER_KEY);
+        if (key)
+            chm_append_text(job, rows,
+                            chm_text(job, "Metadata\t%s=%s", chm_shortened(job, key),
+                                     chm_shortened(job, chm_text_at(blob, entries[i].value))));
+    }
+}
+
 void chm_print_summary(chm_job *job, const char *path, const chm_header *blob)
 {
     chm_signature signature = chm_signature_of_blob(job, blob);
@@ -86,6 +98,7 @@ void chm_print_summary(chm_job *job, const char *path, const chm_header *blob)
     add_slots(job, &rows, "Output", signature.outputs, signature.output_count);
     if (signature.labels.count)
         chm_append_text(job, &rows, chm_text(job, "Labels\t%s", chm_joined(job, signature.labels)));
+    add_metadata(job, &rows, blob);
     chm_append_text(job, &rows,
                     chm_text(job, "MACs\t%s in the source, %s executed",
                              chm_grouped(job, chm_value64(blob->source_macs)),

@@ -1,7 +1,9 @@
 /* Writes a blob's metadata, and reads the options back. */
 #include "lib/base/path.h"
+#include "lib/compiler/known_answer.h"
 #include "lib/compiler/program/write.h"
 #include "lib/compiler/quantise/ports.h"
+#include "lib/runtime/tools.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -106,6 +108,16 @@ static void add_frontend(chm_job *job, chm_metadata *metadata, const chm_source_
                   chm_text(job, "%zu %zu", source->frame_step, source->chunk));
 }
 
+static void add_user_entries(chm_job *job, chm_metadata *metadata, chm_texts entries)
+{
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *entry = entries.items[i];
+        const size_t length = strcspn(entry, "=");
+        add_entry(job, metadata, chm_text(job, CHM_USER_KEY "%.*s", (int)length, entry),
+                  entry + length + (entry[length] != 0));
+    }
+}
+
 chm_metadata chm_metadata_of(const chm_program *program, const chm_compile_options *options)
 {
     chm_job *job = program->job;
@@ -133,6 +145,9 @@ chm_metadata chm_metadata_of(const chm_program *program, const chm_compile_optio
     for (size_t s = 0; s < program->instruction_count; s++)
         if (program->instructions[s] == program->peak)
             add_entry(job, &metadata, "peak_node", chm_text(job, "%zu", s));
+    add_user_entries(job, &metadata, options->metadata);
+    if (chm_blank_answer(options)) /* it must be the last */
+        add_entry(job, &metadata, CHM_ANSWER_KEY, chm_blank_answer(options));
     return metadata;
 }
 
