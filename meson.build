@@ -19,8 +19,10 @@ libm = cc.find_library('m', required: false)
 bare_metal = host_machine.system() == 'none'
 
 # Those of libchimera.a. CMakeLists.txt reads the same list.
+source_list = files('sources.txt')
 runtime_sources = files(import('fs').read('sources.txt').split())
 
+subdir('packaging/bundle')
 subdir('lib')
 
 if not bare_metal

@@ -23,27 +23,11 @@ pkgconfig.generate(
   variables: {'graphdir': '${prefix}' / get_option('datadir') / 'chimera'},
 )
 
-if bare_metal
-  subdir_done()
-endif
-
-# The compiler uses the runtime's internals, so both are always linked statically.
-meson.override_dependency('chimera-compiler',
-  declare_dependency(
-    include_directories: public_includes,
-    link_with: [compiler, runtime],
-    dependencies: libm,
-  ),
-)
-pkgconfig.generate(
-  name: 'chimera-compiler',
-  description: 'Builds graphs for chimera',
-  libraries: ['${libdir}/libchimera-compiler.a', '${libdir}/libchimera.a', '-lm'],
-)
+system_libraries = host_machine.system() == 'windows' ? ['-lm'] : ['-lm', '-pthread']
 
 prefix = get_option('prefix')
 cmake_dir = get_option('libdir') / 'cmake/chimera'
-foreach name : ['chimera-config.cmake', 'chimera-config-version.cmake']
+foreach name : ['chimera-config.cmake', 'chimera-config-version.cmake', 'chimera-target.cmake']
   configure_file(
     input: name + '.in',
     output: name,
@@ -54,7 +38,42 @@ foreach name : ['chimera-config.cmake', 'chimera-config-version.cmake']
       'datadir': prefix / get_option('datadir'),
       'includedir': prefix / get_option('includedir'),
       'api_library': import('fs').name(api.full_path()),
+      'program': bare_metal ? '' : import('fs').name(cli.full_path()),
+      'has_tools': bare_metal ? 'FALSE' : 'TRUE',
+      'system_libraries': ';'.join(system_libraries),
+      'system': host_machine.system(),
+      'cpu_family': host_machine.cpu_family(),
+      'pointer_bytes': cc.sizeof('void *'),
     },
     install_dir: cmake_dir,
   )
 endforeach
+
+if not is_disabler(join)
+  subdir('single')
+endif
+
+if bare_metal
+  subdir_done()
+endif
+
+# The compiler uses the runtime's internals, so both are always linked statically.
+meson.override_dependency('chimera-compiler',
+  declare_dependency(
+    include_directories: public_includes,
+    link_with: [compiler, runtime],
+    dependencies: [libm, threads],
+  ),
+)
+
+# Some readers of pkg-config know only -l, and beside libchimera.so that needs another name.
+archive = 'chimera'
+if get_option('default_library') != 'static'
+  archive = 'chimera-static'
+  static_library(archive, objects: runtime.extract_all_objects(recursive: false), install: true)
+endif
+pkgconfig.generate(
+  name: 'chimera-compiler',
+  description: 'Builds graphs for chimera',
+  libraries: ['-L${libdir}', '-lchimera-compiler', '-l' + archive, system_libraries],
+)

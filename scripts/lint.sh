@@ -35,7 +35,7 @@ for folder in $(sources '*.py' | xargs -n 1 dirname | sort -u); do
     check "mypy $folder" mypy --no-error-summary "$folder"
 done
 # A source that this build does not compile borrows the flags of its nearest neighbour.
-check clang-tidy tidy -p "$BUILD" < <(sources '*.c' | grep -Ev '^ports/(cortex-m|riscv)/')
+check clang-tidy tidy -p "$BUILD" < <(sources '*.c' | grep -Ev '^(ports/(cortex-m|riscv)|test/library)/')
 check 'clang-tidy for Cortex-M' tidy_for 'cortex-m|dsp|helium|arm128' \
     --target=arm-none-eabi -mcpu=cortex-m55 -mfloat-abi=hard
 check 'clang-tidy for AArch64' tidy_for 'neon|neondot|arm128' --target=aarch64-linux-gnu

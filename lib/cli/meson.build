@@ -18,6 +18,8 @@ cli_sources = files(
   'cost/page_text.c',
   'cost/study.c',
   'cost/sweep.c',
+  'emit/emission.c',
+  'emit/folder_update.c',
   'flags.c',
   'graph/chart.c',
   'graph/locate.c',

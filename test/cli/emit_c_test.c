@@ -1,5 +1,4 @@
 /* `compile --emit-c`: its files are compiled, linked and run. */
-#include "lib/base/file.h"
 #include "lib/compiler/emit/c_source.h"
 #include "test/cli/program.h"
 
@@ -53,11 +52,7 @@ Test(emit_c, keeps_every_byte_of_a_name)
     chm_shape shape = {1, {2}};
     chm_tensor *y = chm_reshape(graph, graph_input(graph, name, shape), shape);
     save_graph("g.chm", finished(graph, y), (chm_texts){0});
-    FILE *header = fopen(scratch_path("g.h"), "w");
-    cr_assert_not_null(header);
-    const void *blob = chm_read_file(test_job(), scratch_path("g.chm"), SIZE_MAX).data;
-    chm_write_c_header(test_job(), header, blob, "g");
-    fclose(header);
+    output_of("compile g.chm --emit-c .");
     scratch_text("name.c", "#include <stdio.h>\n#include \"g.h\"\n"
                            "int main(void) { return fputs(G_INPUT_0_NAME, stdout) < 0; }\n");
     cr_expect_str_eq(shell(CC "name.c -o name && ./name").out, name);
@@ -78,4 +73,26 @@ Test(emit_c, a_failure_writes_no_file)
     expect_message(COMPILE "-o g.chm --emit-c . --max-arena 1000", 1, "arena");
     expect_message(COMPILE "-o g.c --emit-c .", 2, "would overwrite");
     cr_expect_str_eq(shell("ls").out, "taken\n");
+}
+
+Test(emit_c, a_finished_blob_gives_the_same_files_as_its_model)
+{
+    output_of("compile " QUANTISED_MODEL " -o g.chm --emit-c first --spare-ops top_k");
+    output_of("compile g.chm --emit-c second --spare-ops top_k");
+    cr_expect_eq(shell("diff -r first second && grep -q chimera_op_top_k second/g.c").status, 0);
+    output_of("compile g.chm --emit-c third -o copy.chm");
+    cr_expect_eq(shell("cmp g.chm copy.chm && grep -q copy_blob third/copy.h").status, 0);
+}
+
+Test(emit_c, a_finished_blob_must_be_whole_and_takes_no_options_of_a_model)
+{
+    save_echo("g.chm", CHM_SHAPE(1, 4), 0);
+    expect_message("compile g.chm --emit-c c --tune cortex-m4", 2, "--tune applies to a model");
+    expect_message("compile g.chm --emit-library c --labels a,b", 2, "--labels applies to a model");
+    expect_message("compile g.chm --emit-c c --spare-ops conv,convolve", 2, "no op 'convolve'");
+    expect_message("compile g.chm --emit-c c --spare-arena 1kB", 2, "--emit-library");
+    expect_message("compile g.chm --emit-c c -o g.chm", 2, "would overwrite");
+    shell("head -c 200 g.chm >short.chm");
+    expect_message("compile short.chm --emit-c c", 1, "cut short");
+    cr_expect_str_eq(shell("ls").out, "g.chm\nshort.chm\n");
 }

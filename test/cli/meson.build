@@ -2,6 +2,7 @@ sources = files(
   'cases_test.c',
   'compile_test.c',
   'emit_c_test.c',
+  'emit_library_test.c',
   'cost_test.c',
   'files_test.c',
   'footprint_test.c',

@@ -9,6 +9,8 @@
 #define ASVSPOOF "'" SOURCE_ROOT "/graphs/asvspoof'"
 /* From 1x4 to 1x4, in floats. */
 #define SMALL_MODEL "'" SOURCE_ROOT "/test/cases/tflite_two_signatures/model.tflite'"
+/* Needs no calibration. */
+#define QUANTISED_MODEL "'" SOURCE_ROOT "/test/cases/qlinear_softmax_axis/model.onnx'"
 
 typedef struct outcome {
     int status;

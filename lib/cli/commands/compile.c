@@ -5,24 +5,18 @@
 #include "lib/cli/columns.h"
 #include "lib/cli/commands/commands.h"
 #include "lib/cli/cores.h"
+#include "lib/cli/emit/emission.h"
 #include "lib/cli/flags.h"
+#include "lib/cli/graph/locate.h"
 #include "lib/cli/graph/model.h"
 #include "lib/cli/graph/summary.h"
 #include "lib/cli/graph/verdict.h"
 #include "lib/cli/input/feed.h"
 #include "lib/cli/report.h"
-#include "lib/compiler/emit/c_source.h"
 #include "lib/compiler/ranges_file.h"
 #include "lib/io/folder.h"
 #include "lib/io/output.h"
-
-enum {
-    BLOB,
-    RANGES,
-    C_HEADER,
-    C_SOURCE,
-    FILES
-};
+#include "lib/system/system.h"
 
 static chm_texts metadata_of(chm_cli *cli)
 {
@@ -82,58 +76,48 @@ static chm_output *open_output(chm_cli *cli, const char *flag)
     return chm_output_open(cli->job, path);
 }
 
-static const char *c_name(chm_cli *cli)
-{
-    return chm_c_name(cli->job, chm_base_name(chm_flag_text(cli, "-o")));
-}
+/* NULL for those that were not asked for. */
+typedef struct outputs {
+    chm_output *blob;
+    chm_output *ranges;
+    chm_emission emission;
+} outputs;
 
-/* NULL without --emit-c. */
-static const char *c_path(chm_cli *cli, const char *extension)
+static outputs open_outputs(chm_cli *cli)
 {
-    const char *folder = chm_flag_text(cli, "--emit-c");
-    return folder ? chm_text(cli->job, "%s/%s.%s", folder, c_name(cli), extension) : NULL;
-}
-
-static chm_output *open_c_file(chm_cli *cli, const char *extension)
-{
-    const char *folder = chm_flag_text(cli, "--emit-c"), *blob = chm_flag_text(cli, "-o");
-    if (!folder)
-        return NULL;
-    chm_make_folder(cli->job, folder);
-    const char *path = c_path(cli, extension);
-    if (strcmp(chm_base_name(path), chm_base_name(blob)) == 0)
-        chm_wrong_call(cli,
-                       chm_text(cli->job, "--emit-c would overwrite %s; end it in .chm", blob));
-    return chm_output_open(cli->job, path);
+    outputs files;
+    files.blob = open_output(cli, "-o");
+    files.ranges = open_output(cli, "--save-ranges");
+    files.emission = chm_emission_open(cli);
+    return files;
 }
 
 /* Once all inputs are known. A ranges file may be updated in place. */
-static void spare_inputs(chm_cli *cli)
+static void spare_inputs(chm_cli *cli, const outputs *files)
 {
     const char *saved = chm_flag_text(cli, "--save-ranges"),
                *given = chm_flag_text(cli, "--ranges");
     chm_refuse_overwrite(cli, "-o", chm_flag_text(cli, "-o"));
     if (saved && !(given && chm_same_file(saved, given)))
         chm_refuse_overwrite(cli, "--save-ranges", saved);
-    chm_refuse_overwrite(cli, "--emit-c", c_path(cli, "h"));
-    chm_refuse_overwrite(cli, "--emit-c", c_path(cli, "c"));
+    chm_emission_spare_inputs(cli, &files->emission);
 }
 
-/* `files` has NULL for those that were not asked for. */
-static void write_files(chm_cli *cli, chm_output *files[FILES], const chm_compiled *result)
+static void write_files(chm_cli *cli, outputs *files, const chm_compiled *result)
 {
-    chm_output_write(files[BLOB], result->blob, result->blob_size);
-    if (files[RANGES])
-        chm_write_ranges(chm_output_stream(files[RANGES]), &result->ranges);
-    if (files[C_HEADER]) {
-        chm_write_c_header(cli->job, chm_output_stream(files[C_HEADER]), result->blob, c_name(cli));
-        chm_write_c_source(chm_output_stream(files[C_SOURCE]), result->blob, c_name(cli));
-    }
+    if (files->blob)
+        chm_output_write(files->blob, result->blob, result->blob_size);
+    if (files->ranges)
+        chm_write_ranges(chm_output_stream(files->ranges), &result->ranges);
+    chm_emission_prepare(cli, &files->emission, result->blob);
+    chm_output *all[] = {files->blob, files->ranges, files->emission.header,
+                         files->emission.source};
     size_t count = 0;
-    for (size_t i = 0; i < FILES; i++)
-        if (files[i])
-            files[count++] = files[i];
-    chm_output_commit(files, count);
+    for (size_t i = 0; i < sizeof all / sizeof *all; i++)
+        if (all[i])
+            all[count++] = all[i];
+    chm_output_commit(all, count);
+    chm_emission_finish(cli, &files->emission);
 }
 
 static void add_tensor_row(chm_job *job, chm_texts *rows, const chm_tensor *tensor)
@@ -181,7 +165,8 @@ static void print_result(chm_cli *cli, const chm_compiled *result)
 {
     if (chm_has_flag(cli, "--print-ranges"))
         print_ranges(cli->job, result->graph);
-    chm_print_summary(cli->job, chm_flag_text(cli, "-o"), result->blob);
+    const char *path = chm_flag_text(cli, "-o");
+    chm_print_summary(cli->job, path ? path : cli->operands.items[0], result->blob);
     for (size_t i = 0; i < result->notes.count; i++)
         fprintf(chm_results(), "%s%s\n", i == 0 ? "\n" : "", result->notes.items[i]);
     if (result->accuracy.samples)
@@ -190,19 +175,16 @@ static void print_result(chm_cli *cli, const chm_compiled *result)
         chm_warn(cli, cli->operands.items[0], result->warnings.items[i]);
 }
 
-static void compile(chm_cli *cli)
+static void compile_model(chm_cli *cli)
 {
     chm_job *job = cli->job;
     const char *model = cli->operands.items[0];
-    if (!chm_has_flag(cli, "-o"))
-        chm_wrong_call(cli, "no output file; add -o GRAPH.chm");
-    const char *saved = chm_flag_text(cli, "--save-ranges");
-    if (saved && strcmp(saved, chm_flag_text(cli, "-o")) == 0)
+    const char *saved = chm_flag_text(cli, "--save-ranges"), *blob = chm_flag_text(cli, "-o");
+    if (saved && blob && strcmp(saved, blob) == 0)
         chm_wrong_call(cli, "-o and --save-ranges name the same file; choose two");
     chm_compile_options options = options_of(cli);
     chm_use_cores(job, chm_flag_count(cli, "--threads", CHM_MAX_THREADS));
-    chm_output *files[FILES] = {open_output(cli, "-o"), open_output(cli, "--save-ranges"),
-                                open_c_file(cli, "h"), open_c_file(cli, "c")};
+    outputs files = open_outputs(cli);
     const chm_graph *graph = chm_import_model(cli, model, &options.source);
     chm_signature signature = chm_signature_of_graph(job, graph);
     chm_relabel(job, &signature, options.labels);
@@ -210,15 +192,65 @@ static void compile(chm_cli *cli)
         options.ranges = chm_read_ranges(job, chm_flag_text(cli, "--ranges"));
     chm_texts calibration = chm_flag_texts(cli, "--calib");
     chm_feed *feed = calibration.count ? chm_feed_open(cli, &signature, calibration) : NULL;
-    spare_inputs(cli);
+    spare_inputs(cli, &files);
     if (feed)
         options.calibration = chm_feed_as_calibration(feed);
     chm_compiled result = chm_compile_model(model, graph, &options);
     chm_clear_progress(cli);
-    write_files(cli, files, &result);
+    write_files(cli, &files, &result);
     for (size_t i = 0; i < graph->notes.count; i++)
         chm_append_text(job, &result.notes, graph->notes.items[i]);
     print_result(cli, &result);
+}
+
+static void refuse_compiling_flags(chm_cli *cli)
+{
+    for (size_t i = 0; i < cli->flags.count; i++) {
+        const char *name = cli->flags.items[i];
+        bool applies = strcmp(name, "-o") == 0;
+        for (const chm_flag *flag = chm_emit_flags; flag->name; flag++)
+            applies |= strcmp(name, flag->name) == 0;
+        if (!applies)
+            chm_wrong_call(cli,
+                           chm_text(cli->job, "%s applies to a model, and %s is compiled already",
+                                    name, cli->operands.items[0]));
+    }
+}
+
+static void emit_blob(chm_cli *cli)
+{
+    refuse_compiling_flags(cli);
+    const chm_graph_file file = chm_graph_file_read(cli, cli->operands.items[0]);
+    const chm_header *blob = chm_runnable_blob(cli->job, &file);
+    outputs files = open_outputs(cli);
+    spare_inputs(cli, &files);
+    const chm_compiled result = {.blob = blob, .blob_size = blob->blob_bytes};
+    write_files(cli, &files, &result);
+    print_result(cli, &result);
+}
+
+/* A pipe can be read only once, so it goes by its name. */
+static bool names_a_blob(chm_cli *cli)
+{
+    const char *path = chm_locate_graph(cli, cli->operands.items[0]);
+    if (chm_os_status(path).kind == CHM_DEVICE)
+        return chm_has_extension(path, "chm");
+    chm_job *peeking = chm_job_child(cli->job);
+    const chm_graph_file file = {path, chm_open_file(peeking, path, SIZE_MAX).bytes};
+    const bool blob = chm_is_blob(file.bytes.data, file.bytes.size) ||
+                      (chm_has_extension(path, "chm") && !chm_is_source_model(&file));
+    chm_job_free(peeking);
+    return blob;
+}
+
+static void compile(chm_cli *cli)
+{
+    if (!chm_has_flag(cli, "-o") && !chm_emits(cli))
+        chm_wrong_call(cli, "no output file; add -o GRAPH.chm");
+    if (chm_emits(cli) && names_a_blob(cli))
+        emit_blob(cli);
+    else
+        compile_model(cli);
 }
 
 static const chm_flag flags[] = {
@@ -226,7 +258,6 @@ static const chm_flag flags[] = {
     {"--tune", chm_target_names,
      "pack weights for this processor; the default is this machine, and output bits never change",
      false},
-    {"--emit-c", "DIR", "also write the graph as C, with its sizes and ops, for firmware", false},
     {"--max-blob", "BYTES", "give weights fewer bits until the blob fits, such as 896kB", false},
     {"--weight-bits", "N", "pack weights in 2 to 8 bits; tiny and depthwise layers keep 8", false},
     {"--no-names", NULL, "leave out the names of nodes and inner tensors", false},
@@ -256,13 +287,16 @@ const chm_command chm_compile_command = {
     .name = "compile",
     .operands = "MODEL -o GRAPH.chm",
     .summary = "Compile an ONNX or TFLite model to an integer graph",
-    .details = "A float model needs --calib or --ranges. A quantised model keeps its own scales.",
+    .details =
+        "A float model needs --calib or --ranges. A quantised model keeps its own scales.\n"
+        "With --emit-c or --emit-library, MODEL may be a compiled graph, and -o may be left out.",
     .min_operands = 1,
     .max_operands = 1,
     .groups = {{"Options", flags},
                {NULL, chm_label_flags},
                {"Precision", precision_flags},
                {NULL, chm_input_flags},
-               {"Source options", chm_source_flags}},
+               {"Source options", chm_source_flags},
+               {"Firmware", chm_emit_flags}},
     .run = compile,
 };

@@ -97,6 +97,21 @@ const chm_header *chm_verified_blob(chm_job *job, const chm_graph_file *file)
     return blob;
 }
 
+const chm_header *chm_runnable_blob(chm_job *job, const chm_graph_file *file)
+{
+    const chm_header *blob = chm_verified_blob(job, file);
+    chimera_error error = {0};
+    const chimera_options options = {.error = &error};
+    for (uint32_t i = 0; i < blob->nodes.count; i++) {
+        const uint32_t op = chm_nodes(blob)[i].op;
+        if (!chm_op_name(op))
+            need_ok(job, file, CHIMERA_NEWER_VERSION, &error);
+        if (op != CHM_OP_CUSTOM)
+            need_ok(job, file, chm_verify_node(blob, i, chm_all_ops, &options), &error);
+    }
+    return blob;
+}
+
 static const char *chosen_backend(chm_cli *cli)
 {
     const char *name = chm_flag_text(cli, "--backend");

@@ -37,6 +37,9 @@ chm_compiled chm_compile_model(const char *path, const chm_graph *graph,
 /* Verifies the blob without loading it, so it may have custom ops. */
 const chm_header *chm_verified_blob(chm_job *job, const chm_graph_file *file);
 
+/* Also has each op check its nodes, but for the custom ones. */
+const chm_header *chm_runnable_blob(chm_job *job, const chm_graph_file *file);
+
 /* Follows --backend and --threads. */
 chm_model *chm_model_load(chm_cli *cli, const chm_graph_file *file);
 

@@ -1,0 +1,7 @@
+#include "Arduino.h"
+
+int main(int, char **)
+{
+    setup();
+    loop();
+}
