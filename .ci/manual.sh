@@ -37,7 +37,7 @@ compile_block() {
     grep -q '^#include' "$1" || source=test/manual/fragment.c
     quietly cc -std=c11 -Werror=implicit-function-declaration -Werror=incompatible-pointer-types \
         -Werror=int-conversion -fsyntax-only -Iinclude -I"$work/checkout/generated" \
-        "-DFRAGMENT=\"$1\"" "$source"
+        -I"$work/checkout/kws/src" "-DFRAGMENT=\"$1\"" "$source"
 }
 
 follow_links() {
