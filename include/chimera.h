@@ -157,6 +157,19 @@ CHIMERA_API chimera_status chimera_save_state(const chimera *model, void *saved,
 /* Accepts only a state saved from the same blob. On an error the model's state is untouched. */
 CHIMERA_API chimera_status chimera_restore_state(chimera *model, const void *saved, size_t size);
 
+/* ---- Live signals: a graph compiled with --chunk keeps its history as state ---- */
+
+/* The new steps that each run takes, or 0 if the graph is not chunked. */
+CHIMERA_API size_t chimera_chunk(const chimera *model);
+
+/* The steps of input by which results lag: a result stands for the signal up to that many steps
+ * before the end of its run's chunk. */
+CHIMERA_API size_t chimera_delay(const chimera *model);
+
+/* Whether the latest run's outputs are a result. After a load or reset, a chunked graph's first
+ * runs only fill its history; from then on it is 1, as it always is for other graphs. */
+CHIMERA_API int chimera_ready(const chimera *model);
+
 /* ---- Options ---- */
 
 /* Details of the latest failure of load, bind or run. */

@@ -35,6 +35,9 @@
 #include "ops/spectrum/magnitude_spectrum.h"
 #include "ops/spectrum/mixed_spectrum.h"
 #include "ops/spectrum/spectrum.h"
+#include "ops/stream/clock.h"
+#include "ops/stream/history.h"
+#include "ops/stream/latch.h"
 #include "ops/tflite/tflite_binary.h"
 #include "ops/tflite/tflite_lstm.h"
 #include "ops/tflite/tflite_softmax.h"
@@ -45,6 +48,7 @@ const chimera_op *const chm_all_ops[] = {
     &chimera_op_asymmetric_conv,
     &chimera_op_attention,
     &chimera_op_binary,
+    &chimera_op_clock,
     &chimera_op_conv,
     &chimera_op_convert,
     &chimera_op_copy,
@@ -55,6 +59,8 @@ const chimera_op *const chm_all_ops[] = {
     &chimera_op_gate,
     &chimera_op_gather,
     &chimera_op_magnitude_spectrum,
+    &chimera_op_history,
+    &chimera_op_latch,
     &chimera_op_matmul,
     &chimera_op_mixed_spectrum,
     &chimera_op_norm,

@@ -51,10 +51,9 @@ static const char op_names[] =
     "loop\0"                   /* 44 */
     "strip\0"                  /* 45 */
     "lines\0"                  /* 46 */
-    "\0"                       /* 47 */
-    "\0"                       /* 48 */
-    "\0"                       /* 49 */
-    "\0"                       /* 50 */
+    "clock\0"                  /* 47 */
+    "history\0"                /* 48 */
+    "latch\0"                  /* 49 */
     ;
 /* clang-format on */
 

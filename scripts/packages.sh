@@ -33,7 +33,7 @@ unpack_packages() {
 
 install_packages() {
     has_apt || fail "please install what Debian calls: $*"
-    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get)
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=600)
     if ((EUID != 0)); then
         if ! sudo true 2>/dev/null; then
             unpack_packages "$@"

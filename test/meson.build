@@ -59,6 +59,7 @@ test_args = [
 support_sources = files(
   'support/running.c',
   'support/scratch.c',
+  'support/signals.c',
   'support/support.c',
   'support/transformers.c',
   'support/unplanned.c',

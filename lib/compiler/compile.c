@@ -1,7 +1,7 @@
 #include "lib/compiler/compile.h"
 
+#include "lib/compiler/arrange.h"
 #include "lib/compiler/known_answer.h"
-#include "lib/compiler/lower/lower.h"
 #include "lib/compiler/program/write.h"
 #include "lib/compiler/quantise/check.h"
 #include "lib/compiler/quantise/few_bits.h"
@@ -9,7 +9,7 @@
 #include "lib/compiler/quantise/ranges.h"
 #include "lib/compiler/quantise/refine.h"
 #include "lib/compiler/quantise/shrink.h"
-#include "lib/compiler/schedule/reschedule.h"
+#include "lib/compiler/stream/chunk.h"
 #include "lib/runtime/tools.h"
 
 static void measure_ranges(chm_graph *graph, const chm_compile_options *options, chm_trials *trials)
@@ -114,16 +114,11 @@ chm_compiled chm_compile(const chm_graph *source, const chm_compile_options *opt
     chm_job *job = source->job;
     chm_compiled result = {0};
     chm_graph *graph = chm_optimised(source, options);
+    if (options->chunk)
+        chm_check_chunk(graph, options);
     quantise(graph, source, options, &result);
 
-    chm_program *program = chm_lower(job, graph, options->tune);
-    for (size_t i = 0; i < program->notes.count; i++)
-        chm_append_text(job, &result.notes, program->notes.items[i]);
-    if (!options->no_fuse)
-        chm_fuse_epilogues(program);
-    chm_plan(program, true);
-    if (options->max_arena)
-        program = chm_reschedule(program, options->max_arena, &result.notes);
+    const chm_program *program = chm_arrange(graph, options, &result.notes);
     const chm_header *blob = chm_write_within_limit(program, options, &result.notes);
     chimera_error error = {0};
     if (chm_verify_records(blob, &error) != CHIMERA_OK)

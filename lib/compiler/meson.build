@@ -1,4 +1,5 @@
 compiler_sources = files(
+  'arrange.c',
   'compile.c',
   'frontend.c',
   'import.c',
@@ -23,6 +24,7 @@ subdir('quantise')
 subdir('lower')
 subdir('program')
 subdir('schedule')
+subdir('stream')
 subdir('emit')
 subdir('firmware')
 subdir('builder')

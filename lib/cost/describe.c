@@ -19,6 +19,8 @@
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/softmax.h"
 #include "ops/reduce/top_k.h"
+#include "ops/stream/history.h"
+#include "ops/stream/latch.h"
 #include "ops/tflite/tflite_binary.h"
 #include "ops/tflite/tflite_softmax.h"
 
@@ -60,6 +62,28 @@ static void describe_lines(const chm_call *call, chm_demand *d)
     uint32_t kept =
         (p->window.bytes - p->window.advance) / chm_greater(chm_element_bytes(call, 0), 1);
     each_element(call, d, 2, chm_max(2 * kept, 1), CHM_ALU_SIMPLE);
+}
+
+static void describe_clock(const chm_call *call, chm_demand *d)
+{
+    each_element(call, d, 1, 1, CHM_ALU_SIMPLE);
+}
+
+/* What is kept apart goes in and out. */
+static void describe_history(const chm_call *call, chm_demand *d)
+{
+    const chm_history_params *p = call->params;
+    uint32_t bytes = chm_plus(p->rows * (p->kept + p->fresh), call->bytes[CHM_HISTORY_KEPT]);
+    each_element(call, d, CHM_HISTORY_OPERANDS,
+                 chm_max(bytes / chm_greater(chm_element_bytes(call, 0), 1), 1), CHM_ALU_SIMPLE);
+}
+
+static void describe_latch(const chm_call *call, chm_demand *d)
+{
+    const chm_latch_params *p = call->params;
+    each_element(call, d, 2,
+                 chm_max(p->rows * p->bytes / chm_greater(chm_element_bytes(call, 0), 1), 1),
+                 CHM_ALU_SIMPLE);
 }
 
 static void describe_gather(const chm_call *call, chm_demand *d)
@@ -204,6 +228,7 @@ bool chm_demand_of(uint32_t op, const chm_call *call, chm_demand *demand)
         [CHM_OP_ASYMMETRIC_CONV] = chm_describe_conv,
         [CHM_OP_ATTENTION] = chm_describe_attention,
         [CHM_OP_BINARY] = describe_binary,
+        [CHM_OP_CLOCK] = describe_clock,
         [CHM_OP_CONV] = chm_describe_conv,
         [CHM_OP_CONVERT] = describe_convert,
         [CHM_OP_COPY] = describe_copy,
@@ -213,6 +238,8 @@ bool chm_demand_of(uint32_t op, const chm_call *call, chm_demand *demand)
         [CHM_OP_FUNCTION] = describe_function,
         [CHM_OP_GATE] = describe_gate,
         [CHM_OP_GATHER] = describe_gather,
+        [CHM_OP_HISTORY] = describe_history,
+        [CHM_OP_LATCH] = describe_latch,
         [CHM_OP_LINES] = describe_lines,
         [CHM_OP_LOOP] = describe_loop,
         [CHM_OP_MAGNITUDE_SPECTRUM] = chm_describe_magnitude_spectrum,

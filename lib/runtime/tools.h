@@ -4,6 +4,7 @@
 #define CHM_TOOLS_H
 
 #include "lib/runtime/loops.h"
+#include "ops/stream/clock.h"
 
 /* Checks only what the header says of itself. */
 chimera_status chm_verify_header(const void *blob, size_t blob_size, chimera_error *error);
@@ -25,6 +26,10 @@ chm_backend chm_choose_backend(const char *name);
 const char *chm_blob_tuning(const chm_header *blob);
 bool chm_node_falls_back(const chm_header *blob, uint32_t index, const chimera_op *const *ops,
                          chm_backend backend);
+
+/* For a blob whose records are verified. All is 0 unless it is chunked. */
+typedef chm_clock_params chm_chunking;
+chm_chunking chm_blob_chunking(const chm_header *blob);
 
 /* Runs the node at a cursor, in a model whose ports are all bound. */
 chimera_status chm_run_node(chimera *model, const chm_cursor *at);

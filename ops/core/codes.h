@@ -43,6 +43,9 @@ enum {
     CHM_OP_LOOP = 44,
     CHM_OP_STRIP = 45,
     CHM_OP_LINES = 46,
+    CHM_OP_CLOCK = 47,
+    CHM_OP_HISTORY = 48,
+    CHM_OP_LATCH = 49,
 };
 
 #endif

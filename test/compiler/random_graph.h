@@ -22,6 +22,9 @@ random_graph random_graph_from(chm_job *job, uint32_t seed);
 /* The same with a second input: a mask, which must show its first position. */
 random_graph random_masked_graph_from(chm_job *job, uint32_t seed);
 
+/* One of a signal, whose steps are along `*axis` of each input. */
+random_graph random_signal_graph_from(chm_job *job, uint32_t seed, int *axis);
+
 /* `b` may be NULL, for zeros. */
 double rms_difference(const double *a, const double *b, size_t count);
 

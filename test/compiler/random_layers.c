@@ -318,6 +318,80 @@ static chm_tensor *fourier(maker *m, chm_tensor *x)
     return chm_short_time_fourier(m->graph, x, window, between(m, length / 2, length));
 }
 
+/* ---- Layers that models of signals have, along either of the middle axes ---- */
+
+static chm_tensor *causal_conv(maker *m, chm_tensor *x)
+{
+    const int axis = between(m, 0, 1);
+    chm_conv shape = {{{1, 1}, {1, 1}, {1, 1}, {0}, {0}}, .groups = 1};
+    chm_window *w = &shape.window;
+    w->size[axis] = between(m, 2, 3);
+    w->dilation[axis] = between(m, 1, 4);
+    const int64_t reach = chm_window_extent(w, axis) - 1, length = x->shape.dims[1 + axis];
+    if (reach < length && one_in(m, 2)) {
+        chm_pad amounts = {0};
+        amounts.before[1 + axis] = reach;
+        x = chm_padded(m->graph, x, &amounts, (chm_pad_mode)between(m, 0, CHM_PAD_SYMMETRIC));
+    } else {
+        w->before[axis] = reach;
+        w->after[axis] = one_in(m, 2) ? reach : 0;
+    }
+    const int64_t filters = one_in(m, 2) ? x->shape.dims[3] : between(m, 1, 12);
+    x = chm_convolve(m->graph, x,
+                     weights(m, CHM_SHAPE(filters, w->size[0], w->size[1], x->shape.dims[3])),
+                     maybe_bias(m, filters), &shape);
+    return chm_slice(m->graph, x, 1 + axis, 0, length, 1);
+}
+
+/* The first step, and then each less a share of the one before. */
+static chm_tensor *emphasis(maker *m, chm_tensor *x)
+{
+    const int axis = between(m, 1, 2);
+    const int64_t rest = x->shape.dims[axis] - 1;
+    if (rest < 1)
+        return x;
+    chm_tensor *before = apply(m, chm_slice(m->graph, x, axis, 0, rest, 1), CHM_AFFINE, 0.9, 0);
+    chm_tensor *parts[] = {
+        chm_slice(m->graph, x, axis, 0, 1, 1),
+        chm_combine(m->graph, CHM_SUB, chm_slice(m->graph, x, axis, 1, rest, 1), before)};
+    return chm_concat(m->graph, parts, 2, axis);
+}
+
+static chm_tensor *upsample(maker *m, chm_tensor *x)
+{
+    const int axis = between(m, 1, 2), factor = between(m, 2, 3);
+    const size_t count = (size_t)(x->shape.dims[axis] * factor);
+    const bool nearest = one_in(m, 2);
+    double *positions = chm_alloc(m->graph->job, count, sizeof *positions);
+    for (size_t i = 0; i < count; i++)
+        positions[i] = nearest ? floor((double)i / factor) : ((double)i + 0.5) / factor - 0.5;
+    return chm_resample(m->graph, x, axis, positions, count);
+}
+
+static chm_tensor *swap_middle_axes(maker *m, chm_tensor *x)
+{
+    return chm_move_axis(m->graph, x, 1, 2);
+}
+
+static chm_tensor *self_gate(maker *m, chm_tensor *x)
+{
+    chm_tensor *level = chm_reduced(m->graph, x, CHM_MEAN, one_in(m, 2) ? 4 : 2, false);
+    return chm_combine(m->graph, CHM_MUL, x, apply(m, level, CHM_SIGMOID, 0, 0));
+}
+
+chm_tensor *random_signal_layer(maker *m, chm_tensor *x)
+{
+    static chm_tensor *(*const local[])(maker *, chm_tensor *) = {
+        causal_conv, causal_conv, conv,      conv,      conv,
+        pool,        pool,        pad,       emphasis,  upsample,
+        unary,       residual,    recurrent, self_gate, halves,
+        norm,        concat,      binary,    dense,     swap_middle_axes,
+    };
+    if (one_in(m, 6))
+        return random_layer(m, x);
+    return local[between(m, 0, sizeof local / sizeof *local - 1)](m, x);
+}
+
 static chm_tensor *(*const layers[])(maker *, chm_tensor *) = {
     transpose,      reshape,        slice,      concat,  pad,       resample,  unary,
     unary,          singular,       binary,     binary,  binary,    selection, quantise,

@@ -55,6 +55,8 @@ static inline chm_tensor *apply(maker *m, chm_tensor *x, chm_function function, 
 chm_tensor *dense_to(maker *m, chm_tensor *x, int64_t outputs);
 chm_tensor *quantise(maker *m, chm_tensor *x);
 chm_tensor *random_layer(maker *m, chm_tensor *x);
+/* Mostly those that work step by step. */
+chm_tensor *random_signal_layer(maker *m, chm_tensor *x);
 
 /* A softmax, attention or extreme of masked scores. Adds the mask as the graph's last input. */
 chm_tensor *masked_layer(maker *m, chm_tensor *x, mask_input *mask);

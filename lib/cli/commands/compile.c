@@ -48,6 +48,11 @@ static chm_compile_options options_of(chm_cli *cli)
     options.weight_bits = (uint32_t)chm_flag_count(cli, "--weight-bits", UINT32_MAX);
     if (options.weight_bits == 1 || options.weight_bits > 8)
         chm_wrong_call(cli, "--weight-bits takes 2 to 8");
+    options.chunk = chm_flag_count(cli, "--chunk", CHM_MAX_TENSOR_ELEMENTS);
+    options.has_time_axis = chm_has_flag(cli, "--time-axis");
+    options.time_axis = options.has_time_axis ? (size_t)chm_flag_choice(cli, "--time-axis") : 0;
+    if (options.has_time_axis && !options.chunk)
+        chm_wrong_call(cli, "--time-axis applies to a chunked graph; add --chunk N");
     options.no_names = chm_has_flag(cli, "--no-names");
     options.save_ranges = chm_has_flag(cli, "--save-ranges");
     options.no_fuse = chm_has_flag(cli, "--no-fuse");
@@ -266,6 +271,10 @@ static const chm_flag flags[] = {
      true},
     {"--known-answer", "auto|yes|no",
      "whether the blob can test itself; auto leaves out graphs of over 2^30 MACs", false},
+    {"--chunk", "N", "take N new steps of a signal in each run, and compute only what is new",
+     false},
+    {"--time-axis", "0|1|2|3|4|5|6|7", "with --chunk: the input's axis of time, if not the longest",
+     false},
     {"--threads", "N", "compile on N threads, not on every core; the blob is the same", false},
     {"--no-fuse", NULL, "keep to the plain ops", false},
     {"--no-prune", NULL, "keep rows that no output needs", false},

@@ -159,6 +159,19 @@ static void put_metadata(chm_json *json, const chm_header *blob)
     chm_json_close(json, '}');
 }
 
+static void put_chunking(chm_json *json, const chm_header *blob)
+{
+    const chm_chunking c = chm_blob_chunking(blob);
+    const char *const keys[] = {"chunk", "time_axis", "delay", "warm_up_runs"};
+    const uint32_t values[] = {c.chunk, c.axis, c.delay, c.warm_up};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
+        if (c.chunk)
+            chm_json_count(json, keys[i], values[i]);
+        else
+            chm_json_text(json, keys[i], NULL);
+    }
+}
+
 static void print_json(chm_job *job, const chm_header *blob)
 {
     chm_signature signature = chm_signature_of_blob(job, blob);
@@ -177,6 +190,7 @@ static void print_json(chm_job *job, const chm_header *blob)
     chm_json_truth(&json, "known_answer", chm_find_entry(blob, "", CHM_ANSWER_KEY) != NULL);
     chm_json_count(&json, "ports_hash", chm_ports_hash(blob));
     put_footprint(&json, &footprint);
+    put_chunking(&json, blob);
     put_slots(&json, "inputs", signature.inputs, signature.input_count);
     put_slots(&json, "outputs", signature.outputs, signature.output_count);
     chm_json_open_line(&json, "labels", '[');

@@ -87,6 +87,17 @@ static void add_metadata(chm_job *job, chm_texts *rows, const chm_header *blob)
     }
 }
 
+static void add_chunking(chm_job *job, chm_texts *rows, const chm_header *blob)
+{
+    const chm_chunking c = chm_blob_chunking(blob);
+    if (c.chunk)
+        chm_append_text(job, rows,
+                        chm_text(job,
+                                 "Chunk\t%s on axis %u, with a delay of %s; results from run %s on",
+                                 chm_counted(job, c.chunk, "step"), (unsigned)c.axis,
+                                 chm_grouped(job, c.delay), chm_grouped(job, c.warm_up + 1)));
+}
+
 void chm_print_summary(chm_job *job, const char *path, const chm_header *blob)
 {
     chm_signature signature = chm_signature_of_blob(job, blob);
@@ -96,6 +107,7 @@ void chm_print_summary(chm_job *job, const char *path, const chm_header *blob)
         chm_text(job, "Graph\t%s, %s", path, chm_counted(job, blob->nodes.count, "node")));
     add_slots(job, &rows, "Input", signature.inputs, signature.input_count);
     add_slots(job, &rows, "Output", signature.outputs, signature.output_count);
+    add_chunking(job, &rows, blob);
     if (signature.labels.count)
         chm_append_text(job, &rows, chm_text(job, "Labels\t%s", chm_joined(job, signature.labels)));
     add_metadata(job, &rows, blob);

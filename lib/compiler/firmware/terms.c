@@ -12,6 +12,8 @@
 #include "ops/loop/strip.h"
 #include "ops/movement/gather.h"
 #include "ops/movement/scatter.h"
+#include "ops/stream/history.h"
+#include "ops/stream/latch.h"
 #include "ops/tflite/tflite_binary.h"
 
 enum {
@@ -183,11 +185,33 @@ static void lines_terms(chm_tally *t)
     count_moves(t, 2, p->window.bytes - p->window.advance);
 }
 
+static void history_terms(chm_tally *t)
+{
+    const chm_history_params *p = t->call.params;
+    chm_in_loop(t, "copy rows");
+    count_moves(t, p->rows * (t->call.bytes[CHM_HISTORY_KEPT] ? 2 : 1), p->kept);
+    count_moves(t, p->rows, p->fresh);
+}
+
+/* A patch is copied once, which does not count. */
+static void latch_terms(chm_tally *t)
+{
+    const chm_latch_params *p = t->call.params;
+    chm_in_loop(t, "copy rows");
+    count_moves(t, p->end == UINT32_MAX ? p->rows : 0, p->bytes);
+}
+
+static void no_terms(chm_tally *t)
+{
+    (void)t;
+}
+
 static chm_term_lister *const listers[] = {
     [CHM_OP_ADD] = element_terms,
     [CHM_OP_ASYMMETRIC_CONV] = chm_layer_terms,
     [CHM_OP_ATTENTION] = chm_attention_terms,
     [CHM_OP_BINARY] = binary_terms,
+    [CHM_OP_CLOCK] = no_terms,
     [CHM_OP_CONV] = chm_layer_terms,
     [CHM_OP_CONVERT] = convert_terms,
     [CHM_OP_COPY] = copy_terms,
@@ -196,6 +220,8 @@ static chm_term_lister *const listers[] = {
     [CHM_OP_FUNCTION] = function_terms,
     [CHM_OP_GATE] = gate_terms,
     [CHM_OP_GATHER] = gather_terms,
+    [CHM_OP_HISTORY] = history_terms,
+    [CHM_OP_LATCH] = latch_terms,
     [CHM_OP_LINES] = lines_terms,
     [CHM_OP_LOOP] = loop_terms,
     [CHM_OP_MAGNITUDE_SPECTRUM] = chm_spectrum_terms,

@@ -99,9 +99,21 @@ struct chm_node {
     const struct chm_filters *rotated_filters; /* for an input scale of 1 */
     uint64_t source_macs;                      /* of the source nodes that this one stands for */
 
+    /* In a chunked graph: the plain graph's node that this is a piece of, or NULL. A recurrent
+     * layer that is `carried` goes on from its last state, in each run after `first_run`. */
+    const chm_node *origin;
+    bool carried;
+    uint32_t first_run;
+
     chm_node *next;
     chm_node *previous;
 };
+
+/* Whatever depends on a node's size and changes its bits must be decided for this one. */
+static inline const chm_node *chm_origin_of(const chm_node *node)
+{
+    return node->origin ? node->origin : node;
+}
 
 /* An input or output under the name that callers bind: in its quantisation's type if `quantised`,
  * as int32 if its tensor is integer, and otherwise as FixedPoint32. */
@@ -143,6 +155,11 @@ typedef struct chm_graph {
     uint64_t folded;           /* elements of constants that builders have computed */
     chm_texts warnings;        /* from the importer, for the user */
     chm_texts notes;           /* the same, about what needs no action */
+
+    /* Of a chunked graph; otherwise NULL. Its states do not change before run `first_run`. */
+    const struct chm_graph *plain;
+    const struct chm_clock_params *clock;
+    uint32_t first_run;
 
     /* Where builders put new nodes (before `cursor`, or at the end), and what they call them. */
     chm_node *cursor;

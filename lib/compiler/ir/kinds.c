@@ -82,6 +82,7 @@ static const chm_traits kinds[CHM_KINDS] = {
     [CHM_DENSE] = {"dense", .row_wise = true, .layer = true, .weighted = true,
                    .macs = product_macs},
     [CHM_GATHER] = {"gather", .rearranges = true},
+    [CHM_HISTORY] = {.name = "history"},
     [CHM_MATMUL] = {"matmul", .macs = product_macs},
     [CHM_NORM] = {"norm", .row_wise = true, .bounded = true},
     [CHM_PAD] = {"pad", .rearranges = true},

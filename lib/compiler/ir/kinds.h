@@ -39,6 +39,7 @@ typedef enum chm_kind {
     CHM_TFLITE_BINARY, /* a, b as for CHM_BINARY, quantised or integer: see ops/tflite/tflite_rule.h
                         */
     CHM_TFLITE_LSTM,   /* see chm_tflite_lstm */
+    CHM_HISTORY,       /* see chm_history */
     CHM_KINDS
 } chm_kind;
 
@@ -309,7 +310,26 @@ typedef struct chm_tflite_lstm {
     int32_t hidden_zero;
 } chm_tflite_lstm;
 
+/* Only in a chunked graph. Inputs: x[R,F] and patch[R,P] or NULL. The output [R,kept+F] has x after
+ * `kept` elements of the last run's output, from element `advance` on, or at first of `fill`. On
+ * run `patch_run`, the patch then replaces those from `patch_place` on. */
+typedef struct chm_history {
+    int64_t kept;
+    int64_t advance;
+    double fill;
+    int64_t patch_place;
+    uint32_t patch_run;
+} chm_history;
+
+/* The state in each row of one with no patch. A long one is shifted in place, beside what is new.
+ */
+static inline int64_t chm_history_length(int64_t kept, int64_t fresh)
+{
+    return kept >= 2 * fresh ? kept + fresh : kept;
+}
+
 typedef union chm_attributes {
+    chm_history history;
     int axis;
     chm_view view;
     chm_pad pad;

@@ -127,7 +127,7 @@ static bool lower_dense(chm_program *program, const chm_node *node)
     chm_buffer *operands[CHM_DENSE_OPERANDS] = {chm_buffer_of(program, node->outputs[0]),
                                                 chm_buffer_of(program, node->inputs[0])};
     const chm_format y = operands[CHM_DENSE_Y]->format, x = operands[CHM_DENSE_X]->format;
-    chm_rotated r = chm_rotate_layer(program->job, node, x.scale);
+    chm_rotated r = chm_rotate_layer(program->job, chm_origin_of(node), x.scale);
     chm_dense_params p = {.depth = (uint32_t)chm_last_dim(node->inputs[0]),
                           .filters = (uint32_t)chm_last_dim(node->outputs[0]),
                           .rotation = r.rotation,
@@ -166,7 +166,7 @@ enum {
 
 void chm_lower_layer(chm_program *program, const chm_node *node)
 {
-    bool suits = node->bits > 8 && node->bits < 32 && chm_suits_dense(node) &&
+    bool suits = node->bits > 8 && node->bits < 32 && chm_suits_dense(chm_origin_of(node)) &&
                  node->inputs[0]->format.type == CHIMERA_INT16 && !node->inputs[0]->data &&
                  chm_count(node->outputs[0]) > 0;
     /* A shallow convolution's light filters have bits enough, and are faster than two planes. */

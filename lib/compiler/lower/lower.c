@@ -11,6 +11,7 @@ static chm_lowering *const lowerings[CHM_KINDS] = {
     [CHM_CUSTOM] = chm_lower_custom,
     [CHM_DENSE] = chm_lower_layer,
     [CHM_GATHER] = chm_lower_lookup,
+    [CHM_HISTORY] = chm_lower_history,
     [CHM_MATMUL] = chm_lower_matmul,
     [CHM_NORM] = chm_lower_norm,
     [CHM_PAD] = chm_lower_pad,
@@ -105,14 +106,18 @@ static void lower_state_updates(chm_program *program)
     for (size_t i = 0; i < graph->state_count; i++) {
         size_t offset;
         chm_buffer *source = next[i] = chm_buffer_of(program, graph->states[i].next);
-        if (chm_whole(source, &offset)->state) {
+        if (graph->states[i].next == graph->states[i].value) {
+            next[i] = NULL;
+        } else if (chm_whole(source, &offset)->state) {
             next[i] = chm_temporary(program, source->format, source->count);
             chm_lower_conversion(program, next[i], source);
         }
     }
     for (size_t i = 0; i < graph->state_count; i++) {
         size_t first = program->instruction_count;
-        chm_lower_conversion(program, chm_buffer_of(program, graph->states[i].value), next[i]);
+        if (next[i])
+            chm_lower_update(program, chm_buffer_of(program, graph->states[i].value), next[i],
+                             graph->first_run);
         while (first < program->instruction_count)
             program->instructions[first++]->name = graph->states[i].value->name;
     }
@@ -130,6 +135,8 @@ static chm_program *lower_graph(chm_job *job, const chm_graph *graph, chm_tune t
     if (cache)
         chm_start_cached_program(cache, program);
     lower_inputs(program);
+    if (graph->clock)
+        chm_lower_clock(program);
     for (program->node = graph->first; program->node; program->node = program->node->next)
         if (!chm_try(job, lower_node, &(lowerer){program, cache}))
             chm_fail(job, "node %s: %s", program->node->name, chm_job_error(job));

@@ -30,6 +30,17 @@ void chm_lower_copy(chm_program *program, chm_buffer *to, chm_buffer *from);
 void chm_lower_scaling(chm_program *program, chm_buffer *to, chm_buffer *from, double gain,
                        chm_range clamp);
 
+/* A chunked graph's first instruction. */
+void chm_lower_clock(chm_program *program);
+
+/* Gives a state its next value, from a given run of a chunked graph on. */
+void chm_lower_update(chm_program *program, chm_buffer *state, chm_buffer *next,
+                      uint32_t first_run);
+
+/* The state of a carried layer. It starts as a constant, or as 0 if `start` is none. */
+chm_buffer *chm_carried_state(chm_program *program, const chm_tensor *start, chm_format format,
+                              size_t count);
+
 typedef void chm_lowering(chm_program *program, const chm_node *node);
 
 chm_lowering chm_lower_as_curve;
@@ -39,6 +50,7 @@ chm_lowering chm_lower_concat;
 chm_lowering chm_lower_conv;
 chm_lowering chm_lower_custom;
 chm_lowering chm_lower_gather;
+chm_lowering chm_lower_history;
 chm_lowering chm_lower_layer;
 chm_lowering chm_lower_lookup;
 chm_lowering chm_lower_matmul;

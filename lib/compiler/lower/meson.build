@@ -20,6 +20,7 @@ compiler_sources += files(
   'elementwise/terms.c',
   'elementwise/unary.c',
   'embedding.c',
+  'history.c',
   'lower.c',
   'matmul.c',
   'movement.c',

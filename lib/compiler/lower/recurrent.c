@@ -106,9 +106,13 @@ static void choose_formats(const chm_program *program, const packed *weights,
 
     /* A time step adds at most 1 to c. */
     double c = magnitude_of(in[4]);
-    c = clip > 0 ? fmin(c + p->time, fmax(c, clip) + 1) : c + p->time;
+    const double time = (double)chm_origin_of(program->node)->outputs[0]->shape.dims[0];
+    c = clip > 0 ? fmin(c + time, fmax(c, clip) + 1) : c + time;
     p->cell_bits = bits_for(program, c * 1.001, 31, CHM_RECURRENT_MAX_BITS);
     p->cell_limit = clip > 0 ? chm_encode(chm_fx32((int)p->cell_bits), clip) : INT32_MAX;
+    /* On an endless signal, c stops a step short of wrapping. */
+    if (program->node->carried && p->cell == CHM_CELL_LSTM)
+        p->cell_limit = (int32_t)fmin(p->cell_limit, INT32_MAX - ldexp(1, (int)p->cell_bits));
 }
 
 static chm_buffer *stored_scales(chm_program *program, const packed *weights,
@@ -138,13 +142,10 @@ static chm_buffer *optional(chm_program *program, const chm_tensor *x, chm_forma
     return magnitude_of(x) == 0 ? NULL : chm_buffer_as(program, x, format);
 }
 
-static chm_buffer *last_state(chm_program *program, const chm_node *node, size_t output,
-                              chm_format format)
+static bool is_wanted(const chm_node *node, size_t output)
 {
     const chm_tensor *last = output < node->output_count ? node->outputs[output] : NULL;
-    if (!last || (!last->reader_count && !last->exported))
-        return NULL;
-    return chm_temporary(program, format, chm_count(last));
+    return last && (last->reader_count || last->exported);
 }
 
 static chm_recurrent_params sizes_of(const chm_node *node)
@@ -180,6 +181,22 @@ static chm_instruction *add_recurrent(chm_program *program, const chm_recurrent_
                                few ? sizeof all : sizeof *p, operands, CHM_RECURRENT_OPERANDS);
 }
 
+/* Side 0 is h and side 1 is c. */
+static void bind_state(chm_program *program, const chm_node *node, size_t side, chm_format format,
+                       chm_buffer **operands)
+{
+    const chm_tensor *start = node->inputs[3 + side];
+    const size_t count = chm_span(&node->outputs[0]->shape, 1, 3);
+    if (node->carried && (side == 0 || node->as.recurrent.cell == CHM_LSTM)) {
+        operands[CHM_RECURRENT_FIRST_H + side] = chm_carried_state(program, start, format, count);
+        operands[CHM_RECURRENT_LAST_H + side] = chm_temporary(program, format, count);
+        return;
+    }
+    operands[CHM_RECURRENT_LAST_H + side] =
+        is_wanted(node, 1 + side) ? chm_temporary(program, format, count) : NULL;
+    operands[CHM_RECURRENT_FIRST_H + side] = optional(program, start, format);
+}
+
 void chm_lower_recurrent(chm_program *program, const chm_node *node)
 {
     chm_recurrent_params p = sizes_of(node);
@@ -190,17 +207,20 @@ void chm_lower_recurrent(chm_program *program, const chm_node *node)
 
     chm_buffer *operands[CHM_RECURRENT_OPERANDS], *y = chm_buffer_of(program, node->outputs[0]);
     operands[CHM_RECURRENT_Y] = y;
-    operands[CHM_RECURRENT_LAST_H] = last_state(program, node, 1, hidden);
-    operands[CHM_RECURRENT_LAST_C] = last_state(program, node, 2, cell);
     operands[CHM_RECURRENT_GATES] = gates_of(program, node->inputs[0], &p);
     operands[CHM_RECURRENT_SCALES] = stored_scales(program, &weights, &p);
     operands[CHM_RECURRENT_BIAS] = optional(program, node->inputs[2], chm_fx32((int)p.sum_bits));
-    operands[CHM_RECURRENT_FIRST_H] = optional(program, node->inputs[3], hidden);
-    operands[CHM_RECURRENT_FIRST_C] = optional(program, node->inputs[4], cell);
+    bind_state(program, node, 0, hidden, operands);
+    bind_state(program, node, 1, cell, operands);
     p.output = chm_narrowing_to(y->format, hidden.scale, CHM_NO_CLAMP);
     add_recurrent(program, &p, &weights, operands)->macs = chm_node_macs(node) * p.planes;
 
-    for (size_t i = CHM_RECURRENT_LAST_H; i <= CHM_RECURRENT_LAST_C; i++)
-        if (operands[i])
-            chm_lower_conversion(program, chm_buffer_of(program, node->outputs[i]), operands[i]);
+    for (size_t side = 0; side < 2; side++) {
+        chm_buffer *last = operands[CHM_RECURRENT_LAST_H + side];
+        if (is_wanted(node, 1 + side))
+            chm_lower_conversion(program, chm_buffer_of(program, node->outputs[1 + side]), last);
+        if (last && node->carried)
+            chm_lower_update(program, operands[CHM_RECURRENT_FIRST_H + side], last,
+                             node->first_run);
+    }
 }

@@ -69,9 +69,10 @@ static chm_pool_axis pool_axis(const chm_node *node, int axis)
                            .counted_end = (uint32_t)(before + length + after)};
 }
 
-static bool covers_axis(const chm_pool_axis *axis)
+static bool covers_axis(const chm_node *node, int index)
 {
-    return axis->outputs == 1 && axis->taps == axis->length && axis->dilation == 1 && !axis->before;
+    const chm_pool_axis axis = pool_axis(node, index);
+    return axis.outputs == 1 && axis.taps == axis.length && axis.dilation == 1 && !axis.before;
 }
 
 static void set_average(chm_pool_params *params, const chm_node *node, chm_format from,
@@ -88,9 +89,10 @@ static void set_average(chm_pool_params *params, const chm_node *node, chm_forma
                                             params->zero};
         return;
     }
+    const int64_t *plain = chm_origin_of(node)->inputs[0]->shape.dims;
     double most = chm_format_reach(from) / from.scale *
-                  chm_min(params->rows.taps, params->rows.length) *
-                  chm_min(params->columns.taps, params->columns.length);
+                  chm_min(params->rows.taps, (uint32_t)plain[1]) *
+                  chm_min(params->columns.taps, (uint32_t)plain[2]);
     params->mode = CHM_POOL_AVERAGE;
     params->zero = from.zero;
     params->drop = chm_shift_up_to(0x1p31, most);
@@ -137,9 +139,10 @@ void chm_lower_pool(chm_program *program, const chm_node *node)
                               .columns = pool_axis(node, 1)};
     if (node->as.pool.average)
         set_average(&params, node, from->format, to->format);
-    bool global = covers_axis(&params.rows) && covers_axis(&params.columns);
+    const chm_node *plain = chm_origin_of(node);
+    bool global = covers_axis(plain, 0) && covers_axis(plain, 1);
     if (global && params.mode != CHM_POOL_ROUNDED_AVERAGE &&
-        (params.drop > 0 || chm_span(shape, 1, 4) > MOST_POOL_READS)) {
+        (params.drop > 0 || chm_span(&plain->inputs[0]->shape, 1, 4) > MOST_POOL_READS)) {
         chm_reduce reduce = {node->as.pool.average ? CHM_MEAN : CHM_LARGEST, 1, 3, false};
         add_reduce(program, to, from, node->clamp, shape, reduce);
         return;

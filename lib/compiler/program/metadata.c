@@ -137,7 +137,7 @@ chm_metadata chm_metadata_of(const chm_program *program, const chm_compile_optio
     if (options->no_prune)
         add_entry(job, &metadata, "no_prune", "");
     add_entry(job, &metadata, "tune", program->target->name);
-    add_int8_inputs(job, &metadata, program->graph);
+    add_int8_inputs(job, &metadata, program->graph->plain ? program->graph->plain : program->graph);
     add_mask_inputs(job, &metadata, program->graph);
     add_typed_ports(job, &metadata, program->graph);
     add_entry(job, &metadata, "convolution_macs",

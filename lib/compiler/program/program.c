@@ -48,6 +48,14 @@ chm_buffer *chm_stored(chm_program *program, chimera_type type, const void *data
     return buffer;
 }
 
+size_t chm_plain_count(const chm_program *program, const chm_buffer *result)
+{
+    const chm_node *node = program->node;
+    return node && node->origin && result->count == chm_count(node->outputs[0])
+               ? chm_count(node->origin->outputs[0])
+               : result->count;
+}
+
 void *chm_encoded(chm_job *job, chm_format format, const double *values, size_t count)
 {
     void *data = chm_alloc(job, count, chm_type_size(format.type));

@@ -79,6 +79,7 @@ typedef struct chm_program {
     size_t instruction_count;
     chm_buffer **ports;     /* inputs, then outputs */
     chm_buffer **by_tensor; /* by id */
+    chm_buffer *clock;      /* of a chunked graph */
     const chm_node *node;   /* being lowered; it names the instructions */
 
     chm_texts notes; /* what the user should know of it */
@@ -117,6 +118,9 @@ chm_buffer *chm_temporary(chm_program *program, chm_format format, size_t count)
 /* Constant data, such as packed weights or a table, kept and not copied. `count` is in elements
  * of `type`; arrays of structs go as CHIMERA_INT32. Equal data is stored once. */
 chm_buffer *chm_stored(chm_program *program, chimera_type type, const void *data, size_t count);
+
+/* How many elements a result of the node being lowered would have in the plain graph. */
+size_t chm_plain_count(const chm_program *program, const chm_buffer *result);
 
 /* Real values, or zeros for NULL, as stored in a format. */
 void *chm_encoded(chm_job *job, chm_format format, const double *values, size_t count);

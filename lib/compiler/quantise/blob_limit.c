@@ -3,6 +3,7 @@
 #include "lib/compiler/lower/lower.h"
 #include "lib/compiler/program/write.h"
 #include "lib/compiler/quantise/shrink.h"
+#include "lib/compiler/stream/chunk.h"
 #include "ops/packed/packing.h"
 
 static const double share_for_rescheduling = 0.02;
@@ -14,6 +15,8 @@ static double largest_blob(const chm_shrinker *s)
         chm_job *job = chm_job_child(s->graph->job);
         chm_graph *graph = chm_graph_copy(job, s->graph);
         chm_assign_formats(graph);
+        if (s->options->chunk)
+            graph = chm_chunked(graph, s->options, 0);
         chm_program *program = chm_lower(job, graph, tune);
         if (!s->options->no_fuse)
             chm_fuse_epilogues(program);

@@ -1,24 +1,6 @@
 #include "lib/compiler/schedule/pipeline.h"
 
-static int64_t lesser(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-static int64_t greater(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
-static int64_t floor_quotient(int64_t a, int64_t b)
-{
-    return a / b - (a % b < 0);
-}
-
-static int64_t ceiling_quotient(int64_t a, int64_t b)
-{
-    return -floor_quotient(-a, b);
-}
+#include "lib/compiler/quotients.h"
 
 static int64_t common_divisor(int64_t a, int64_t b)
 {
@@ -185,24 +167,25 @@ static void note_read(const chm_station *station, size_t operand)
     int64_t start = station->offsets[operand] + chm_portion_start(station, operand);
     int64_t end =
         start + chm_portion_bytes(&station->stage->flows[operand], station->portion.units);
-    pipe->oldest = lesser(pipe->oldest, start);
-    pipe->fresh = greater(pipe->fresh, end - pipe->advance);
+    pipe->oldest = chm_least(pipe->oldest, start);
+    pipe->fresh = chm_most(pipe->fresh, end - pipe->advance);
 }
 
 static void time_station(chm_station *station, int64_t scale, bool lean)
 {
     const chm_stage *stage = station->stage;
     chm_pipe *output = station->pipes[0];
-    output->fresh = output->begin +
-                    ceiling_quotient(output->fresh - output->begin, output->unit) * output->unit;
-    output->oldest = lesser(output->oldest, output->fresh);
+    output->fresh =
+        output->begin +
+        chm_ceiling_quotient(output->fresh - output->begin, output->unit) * output->unit;
+    output->oldest = chm_least(output->oldest, output->fresh);
     int64_t units = station->rate * scale;
     int64_t first =
         (output->fresh - station->offsets[0] - stage->flows[0].start) / stage->flows[0].pitch;
     station->portion =
         (chm_portion){first, units, 0, chm_portion_bytes(&stage->flows[1], units), lean};
-    station->trips =
-        (chm_trips){floor_quotient(-first, units), ceiling_quotient(stage->units - first, units)};
+    station->trips = (chm_trips){chm_floor_quotient(-first, units),
+                                 chm_ceiling_quotient(stage->units - first, units)};
     for (size_t operand = 1; operand < CHM_MAX_OPERANDS; operand++)
         if (station->pipes[operand])
             note_read(station, operand);
@@ -210,7 +193,7 @@ static void time_station(chm_station *station, int64_t scale, bool lean)
 
 static chm_trips joined(chm_trips a, chm_trips b)
 {
-    return (chm_trips){lesser(a.first, b.first), greater(a.end, b.end)};
+    return (chm_trips){chm_least(a.first, b.first), chm_most(a.end, b.end)};
 }
 
 void chm_time_pipeline(chm_pipeline *p, int64_t scale, bool lean)
@@ -248,7 +231,7 @@ static int64_t lag_behind(const chm_pipeline *p, const chm_pipe *output, size_t 
     int64_t start =
         station->offsets[operand] + chm_portion_start(station, operand) + ahead * advance;
     chm_trips stores = chm_pipe_trips(p, output);
-    int64_t last = lesser(stores.end, station->trips.end - ahead) - 1;
+    int64_t last = chm_least(stores.end, station->trips.end - ahead) - 1;
     int64_t trip = output->advance > advance ? last : stores.first;
     return output->fresh + (trip + 1) * output->advance - (start + trip * advance);
 }
@@ -260,10 +243,10 @@ static int64_t lag_of(const chm_pipeline *p, const chm_pipe *output, const chm_b
     for (size_t at = 0; at < p->count; at++)
         for (size_t i = 1; i < CHM_MAX_OPERANDS; i++)
             if (storage_of(&p->stations[at], i, &offset) == input)
-                lag = greater(lag, chm_is_fetched(&p->stations[at], i) &&
-                                           !p->stations[at].stage->flows[i].layers
-                                       ? lag_behind(p, output, at, i)
-                                       : INT32_MAX);
+                lag = chm_most(lag, chm_is_fetched(&p->stations[at], i) &&
+                                            !p->stations[at].stage->flows[i].layers
+                                        ? lag_behind(p, output, at, i)
+                                        : INT32_MAX);
     return lag;
 }
 

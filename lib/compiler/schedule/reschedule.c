@@ -141,7 +141,7 @@ static const char *account_of(const chm_program *program, const chm_program *pla
         macs ? 100 * (macs_of(program) / macs - 1) : 0);
 }
 
-chm_program *chm_reschedule(chm_program *program, size_t max_arena, chm_texts *notes)
+chm_program *chm_reschedule(chm_program *program, size_t max_arena, chm_least_arena *least)
 {
     chm_job *job = program->job;
     int64_t before = arena_of(program);
@@ -157,13 +157,14 @@ chm_program *chm_reschedule(chm_program *program, size_t max_arena, chm_texts *n
     s.plain = s.fitting.ending ? NULL : chm_copy_inputs_first(s.job, program);
     if (s.plain)
         find_schedule(&s);
-    if (!s.fitting.ending)
-        chm_fail(job,
-                 "the arena needs %lld bytes, more than --max-arena %zu; that is the least of any "
-                 "schedule found, and its peak is at %s",
-                 (long long)s.least, max_arena, s.peak);
+    if (!s.fitting.ending) {
+        if (s.least < least->bytes)
+            *least = (chm_least_arena){s.least, chm_text(job, "%s", s.peak)};
+        chm_job_free(s.job);
+        return NULL;
+    }
     chm_program *result = chm_apply_strips(job, &s.fitting);
     chm_plan(result, true);
-    chm_append_text(job, notes, account_of(result, program, before));
+    chm_append_text(job, &result->notes, account_of(result, program, before));
     return result;
 }

@@ -5,8 +5,13 @@
 
 #include "lib/compiler/program/program.h"
 
-/* Takes and returns a planned program: this one if it fits `max_arena`. Appends to `notes` what was
- * done. Fails, with the least arena that it found, if nothing fits. */
-chm_program *chm_reschedule(chm_program *program, size_t max_arena, chm_texts *notes);
+typedef struct chm_least_arena {
+    int64_t bytes;
+    const char *peak; /* in words */
+} chm_least_arena;
+
+/* Takes and returns a planned program: this one if it fits `max_arena`. Its notes say what was
+ * done. If nothing fits it returns NULL, and lowers `least` to the least arena that it found. */
+chm_program *chm_reschedule(chm_program *program, size_t max_arena, chm_least_arena *least);
 
 #endif

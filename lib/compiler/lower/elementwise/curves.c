@@ -101,7 +101,7 @@ static bool lower_coarse_table(chm_program *program, chm_buffer *to, chm_buffer 
                                chm_curve curve)
 {
     if (from->format.type != CHIMERA_INT16 || to->format.type != CHIMERA_INT8 ||
-        to->count < COARSE_LEAST_COUNT)
+        chm_plain_count(program, to) < COARSE_LEAST_COUNT)
         return false;
     int8_t *entries = chm_alloc(program->job, COARSE_ENTRIES, 1);
     chm_table_index index = {INT16_MIN, 4, COARSE_ENTRIES - 1};
@@ -160,7 +160,7 @@ static bool lower_spline(chm_program *program, const chm_node *node, chm_buffer 
     bool allowed = to->format.type == CHIMERA_INT8 ||
                    (to->format.type == CHIMERA_INT16 && node->bits == CHM_ROW_SCALED);
     chm_spline spline;
-    if (!allowed || from->format.type != CHIMERA_INT16 || !chm_suits_spline(node) ||
+    if (!allowed || from->format.type != CHIMERA_INT16 || !chm_suits_spline(chm_origin_of(node)) ||
         !chm_fit_spline(program->job, chm_curve_of(node), to->format, from->format, &spline))
         return false;
     spline.params.count = (uint32_t)to->count;

@@ -28,15 +28,18 @@ bool chm_lower_gate(chm_program *program, const chm_node *node)
 {
     if (node->as.binary != CHM_MUL)
         return false;
-    bool swapped = chm_count(node->inputs[0]) < chm_count(node->inputs[1]);
+    const chm_node *plain = chm_origin_of(node);
+    bool swapped = chm_count(plain->inputs[0]) < chm_count(plain->inputs[1]);
     const chm_tensor *x = node->inputs[swapped], *gains = node->inputs[!swapped];
     chm_format to = node->outputs[0]->format;
     chm_gate_params params = {0};
     if (x->data || gains->data || !chm_is_narrow(x->format.type) || !chm_is_narrow(to.type) ||
-        !chm_same_shape(&x->shape, &node->outputs[0]->shape) || !chm_count(x) ||
-        !find_gate_shape(&x->shape, &gains->shape, &params))
+        !chm_same_shape(&plain->inputs[swapped]->shape, &plain->outputs[0]->shape) ||
+        !chm_count(x) ||
+        !find_gate_shape(&plain->inputs[swapped]->shape, &plain->inputs[!swapped]->shape, &params))
         return false;
-    double unit = to.scale / x->format.scale; /* the gain that changes no stored value */
+    find_gate_shape(&x->shape, &gains->shape, &params); /* a piece has its own sizes */
+    double unit = to.scale / x->format.scale;           /* the gain that changes no stored value */
     double shift = floor(log2(INT16_MAX * unit / chm_format_reach(gains->format)));
     if (!(shift >= LEAST_GATE_SHIFT))
         return false;

@@ -76,7 +76,8 @@ static bool lower_wide_add(chm_program *program, chm_buffer *to, chm_range clamp
                            const chm_term *terms)
 {
     chm_wide_add_params params = {.count = (uint32_t)to->count};
-    bool suits = to->count >= LEAST_WIDE_ADD_COUNT && chm_is_narrow(to->format.type);
+    bool suits =
+        chm_plain_count(program, to) >= LEAST_WIDE_ADD_COUNT && chm_is_narrow(to->format.type);
     for (int i = 0; i < 2; i++)
         suits &= terms[i].buffer->count == to->count && chm_is_narrow(terms[i].format.type);
     if (!suits || !find_wide_add_rule(to->format, clamp, terms, &params))
@@ -208,6 +209,15 @@ chm_walk chm_broadcast_walk(const chm_term *terms)
     return chm_walk_over(&shape, (const int64_t *[]){strides[0], strides[1]}, (int64_t[]){0, 0});
 }
 
+/* A piece of one step may have operands of one size, and must still add as the whole does. */
+static bool plain_node_broadcasts(const chm_node *node)
+{
+    const chm_node *plain = node ? node->origin : NULL;
+    return plain && plain->kind == CHM_BINARY &&
+           (chm_count(plain->inputs[0]) != chm_count(plain->outputs[0]) ||
+            chm_count(plain->inputs[1]) != chm_count(plain->outputs[0]));
+}
+
 void chm_lower_terms(chm_program *program, chm_buffer *to, chm_range clamp, chm_operator binary,
                      chm_term a, chm_term b)
 {
@@ -216,7 +226,7 @@ void chm_lower_terms(chm_program *program, chm_buffer *to, chm_range clamp, chm_
         b.format.scale = -b.format.scale;
     }
     chm_term terms[] = {a, b};
-    if (binary == CHM_ADD &&
+    if (binary == CHM_ADD && !plain_node_broadcasts(program->node) &&
         (lower_add(program, to, clamp, terms) || lower_wide_add(program, to, clamp, terms)))
         return;
     chm_binary_params params = {.walk = chm_broadcast_walk(terms),

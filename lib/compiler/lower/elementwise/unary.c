@@ -177,7 +177,7 @@ void chm_lower_unary(chm_program *program, const chm_node *node)
     bool steps =
         unary.function == CHM_FLOOR || unary.function == CHM_CEIL || unary.function == CHM_TRUNCATE;
     if (steps && unary.alpha != 0 && x->format.type == CHIMERA_FX32 && x->format.scale >= 0x1p-30)
-        x = nudged(program, x, unary.function, slack_of(input));
+        x = nudged(program, x, unary.function, slack_of(chm_origin_of(node)->inputs[0]));
     bool by_table = chm_type_size(x->format.type) == 1 &&
                     (chm_type_size(output->format.type) == 1 || unary.function != CHM_IDENTITY);
     if (by_table || !(lower_exactly(program, chm_buffer_of(program, output), x, unary) ||

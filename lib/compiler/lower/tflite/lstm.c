@@ -45,6 +45,22 @@ static chm_tflite_lstm_params cell_params(const chm_node *node)
                                     .hidden_zero = kind->hidden_zero};
 }
 
+static chm_buffer *starting_state(chm_program *program, const chm_node *node, const chm_tensor *x)
+{
+    return node->carried ? chm_carried_state(program, x, chm_exact_format(x), chm_count(x))
+                         : chm_exact_input(program, x);
+}
+
+static void carry_on(chm_program *program, const chm_node *node, chm_buffer *const *operands)
+{
+    chm_buffer *hidden = operands[CHM_TFLITE_LSTM_HIDDEN], *y = operands[CHM_TFLITE_LSTM_OUTPUT];
+    chm_buffer *last = chm_part(program, y, y->count - hidden->count, hidden->count);
+    last->format = hidden->format; /* the op itself passes stored values from step to step */
+    chm_lower_update(program, hidden, last, node->first_run);
+    chm_lower_update(program, operands[CHM_TFLITE_LSTM_CELL], operands[CHM_TFLITE_LSTM_LAST_CELL],
+                     node->first_run);
+}
+
 void chm_lower_tflite_lstm(chm_program *program, const chm_node *node)
 {
     chm_tflite_lstm_params params = cell_params(node);
@@ -53,7 +69,7 @@ void chm_lower_tflite_lstm(chm_program *program, const chm_node *node)
     for (size_t i = 0; i < rows; i++)
         bias[i] = stored_value(node->inputs[3], i);
     chm_buffer *input = chm_exact_input(program, node->inputs[0]);
-    chm_buffer *hidden = chm_exact_input(program, node->inputs[4]);
+    chm_buffer *hidden = starting_state(program, node, node->inputs[4]);
     chm_buffer *operands[CHM_TFLITE_LSTM_OPERANDS] = {NULL};
     operands[CHM_TFLITE_LSTM_OUTPUT] = chm_exact_output(program, node->outputs[0]);
     operands[CHM_TFLITE_LSTM_LAST_CELL] = chm_exact_output(program, node->outputs[1]);
@@ -64,10 +80,12 @@ void chm_lower_tflite_lstm(chm_program *program, const chm_node *node)
         pack_side(program, node->inputs[2], hidden->format, params.gates[1], bias + rows);
     operands[CHM_TFLITE_LSTM_BIAS] = chm_stored(program, CHIMERA_INT32, bias, 2 * rows);
     operands[CHM_TFLITE_LSTM_HIDDEN] = hidden;
-    operands[CHM_TFLITE_LSTM_CELL] = chm_exact_input(program, node->inputs[5]);
+    operands[CHM_TFLITE_LSTM_CELL] = starting_state(program, node, node->inputs[5]);
     chm_add_instruction(program, CHM_OP_TFLITE_LSTM, &params, sizeof params, operands,
                         CHM_TFLITE_LSTM_OPERANDS)
         ->macs = chm_node_macs(node);
+    if (node->carried)
+        carry_on(program, node, operands);
     for (size_t i = 0; i < 2; i++)
         chm_deliver(program, node->outputs[i], operands[i]);
 }
