@@ -19,9 +19,20 @@ const char *chm_blank_answer(const chm_compile_options *options)
     return options->shapes_only || options->known_answer == CHM_ANSWER_NO ? NULL : blank;
 }
 
-/* A second run reads the state that the first one left. */
+static bool has_op(const chm_header *blob, uint32_t op)
+{
+    for (uint32_t i = 0; i < blob->nodes.count; i++)
+        if (chm_nodes(blob)[i].op == op)
+            return true;
+    return false;
+}
+
+/* A second run reads the state that the first one left. Every node counts, so runs need not give a
+ * result, but a latch may do nothing until they do. */
 static uint32_t runs_to_test(const chm_header *blob)
 {
+    if (has_op(blob, CHM_OP_LATCH))
+        return chm_blob_chunking(blob).warm_up + 2;
     return blob->state.count ? 2 : 1;
 }
 
@@ -33,15 +44,6 @@ static bool is_costly(const chm_header *blob)
     for (uint32_t i = 0; i < blob->ports.count; i++)
         bytes += chm_tensors(blob)[chm_ports(blob)[i].tensor].bytes;
     return macs * runs_to_test(blob) > MOST_MACS || bytes > MOST_BYTES;
-}
-
-/* The compiler has no kernel for those. */
-static bool has_custom_op(const chm_header *blob)
-{
-    for (uint32_t i = 0; i < blob->nodes.count; i++)
-        if (chm_nodes(blob)[i].op == CHM_OP_CUSTOM)
-            return true;
-    return false;
 }
 
 static const char *answer_text(chm_job *job, const chm_header *blob)
@@ -67,7 +69,8 @@ void chm_record_answer(chm_job *job, chm_header *blob, const chm_compile_options
         chm_append_text(job, notes,
                         "The graph is large, so it has no known answer for a self-test; "
                         "--known-answer yes adds one");
-    const char *answer = skipped || has_custom_op(blob) ? NULL : answer_text(job, blob);
+    /* The compiler has no kernel for a custom op. */
+    const char *answer = skipped || has_op(blob, CHM_OP_CUSTOM) ? NULL : answer_text(job, blob);
     if (answer)
         memcpy((char *)chm_find_entry(blob, "", CHM_ANSWER_KEY), answer, sizeof blank);
     else

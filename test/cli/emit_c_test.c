@@ -96,3 +96,17 @@ Test(emit_c, a_finished_blob_must_be_whole_and_takes_no_options_of_a_model)
     expect_message("compile short.chm --emit-c c", 1, "cut short");
     cr_expect_str_eq(shell("ls").out, "g.chm\nshort.chm\n");
 }
+
+/* Its windows of 512 steps need 32 chunks of 16. */
+Test(emit_c, tells_how_a_graph_is_chunked)
+{
+    save_npy("x.npy", "f4", CHM_SHAPE(1, 6, 512), random_values(6 * 512, -1, 1));
+    output_of("compile '" SOURCE_ROOT "/test/streams/motion_cnn.onnx' --calib x.npy --precision "
+                                      "int8 --chunk 16 -o g.chm --emit-c .");
+    const double delay = json_number(output_of("inspect g.chm --json"), "delay");
+    expect_within(scratch_contents("g.h"),
+                  chm_text(test_job(),
+                           "G_CHUNK 16\n#define G_TIME_AXIS 2\n#define G_DELAY %.0f\n"
+                           "#define G_WARM_UP_RUNS 31\n",
+                           delay));
+}

@@ -176,6 +176,18 @@ Test(released, blobs_give_the_same_bits_with_a_hook_and_threads)
     expect_same_bits_everywhere(HOOKED | THREADED);
 }
 
+Test(released, known_answers_still_hold)
+{
+    chm_texts paths = blob_paths(EVERY_BLOB);
+    size_t answers = 0;
+    for (size_t i = 0; i < paths.count; i++) {
+        chimera_status status = chimera_self_test(open_blob(paths.items[i], NULL, THREADED)->model);
+        cr_expect(status == CHIMERA_OK || status == CHIMERA_NO_ANSWER, "%s", paths.items[i]);
+        answers += status == CHIMERA_OK;
+    }
+    cr_expect_geq(answers, 2);
+}
+
 /* Load accepts a node with scratch to spare, so it would miss an op that came to ask for less. */
 static void expect_exact_scratch(const char *path, const chm_header *blob, uint32_t index)
 {

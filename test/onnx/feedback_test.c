@@ -80,3 +80,12 @@ Test(feedback, a_released_blob_that_only_writes_the_buffer_does_not)
     cr_assert_eq(chimera_run(r->model), CHIMERA_OK);
     cr_expect_eq(real_output(r, 0, r->y), 1);
 }
+
+Test(feedback, the_self_test_passes_with_it_unbound_or_bound)
+{
+    running *r = start((chm_source_options){.states = ONLY("total=last")}, false);
+    cr_assert_eq(chimera_bind(r->model, "y", &r->y, sizeof r->y), CHIMERA_OK);
+    cr_expect_eq(chimera_self_test(r->model), CHIMERA_OK);
+    cr_assert_eq(chimera_bind(r->model, "total", r->total, sizeof r->total), CHIMERA_OK);
+    cr_expect_eq(chimera_self_test(r->model), CHIMERA_OK);
+}

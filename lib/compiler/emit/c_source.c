@@ -88,6 +88,19 @@ static void write_port(chm_draft *file, const chm_c_graph *graph, uint32_t index
         chm_draft_print(file, "#define %s_SAMPLE_RATE %" PRIu32 "\n", macro, port->sample_rate);
 }
 
+static void write_chunking(chm_draft *file, chm_chunking chunking, const char *macro)
+{
+    if (!chunking.chunk)
+        return;
+    chm_draft_print(file, "/* Each run takes CHUNK new steps along TIME_AXIS, and results lag by "
+                          "DELAY steps. After a\n"
+                          " * reset, WARM_UP_RUNS give none; chimera_ready tells which. */\n");
+    chm_draft_print(file, "#define %s_CHUNK %" PRIu32 "\n", macro, chunking.chunk);
+    chm_draft_print(file, "#define %s_TIME_AXIS %" PRIu32 "\n", macro, chunking.axis);
+    chm_draft_print(file, "#define %s_DELAY %" PRIu32 "\n", macro, chunking.delay);
+    chm_draft_print(file, "#define %s_WARM_UP_RUNS %" PRIu32 "\n\n", macro, chunking.warm_up);
+}
+
 void chm_write_c_header(chm_draft *file, const chm_c_graph *graph)
 {
     const chm_header *blob = graph->blob;
@@ -107,6 +120,7 @@ void chm_write_c_header(chm_draft *file, const chm_c_graph *graph)
     chm_draft_print(file, "#define %s_ARENA_SIZE %" PRIu32 "\n", macro, blob->arena_bytes);
     chm_draft_print(file, "#define %s_PORTS_HASH 0x%08" PRIX32 "U\n\n", macro,
                     chm_ports_hash(blob));
+    write_chunking(file, chm_blob_chunking(blob), macro);
     chm_draft_print(file, "extern const uint32_t %s_blob[];\n", name);
     chm_draft_print(file, "extern const chimera_op *const %s_ops[];\n", name);
     for (uint32_t i = 0; i < blob->ports.count; i++)
