@@ -106,13 +106,20 @@ static chm_bytes two_runs(chm_runner *runner)
     return (chm_bytes){bytes, size};
 }
 
-/* A line for each output of one run, or of two if there is state: its name and FNV-1a hash. */
+/* A second run reads state, and a chunked graph must get past its warm-up. */
+static uint32_t runs_for(const chm_header *blob)
+{
+    const chm_chunking chunking = chm_blob_chunking(blob);
+    return chunking.chunk ? chunking.warm_up + 4 : blob->state.count ? 2 : 1;
+}
+
+/* A line for each output of each run: its name and FNV-1a hash. */
 static chm_bytes output_hashes(chm_runner *runner)
 {
     const char *lines = "";
     uint32_t seed = 1;
     chimera_tensor output;
-    for (int run = 0; run < (runner->model->blob->state.count ? 2 : 1); run++) {
+    for (uint32_t run = 0; run < runs_for(runner->model->blob); run++) {
         fill_inputs(runner, &seed);
         cr_assert_eq(chimera_run(runner->model), CHIMERA_OK);
         for (size_t k = 0; chimera_output(runner->model, k, &output) == CHIMERA_OK; k++) {
@@ -229,7 +236,8 @@ Test(released, every_op_has_several_slices_in_some_blob)
         uint32_t code = (*op)->code;
         cr_expect(present >> code & 1, "no blob has a %s op", chm_op_name(code));
         bool one_lane = code == CHM_OP_CUSTOM || code == CHM_OP_LOOP || code == CHM_OP_STRIP ||
-                        code == CHM_OP_LINES;
+                        code == CHM_OP_LINES || code == CHM_OP_CLOCK || code == CHM_OP_HISTORY ||
+                        code == CHM_OP_LATCH;
         cr_expect(one_lane || with_lanes >> code & 1, "no blob has a %s op with several lanes",
                   chm_op_name(code));
     }
@@ -246,19 +254,28 @@ Test(released, every_op_has_several_slices_in_some_blob)
                   chm_op_name(stepped[i]));
 }
 
-Test(released, a_saved_state_resumes)
+static void expect_resumed(const char *stem)
 {
-    chm_runner *earlier = open_blob(FOLDER "recurrent-int8.chm", NULL, 0);
+    const char *blob = chm_text(test_job(), "%s.chm", stem);
+    chm_runner *earlier = open_blob(blob, NULL, 0);
     chm_bytes from_reset = two_runs(earlier);
     size_t size = chimera_state_size(earlier->model);
     uint8_t *state = chm_alloc(test_job(), size, 1);
     cr_assert_eq(chimera_save_state(earlier->model, state, size), CHIMERA_OK);
-    chm_bytes saved = read_recorded(FOLDER "recurrent-int8.state", (chm_bytes){state, size});
+    chm_bytes saved =
+        read_recorded(chm_text(test_job(), "%s.state", stem), (chm_bytes){state, size});
 
-    chm_runner *later = open_blob(FOLDER "recurrent-int8.chm", NULL, 0);
+    chm_runner *later = open_blob(blob, NULL, 0);
     cr_assert_eq(chimera_restore_state(later->model, saved.data, saved.size), CHIMERA_OK);
     chm_bytes resumed = two_runs(later);
     cr_assert_arr_eq(resumed.data, two_runs(earlier).data, resumed.size);
     cr_assert_arr_neq(resumed.data, from_reset.data, resumed.size);
-    expect_recorded(FOLDER "recurrent-int8.resumed", resumed, "the best back end");
+    expect_recorded(chm_text(test_job(), "%s.resumed", stem), resumed, "the best back end");
+}
+
+Test(released, a_saved_state_resumes)
+{
+    expect_resumed(FOLDER "recurrent-int8");
+    expect_resumed(SOURCE_ROOT "/test/compatibility/additions/chunk-steps");
+    expect_resumed(SOURCE_ROOT "/test/compatibility/additions/chunk-windows");
 }

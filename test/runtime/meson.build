@@ -1,4 +1,5 @@
 sources = files(
+  'chunks_test.c',
   'describe_test.c',
   'fixture.c',
   'load_test.c',

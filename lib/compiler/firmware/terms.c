@@ -193,7 +193,7 @@ static void history_terms(chm_tally *t)
     count_moves(t, p->rows, p->fresh);
 }
 
-/* A patch is copied once, which does not count. */
+/* The edge of a signal is copied once, which does not count. */
 static void latch_terms(chm_tally *t)
 {
     const chm_latch_params *p = t->call.params;

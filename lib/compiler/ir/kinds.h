@@ -310,18 +310,18 @@ typedef struct chm_tflite_lstm {
     int32_t hidden_zero;
 } chm_tflite_lstm;
 
-/* Only in a chunked graph. Inputs: x[R,F] and patch[R,P] or NULL. The output [R,kept+F] has x after
+/* Only in a chunked graph. Inputs: x[R,F] and edge[R,P] or NULL. The output [R,kept+F] has x after
  * `kept` elements of the last run's output, from element `advance` on, or at first of `fill`. On
- * run `patch_run`, the patch then replaces those from `patch_place` on. */
+ * run `edge_run`, the edge then replaces those from `edge_place` on. */
 typedef struct chm_history {
     int64_t kept;
     int64_t advance;
     double fill;
-    int64_t patch_place;
-    uint32_t patch_run;
+    int64_t edge_place;
+    uint32_t edge_run;
 } chm_history;
 
-/* The state in each row of one with no patch. A long one is shifted in place, beside what is new.
+/* The state in each row of one with no edge. A long one is shifted in place, beside what is new.
  */
 static inline int64_t chm_history_length(int64_t kept, int64_t fresh)
 {

@@ -54,15 +54,15 @@ chm_buffer *chm_carried_state(chm_program *program, const chm_tensor *start, chm
     return state;
 }
 
-static void add_patch(chm_program *program, const chm_node *node, chm_buffer *window, uint32_t rows)
+static void add_edge(chm_program *program, const chm_node *node, chm_buffer *window, uint32_t rows)
 {
     const chm_history *history = &node->as.history;
-    chm_buffer *patch = chm_buffer_of(program, node->inputs[1]);
-    add_latch(program, window, patch,
-              (chm_latch_params){rows, (uint32_t)chm_buffer_bytes(patch) / rows,
+    chm_buffer *edge = chm_buffer_of(program, node->inputs[1]);
+    add_latch(program, window, edge,
+              (chm_latch_params){rows, (uint32_t)chm_buffer_bytes(edge) / rows,
                                  (uint32_t)chm_buffer_bytes(window) / rows,
-                                 (uint32_t)history->patch_place * chm_type_size(patch->format.type),
-                                 history->patch_run, history->patch_run + 1});
+                                 (uint32_t)history->edge_place * chm_type_size(edge->format.type),
+                                 history->edge_run, history->edge_run + 1});
 }
 
 void chm_lower_history(chm_program *program, const chm_node *node)
@@ -90,5 +90,5 @@ void chm_lower_history(chm_program *program, const chm_node *node)
     chm_add_instruction(program, CHM_OP_HISTORY, &params, sizeof params, operands,
                         CHM_HISTORY_OPERANDS);
     if (node->inputs[1])
-        add_patch(program, node, state, params.rows);
+        add_edge(program, node, state, params.rows);
 }

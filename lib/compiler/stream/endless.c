@@ -8,7 +8,7 @@ typedef struct stream {
     int64_t head;   /* the end of what is new */
     int64_t oldest; /* of its history */
     int64_t edge;   /* units that the signal's start affects */
-    int64_t ready;  /* the run that patches those in; of a latest state, the first that gives it */
+    int64_t ready;  /* the run that latches those in; of a latest state, the first that gives it */
     const chm_scan *scan;
     chm_held held;
 } stream;
@@ -87,7 +87,7 @@ int64_t chm_endless_multiple(const chm_motions *motions)
     return multiple;
 }
 
-/* ---- Padding, made explicit so that it need only be patched in ---- */
+/* ---- Padding, made explicit so that it need only be latched in ---- */
 
 /* The padding that is the same as steps of one value, or NULL. */
 static int64_t *plain_padding(chm_node *node, int axis, double *value)
@@ -202,7 +202,7 @@ static void time_stream(const streaming *s, const chm_scan *scan)
         ready = chm_most(ready, input->ready);
         t->edge = chm_most(t->edge, chm_ceiling_quotient(-field->start, field->pitch));
     }
-    /* No unit may be left out, nor computed before its inputs are patched. */
+    /* No unit may be left out, nor computed before its inputs have their edges. */
     head = chm_least(head, t->edge + (1 - ready) * units);
     /* A recurrent layer cannot start within a run. */
     head = is_carried(scan) ? chm_floor_quotient(head, units) * units : head;
@@ -283,22 +283,22 @@ static chm_node *add_piece(const streaming *s, const chm_piece *piece, int64_t r
     return chm_add_piece(s->graph, piece, inputs);
 }
 
-/* Padding that lies wholly before the first run needs no patch: the history starts with it. */
+/* Padding that lies wholly before the first run needs no latch: the history starts with it. */
 static void keep_stream(const streaming *s, stream *t, chm_held fresh)
 {
     chm_history history = {.advance = t->advance,
-                           .patch_place = -t->ready * t->advance,
-                           .patch_run = (uint32_t)t->ready};
-    chm_tensor *patch = NULL;
+                           .edge_place = -t->ready * t->advance,
+                           .edge_run = (uint32_t)t->ready};
+    chm_tensor *edge = NULL;
     if (t->edge && t->scan->node->kind == CHM_PAD && !t->ready &&
         fresh.extent.first >= t->edge * t->scan->unit) {
         history.fill = t->scan->node->as.pad.value;
     } else if (t->edge) {
-        const chm_piece edge = edge_units(s, t->scan);
-        patch = add_piece(s, &edge, t->ready)->outputs[0];
+        const chm_piece units = edge_units(s, t->scan);
+        edge = add_piece(s, &units, t->ready)->outputs[0];
     }
     t->held =
-        chm_with_history(s->graph, fresh, chm_least(t->oldest, fresh.extent.first), history, patch);
+        chm_with_history(s->graph, fresh, chm_least(t->oldest, fresh.extent.first), history, edge);
 }
 
 static void add_stream(const streaming *s, const chm_scan *scan)

@@ -2,7 +2,7 @@
  *
  * Each run computes the next units of every node, as far as its inputs allow. Until the signal has
  * come that far, they lie before its start and mean nothing. Units that the start affects are
- * computed apart, and patched into the history once. */
+ * computed apart, and latched into the history once. */
 #ifndef CHM_ENDLESS_H
 #define CHM_ENDLESS_H
 

@@ -83,14 +83,14 @@ chm_held chm_held_together(chm_graph *graph, chm_held a, chm_held b)
 }
 
 chm_held chm_with_history(chm_graph *graph, chm_held fresh, int64_t oldest, chm_history history,
-                          chm_tensor *patch)
+                          chm_tensor *edge)
 {
-    history.kept = chm_most(fresh.extent.first - oldest, patch ? 1 : 0);
+    history.kept = chm_most(fresh.extent.first - oldest, edge ? 1 : 0);
     if (!history.kept)
         return fresh;
     chm_held all = {NULL, fresh.rows, {fresh.extent.first - history.kept, fresh.extent.end}};
-    history.patch_place -= all.extent.first;
-    chm_node *node = chm_node_new(graph, CHM_HISTORY, (chm_tensor *[]){fresh.tensor, patch}, 2);
+    history.edge_place -= all.extent.first;
+    chm_node *node = chm_node_new(graph, CHM_HISTORY, (chm_tensor *[]){fresh.tensor, edge}, 2);
     node->as.history = history;
     all.tensor = chm_output_like(graph, node, fresh.tensor, shape_of_rows(all));
     return all;

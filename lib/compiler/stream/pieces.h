@@ -35,9 +35,9 @@ chm_held chm_held_together(chm_graph *graph, chm_held a, chm_held b);
 chm_tensor *chm_held_as(chm_graph *graph, chm_held held, chm_shape shape);
 
 /* Puts before `fresh` what earlier runs left, from `oldest` on. It sets the history's `kept`, and
- * counts its `patch_place` as extents do. `patch` may be NULL. */
+ * counts its `edge_place` as extents do. `edge` may be NULL. */
 chm_held chm_with_history(chm_graph *graph, chm_held fresh, int64_t oldest, chm_history history,
-                          chm_tensor *patch);
+                          chm_tensor *edge);
 
 /* A line of the latest `runs` + 1 values of a tensor, and the one from `age` runs ago. */
 chm_held chm_delay_line(chm_graph *graph, chm_held held, int64_t runs);
