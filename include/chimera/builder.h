@@ -143,6 +143,8 @@ typedef struct chimera_compile_spec {
     uint32_t no_names;
     size_t max_arena; /* bytes */
     size_t max_blob;
+    size_t chunk;
+    const uint32_t *time_axis; /* points at its number; NULL finds it */
 } chimera_compile_spec;
 
 /* The blob is aligned, and lasts until the next compilation or until the builder is freed. */

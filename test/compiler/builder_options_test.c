@@ -207,6 +207,33 @@ Test(builder_options, min_snr_is_reached)
     }
 }
 
+Test(builder_options, chunks_give_the_plain_graph_s_rows)
+{
+    enum {
+        CHUNK = 8,
+        COUNT = ROWS * WIDTH
+    };
+    describe_layers();
+    chimera_compile_spec spec = {.precision = "int8"};
+    const chm_header *plain = compiled(spec), *chunked;
+    spec.time_axis = &(uint32_t){0};
+    expect_failure(try_compiling(spec, &chunked), "set `chunk`");
+    spec.chunk = CHUNK;
+    chunked = compiled(spec);
+    static double expected[COUNT], actual[COUNT];
+    const double *x = random_values(COUNT, -1, 1);
+    chm_runner *runner = chm_runner_new(test_job(), plain, plain->blob_bytes, NULL);
+    chm_runner_run(runner, &x);
+    chm_runner_output(runner, 0, expected);
+    runner = chm_runner_new(test_job(), chunked, chunked->blob_bytes, NULL);
+    cr_assert_eq(chimera_chunk(runner->model), CHUNK);
+    for (size_t at = 0; at < COUNT; at += (size_t)CHUNK * WIDTH) {
+        chm_runner_run(runner, (const double *[]){x + at});
+        chm_runner_output(runner, 0, actual + at);
+    }
+    cr_expect_eq(largest_error(expected, actual, COUNT), 0);
+}
+
 Test(builder_options, faulty_options_say_why)
 {
     describe_layers();

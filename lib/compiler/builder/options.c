@@ -39,6 +39,8 @@ static void check_limits(chm_job *job, const chimera_compile_spec *spec, chm_pre
 {
     if (spec->weight_bits == 1 || spec->weight_bits > 8)
         chm_fail(job, "`weight_bits` takes 2 to 8, not %u", (unsigned)spec->weight_bits);
+    if (spec->time_axis && !spec->chunk)
+        chm_fail(job, "`time_axis` applies to a chunked graph; set `chunk`");
     if (!isfinite(spec->min_snr) || spec->min_snr < 0)
         chm_fail(job, "`min_snr` takes a positive number, not %g", spec->min_snr);
     if (spec->min_snr != 0 && (precision != CHM_PRECISION_AUTO || spec->sample_count == 0))
@@ -57,6 +59,9 @@ chm_compile_options chm_options_of_spec(const chimera_builder *builder,
         .max_blob = spec->max_blob,
         .weight_bits = spec->weight_bits,
         .no_names = spec->no_names != 0,
+        .chunk = spec->chunk,
+        .has_time_axis = spec->time_axis != NULL,
+        .time_axis = spec->time_axis ? *spec->time_axis : 0,
         .labels = listed(spec->labels),
         .source = {.states = mark_fed_back(builder, graph),
                    .input_types = listed(spec->input_types),
