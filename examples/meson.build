@@ -22,3 +22,13 @@ classify_example = executable('classify', 'classify.c',
   include_directories: public_includes,
   link_with: runtime,
 )
+
+monitor_example = executable('monitor', 'monitor.c',
+  include_directories: public_includes,
+  link_with: runtime,
+)
+
+monitor_blob = custom_target('asvspoof-chunked',
+  output: 'asvspoof-chunked.chm',
+  command: [compile_blob, asvspoof_source, '--chunk', '7680', '-o', '@OUTPUT@'],
+)

@@ -80,6 +80,6 @@ foreach folder : ['io', 'onnx', 'tflite', 'compiler', 'ops', 'runtime', 'cost', 
       link_with: support,
       dependencies: [cli_dep, criterion],
     )
-    test(folder, suite, depends: [cli, bench_programs, waveformer_blob, waveformer_small_blob, asvspoof_blob], timeout: 1200)
+    test(folder, suite, depends: [cli, bench_programs, waveformer_blob, waveformer_small_blob, asvspoof_blob, monitor_example, monitor_blob], timeout: 1200)
   endif
 endforeach

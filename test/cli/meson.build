@@ -1,5 +1,6 @@
 sources = files(
   'cases_test.c',
+  'chunks_test.c',
   'compile_test.c',
   'emit_c_test.c',
   'emit_library_test.c',
@@ -7,6 +8,7 @@ sources = files(
   'files_test.c',
   'footprint_test.c',
   'input_test.c',
+  'monitor_test.c',
   'pipe_test.c',
   'pool_test.c',
   'port_types_test.c',

@@ -43,6 +43,9 @@ void chm_fill_inputs(chm_job *job, const chm_model *model)
         }
     }
     chm_runner_set_inputs(model->runner, (const double *const *)inputs);
+    /* A chunked graph need not do all its work until it gives results. */
+    for (uint32_t run = 0; run <= signature->chunking.warm_up && signature->chunking.chunk; run++)
+        chimera_run(model->runner->model);
 }
 
 static int rising(const void *a, const void *b)

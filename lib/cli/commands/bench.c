@@ -96,6 +96,16 @@ static const char *time_text(chm_job *job, double seconds)
                           : chm_text(job, "%.3f ms", 1e3 * seconds);
 }
 
+static void print_throughput(const chm_signature *signature, double runs)
+{
+    const chm_chunking *chunking = &signature->chunking;
+    printf("Throughput  %.1f %s per second", runs, chunking->chunk ? "chunks" : "windows");
+    if (chunking->chunk && signature->inputs[chunking->input].sample_rate)
+        printf(", %.1f times real time",
+               runs * chunking->chunk / signature->inputs[chunking->input].sample_rate);
+    putchar('\n');
+}
+
 static void print_totals(chm_job *job, const measurement *result)
 {
     const chm_model *model = result->model;
@@ -105,7 +115,8 @@ static void print_totals(chm_job *job, const measurement *result)
            chm_counted(job, model->options.threads, "thread"));
     if (result->streams > 1)
         printf(" in each of %zu streams", result->streams);
-    printf("\nThroughput  %.1f windows per second\n", timing->runs_per_second);
+    putchar('\n');
+    print_throughput(&model->signature, timing->runs_per_second);
     printf("Latency     median %s, min %s, p99 %s (%s)\n", time_text(job, timing->median),
            time_text(job, timing->min), time_text(job, timing->p99),
            chm_counted(job, timing->runs, "run"));

@@ -52,18 +52,18 @@ static engine open_engine(chm_cli *cli)
     return graph;
 }
 
-static void run_sample(const engine *graph, const chm_sample *sample, bool stream)
+static void run_sample(const engine *graph, const chm_sample *sample)
 {
     if (graph->model) {
         chm_runner *runner = graph->model->runner;
-        if (!stream)
+        if (sample->resets)
             chimera_reset(runner->model);
         chm_runner_run(runner, sample->inputs);
         for (size_t i = 0; i < graph->signature.output_count; i++)
             chm_runner_output(runner, i, graph->outputs[i]);
         return;
     }
-    if (!stream)
+    if (sample->resets)
         chm_reference_reset(graph->reference);
     chm_reference_run(graph->reference, sample->inputs, NULL, NULL);
     for (size_t i = 0; i < graph->signature.output_count; i++)
@@ -176,13 +176,15 @@ static void run(chm_cli *cli)
     chm_feed *feed = chm_feed_open(cli, &graph.signature, inputs);
     const char *folder = chm_flag_text(cli, "-o");
     chm_stack *stack = folder ? chm_stack_open(cli, folder, &graph.signature) : NULL;
-    bool as_json = chm_has_flag(cli, "--json"), stream = chm_has_flag(cli, "--stream");
+    bool as_json = chm_has_flag(cli, "--json");
     bool results_show = chm_os_is_terminal(stdout);
     chm_json json = {.stream = stdout};
     if (as_json)
         chm_json_open(&json, NULL, '[');
     for (chm_sample sample; !ferror(stdout) && chm_feed_next(feed, &sample);) {
-        run_sample(&graph, &sample, stream);
+        run_sample(&graph, &sample);
+        if (sample.warms_up)
+            continue;
         count_saturated(&graph);
         if (stack)
             chm_stack_add(stack, (const double *const *)graph.outputs);
@@ -217,7 +219,7 @@ const chm_command chm_run_command = {
                "An INPUT is an .npy, CSV, raw int32 .bin, WAV or FLAC file, or a folder of them. A "
                "graph with several inputs takes a file for each, in the model's order or as "
                "NAME=FILE. - is standard input: WAV is read as it arrives, and each result is "
-               "printed at once.",
+               "printed at once. A graph compiled with --chunk takes whole recordings.",
     .min_operands = 1,
     .max_operands = SIZE_MAX,
     .groups = {{"Options", flags},

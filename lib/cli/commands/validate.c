@@ -5,6 +5,7 @@
 #include "lib/cli/flags.h"
 #include "lib/cli/graph/verdict.h"
 #include "lib/cli/report.h"
+#include "lib/cli/validate/chunked.h"
 #include "lib/cli/validate/findings.h"
 #include "lib/cli/validate/truth.h"
 #include "lib/compiler/reference/reference.h"
@@ -20,18 +21,28 @@ typedef struct validation {
     chm_reference *reference;
     chm_layers *layers;
     chm_truth *truth;
-    double **outputs; /* the blob's */
+    chm_chunked_check *chunked; /* NULL for a plain graph */
+    const double **expected;    /* the reference's outputs */
+    double **outputs;           /* the blob's */
     chm_detection *trials[CHM_SIDES];
     size_t trial_count;
     chm_findings findings;
 } validation;
 
-static bool same_slots(const chm_slot *a, const chm_slot *b, size_t count)
+static bool same_ports(const chm_signature *source, const chm_signature *graph)
 {
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(a[i].name, b[i].name) != 0 || a[i].count != b[i].count)
-            return false;
-    return true;
+    const chm_chunking *chunking = &graph->chunking;
+    bool same =
+        source->input_count == graph->input_count && source->output_count == graph->output_count;
+    for (size_t i = 0; same && i < graph->input_count; i++) {
+        chm_slot slot = chm_window_slot(graph, i);
+        same =
+            strcmp(source->inputs[i].name, slot.name) == 0 && source->inputs[i].count == slot.count;
+    }
+    for (size_t i = 0; same && i < graph->output_count; i++)
+        same = strcmp(source->outputs[i].name, graph->outputs[i].name) == 0 &&
+               (chunking->keeps_time || source->outputs[i].count == graph->outputs[i].count);
+    return same;
 }
 
 /* A blob has only the name of its front end's file. */
@@ -67,9 +78,12 @@ static void load_source(chm_job *job, void *argument)
     find_frontend(check, &options.source);
     const chm_graph *graph = chm_import_file(job, check->source_path, &options.source);
     chm_signature found = chm_signature_of_graph(job, graph);
-    if (found.input_count != wanted->input_count || found.output_count != wanted->output_count ||
-        !same_slots(found.inputs, wanted->inputs, found.input_count) ||
-        !same_slots(found.outputs, wanted->outputs, found.output_count))
+    bool same = same_ports(&found, wanted);
+    if (same && wanted->chunking.chunk) {
+        check->chunked = chm_chunked_check_new(job, check->model, &found);
+        same = check->chunked != NULL;
+    }
+    if (!same)
         chm_fail(job,
                  "its inputs and outputs are not those of %s; give the model that was compiled",
                  check->model->path);
@@ -90,16 +104,23 @@ static void read_truth(chm_cli *cli, validation *check)
         chm_read_truth(cli->job, path, check->signature.labels, scores == 1 ? 2 : scores);
 }
 
-static double compare_outputs(validation *check)
+static chm_output_pair output_pair(const validation *check, size_t i)
+{
+    chm_runner_output(check->model->runner, i, check->outputs[i]);
+    return (chm_output_pair){check->expected[i], check->outputs[i],
+                             check->signature.outputs[i].count};
+}
+
+/* `pairs` is NULL for the outputs of the latest run. */
+static double compare_outputs(validation *check, const chm_output_pair *pairs)
 {
     chm_deviation sample = {0};
     for (size_t i = 0; i < check->signature.output_count; i++) {
-        const double *expected = chm_reference_output(check->reference, i);
-        chm_runner_output(check->model->runner, i, check->outputs[i]);
-        for (size_t at = 0; at < check->signature.outputs[i].count; at++) {
-            chm_deviation_add(&sample, expected[at], check->outputs[i][at]);
-            chm_deviation_add(&check->findings.outputs[i], expected[at], check->outputs[i][at]);
-            chm_deviation_add(&check->findings.all_outputs, expected[at], check->outputs[i][at]);
+        const chm_output_pair pair = pairs ? pairs[i] : output_pair(check, i);
+        for (size_t at = 0; at < pair.count; at++) {
+            chm_deviation_add(&sample, pair.expected[at], pair.actual[at]);
+            chm_deviation_add(&check->findings.outputs[i], pair.expected[at], pair.actual[at]);
+            chm_deviation_add(&check->findings.all_outputs, pair.expected[at], pair.actual[at]);
         }
     }
     return chm_deviation_snr(&sample);
@@ -130,12 +151,15 @@ static void compare_classes(validation *check, chm_sample_finding *row)
     findings->agreements += row->classes[CHM_BY_REFERENCE] == row->classes[CHM_BY_GRAPH];
 }
 
-static void check_sample(validation *check, const chm_sample *sample, bool stream)
+static void run_reference(validation *check, const double *const *inputs)
 {
-    chm_layers_run(check->layers, sample->inputs, stream);
-    if (!stream)
-        chm_reference_reset(check->reference);
-    chm_reference_run(check->reference, sample->inputs, NULL, NULL);
+    chm_reference_run(check->reference, inputs, NULL, NULL);
+    for (size_t i = 0; i < check->signature.output_count; i++)
+        check->expected[i] = chm_reference_output(check->reference, i);
+}
+
+static void add_row(validation *check, const chm_sample *sample, double snr)
+{
     chm_findings *findings = &check->findings;
     findings->samples =
         chm_grow(check->job, findings->samples, findings->count, sizeof *findings->samples);
@@ -144,9 +168,35 @@ static void check_sample(validation *check, const chm_sample *sample, bool strea
                                 .index = sample->index,
                                 .one_of_many = sample->of != 1,
                                 .truth = check->truth ? chm_truth_of(check->truth, sample) : -1,
-                                .snr = compare_outputs(check)};
+                                .snr = snr};
     if (findings->classifies)
         compare_classes(check, row);
+}
+
+static void check_sample(validation *check, const chm_sample *sample)
+{
+    if (sample->resets) {
+        chm_layers_reset(check->layers);
+        chm_reference_reset(check->reference);
+    }
+    const double *const *inputs = sample->inputs;
+    if (check->signature.chunking.keeps_time) {
+        run_reference(check, inputs);
+        add_row(check, sample,
+                compare_outputs(check,
+                                chm_run_through_window(check->chunked, inputs, check->expected)));
+        return;
+    }
+    const double *const *windows =
+        check->chunked ? chm_window_after(check->chunked, inputs, sample->resets) : inputs;
+    if (!windows) {
+        chm_runner_run(check->model->runner, inputs);
+        return;
+    }
+    chm_layers_run(check->layers, inputs, windows);
+    run_reference(check, windows);
+    if (!sample->warms_up)
+        add_row(check, sample, compare_outputs(check, NULL));
 }
 
 static void prepare(chm_cli *cli, validation *check)
@@ -159,11 +209,13 @@ static void prepare(chm_cli *cli, validation *check)
     check->model = chm_model_load(cli, &file);
     check->signature = check->model->signature;
     chm_relabel(job, &check->signature, labels);
-    check->deciding = chm_deciding_output(&check->signature);
+    check->deciding =
+        check->signature.chunking.keeps_time ? -1 : chm_deciding_output(&check->signature);
     read_truth(cli, check);
     chm_about_file(job, check->source_path, load_source, check);
     size_t outputs = check->signature.output_count;
     check->outputs = chm_slot_values(job, check->signature.outputs, outputs);
+    check->expected = chm_alloc(job, outputs, sizeof *check->expected);
     check->findings = (chm_findings){.signature = &check->signature,
                                      .classifies = check->deciding >= 0,
                                      .outputs = chm_alloc(job, outputs, sizeof(chm_deviation)),
@@ -176,9 +228,11 @@ static void validate(chm_cli *cli)
     prepare(cli, &check);
     chm_findings *findings = &check.findings;
     chm_texts inputs = {cli->operands.items + 2, cli->operands.count - 2};
-    chm_feed *feed = chm_feed_open(cli, &check.signature, inputs);
+    chm_feed *feed = check.signature.chunking.keeps_time
+                         ? chm_feed_open_windows(cli, &check.signature, inputs)
+                         : chm_feed_open(cli, &check.signature, inputs);
     for (chm_sample sample; chm_feed_next(feed, &sample);) {
-        check_sample(&check, &sample, chm_has_flag(cli, "--stream"));
+        check_sample(&check, &sample);
         chm_feed_progress(feed, "validating");
     }
     chm_clear_progress(cli);

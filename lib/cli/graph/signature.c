@@ -84,6 +84,51 @@ static chm_signature with_room(chm_job *job, size_t inputs, size_t outputs)
         .inputs = slots, .input_count = inputs, .outputs = slots + inputs, .output_count = outputs};
 }
 
+/* The runtime does not act on what describes the chunks, so it has not checked that. */
+static void need_sound_chunks(chm_job *job, bool sound)
+{
+    if (!sound)
+        chm_fail(job, "the graph's chunks do not agree with its inputs; compile it again");
+}
+
+static void mark_signal(chm_job *job, chm_signature *signature, size_t input, size_t axis)
+{
+    need_sound_chunks(job, input < signature->input_count);
+    chm_slot *slot = &signature->inputs[input];
+    need_sound_chunks(job, axis < (size_t)slot->shape.rank &&
+                               slot->shape.dims[axis] == signature->chunking.chunk);
+    slot->is_signal = true;
+    slot->time_axis = axis;
+}
+
+static void read_chunking(chm_job *job, const chm_header *blob, chm_signature *signature)
+{
+    const chm_chunking c = chm_blob_chunking(blob);
+    if (!c.chunk)
+        return;
+    signature->chunking = c;
+    need_sound_chunks(job, c.window > 1 && c.span > 0 && c.warm_up == (c.span - 1) / c.chunk);
+    mark_signal(job, signature, c.input, c.axis);
+    const chm_entry_record *entries = chm_at(blob, blob->metadata.offset);
+    for (uint32_t i = 0; i < blob->metadata.count; i++) {
+        if (strcmp(chm_text_at(blob, entries[i].key), "signal_input") != 0)
+            continue;
+        char *rest;
+        const size_t input = strtoul(chm_text_at(blob, entries[i].value), &rest, 10);
+        mark_signal(job, signature, input, strtoul(rest, NULL, 10));
+    }
+}
+
+chm_slot chm_window_slot(const chm_signature *signature, size_t input)
+{
+    chm_slot slot = signature->inputs[input];
+    if (slot.is_signal) {
+        slot.shape.dims[slot.time_axis] = signature->chunking.window;
+        slot.count = slot.count / signature->chunking.chunk * signature->chunking.window;
+    }
+    return slot;
+}
+
 chm_signature chm_signature_of_blob(chm_job *job, const chm_header *blob)
 {
     chm_signature signature =
@@ -93,6 +138,7 @@ chm_signature chm_signature_of_blob(chm_job *job, const chm_header *blob)
         signature.inputs[i].alias = chm_alias_of(blob, i);
     }
     read_narrowings(blob, signature.inputs);
+    read_chunking(job, blob, &signature);
     const uint32_t *labels = chm_at(blob, blob->labels.offset);
     for (uint32_t i = 0; i < blob->labels.count; i++)
         chm_append_text(job, &signature.labels, chm_text_at(blob, labels[i]));

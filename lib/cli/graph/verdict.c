@@ -21,15 +21,15 @@ static bool maps_signal_to_signal(const chm_signature *signature)
     };
     size_t count = signature->outputs->count;
     return count >= SHORTEST_SIGNAL && signature->input_count > 0 &&
-           signature->inputs->count == count;
+           chm_window_slot(signature, 0).count == count;
 }
 
 int chm_deciding_output(const chm_signature *signature)
 {
     size_t labels = signature->labels.count;
     if (labels == 0)
-        return signature->output_count > 0 && is_row_of_scores(signature->outputs) &&
-                       !maps_signal_to_signal(signature)
+        return signature->output_count > 0 && !signature->chunking.keeps_time &&
+                       is_row_of_scores(signature->outputs) && !maps_signal_to_signal(signature)
                    ? 0
                    : -1;
     for (size_t i = 0; i < signature->output_count; i++) {

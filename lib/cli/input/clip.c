@@ -89,3 +89,8 @@ bool chm_clip_next(chm_job *job, chm_clip *clip, double *values)
     memcpy(values, clip->window, clip->input->count * sizeof *values);
     return true;
 }
+
+size_t chm_clip_read(chm_clip *clip, double *values, size_t count)
+{
+    return pull(clip, values, count);
+}

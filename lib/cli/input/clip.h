@@ -22,4 +22,7 @@ typedef struct chm_clip {
  * is cut, unless there is a hop. */
 bool chm_clip_next(chm_job *job, chm_clip *clip, double *values);
 
+/* Instead of windows: the next `count` samples, or fewer at the end. */
+size_t chm_clip_read(chm_clip *clip, double *values, size_t count);
+
 #endif

@@ -5,8 +5,8 @@
 
 #include "lib/cli/columns.h"
 #include "lib/cli/flags.h"
+#include "lib/cli/input/chunks.h"
 #include "lib/cli/input/paths.h"
-#include "lib/cli/input/sample_file.h"
 #include "lib/cli/report.h"
 
 enum {
@@ -23,7 +23,9 @@ struct chm_feed {
     size_t sets;
     int longest_path;
     bool repeating; /* warnings have been given, and a failure is final */
+    bool streams;
     double **values;
+    chm_chunker *chunker; /* NULL for a plain graph */
 
     size_t set;
     chm_job *set_job; /* NULL between sets */
@@ -31,6 +33,7 @@ struct chm_feed {
     size_t index; /* of the next sample in the set */
     size_t total; /* samples given so far */
     bool got_sample;
+    chm_chunk chunk; /* the latest; with a plain graph, each sample is one */
 };
 
 static void note_path(chm_feed *feed, const char *path)
@@ -43,12 +46,26 @@ static void note_path(chm_feed *feed, const char *path)
         feed->reading.piped = chm_piped_new(feed->cli->job);
 }
 
+static size_t hop_for(chm_cli *cli, const chm_signature *signature)
+{
+    const size_t hop = chm_flag_count(cli, "--hop", MAX_HOP), chunk = signature->chunking.chunk;
+    if (hop && chunk && hop != chunk)
+        chm_wrong_call(cli,
+                       chm_text(cli->job,
+                                "--hop %zu: the graph was compiled with --chunk %zu, and moves "
+                                "by that; leave --hop out, or compile it again",
+                                hop, chunk));
+    return chunk ? chunk : hop;
+}
+
 chm_feed *chm_feed_open(chm_cli *cli, const chm_signature *signature, chm_texts words)
 {
     chm_feed *feed = chm_alloc(cli->job, 1, sizeof *feed);
     size_t inputs = signature->input_count;
     *feed = (chm_feed){.cli = cli, .signature = signature};
-    feed->reading.hop = chm_flag_count(cli, "--hop", MAX_HOP);
+    feed->streams = chm_has_flag(cli, "--stream");
+    feed->reading.hop = hop_for(cli, signature);
+    feed->reading.spare_hop = chm_flag_count(cli, "--chunk", MAX_HOP);
     feed->reading.scale = chm_flag_number(cli, "--scale");
     feed->reading.columns = chm_columns_of(cli);
     feed->paths = chm_input_paths(cli, signature, words);
@@ -57,11 +74,27 @@ chm_feed *chm_feed_open(chm_cli *cli, const chm_signature *signature, chm_texts 
     feed->sets = inputs ? feed->paths.count / inputs : 1;
     feed->values = chm_slot_values(cli->job, signature->inputs, inputs);
     feed->files = chm_alloc(cli->job, inputs, sizeof *feed->files);
-    for (size_t i = 0; i < feed->paths.count; i += inputs) {
+    if (signature->chunking.chunk)
+        feed->chunker = chm_chunker_new(cli->job, signature, feed->values, feed->streams);
+    for (size_t i = signature->chunking.input; i < feed->paths.count; i += inputs) {
         size_t length = strlen(feed->paths.items[i]);
         if (length <= MAX_TITLE_WIDTH && (int)length > feed->longest_path)
             feed->longest_path = (int)length;
     }
+    return feed;
+}
+
+chm_feed *chm_feed_open_windows(chm_cli *cli, const chm_signature *signature, chm_texts words)
+{
+    hop_for(cli, signature);
+    chm_signature *plain = chm_duplicate(cli->job, signature, 1, sizeof *plain);
+    plain->inputs = chm_duplicate(cli->job, plain->inputs, plain->input_count, sizeof(chm_slot));
+    for (size_t i = 0; i < plain->input_count; i++)
+        plain->inputs[i] = chm_window_slot(signature, i);
+    plain->chunking = (chm_chunking){0};
+    chm_feed *feed = chm_feed_open(cli, plain, words);
+    feed->reading.hop = signature->chunking.window;
+    feed->streams = false;
     return feed;
 }
 
@@ -78,13 +111,13 @@ static const char *path_of(const chm_feed *feed, size_t input)
 
 static size_t samples_in_set(const chm_feed *feed)
 {
+    if (feed->chunker)
+        return chm_chunker_count(feed->chunker);
     return feed->signature->input_count ? chm_sample_file_count(feed->files[0]) : 1;
 }
 
-static void open_set(chm_feed *feed)
+static void open_for_samples(chm_feed *feed)
 {
-    feed->set_job = chm_job_child(feed->cli->job);
-    feed->index = 0;
     for (size_t i = 0; i < feed->signature->input_count; i++) {
         feed->files[i] = chm_sample_file_open(feed->set_job, path_of(feed, i),
                                               &feed->signature->inputs[i], feed->reading);
@@ -96,6 +129,18 @@ static void open_set(chm_feed *feed)
     }
 }
 
+static void open_set(chm_feed *feed)
+{
+    feed->set_job = chm_job_child(feed->cli->job);
+    feed->index = 0;
+    if (feed->chunker)
+        chm_chunker_open(feed->chunker, feed->set_job,
+                         feed->paths.items + feed->set * feed->signature->input_count, feed->files,
+                         feed->reading, feed->set + 1 == feed->sets);
+    else
+        open_for_samples(feed);
+}
+
 static void close_set(chm_feed *feed)
 {
     chm_job_free(feed->set_job);
@@ -105,6 +150,9 @@ static void close_set(chm_feed *feed)
 
 static void end_files(const chm_feed *feed)
 {
+    if (feed->chunker && chm_chunker_note(feed->chunker))
+        chm_warn(feed->cli, path_of(feed, feed->signature->chunking.input),
+                 chm_chunker_note(feed->chunker));
     for (size_t i = 0; i < feed->signature->input_count; i++) {
         chm_texts warnings = chm_sample_file_warnings(feed->files[i]);
         for (size_t k = 0; k < warnings.count; k++)
@@ -113,11 +161,9 @@ static void end_files(const chm_feed *feed)
     }
 }
 
-static void read_from_set(chm_job *job, void *argument)
+static bool read_sample(chm_feed *feed)
 {
-    chm_feed *feed = argument;
-    if (!feed->set_job)
-        open_set(feed);
+    chm_job *job = feed->set_job;
     bool got = feed->index == 0; /* all that a graph without inputs gets */
     for (size_t i = 0; i < feed->signature->input_count; i++) {
         bool more = chm_sample_file_next(feed->files[i], feed->values[i]);
@@ -126,8 +172,19 @@ static void read_from_set(chm_job *job, void *argument)
                      path_of(feed, i), more ? "more" : "fewer", path_of(feed, 0));
         got = more;
     }
-    feed->got_sample = got;
-    if (!got && !feed->repeating)
+    feed->chunk = (chm_chunk){.starts = !feed->streams, .gives = true};
+    return got;
+}
+
+static void read_from_set(chm_job *job, void *argument)
+{
+    (void)job;
+    chm_feed *feed = argument;
+    if (!feed->set_job)
+        open_set(feed);
+    feed->got_sample =
+        feed->chunker ? chm_chunker_next(feed->chunker, &feed->chunk) : read_sample(feed);
+    if (!feed->got_sample && !feed->repeating)
         end_files(feed);
 }
 
@@ -140,8 +197,13 @@ bool chm_feed_next(chm_feed *feed, chm_sample *sample)
         else if (!chm_try(feed->cli->job, read_from_set, feed))
             chm_report_failure(feed->cli);
         if (feed->got_sample) {
-            *sample = (chm_sample){path_of(feed, 0), feed->index++, samples_in_set(feed),
-                                   (const double *const *)feed->values};
+            *sample = (chm_sample){path_of(feed, feed->signature->chunking.input),
+                                   feed->index,
+                                   samples_in_set(feed),
+                                   (const double *const *)feed->values,
+                                   .resets = feed->chunk.starts,
+                                   .warms_up = !feed->chunk.gives};
+            feed->index += !sample->warms_up;
             feed->total++;
             return true;
         }

@@ -6,18 +6,24 @@
 #include "lib/cli/graph/signature.h"
 #include "lib/compiler/compile.h"
 
-/* Valid until the next is read, except `file`, which lasts. */
+/* What one run takes: for a chunked graph, a chunk. Valid until the next is read, except `file`,
+ * which lasts. */
 typedef struct chm_sample {
-    const char *file; /* of the first input */
+    const char *file; /* of the first input, or a chunked graph's signal */
     size_t index;     /* within the file */
     size_t of;        /* the samples in the file, or 0 if that is not known yet */
     const double *const *inputs;
+    bool resets;   /* the graph's state, before it runs */
+    bool warms_up; /* it gives no result, and does not count as one of the file's samples */
 } chm_sample;
 
 typedef struct chm_feed chm_feed;
 
-/* `words` are files, folders, "-" or NAME=FILE. Follows --hop, --scale and --columns. */
+/* `words` are files, folders, "-" or NAME=FILE. Follows --hop, --scale, --columns and --stream. */
 chm_feed *chm_feed_open(chm_cli *cli, const chm_signature *signature, chm_texts words);
+
+/* For a chunked graph, but of whole windows that do not overlap, each after a reset. */
+chm_feed *chm_feed_open_windows(chm_cli *cli, const chm_signature *signature, chm_texts words);
 
 /* False at the end. A file that cannot be read is reported and makes the exit status a failure,
  * but does not stop the rest. */

@@ -11,6 +11,9 @@ typedef struct target {
     size_t count;
     size_t hop;
     const char *columns; /* NULL unless it is a table */
+    size_t step_count;   /* the elements in one step of a recording; 0 unless those are wanted */
+    int time;            /* their axis in `wanted` */
+    const char *takes;   /* what the input does, for messages */
 } target;
 
 static chm_region dense_view(int rank, const size_t *dims)
@@ -92,8 +95,30 @@ static int time_axis(const target *goal, const chm_region *view)
     return found;
 }
 
+static bool as_whole_recording(const target *goal, chm_region view, chm_layout *layout)
+{
+    bool alike = view.rank == goal->wanted.rank;
+    for (int axis = 0; alike && axis < view.rank; axis++)
+        alike = axis == goal->time || view.dims[axis] == goal->wanted.dims[axis];
+    *layout = (chm_layout){1, 0, view, NULL};
+    return alike;
+}
+
+static bool as_stacked_recordings(const target *goal, chm_region view, chm_layout *layout)
+{
+    if (!goal->step_count || view.rank == 0)
+        return false;
+    chm_region one = dense_view(view.rank - 1, view.dims + 1);
+    if (!as_whole_recording(goal, one, layout))
+        return false;
+    *layout = (chm_layout){view.dims[0], view.strides[0], one, NULL};
+    return true;
+}
+
 static bool as_windows(const target *goal, chm_region view, chm_layout *layout)
 {
+    if (goal->step_count)
+        return as_whole_recording(goal, view, layout);
     int axis = time_axis(goal, &view);
     if (axis < 0)
         return false;
@@ -183,50 +208,114 @@ static bool find_in_table(const target *goal, const chm_array *table, bool may_h
     return true;
 }
 
-static _Noreturn void refuse(const target *goal, const chm_array *array, chm_array_source source,
-                             const chm_slot *input)
+static _Noreturn void refuse(const target *goal, const chm_array *array, chm_array_source source)
 {
     chm_job *job = goal->job;
-    const char *wanted =
-        chm_text(job, "input '%s' is %s", input->name, chm_shape_text(job, &input->shape));
     if (source == CHM_FROM_RAW)
         chm_fail(job, "it holds %s, but %s; it needs a multiple of %zu",
-                 chm_counted(job, array->count, "int32 value"), wanted, input->count);
+                 chm_counted(job, array->count, "int32 value"), goal->takes,
+                 goal->step_count ? goal->step_count : goal->count);
     if (source != CHM_FROM_NPY)
         chm_fail(job,
                  "it has %s of %s, but %s; give it that size, with channels as rows or columns; %s",
                  chm_counted(job, array->shape[0], "row"),
-                 chm_counted(job, array->shape[1], "number"), wanted, goal->columns);
+                 chm_counted(job, array->shape[1], "number"), goal->takes, goal->columns);
     chm_shape shape = {.rank = array->rank};
     for (int axis = 0; axis < array->rank; axis++)
         shape.dims[axis] = (int64_t)array->shape[axis];
-    chm_fail(job, "its shape is %s, but %s; %s", chm_shape_text(job, &shape), wanted,
-             array->count == input->count
+    chm_fail(job, "its shape is %s, but %s; %s", chm_shape_text(job, &shape), goal->takes,
+             array->count == goal->count
                  ? "transpose or reshape it"
                  : "save one sample of that shape, or samples along a leading axis");
+}
+
+static bool find_in_raw(const target *goal, chm_region view, size_t count, chm_layout *layout)
+{
+    if (goal->step_count) {
+        *layout = (chm_layout){1, 0, view, NULL};
+        return count % goal->step_count == 0;
+    }
+    if (goal->hop && goal->wanted.rank == 1)
+        return as_samples(goal, view, layout) || as_windows(goal, view, layout);
+    if (goal->count == 0 || count % goal->count)
+        return false;
+    *layout =
+        (chm_layout){count / goal->count, goal->count, goal->wanted,
+                     goal->hop ? "--hop does not apply, as a .bin file has no time axis" : NULL};
+    return true;
+}
+
+static chm_layout find(const target *goal, const chm_array *array, chm_array_source source)
+{
+    if (array->count == 0)
+        chm_fail(goal->job, "it holds no numbers; save it again");
+    chm_region view = dense_view(array->rank, array->shape);
+    chm_layout layout = {0};
+    bool found;
+    if (source == CHM_FROM_TABLE || source == CHM_FROM_COLUMNS)
+        found = find_in_table(goal, array, source == CHM_FROM_TABLE, &layout);
+    else if (source == CHM_FROM_NPY)
+        found = as_samples(goal, view, &layout) || as_recording(goal, view, &layout) ||
+                as_stacked_recordings(goal, view, &layout);
+    else
+        found = find_in_raw(goal, view, array->count, &layout);
+    if (!found)
+        refuse(goal, array, source);
+    return layout;
 }
 
 chm_layout chm_find_layout(chm_job *job, const chm_array *array, chm_array_source source,
                            const chm_slot *input, size_t hop, const char *columns)
 {
-    target goal = {job, view_of_slot(input), input->count, hop, columns};
-    if (array->count == 0)
-        chm_fail(job, "it holds no numbers; save it again");
-    chm_region view = dense_view(array->rank, array->shape);
-    chm_layout layout = {0};
-    bool found;
-    if (source == CHM_FROM_TABLE || source == CHM_FROM_COLUMNS)
-        found = find_in_table(&goal, array, source == CHM_FROM_TABLE, &layout);
-    else if (source == CHM_FROM_NPY)
-        found = as_samples(&goal, view, &layout) || as_recording(&goal, view, &layout);
-    else if (hop && goal.wanted.rank == 1)
-        found = as_samples(&goal, view, &layout) || as_windows(&goal, view, &layout);
-    else if ((found = input->count > 0 && array->count % input->count == 0))
-        layout = (chm_layout){array->count / input->count, input->count, goal.wanted,
-                              hop ? "--hop does not apply, as a .bin file has no time axis" : NULL};
-    if (!found)
-        refuse(&goal, array, source, input);
-    return layout;
+    const target goal = {job,
+                         view_of_slot(input),
+                         input->count,
+                         hop,
+                         columns,
+                         .takes = chm_text(job, "input '%s' is %s", input->name,
+                                           chm_shape_text(job, &input->shape))};
+    return find(&goal, array, source);
+}
+
+chm_layout chm_find_recordings(chm_job *job, const chm_array *array, chm_array_source source,
+                               const chm_slot *window, size_t axis, const char *columns)
+{
+    target goal = {job, view_of_slot(window), window->count, .columns = columns,
+                   .step_count = window->count / (size_t)window->shape.dims[axis]};
+    for (size_t before = 0; before < axis; before++)
+        goal.time += window->shape.dims[before] != 1;
+    goal.takes = chm_text(job, "input '%s' takes recordings like %s, of any length on axis %zu",
+                          window->name, chm_shape_text(job, &window->shape), axis);
+    return find(&goal, array, source);
+}
+
+size_t chm_region_count(const chm_region *region)
+{
+    size_t count = 1;
+    for (int axis = 0; axis < region->rank; axis++)
+        count *= region->dims[axis];
+    return count;
+}
+
+static size_t position_of(const chm_region *region, size_t element)
+{
+    size_t position = region->first;
+    for (int axis = region->rank - 1; axis >= 0; element /= region->dims[axis--])
+        position += element % region->dims[axis] * region->strides[axis];
+    return position;
+}
+
+void chm_read_steps(const chm_array *array, const chm_layout *layout, size_t index, size_t first,
+                    chm_steps steps)
+{
+    const size_t row_count = chm_region_count(&layout->sample) / steps.outer;
+    for (size_t row = 0; row < steps.outer; row++) {
+        for (size_t i = 0; i < steps.length * steps.inner; i++) {
+            size_t position =
+                position_of(&layout->sample, row * row_count + first * steps.inner + i);
+            chm_array_read(array, index * layout->stride + position, 1, steps.values++);
+        }
+    }
 }
 
 void chm_read_sample(const chm_array *array, const chm_layout *layout, size_t index, double *values)

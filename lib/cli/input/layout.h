@@ -3,6 +3,7 @@
 #define CHM_LAYOUT_H
 
 #include "lib/cli/graph/signature.h"
+#include "lib/cli/input/steps.h"
 
 /* A view of an array's elements, counted in row-major order, without its axes of length 1. */
 typedef struct chm_region {
@@ -33,6 +34,17 @@ chm_layout chm_find_layout(chm_job *job, const chm_array *array, chm_array_sourc
 
 void chm_read_sample(const chm_array *array, const chm_layout *layout, size_t index,
                      double *values);
+
+/* For a chunked graph: each "sample" is a whole recording, which is like `window` but for its
+ * length on `axis`. */
+chm_layout chm_find_recordings(chm_job *job, const chm_array *array, chm_array_source source,
+                               const chm_slot *window, size_t axis, const char *columns);
+
+size_t chm_region_count(const chm_region *region);
+
+/* Fills `steps` with those of a recording from `first` on, of which it must have enough. */
+void chm_read_steps(const chm_array *array, const chm_layout *layout, size_t index, size_t first,
+                    chm_steps steps);
 
 /* Whether the input has an axis that a table of two columns could fill. */
 bool chm_takes_pairs(const chm_slot *input);

@@ -18,6 +18,8 @@ enum {
     SILENT_QUANTA = 8 /* from lowest to highest, of 65536: room for dither */
 };
 
+#define NOTHING_SEEN ((chm_range){INFINITY, -INFINITY})
+
 static const char audio_extensions[] = "wav wave flac mp3 ogg oga opus m4a aac wma aif aiff amr";
 static const char table_extensions[] = "csv tsv txt";
 
@@ -26,6 +28,7 @@ struct chm_sample_file {
     const char *path;
     const chm_slot *input;
     chm_reading reading;
+    int time_axis; /* of recordings; -1 for samples */
     chm_file source;
     chm_pipe_reader *live; /* instead of `source`, for WAV that is read as it arrives */
     chm_array array;
@@ -36,7 +39,10 @@ struct chm_sample_file {
     double factor;
     bool raw;
 
-    double *values; /* of the sample being read */
+    double *values;    /* of the sample being read */
+    chm_steps *steps;  /* or those of a recording */
+    size_t steps_read; /* of that recording */
+    chm_range seen;    /* in the sample or recording */
     bool ended;
     size_t samples;
     size_t saturated;
@@ -85,6 +91,13 @@ static bool is_model_s_form(chm_element element, chm_format own)
     return element.size == 1 && own.type == (element.kind == 'u' ? CHIMERA_UINT8 : CHIMERA_INT8);
 }
 
+static bool takes_clips(const chm_sample_file *file)
+{
+    const chm_slot *input = file->input;
+    return input->sample_rate &&
+           (file->time_axis < 0 || input->count == (size_t)input->shape.dims[file->time_axis]);
+}
+
 static void open_audio(chm_sample_file *file)
 {
     const chm_slot *input = file->input;
@@ -92,6 +105,9 @@ static void open_audio(chm_sample_file *file)
         chm_fail(file->job,
                  "it is audio, but input '%s' is not; give the model --audio RATE, and --frontend "
                  "if it takes features",
+                 input->name);
+    if (!takes_clips(file))
+        chm_fail(file->job, "it is one clip, but input '%s' takes several at once; use .npy",
                  input->name);
     file->clip = (chm_clip){.input = input, .hop = file->reading.hop, .live = file->live != NULL};
     const chm_bytes bytes = file->source.bytes;
@@ -140,6 +156,12 @@ static bool is_one_row(const chm_array *array)
     return row;
 }
 
+static size_t hop_in_array(const chm_sample_file *file, chm_array_source source)
+{
+    bool whole_samples = source == CHM_FROM_RAW && file->array.count % file->input->count == 0;
+    return file->reading.hop || whole_samples ? file->reading.hop : file->reading.spare_hop;
+}
+
 static void parse_file(chm_job *job, void *argument)
 {
     chm_sample_file *file = argument;
@@ -151,12 +173,15 @@ static void parse_file(chm_job *job, void *argument)
         return;
     }
     chm_array_source source = parse_array(file);
-    if (file->input->sample_rate && is_one_row(&file->array))
+    if (takes_clips(file) && is_one_row(&file->array))
         file->clip =
             (chm_clip){.input = file->input, .hop = file->reading.hop, .array = &file->array};
+    else if (file->time_axis >= 0)
+        file->layout = chm_find_recordings(job, &file->array, source, file->input,
+                                           (size_t)file->time_axis, file->columns);
     else
-        file->layout = chm_find_layout(job, &file->array, source, file->input, file->reading.hop,
-                                       file->columns);
+        file->layout = chm_find_layout(job, &file->array, source, file->input,
+                                       hop_in_array(file, source), file->columns);
 }
 
 static void open_file(chm_job *job, void *argument)
@@ -175,14 +200,36 @@ static void open_file(chm_job *job, void *argument)
         add_warning(file, "--columns does not apply, as it is not a CSV file");
 }
 
+static chm_sample_file *opened(chm_sample_file contents)
+{
+    chm_sample_file *file = chm_duplicate(contents.job, &contents, 1, sizeof contents);
+    file->factor = file->reading.scale != 0 ? file->reading.scale : 1;
+    file->seen = NOTHING_SEEN;
+    chm_about_file(file->job, file->path, open_file, file);
+    return file;
+}
+
 chm_sample_file *chm_sample_file_open(chm_job *job, const char *path, const chm_slot *input,
                                       chm_reading reading)
 {
-    chm_sample_file *file = chm_alloc(job, 1, sizeof *file);
-    *file = (chm_sample_file){.job = job, .path = path, .input = input, .reading = reading};
-    file->factor = reading.scale != 0 ? reading.scale : 1;
-    chm_about_file(job, path, open_file, file);
-    return file;
+    return opened((chm_sample_file){job, path, input, reading, .time_axis = -1});
+}
+
+chm_sample_file *chm_recording_file_open(chm_job *job, const char *path, const chm_slot *window,
+                                         size_t axis, chm_reading reading)
+{
+    return opened((chm_sample_file){job, path, window, reading, .time_axis = (int)axis});
+}
+
+size_t chm_recording_count(const chm_sample_file *file)
+{
+    return file->clip.input ? 1 : file->layout.samples;
+}
+
+size_t chm_recording_length(const chm_sample_file *file)
+{
+    const size_t step = file->input->count / (size_t)file->input->shape.dims[file->time_axis];
+    return file->clip.input ? 0 : chm_region_count(&file->layout.sample) / step;
 }
 
 size_t chm_sample_file_count(const chm_sample_file *file)
@@ -191,11 +238,11 @@ size_t chm_sample_file_count(const chm_sample_file *file)
 }
 
 /* Gathers the signs that a file's numbers are not in the units that its input was given. */
-static void weigh_units(chm_sample_file *file)
+static void weigh_units(chm_sample_file *file, size_t count)
 {
     const chm_format format = file->input->format;
     const chm_range stored = chm_type_range(format.type);
-    for (size_t i = 0; i < file->input->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const double value = file->values[i], lost = remainder(value, format.scale);
         file->unlike_counts |= value != rint(value) || value < stored.low || value > stored.high;
         file->power += value * value;
@@ -203,21 +250,46 @@ static void weigh_units(chm_sample_file *file)
     }
 }
 
-static void make_real(chm_sample_file *file)
+static _Noreturn void refuse_value(const chm_sample_file *file, size_t at, double value)
 {
-    chm_range held = file->input->held, seen = {INFINITY, -INFINITY};
-    for (size_t i = 0; i < file->input->count; i++) {
+    const chm_steps *steps = file->steps;
+    const char *place = steps ? chm_text(file->job, "a value of step %zu",
+                                         file->steps_read + at / steps->inner % steps->length)
+                              : chm_text(file->job, "value %zu", at);
+    chm_fail(file->job, "%s of sample %zu is %s; replace it with a number", place, file->samples,
+             isnan(value) ? "NaN" : "infinite");
+}
+
+static void make_real(chm_sample_file *file, size_t count)
+{
+    chm_range held = file->input->held, seen = file->seen;
+    for (size_t i = 0; i < count; i++) {
         double value = (file->values[i] - file->zero) * file->factor;
         /* Minus infinity may be a mask, which the compiler can tell. */
         if (isnan(value) || (value == INFINITY && !file->input->format.type))
-            chm_fail(file->job, "value %zu of sample %zu is %s; replace it with a number", i,
-                     file->samples, isnan(value) ? "NaN" : "infinite");
+            refuse_value(file, i, value);
         file->saturated += (value < held.low && !file->input->is_mask) || value > held.high;
         seen.low = value < seen.low ? value : seen.low;
         seen.high = value > seen.high ? value : seen.high;
         file->values[i] = value;
     }
-    file->silent += file->input->sample_rate && seen.high - seen.low <= SILENT_QUANTA * 0x1p-15;
+    file->seen = seen;
+    if (file->input->typed && !file->raw)
+        weigh_units(file, count);
+    file->unshed += count + file->reading.hop;
+    if (file->unshed >= VALUES_BETWEEN_SHEDS) {
+        chm_shed_pages(&file->source);
+        file->unshed = 0;
+    }
+}
+
+static void end_sample(chm_sample_file *file)
+{
+    file->silent +=
+        file->input->sample_rate && file->seen.high - file->seen.low <= SILENT_QUANTA * 0x1p-15;
+    file->seen = NOTHING_SEEN;
+    file->steps_read = 0;
+    file->samples++;
 }
 
 static void read_sample(chm_job *job, void *argument)
@@ -229,28 +301,48 @@ static void read_sample(chm_job *job, void *argument)
         return;
     if (!file->clip.input)
         chm_read_sample(&file->array, &file->layout, file->samples, file->values);
-    make_real(file);
-    if (file->input->typed && !file->raw)
-        weigh_units(file);
-    file->samples++;
-    file->unshed += file->input->count + file->reading.hop;
-    if (file->unshed >= VALUES_BETWEEN_SHEDS) {
-        chm_shed_pages(&file->source);
-        file->unshed = 0;
-    }
+    make_real(file, file->input->count);
+    end_sample(file);
 }
 
-static void read_sample_safely(chm_job *job, void *argument)
+static void read_steps(chm_job *job, void *argument)
+{
+    (void)job;
+    chm_sample_file *file = argument;
+    chm_steps *steps = file->steps;
+    const size_t wanted = steps->length, step = steps->outer * steps->inner;
+    if (file->clip.input) {
+        steps->length = chm_clip_read(&file->clip, steps->values, wanted * step) / step;
+    } else {
+        const size_t left = chm_recording_length(file) - file->steps_read;
+        steps->length = wanted < left ? wanted : left;
+        chm_read_steps(&file->array, &file->layout, file->samples, file->steps_read, *steps);
+    }
+    make_real(file, steps->length * step);
+    file->steps_read += steps->length;
+    if (steps->length < wanted)
+        end_sample(file);
+}
+
+static void read_safely(chm_job *job, void *argument)
 {
     chm_sample_file *file = argument;
-    chm_read_mapped(job, &file->source, read_sample, file);
+    chm_read_mapped(job, &file->source, file->steps ? read_steps : read_sample, file);
 }
 
 bool chm_sample_file_next(chm_sample_file *file, double *values)
 {
     file->values = values;
-    chm_about_file(file->job, file->path, read_sample_safely, file);
+    chm_about_file(file->job, file->path, read_safely, file);
     return !file->ended;
+}
+
+void chm_recording_read(chm_sample_file *file, chm_steps *steps)
+{
+    file->values = steps->values;
+    file->steps = steps;
+    chm_about_file(file->job, file->path, read_safely, file);
+    file->steps = NULL;
 }
 
 static void drain(chm_job *job, void *pipe)

@@ -91,6 +91,8 @@ static void print_layers(chm_job *job, const chm_findings *findings)
 {
     size_t count;
     const chm_layer *layers = chm_layers_results(findings->layers, &count);
+    if (count == 0)
+        return;
     const chm_layer *loss = chm_first_loss(findings->layers);
     chm_texts rows = {0};
     chm_append_text(job, &rows, "Op\tType\tSNR\tClipped\tLayer");
@@ -101,6 +103,7 @@ static void print_layers(chm_job *job, const chm_findings *findings)
                                  clipped_text(job, layer), chm_shortened(job, layer->name),
                                  layer == loss ? "  <- accuracy is first lost here" : ""));
     chm_print_columns(job, "llrrl", &rows);
+    putchar('\n');
 }
 
 static void print_conclusion(chm_job *job, const chm_findings *findings)
@@ -108,6 +111,12 @@ static void print_conclusion(chm_job *job, const chm_findings *findings)
     size_t count;
     const chm_layer *layers = chm_layers_results(findings->layers, &count);
     const chm_layer *loss = chm_first_loss(findings->layers);
+    const bool chunked = findings->signature->chunking.chunk != 0;
+    if (chunked)
+        puts("Layers that run chunk by chunk are not listed. To see them, validate the graph "
+             "compiled without --chunk.");
+    if (chunked && !loss)
+        return;
     if (!loss && (!count || strcmp(layers[count - 1].op, "input") == 0))
         puts("No layer can be compared. That takes names, which --no-names and --max-blob leave "
              "out.");
@@ -131,6 +140,5 @@ void chm_print_findings(chm_job *job, const chm_findings *findings)
     print_totals(job, findings);
     putchar('\n');
     print_layers(job, findings);
-    putchar('\n');
     print_conclusion(job, findings);
 }

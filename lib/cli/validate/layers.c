@@ -108,7 +108,8 @@ chm_layers *chm_layers_new(chm_job *job, const chm_model *model, chm_graph *opti
     layers->results = chm_alloc(job, optimised->tensor_count, sizeof *layers->results);
     layers->complete =
         chm_alloc(job, (size_t)model->blob->nodes.count + 1, sizeof *layers->complete);
-    match_tensors(job, layers, optimised);
+    if (!model->signature.chunking.keeps_time)
+        match_tensors(job, layers, optimised);
     for (size_t i = 0; i < optimised->input_count; i++)
         defer_quantisation(job, layers, &optimised->inputs[i].tensor);
     for (chm_node *node = optimised->first; node; node = node->next)
@@ -167,13 +168,15 @@ static void take_probes(const chimera *model, const probe *first)
         memcpy(own->stored, chm_tensor_data(model, own->record), own->record->bytes);
 }
 
-void chm_layers_run(chm_layers *layers, const double *const *inputs, bool keep_state)
+void chm_layers_reset(chm_layers *layers)
+{
+    chimera_reset(layers->model->runner->model);
+    chm_reference_reset(layers->reference);
+}
+
+void chm_layers_run(chm_layers *layers, const double *const *inputs, const double *const *windows)
 {
     chm_runner *runner = layers->model->runner;
-    if (!keep_state) {
-        chimera_reset(runner->model);
-        chm_reference_reset(layers->reference);
-    }
     chm_runner_set_inputs(runner, inputs);
     const chm_header *blob = layers->model->blob;
     take_probes(runner->model, layers->complete[0]);
@@ -181,7 +184,7 @@ void chm_layers_run(chm_layers *layers, const double *const *inputs, bool keep_s
         chm_run_node(runner->model, &at);
         take_probes(runner->model, layers->complete[at.node + 1]);
     }
-    chm_reference_run(layers->reference, inputs, compare_tensor, layers);
+    chm_reference_run(layers->reference, windows, compare_tensor, layers);
 }
 
 const chm_layer *chm_layers_results(const chm_layers *layers, size_t *count)

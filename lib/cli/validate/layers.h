@@ -18,8 +18,11 @@ typedef struct chm_layers chm_layers;
 /* Takes over `optimised`, which is what chm_optimised gives for the blob's source. */
 chm_layers *chm_layers_new(chm_job *job, const chm_model *model, chm_graph *optimised);
 
-/* Runs the blob and the reference on one sample. The blob's outputs are then in its runner. */
-void chm_layers_run(chm_layers *layers, const double *const *inputs, bool keep_state);
+void chm_layers_reset(chm_layers *layers);
+
+/* Runs the blob on `inputs`, and the reference on `windows`, which are the same unless the blob is
+ * chunked. The blob's outputs are then in its runner. */
+void chm_layers_run(chm_layers *layers, const double *const *inputs, const double *const *windows);
 
 /* In the order in which they are computed. */
 const chm_layer *chm_layers_results(const chm_layers *layers, size_t *count);

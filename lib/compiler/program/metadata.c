@@ -4,6 +4,7 @@
 #include "lib/compiler/program/write.h"
 #include "lib/compiler/quantise/ports.h"
 #include "lib/runtime/tools.h"
+#include "ops/stream/clock.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -108,6 +109,17 @@ static void add_frontend(chm_job *job, chm_metadata *metadata, const chm_source_
                   chm_text(job, "%zu %zu", source->frame_step, source->chunk));
 }
 
+/* The clock names only one input of the signal. */
+static void add_signal_inputs(chm_job *job, chm_metadata *metadata, const chm_graph *graph)
+{
+    for (size_t i = 0; graph->clock && i < graph->input_count; i++) {
+        const chm_shape *shape = &graph->inputs[i].tensor->shape;
+        for (int axis = 0; axis < shape->rank && i != graph->clock->input; axis++)
+            if (shape->dims[axis] != graph->plain->inputs[i].tensor->shape.dims[axis])
+                add_entry(job, metadata, "signal_input", chm_text(job, "%zu %d", i, axis));
+    }
+}
+
 static void add_user_entries(chm_job *job, chm_metadata *metadata, chm_texts entries)
 {
     for (size_t i = 0; i < entries.count; i++) {
@@ -139,6 +151,7 @@ chm_metadata chm_metadata_of(const chm_program *program, const chm_compile_optio
     add_entry(job, &metadata, "tune", program->target->name);
     add_int8_inputs(job, &metadata, program->graph->plain ? program->graph->plain : program->graph);
     add_mask_inputs(job, &metadata, program->graph);
+    add_signal_inputs(job, &metadata, program->graph);
     add_typed_ports(job, &metadata, program->graph);
     add_entry(job, &metadata, "convolution_macs",
               chm_text(job, "%" PRIu64, program->graph->convolution_macs));
