@@ -78,8 +78,8 @@ Test(pipe, a_result_comes_before_the_next_sample)
     static const char *const options[] = {"--hop 4", "--hop 4 --json", ""};
     save_echo("g.chm", CHM_SHAPE(4), 8000);
     save_wav("x.wav", plain, 0xffffffff, 8);
-    shell("mkfifo results");
     for (size_t i = 0; i < sizeof options / sizeof *options; i++) {
+        shell("rm -f results; mkfifo results"); /* the last one may still have its reader */
         const char *command = "{ cat x.wav; timeout 60 sed '/y/q' <&3 >line; cat <&3 >rest & } "
                               "3<results | " PROGRAM " run g.chm - %s >results; cat line";
         expect_within(shell(chm_text(test_job(), command, options[i])).out,
