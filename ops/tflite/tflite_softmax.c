@@ -24,8 +24,8 @@ static uint32_t headroom(uint32_t x)
     return 32 - chm_bit_length(x | 1);
 }
 
-/* 2^62 / (x << headroom), by three Newton steps. */
-static int32_t tflite_softmax_reciprocal_of(uint32_t x)
+/* 2^62 / (x << headroom), by three Newton steps. Inlined, it takes more flash. */
+CHM_OWN_FRAME static int32_t tflite_softmax_reciprocal_of(uint32_t x)
 {
     /* The divisor is in [1/2, 1) as Q0.31. Estimates are Q2.29, from 48/17 - 32/17 * divisor. */
     const int32_t divisor = (int32_t)((x << headroom(x) | 0x80000000U) >> 1);
@@ -53,8 +53,11 @@ static void run_row(const chm_call *call, uint32_t first, uint32_t length)
     const int32_t reciprocal = tflite_softmax_reciprocal_of(sum);
     for (uint32_t i = 0; i < length; i++) {
         const int32_t share = chm_times_q31(exponentials[(uint8_t)(largest - x[i])], reciprocal);
-        chm_put(call->data[0], call->types[0], first + i,
-                (int64_t)chm_shift_away(share, shift) - (1 << (bits - 1)));
+        const int32_t level = chm_clamp(chm_shift_away(share, shift), 0, (1 << bits) - 1);
+        if (bits == 8)
+            ((int8_t *)call->data[0])[first + i] = (int8_t)(level + INT8_MIN);
+        else
+            ((int16_t *)call->data[0])[first + i] = (int16_t)(level + INT16_MIN);
     }
 }
 
