@@ -144,7 +144,9 @@ typedef struct chimera_compile_spec {
     size_t max_arena; /* bytes */
     size_t max_blob;
     size_t chunk;
-    const uint32_t *time_axis; /* points at its number; NULL finds it */
+    const uint32_t *time_axis;   /* points at its number; NULL finds it */
+    const char *const *metadata; /* "KEY=VALUE", up to a NULL */
+    const char *known_answer;    /* "yes", "no", or NULL for "auto" */
 } chimera_compile_spec;
 
 /* The blob is aligned, and lasts until the next compilation or until the builder is freed. */

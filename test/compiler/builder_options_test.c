@@ -234,6 +234,24 @@ Test(builder_options, chunks_give_the_plain_graph_s_rows)
     cr_expect_eq(largest_error(expected, actual, COUNT), 0);
 }
 
+Test(builder_options, a_blob_carries_metadata_and_its_known_answer_as_asked)
+{
+    describe_layers();
+    const chm_header *blob = NULL;
+    for (int answers = 0; answers < 2; answers++) {
+        blob = compiled((chimera_compile_spec){.precision = "int8",
+                                               .metadata = NAMES("version=1=2"),
+                                               .known_answer = answers ? NULL : "no"});
+        chm_runner *runner = chm_runner_new(test_job(), blob, blob->blob_bytes, NULL);
+        cr_expect_eq(chimera_self_test(runner->model) == CHIMERA_OK, answers);
+    }
+    cr_expect_str_eq(chimera_metadata(blob, blob->blob_bytes, "version"), "1=2");
+    expect_failure(try_compiling((chimera_compile_spec){.metadata = NAMES("a")}, &blob),
+                   "KEY=VALUE");
+    expect_failure(try_compiling((chimera_compile_spec){.metadata = NAMES("a=1", "a=2")}, &blob),
+                   "twice");
+}
+
 Test(builder_options, faulty_options_say_why)
 {
     describe_layers();

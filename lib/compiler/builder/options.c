@@ -21,6 +21,20 @@ static chm_texts listed(const char *const *items)
     return texts;
 }
 
+static chm_texts checked_metadata(chm_job *job, chm_texts entries)
+{
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *entry = entries.items[i];
+        const size_t length = strcspn(entry, "=");
+        if (length == 0 || !entry[length])
+            chm_fail(job, "`metadata` takes the form KEY=VALUE, not '%s'", entry);
+        for (size_t k = 0; k < i; k++)
+            if (strncmp(entries.items[k], entry, length + 1) == 0)
+                chm_fail(job, "`metadata` gives '%.*s' twice; keep one", (int)length, entry);
+    }
+    return entries;
+}
+
 /* Marks the outputs that are fed back, and returns them as the blob records them. */
 static chm_texts mark_fed_back(const chimera_builder *builder, chm_graph *graph)
 {
@@ -62,6 +76,8 @@ chm_compile_options chm_options_of_spec(const chimera_builder *builder,
         .chunk = spec->chunk,
         .has_time_axis = spec->time_axis != NULL,
         .time_axis = spec->time_axis ? *spec->time_axis : 0,
+        .metadata = checked_metadata(job, listed(spec->metadata)),
+        .known_answer = (chm_answer_choice)choice(job, spec->known_answer, "auto yes no"),
         .labels = listed(spec->labels),
         .source = {.states = mark_fed_back(builder, graph),
                    .input_types = listed(spec->input_types),
