@@ -38,7 +38,7 @@ chm_program *chm_arrange(const chm_graph *graph, const chm_compile_options *opti
             break;
         program = fitted(chunked, options, &least);
         if (program)
-            chm_append_text(job, notes, chm_account_of_chunks(chunked, options));
+            chm_account_for_chunks(chunked, options, notes);
         if (program && thrift)
             chm_append_text(job, notes,
                             "to fit --max-arena, less is kept from run to run, and more is "

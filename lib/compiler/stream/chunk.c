@@ -44,22 +44,41 @@ static size_t signal_input(const chm_graph *graph)
     return best;
 }
 
-/* The longest axis that layers work along, or else the longest. */
-static int likeliest_axis(const chm_graph *graph, size_t input, bool *tied)
+static bool has_state_that_passes_on(const chm_graph *graph)
+{
+    for (size_t i = 0; i < graph->state_count; i++)
+        if (!chm_only_starts_layers(&graph->states[i]))
+            return true;
+    return false;
+}
+
+typedef struct guess {
+    int axis;   /* or -1 */
+    int rivals; /* other axes that are as likely, but for their length */
+    bool tied;
+} guess;
+
+/* The longest axis that layers work along, or else the longest. That says little of a model that
+ * keeps its own history, since it takes few steps. */
+static guess likeliest_axis(const chm_graph *graph, size_t input)
 {
     const chm_shape *shape = &graph->inputs[input].tensor->shape;
-    int best = -1;
-    int64_t best_rank = 0;
+    unsigned long_enough = 0, scanned = 0;
     for (int axis = 0; axis < shape->rank; axis++) {
-        if (shape->dims[axis] < 2)
-            continue;
-        const int64_t rank =
-            shape->dims[axis] +
-            (is_scanned(graph, (chm_signal_axis){input, axis}) ? (int64_t)CHM_TOO_LARGE : 0);
-        *tied = rank == best_rank || (*tied && rank < best_rank);
-        best = rank > best_rank ? axis : best;
-        best_rank = chm_most(rank, best_rank);
+        long_enough |= (unsigned)(shape->dims[axis] > 1) << axis;
+        if (shape->dims[axis] > 1 && is_scanned(graph, (chm_signal_axis){input, axis}))
+            scanned |= 1U << axis;
     }
+    guess best = {.axis = -1, .rivals = -1};
+    for (int axis = 0; axis < shape->rank; axis++) {
+        if (!((scanned ? scanned : long_enough) >> axis & 1))
+            continue;
+        const int64_t longer = shape->dims[axis] - (best.axis < 0 ? 0 : shape->dims[best.axis]);
+        best.tied = longer == 0 || (best.tied && longer < 0);
+        best.axis = longer > 0 ? axis : best.axis;
+        best.rivals++;
+    }
+    best.tied |= best.rivals > 0 && !scanned && has_state_that_passes_on(graph);
     return best;
 }
 
@@ -71,9 +90,9 @@ static chm_signal_axis signal_of(const chm_graph *graph, const chm_compile_optio
     chm_signal_axis signal = {signal_input(graph), (int)options->time_axis};
     const chm_port *port = &graph->inputs[signal.input];
     const chm_shape *shape = &port->tensor->shape;
-    bool tied = false;
+    const guess likeliest = likeliest_axis(graph, signal.input);
     if (!options->has_time_axis)
-        signal.axis = likeliest_axis(graph, signal.input, &tied);
+        signal.axis = likeliest.axis;
     else if (options->time_axis >= (size_t)shape->rank)
         chm_fail(job, "--time-axis %zu is past the last axis of input '%s', %s; they count from 0",
                  options->time_axis, port->name, chm_shape_text(job, shape));
@@ -82,7 +101,7 @@ static chm_signal_axis signal_of(const chm_graph *graph, const chm_compile_optio
                  "--chunk needs a time axis of two steps or more, but input '%s' is %s; give it "
                  "the length of a window with --shape",
                  port->name, chm_shape_text(job, shape));
-    if (tied)
+    if (!options->has_time_axis && likeliest.tied)
         chm_fail(job, "input '%s' is %s, and either of two axes could be time; add --time-axis N",
                  port->name, chm_shape_text(job, shape));
     return signal;
@@ -239,23 +258,34 @@ static const chm_node *first_whole_node(const chm_motions *m, const chm_tensor *
     return node;
 }
 
-const char *chm_account_of_chunks(const chm_graph *chunked, const chm_compile_options *options)
+static const char *account_of_windows(const chm_graph *plain, chm_signal_axis signal)
 {
-    const chm_graph *plain = chunked->plain;
     chm_job *job = plain->job;
-    const chm_clock_params *clock = chunked->clock;
-    if (clock->keeps_time)
-        return "each result is the next steps of the model's output on the whole signal";
-    const chm_motions m = chm_follow_time(job, plain, signal_of(plain, options), true);
+    const chm_motions m = chm_follow_time(job, plain, signal, true);
     const chm_port *output = chm_output_without_time(&m);
     const chm_node *node = first_whole_node(&m, output->tensor);
-    bool passes_on = false;
-    for (size_t i = 0; i < plain->state_count; i++)
-        passes_on |= !chm_only_starts_layers(&plain->states[i]);
-    return chm_text(job, "each result is the model's for a window of %u steps%s%s",
-                    (unsigned)clock->window,
-                    node ? chm_text(job, ", since output '%s' has no time axis from node %s on",
-                                    output->name, node->name)
-                         : "",
-                    passes_on ? "; its own state passes from each window to the next" : "");
+    return chm_text(
+        job, "each result is the model's for a window of %" PRId64 " steps%s%s", m.window,
+        node ? chm_text(job, ", since output '%s' has no time axis from node %s on", output->name,
+                        node->name)
+             : "",
+        has_state_that_passes_on(plain) ? "; its own state passes from each window to the next"
+                                        : "");
+}
+
+void chm_account_for_chunks(const chm_graph *chunked, const chm_compile_options *options,
+                            chm_texts *notes)
+{
+    const chm_graph *plain = chunked->plain;
+    const chm_signal_axis signal = {chunked->clock->input, (int)chunked->clock->axis};
+    chm_append_text(plain->job, notes,
+                    chunked->clock->keeps_time
+                        ? "each result is the next steps of the model's output on the whole signal"
+                        : account_of_windows(plain, signal));
+    if (!options->has_time_axis && likeliest_axis(plain, signal.input).rivals > 0)
+        chm_append_text(plain->job, notes,
+                        chm_text(plain->job,
+                                 "axis %d is taken for time, as the longest; --time-axis N picks "
+                                 "another",
+                                 signal.axis));
 }

@@ -12,7 +12,8 @@ void chm_check_chunk(const chm_graph *graph, const chm_compile_options *options)
  * computes more, and past the last it gives NULL. */
 chm_graph *chm_chunked(const chm_graph *graph, const chm_compile_options *options, size_t thrift);
 
-/* What the user should know of such a graph. */
-const char *chm_account_of_chunks(const chm_graph *chunked, const chm_compile_options *options);
+/* Appends what the user should know of such a graph. */
+void chm_account_for_chunks(const chm_graph *chunked, const chm_compile_options *options,
+                            chm_texts *notes);
 
 #endif
