@@ -42,6 +42,12 @@ compile_image() {
         --calib "$root/test/manual/samples.npy" --tune cortex-m4 "$@"
 }
 
+# The wrappers and graphs, on this machine's own runtime.
+build_for_host() {
+    cc -Ifirmware{,/sequence/src,'/the image/src'} firmware/{main.c,ports/{print.c,linux/board.c}} \
+        firmware/{sequence,'the image'}/src/*.c "$build/lib/libchimera.a" -o host
+}
+
 echo "--- two libraries in one firmware, and updates for one of them"
 lstm=$root/test/cases/keras3_lstm
 compile_image -o image.chm --emit-library 'firmware/the image' \
@@ -56,8 +62,7 @@ updates=(sequence.chm cut.chm reshaped.chm wider.chm)
 cp -r "$root/ports" firmware
 with_cmake firmware m4 "${for_m4[@]}"
 on_board m4/firmware "${updates[@]}" >board.txt
-show cc -Ifirmware{,/sequence/src,'/the image/src'} firmware/{main.c,ports/{print.c,linux/board.c}} \
-    firmware/{sequence,'the image'}/src/*.c "$build/lib/libchimera.a" -o host
+build_for_host
 ./host "${updates[@]}" >host.txt
 diff host.txt board.txt || fail "the board does not give the host's bits"
 expect_line board.txt '^self-test of image: no error'
@@ -91,6 +96,14 @@ sed -i 's/smlad r5,/smladx r5,/' firmware/*/src/chimera/kernels_dsp_product_dsp.
 quietly cmake --build m4
 on_board m4/firmware >wrong.txt
 expect_line wrong.txt '^self-test of image: .*wrong answer'
+
+echo "--- libraries from different releases do not mix"
+sed -i -E 's/0x[0-9A-F]{8}U/0U/' firmware/sequence/src/chimera/sharing.h
+build_for_host
+if ./host; then fail "both were loaded"; fi
+sed -i -E 's/0x[0-9A-F]{8}U/0U/' firmware/sequence/src/sequence.h
+if build_for_host 2>mixed.txt; then fail "both headers were accepted"; fi
+expect_line mixed.txt 'error: .*same release'
 
 echo "--- FetchContent from a git URL, for this machine and for a Cortex-M4"
 window=$root/graphs/waveformer/examples/wrist_flexion.csv
