@@ -86,7 +86,7 @@ Test(emit_library, each_op_alone_brings_all_that_it_links)
 Test(emit_library, has_only_what_the_graph_uses_and_drops_what_it_no_longer_does)
 {
     save_echo("g.chm", CHM_SHAPE(1, 4), 0);
-    output_of("compile g.chm --emit-library fresh");
+    expect_within(output_of("compile g.chm --emit-library fresh"), "in fresh; include g.h");
     expect_true("! ls fresh/src/chimera | grep -E '(conv_|attention|norm|spectrum_|cost).*\\.c'");
     output_of("compile g.chm -o other.chm --emit-library used --spare-ops norm --spare-arena 1kB");
     expect_true("test -f used/src/chimera/kernels_dsp_norm_dsp.c && "

@@ -108,7 +108,7 @@ static void spare_inputs(chm_cli *cli, const outputs *files)
     chm_emission_spare_inputs(cli, &files->emission);
 }
 
-static void write_files(chm_cli *cli, outputs *files, const chm_compiled *result)
+static void write_files(chm_cli *cli, outputs *files, chm_compiled *result)
 {
     if (files->blob)
         chm_output_write(files->blob, result->blob, result->blob_size);
@@ -122,7 +122,7 @@ static void write_files(chm_cli *cli, outputs *files, const chm_compiled *result
         if (all[i])
             all[count++] = all[i];
     chm_output_commit(all, count);
-    chm_emission_finish(cli, &files->emission);
+    chm_emission_finish(cli, &files->emission, &result->notes);
 }
 
 static void add_tensor_row(chm_job *job, chm_texts *rows, const chm_tensor *tensor)
@@ -229,7 +229,7 @@ static void emit_blob(chm_cli *cli)
     const chm_header *blob = chm_runnable_blob(cli->job, &file);
     outputs files = open_outputs(cli);
     spare_inputs(cli, &files);
-    const chm_compiled result = {.blob = blob, .blob_size = blob->blob_bytes};
+    chm_compiled result = {.blob = blob, .blob_size = blob->blob_bytes};
     write_files(cli, &files, &result);
     print_result(cli, &result);
 }

@@ -112,8 +112,13 @@ void chm_emission_prepare(chm_cli *cli, chm_emission *emission, const chm_header
     }
 }
 
-void chm_emission_finish(chm_cli *cli, const chm_emission *emission)
+void chm_emission_finish(chm_cli *cli, const chm_emission *emission, chm_texts *notes)
 {
-    if (emission->library.count)
-        chm_update_folder(cli, chm_flag_text(cli, "--emit-library"), emission->library);
+    const char *folder = chm_flag_text(cli, "--emit-library");
+    if (!folder)
+        return;
+    chm_update_folder(cli, folder, emission->library);
+    chm_append_text(cli->job, notes,
+                    chm_text(cli->job, "The library is in %s; include %s", folder,
+                             chm_base_name(emission->library.items[0]->path)));
 }

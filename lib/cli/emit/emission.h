@@ -27,7 +27,7 @@ void chm_emission_spare_inputs(chm_cli *cli, const chm_emission *emission);
 /* Writes to `header` and `source`, and fails if the library could not be put in its folder. */
 void chm_emission_prepare(chm_cli *cli, chm_emission *emission, const chm_header *blob);
 
-/* Writes the library. */
-void chm_emission_finish(chm_cli *cli, const chm_emission *emission);
+/* Writes the library, and says so in `notes`. */
+void chm_emission_finish(chm_cli *cli, const chm_emission *emission, chm_texts *notes);
 
 #endif
