@@ -135,6 +135,41 @@ Test(spectra, magnitudes_and_powers_are_not_mixed)
     cr_assert_eq(count_nodes(after, CHM_DENSE), 1);
 }
 
+/* As PyTorch and TensorFlow export it: frames of 40 samples, windowed, padded and transformed. */
+static chm_tensor *power_of_frames(chm_tensor *x, int64_t hop, int64_t wobble, int64_t windows)
+{
+    enum {
+        FRAMES = 9,
+        TAPS = 40
+    };
+    double *picks = chm_alloc(test_job(), (size_t)FRAMES * TAPS, sizeof *picks);
+    for (int64_t frame = 0; frame < FRAMES; frame++)
+        for (int64_t tap = 0; tap < TAPS; tap++)
+            picks[frame * TAPS + tap] = (double)(3 + frame * hop + tap + wobble * (frame == 7));
+    x = chm_gather(graph, x, chm_integer_constant(graph, CHM_SHAPE(FRAMES, TAPS), picks), 1);
+    x = chm_combine(graph, CHM_MUL, x, random_constant(graph, CHM_SHAPE(windows, TAPS), 1));
+    x = chm_reshape(graph, x, CHM_SHAPE(CLIPS, FRAMES, TAPS, 1));
+    return power_of(chm_fourier(graph, x, (chm_dft){LENGTH, .one_sided = true}));
+}
+
+Test(spectra, frames_that_a_model_cuts_and_windows_are_never_stored)
+{
+    for (int64_t hop = 15; hop < 35; hop += 17) {
+        chm_graph *after = optimised(power_of_frames(emphasised(signal_input(), 1), hop, 0, 1));
+        cr_assert_eq(count_nodes(after, CHM_SPECTRUM), 1);
+        for (const chm_node *node = after->first; node; node = node->next)
+            cr_assert(node->kind == CHM_SPECTRUM
+                          ? node->as.spectrum.hop == hop
+                          : chm_count(node->outputs[0]) <= (size_t)CLIPS * (SAMPLES + LENGTH));
+    }
+}
+
+Test(spectra, uneven_frames_and_changing_windows_stay_outside)
+{
+    cr_assert_eq(count_nodes(optimised(power_of_frames(signal_input(), 15, 1, 1)), CHM_GATHER), 1);
+    cr_assert_eq(count_nodes(optimised(power_of_frames(signal_input(), 15, 0, 9)), CHM_BINARY), 1);
+}
+
 Test(spectra, different_curves_get_a_node_each)
 {
     chm_tensor *power = power_of(transform(signal_input(), LENGTH));

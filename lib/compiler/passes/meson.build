@@ -32,7 +32,9 @@ compiler_sources += files(
   'spectra/curves.c',
   'spectra/follow.c',
   'spectra/fuse_spectra.c',
+  'spectra/mixture.c',
   'spectra/spelt.c',
+  'spectra/trace_frames.c',
   'spectra/trace_signal.c',
   'transposes.c',
 )

@@ -245,6 +245,18 @@ static chm_spectral *added(chm_job *job, const chm_spectral *a, const chm_spectr
     return summed(job, &(summation){{a, b}, chm_count(node->outputs[0]), 2, 1, 1, NULL});
 }
 
+/* Dividing complex numbers by a real one is exported with such terms. */
+static bool adds_nothing(const chm_node *node)
+{
+    const chm_tensor *term = node->inputs[1];
+    chm_tensor *x;
+    chm_unary f;
+    return (node->as.binary == CHM_ADD || node->as.binary == CHM_SUB) &&
+           chm_same_shape(&node->inputs[0]->shape, &node->outputs[0]->shape) && term->producer &&
+           !chm_clamps(term->producer) && chm_as_function(term->producer, &x, &f) &&
+           f.function == CHM_AFFINE && f.alpha == 0 && f.beta == 0;
+}
+
 static chm_spectral *before_clamp(chm_job *job, const chm_node *node,
                                   const chm_spectral *const *known)
 {
@@ -271,6 +283,8 @@ static chm_spectral *before_clamp(chm_job *job, const chm_node *node,
         return filtered(job, in, node);
     case CHM_BINARY: {
         const chm_tensor *other = node->inputs[1];
+        if (adds_nothing(node))
+            return chm_duplicate(job, in, 1, sizeof *in);
         return known[other->id] && chm_is_unrounded(other) ? added(job, in, known[other->id], node)
                                                            : NULL;
     }

@@ -98,18 +98,19 @@ static chm_tensor *make_spectrum(chm_graph *graph, const chm_node *transform, ch
 {
     if (!chm_is_spectrum_length((int64_t)chm_count(transform->inputs[1])))
         return make_spectrum_after(graph, transform, spectrum);
-    chm_signal signal = chm_trace_signal(transform->inputs[0]);
-    const int64_t *dims = transform->outputs[0]->shape.dims;
+    const chm_framed framed = chm_trace_frames(graph, transform);
+    chm_signal signal = chm_trace_signal(framed.signal);
+    const int64_t clips = framed.signal->shape.dims[0];
     chm_tensor *x = chm_in_shape(graph, signal.source,
-                                 CHM_SHAPE(dims[0], (int64_t)chm_count(signal.source) / dims[0]));
-    spectrum.hop = transform->as.stft.hop;
+                                 CHM_SHAPE(clips, (int64_t)chm_count(signal.source) / clips));
+    spectrum.hop = framed.hop;
     spectrum.before = signal.before;
     spectrum.emphasis = signal.emphasis;
     const double power = signal.gain * signal.gain;
     spectrum.bin_bias /= power;
     spectrum.bin_floor /= power;
     chm_scale_bank(graph->job, &spectrum.bank, spectrum.magnitudes ? fabs(signal.gain) : power);
-    return chm_spectrum_of(graph, x, transform->inputs[1], &spectrum, dims[1]);
+    return chm_spectrum_of(graph, x, framed.window, &spectrum, framed.frames);
 }
 
 static void pick_end(const fusion *f, chm_tensor *end, chm_tensor *all, const size_t *places)
@@ -164,7 +165,8 @@ static void fuse_ends(fusion *f, size_t first)
 
 /* ---- What is left ---- */
 
-/* Whether a node only recombines front-end values, as a cosine transform or a difference does. */
+/* Whether a node only recombines front-end values, as a cosine transform, a difference or a floor
+ * below the peak does. */
 static bool recombines(const chm_node *node, const bool *in_front_end)
 {
     if (!in_front_end[node->inputs[0]->id])
@@ -176,8 +178,9 @@ static bool recombines(const chm_node *node, const bool *in_front_end)
         return !node->inputs[2] && !node->inputs[1]->quantisation &&
                chm_count(node->outputs[0]) <= chm_count(node->inputs[0]);
     if (node->kind == CHM_BINARY)
-        return node->as.binary == CHM_ADD || node->as.binary == CHM_SUB;
-    return chm_traits_of(node)->rearranges;
+        return node->as.binary == CHM_ADD || node->as.binary == CHM_SUB ||
+               node->as.binary == CHM_MAX;
+    return chm_traits_of(node)->rearranges || (node->kind == CHM_REDUCE && chm_moves_data(node));
 }
 
 /* Cepstra are small differences of large numbers, which 8 bits would lose. */

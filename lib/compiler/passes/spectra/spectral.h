@@ -7,6 +7,17 @@
 
 /* ---- Before a transform ---- */
 
+/* A transform's frames as those of signal[clips,samples], `frames` of them in each clip. */
+typedef struct chm_framed {
+    chm_tensor *signal;
+    chm_tensor *window;
+    int64_t hop;
+    int64_t frames;
+} chm_framed;
+
+/* From the earliest tensor that has them, with any new nodes at the cursor; at worst its own. */
+chm_framed chm_trace_frames(chm_graph *graph, const chm_node *transform);
+
 /* The input of a transform as `gain` times `source`, pre-emphasised and padded as in chm_spectrum.
  */
 typedef struct chm_signal {
