@@ -32,6 +32,8 @@
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/softmax.h"
 #include "ops/reduce/top_k.h"
+#include "ops/signal/signal.h"
+#include "ops/signal/signal_fft.h"
 #include "ops/spectrum/magnitude_spectrum.h"
 #include "ops/spectrum/mixed_spectrum.h"
 #include "ops/spectrum/spectrum.h"
@@ -75,6 +77,8 @@ const chimera_op *const chm_all_ops[] = {
     &chimera_op_loop,
     &chimera_op_strip,
     &chimera_op_lines,
+    &chimera_op_signal,
+    &chimera_op_signal_fft,
     &chimera_op_softmax,
     &chimera_op_spectrum,
     &chimera_op_spline,
@@ -87,6 +91,7 @@ const chimera_op *const chm_all_ops[] = {
     &chimera_op_wide_attention,
     &chimera_op_wide_conv,
     &chimera_op_wide_masked_attention,
+    &chimera_op_wide_signal_fft,
     NULL,
 };
 /* clang-format on */

@@ -37,9 +37,9 @@ static const char op_names[] =
     "top_k\0"                  /* 30 */
     "scatter\0"                /* 31 */
     "magnitude_spectrum\0"     /* 32 */
-    "\0"                       /* 33 */
-    "\0"                       /* 34 */
-    "\0"                       /* 35 */
+    "signal\0"                 /* 33 */
+    "signal_fft\0"             /* 34 */
+    "wide_signal_fft\0"        /* 35 */
     "\0"                       /* 36 */
     "wide_add\0"               /* 37 */
     "spline\0"                 /* 38 */

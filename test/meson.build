@@ -8,6 +8,7 @@ harness_sources = files(
   'kernels/norm_subject.c',
   'kernels/recurrent_subject.c',
   'kernels/reduce_subject.c',
+  'kernels/signal_subject.c',
   'kernels/softmax_subject.c',
   'kernels/spectrum_subject.c',
   'kernels/strided_subject.c',

@@ -36,6 +36,7 @@ typedef chm_tensor *probe_family(probe *p);
 
 probe_family probe_convolution, probe_depthwise, probe_dense, probe_pool, probe_function,
     probe_binary, probe_narrow_sum_or_gate, probe_reduction, probe_normalisation, probe_movement,
-    probe_product, probe_attention, probe_tflite_lstm, probe_recurrence, probe_spectrum;
+    probe_product, probe_attention, probe_tflite_lstm, probe_recurrence, probe_spectrum,
+    probe_signal_stage, probe_signal_fft;
 
 #endif

@@ -132,7 +132,10 @@ const chm_graph *probe_graph(chm_job *job, unsigned seed)
                                              probe_normalisation,
                                              probe_movement,
                                              probe_movement,
-                                             probe_narrow_sum_or_gate};
+                                             probe_narrow_sum_or_gate,
+                                             probe_signal_stage,
+                                             probe_signal_stage,
+                                             probe_signal_fft};
     uint64_t random = seed;
     probe p = {chm_graph_new(job), &random, 0};
     for (size_t i = 0; i < sizeof families / sizeof *families; i++) {

@@ -254,6 +254,8 @@ bool chm_demand_of(uint32_t op, const chm_call *call, chm_demand *demand)
         [CHM_OP_RECURRENT] = chm_describe_recurrent,
         [CHM_OP_REDUCE] = describe_reduce,
         [CHM_OP_SCATTER] = describe_scatter,
+        [CHM_OP_SIGNAL] = chm_describe_signal,
+        [CHM_OP_SIGNAL_FFT] = chm_describe_signal_fft,
         [CHM_OP_SOFTMAX] = describe_softmax,
         [CHM_OP_SPECTRUM] = chm_describe_spectrum,
         [CHM_OP_SPLINE] = describe_spline,
@@ -267,6 +269,7 @@ bool chm_demand_of(uint32_t op, const chm_call *call, chm_demand *demand)
         [CHM_OP_WIDE_ATTENTION] = chm_describe_attention,
         [CHM_OP_WIDE_CONV] = chm_describe_conv,
         [CHM_OP_WIDE_MASKED_ATTENTION] = chm_describe_attention,
+        [CHM_OP_WIDE_SIGNAL_FFT] = chm_describe_signal_fft,
     };
     if (op >= sizeof describers / sizeof *describers || !describers[op])
         return false;

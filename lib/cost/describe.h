@@ -29,6 +29,8 @@ chm_describer chm_describe_packed_conv;
 chm_describer chm_describe_packed_recurrent;
 chm_describer chm_describe_recurrent;
 chm_describer chm_describe_mixed_spectrum;
+chm_describer chm_describe_signal;
+chm_describer chm_describe_signal_fft;
 chm_describer chm_describe_spectrum;
 chm_describer chm_describe_tflite_lstm;
 

@@ -7,6 +7,7 @@ sources = files(
   'cost_test.c',
   'files_test.c',
   'footprint_test.c',
+  'frontend_test.c',
   'input_test.c',
   'monitor_test.c',
   'pipe_test.c',

@@ -7,6 +7,7 @@ sources = files(
   'fuse_attention_test.c',
   'fuse_norms_test.c',
   'ir_builders_test.c',
+  'join_test.c',
   'layer_fusion_test.c',
   'masks_test.c',
   'passes_test.c',

@@ -34,6 +34,7 @@ Test(fuzz, models)
 {
     replay("onnx", NULL);
     replay("tflite", SOURCE_ROOT "/test/tflite/models/int8_*.tflite");
+    replay("tflite", SOURCE_ROOT "/test/tflite/models/signal_*.tflite");
     replay("tflite", SOURCE_ROOT "/test/tflite/models/recurrent_loops.tflite");
     replay("tranges", NULL);
 }

@@ -33,6 +33,8 @@ extern const subject pool_max_subject;
 extern const subject precise_attention_subject;
 extern const subject recurrent_subject;
 extern const subject reduce_subject;
+extern const subject signal_subject;
+extern const subject signal_fft_subject;
 extern const subject softmax_subject;
 extern const subject spectrum_subject;
 extern const subject spline_subject;
@@ -50,6 +52,7 @@ extern const subject wide_fx32_subject;
 extern const subject wide_int16_subject;
 extern const subject wide_masked_attention_subject;
 extern const subject wide_norm_subject;
+extern const subject wide_signal_fft_subject;
 
 // clang-format off
 const subject *const subjects[] = {
@@ -86,6 +89,8 @@ const subject *const subjects[] = {
     &precise_attention_subject,
     &recurrent_subject,
     &reduce_subject,
+    &signal_subject,
+    &signal_fft_subject,
     &softmax_subject,
     &spectrum_subject,
     &spline_subject,
@@ -103,6 +108,7 @@ const subject *const subjects[] = {
     &wide_int16_subject,
     &wide_masked_attention_subject,
     &wide_norm_subject,
+    &wide_signal_fft_subject,
     NULL,
 };
 // clang-format on

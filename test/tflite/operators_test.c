@@ -97,6 +97,25 @@ Test(tflite_operators, uint8_is_exact)
     expect_steps("uint8", 0);
 }
 
+Test(tflite_operators, signal_operators_are_exact_in_the_blob_and_the_reference)
+{
+    static const char *const names[] = {"signal_stages", "signal_fourier", "signal_buffers"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const fixture *f = open_fixture(names[i]);
+        const chm_compiled compiled = chm_compile(f->graph, &(chm_compile_options){0});
+        expect_outputs(f, run_everywhere(&compiled, f->samples, true), 0);
+        expect_outputs(f, run_reference(f->graph, f->samples, true), 0);
+    }
+}
+
+Test(tflite_operators, signal_operators_take_floats_too)
+{
+    const fixture *f = open_fixture("signal_floats");
+    const chm_compiled compiled =
+        chm_compile(f->graph, &(chm_compile_options){.calibration = f->samples});
+    expect_outputs(f, run_everywhere(&compiled, f->samples, true), 1e-4);
+}
+
 Test(tflite_operators, int16_is_within_a_step)
 {
     expect_steps("int16", 1);

@@ -60,7 +60,7 @@ static void find_frontend(const validation *check, chm_source_options *source)
     const char *folders[] = {chm_folder_of(job, check->source_path),
                              chm_folder_of(job, check->model->path), "."};
     for (size_t i = 0; i < sizeof folders / sizeof *folders; i++) {
-        source->frontend = chm_text(job, "%s/%s", folders[i], name);
+        source->frontend = chm_path_in(job, folders[i], name);
         if (chm_exists(source->frontend) && !chm_same_file(source->frontend, check->source_path))
             return;
     }

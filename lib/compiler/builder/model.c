@@ -55,28 +55,6 @@ static void link_input(chimera_builder *builder, const chm_port *port, const chi
     chm_take_over(builder->graph, copy, port->tensor);
 }
 
-static void adopt_tensors(chm_graph *graph, const chm_graph *model)
-{
-    for (size_t i = 0; i < model->tensor_count; i++) {
-        graph->tensors =
-            chm_grow(graph->job, graph->tensors, graph->tensor_count, sizeof *graph->tensors);
-        model->tensors[i]->id = graph->tensor_count;
-        graph->tensors[graph->tensor_count++] = model->tensors[i];
-    }
-    for (size_t i = 0; i < model->state_count; i++)
-        chm_add_state(graph, model->states[i]);
-}
-
-static void adopt_nodes(chm_graph *graph, const chm_graph *model)
-{
-    if (!model->first)
-        return;
-    *(graph->last ? &graph->last->next : &graph->first) = model->first;
-    model->first->previous = graph->last;
-    graph->last = model->last;
-    graph->node_count += model->node_count;
-}
-
 void chm_describe_model(chimera_builder *builder, const void *given)
 {
     chimera_model_spec spec;
@@ -85,12 +63,14 @@ void chm_describe_model(chimera_builder *builder, const void *given)
     chm_graph *graph = builder->graph, *model = import_model(builder, &spec);
     for (size_t i = 0; i < model->warnings.count; i++)
         chm_append_text(builder->job, &graph->warnings, model->warnings.items[i]);
-    adopt_tensors(graph, model);
+    chm_adopt_tensors(graph, model);
+    for (size_t i = 0; i < model->state_count; i++)
+        chm_add_state(graph, model->states[i]);
     for (size_t i = 0; i < model->input_count; i++) {
         graph->scope = model->inputs[i].name;
         link_input(builder, &model->inputs[i], spec.inputs);
     }
-    adopt_nodes(graph, model);
+    chm_adopt_nodes(graph, model);
     if (model->output_count != link_count(spec.outputs))
         chm_fail(builder->job, "a model's tensor is linked twice in `outputs`");
     for (size_t i = 0; i < model->output_count; i++) {

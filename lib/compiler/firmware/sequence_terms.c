@@ -5,6 +5,8 @@
 #include "ops/core/codes.h"
 #include "ops/product/matmul.h"
 #include "ops/recurrent/packed_recurrent.h"
+#include "ops/signal/signal.h"
+#include "ops/signal/signal_fft.h"
 #include "ops/spectrum/spectrum.h"
 #include "ops/tflite/tflite_lstm.h"
 
@@ -131,4 +133,31 @@ void chm_spectrum_terms(chm_tally *t)
     chm_count_term(t, "weight", frames * p->terms);
     chm_in_loop(t, "spectrum curve %u", (unsigned)p->curve);
     chm_count_term(t, "filter", frames * p->filters);
+}
+
+void chm_signal_terms(chm_tally *t)
+{
+    const chm_signal_params *p = t->call.params;
+    const double rows = p->rows;
+    chm_count_term(t, "row", rows);
+    chm_in_loop(t, "signal %u", (unsigned)p->stage);
+    if (p->stage == CHM_SIGNAL_FILTER_BANK) {
+        chm_count_term(t, "channel", rows * p->as.bank.channels);
+        chm_count_term(t, "weight", rows * p->as.bank.weights);
+    } else {
+        chm_count_term(t, "element", rows * p->length);
+    }
+}
+
+void chm_signal_fft_terms(chm_tally *t)
+{
+    const chm_signal_fft_params *p = t->call.params;
+    const double points = (double)p->rows * p->points;
+    chm_count_term(t, p->inverse ? "inverse point" : "point", points);
+    for (uint32_t left = p->points, radix; (radix = chm_signal_radix(left)) != 0; left /= radix)
+        chm_count_term(t,
+                       radix == 4   ? "point by four"
+                       : radix == 2 ? "point by two"
+                                    : "point by more",
+                       points);
 }

@@ -236,6 +236,8 @@ static chm_term_lister *const listers[] = {
     [CHM_OP_RECURRENT] = chm_recurrent_terms,
     [CHM_OP_REDUCE] = chm_reduce_terms,
     [CHM_OP_SCATTER] = scatter_terms,
+    [CHM_OP_SIGNAL] = chm_signal_terms,
+    [CHM_OP_SIGNAL_FFT] = chm_signal_fft_terms,
     [CHM_OP_SOFTMAX] = chm_softmax_terms,
     [CHM_OP_SPECTRUM] = chm_spectrum_terms,
     [CHM_OP_SPLINE] = element_terms,
@@ -249,6 +251,7 @@ static chm_term_lister *const listers[] = {
     [CHM_OP_WIDE_ATTENTION] = chm_attention_terms,
     [CHM_OP_WIDE_CONV] = chm_layer_terms,
     [CHM_OP_WIDE_MASKED_ATTENTION] = chm_attention_terms,
+    [CHM_OP_WIDE_SIGNAL_FFT] = chm_signal_fft_terms,
 };
 
 bool chm_list_terms(const chm_header *blob, uint32_t node, const chm_board *board,

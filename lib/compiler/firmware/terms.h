@@ -65,6 +65,7 @@ typedef void chm_term_lister(chm_tally *t);
 
 chm_term_lister chm_attention_terms, chm_dense_terms, chm_layer_terms, chm_matmul_terms,
     chm_norm_terms, chm_pool_terms, chm_recurrent_terms, chm_reduce_terms, chm_softmax_terms,
-    chm_spectrum_terms, chm_tflite_lstm_terms, chm_tflite_softmax_terms, chm_top_k_terms;
+    chm_signal_terms, chm_signal_fft_terms, chm_spectrum_terms, chm_tflite_lstm_terms,
+    chm_tflite_softmax_terms, chm_top_k_terms;
 
 #endif

@@ -91,6 +91,7 @@ static const chm_traits kinds[CHM_KINDS] = {
                        .macs = product_macs},
     [CHM_REDUCE] = {"reduce", .reads = reduce_reads, .selects = reduce_selects},
     [CHM_SCATTER] = {"scatter", .reads = scatter_reads},
+    [CHM_SIGNAL] = {"signal", .bounded = true},
     [CHM_SOFTMAX] = {"softmax", .row_wise = true, .bounded = true},
     [CHM_SPECTRUM] = {.name = "spectrum"},
     [CHM_STFT] = {"stft", .reads = stft_reads},

@@ -40,6 +40,7 @@ typedef enum chm_kind {
                         */
     CHM_TFLITE_LSTM,   /* see chm_tflite_lstm */
     CHM_HISTORY,       /* see chm_history */
+    CHM_SIGNAL,        /* the inputs of an op of ops/signal, as whole numbers */
     CHM_KINDS
 } chm_kind;
 
@@ -328,6 +329,11 @@ static inline int64_t chm_history_length(int64_t kept, int64_t fresh)
     return kept >= 2 * fresh ? kept + fresh : kept;
 }
 
+typedef struct chm_signal_call {
+    const struct chimera_op *op;
+    const void *params;
+} chm_signal_call;
+
 typedef union chm_attributes {
     chm_history history;
     int axis;
@@ -350,6 +356,7 @@ typedef union chm_attributes {
     const struct chimera_custom_spec *custom;
     chm_tflite_lstm tflite_lstm;
     const struct chm_tflite_rule *tflite_rule;
+    chm_signal_call signal;
 } chm_attributes;
 
 #endif

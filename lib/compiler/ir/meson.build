@@ -16,5 +16,7 @@ compiler_sources += files(
   'release.c',
   'rewrite.c',
   'shape.c',
+  'signal.c',
+  'signal_operands.c',
   'spectrum.c',
 )

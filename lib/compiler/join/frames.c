@@ -15,6 +15,7 @@ typedef struct cutting {
     int64_t length;
     int64_t step;
     int64_t count;
+    int64_t spare; /* samples after the last frame */
 } cutting;
 
 static int longest_axis(const chm_shape *shape)
@@ -93,7 +94,7 @@ static chm_tensor *like(chm_graph *graph, const chm_tensor *model, chm_shape sha
 static chm_tensor *add_samples(chm_graph *graph, const chm_port *port, const cutting *cut)
 {
     chm_shape shape = port->tensor->shape;
-    shape.dims[cut->axis] += (cut->count - 1) * cut->step;
+    shape.dims[cut->axis] += (cut->count - 1) * cut->step + cut->spare;
     chm_tensor *samples = like(graph, port->tensor, shape);
     samples->name = port->tensor->name;
     chm_port *added = chm_add_input(graph, port->name, samples);
@@ -149,6 +150,9 @@ chm_tensor *chm_repeat_frontend(chm_graph *graph, const chm_framing *f,
                  "the front end would run %" PRId64 " times, which makes the graph too large; "
                  "export it for all the frames at once, or use --chunk",
                  cut.count);
+    /* A window is a whole number of steps, as the clips of training were. */
+    if (!options->chunk && !f->model_has_state)
+        cut.spare = (cut.step - cut.length % cut.step) % cut.step;
     chm_tensor *samples = add_samples(graph, port, &cut);
     chm_tensor **frames = chm_alloc(job, (size_t)cut.count, sizeof *frames);
     for (int64_t i = 0; i < cut.count; i++) {

@@ -19,6 +19,7 @@ static chm_lowering *const lowerings[CHM_KINDS] = {
     [CHM_RECURRENT] = chm_lower_recurrent,
     [CHM_REDUCE] = chm_lower_reduce,
     [CHM_SCATTER] = chm_lower_scatter,
+    [CHM_SIGNAL] = chm_lower_signal,
     [CHM_SOFTMAX] = chm_lower_softmax,
     [CHM_SPECTRUM] = chm_lower_spectrum,
     [CHM_TABLE] = chm_lower_as_curve,

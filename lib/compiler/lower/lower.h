@@ -60,6 +60,7 @@ chm_lowering chm_lower_pool;
 chm_lowering chm_lower_recurrent;
 chm_lowering chm_lower_reduce;
 chm_lowering chm_lower_scatter;
+chm_lowering chm_lower_signal;
 chm_lowering chm_lower_softmax;
 chm_lowering chm_lower_spectrum;
 chm_lowering chm_lower_tflite_binary;

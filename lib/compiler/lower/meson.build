@@ -34,5 +34,6 @@ compiler_sources += files(
   'tflite/add.c',
   'tflite/exact.c',
   'tflite/lstm.c',
+  'tflite/signal.c',
   'words.c',
 )

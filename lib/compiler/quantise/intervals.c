@@ -183,6 +183,7 @@ static bool output_range(const chm_node *node, size_t output, chm_range *range)
     case CHM_SPECTRUM:
         *range = chm_spectrum_range(node, chm_magnitude(range_of(node->inputs[0])));
         break;
+    case CHM_SIGNAL:
     case CHM_TFLITE_BINARY:
         *range = chm_type_range(CHIMERA_INT32);
         break;

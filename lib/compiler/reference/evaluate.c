@@ -17,6 +17,7 @@ static chm_evaluator *const evaluators[CHM_KINDS] = {
     [CHM_RECURRENT] = chm_evaluate_recurrent,
     [CHM_REDUCE] = chm_evaluate_reduce,
     [CHM_SCATTER] = chm_evaluate_scatter,
+    [CHM_SIGNAL] = chm_evaluate_signal,
     [CHM_SOFTMAX] = chm_evaluate_softmax,
     [CHM_SPECTRUM] = chm_evaluate_spectrum,
     [CHM_STFT] = chm_evaluate_stft,

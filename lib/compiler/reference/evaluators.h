@@ -34,6 +34,7 @@ chm_evaluator chm_evaluate_pool;
 chm_evaluator chm_evaluate_recurrent;
 chm_evaluator chm_evaluate_reduce;
 chm_evaluator chm_evaluate_scatter;
+chm_evaluator chm_evaluate_signal;
 chm_evaluator chm_evaluate_softmax;
 chm_evaluator chm_evaluate_spectrum;
 chm_evaluator chm_evaluate_stft;

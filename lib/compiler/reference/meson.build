@@ -9,6 +9,7 @@ compiler_sources += files(
   'positions.c',
   'product.c',
   'reference.c',
+  'signal.c',
   'statistics.c',
   'tflite.c',
   'windows.c',

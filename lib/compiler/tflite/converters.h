@@ -140,6 +140,22 @@ chm_tfl_converter chm_tfl_complex_part; /* variant: 1 for the real part, 2 for t
 chm_tfl_converter chm_tfl_fourier;
 chm_tfl_converter chm_tfl_magnitude;
 
+/* ---- signal.c, signal_bank.c and signal_buffers.c ---- */
+
+chm_tfl_converter chm_tfl_signal_auto_scale;
+chm_tfl_converter chm_tfl_signal_delay;
+chm_tfl_converter chm_tfl_signal_energy;
+chm_tfl_converter chm_tfl_signal_filter_bank;
+chm_tfl_converter chm_tfl_signal_fourier; /* variant: whether it is the inverse */
+chm_tfl_converter chm_tfl_signal_framer;
+chm_tfl_converter chm_tfl_signal_gain_control;
+chm_tfl_converter chm_tfl_signal_log;
+chm_tfl_converter chm_tfl_signal_overlap_add;
+chm_tfl_converter chm_tfl_signal_square_root;
+chm_tfl_converter chm_tfl_signal_stacker;
+chm_tfl_converter chm_tfl_signal_subtraction;
+chm_tfl_converter chm_tfl_signal_window;
+
 /* ---- variables.c, lstm.c and svdf.c ---- */
 
 chm_tfl_converter chm_tfl_assign_variable;
@@ -151,5 +167,8 @@ chm_tfl_converter chm_tfl_svdf;
 
 /* The first value of a variable tensor, in which an operator keeps its own state. */
 chm_tensor *chm_tfl_state(const chm_tfl_op *op, size_t input, chm_shape shape);
+
+/* The same for state that the file has no tensor for, with values of the same kind as `like`. */
+chm_tensor *chm_tfl_hidden_state(const chm_tfl_op *op, const chm_tensor *like, chm_shape shape);
 
 #endif

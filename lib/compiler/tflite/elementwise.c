@@ -199,6 +199,12 @@ chm_tensor *chm_tfl_cast(chm_tfl_op *op)
         chm_tensor *zero = chm_combine(op->graph, CHM_EQUAL, x, chm_scalar(op->graph, 0));
         return chm_apply(op->graph, zero, negation);
     }
+    if (source->type == CHM_TFL_UINT32 && !target->integer) {
+        chm_tensor *wrapped = chm_combine(op->graph, CHM_LESS, x, chm_scalar(op->graph, 0));
+        wrapped = chm_apply(op->graph, wrapped, (chm_unary){CHM_AFFINE, 0x1p32, 0});
+        wrapped->integer = false;
+        return chm_combine(op->graph, CHM_ADD, x, wrapped);
+    }
     if (target->integer && !source->integer)
         return chm_whole_part(op->graph, x, CHM_TRUNCATE);
     return chm_apply(op->graph, x, (chm_unary){.function = CHM_IDENTITY});

@@ -1,4 +1,6 @@
 /* Imports the part of a TFLite file's subgraph that the outputs need. */
+#include "lib/compiler/ir/signal.h"
+#include "lib/compiler/tflite/operators.h"
 #include "lib/compiler/tflite/signatures.h"
 #include "lib/compiler/tflite/subgraph.h"
 
@@ -96,6 +98,18 @@ static void refuse_complex(const chm_tfl_tensor *port, chm_job *job)
                  port->name);
 }
 
+/* Integer ports are bound as int32, but the samples and features of an audio front end keep their
+ * own types. NULL for any other tensor. */
+static const chm_quantisation *narrow_binding(const chm_tfl_subgraph *subgraph,
+                                              const chm_tfl_tensor *tensor)
+{
+    if (!subgraph->model->has_signal_operators || !tensor->integer ||
+        (tensor->type != CHM_TFL_INT16 && tensor->type != CHM_TFL_INT8))
+        return NULL;
+    return chm_unit_steps(subgraph->graph->job,
+                          tensor->type == CHM_TFL_INT8 ? CHIMERA_INT8 : CHIMERA_INT16);
+}
+
 static void declare_inputs(chm_tfl_subgraph *subgraph, chm_tfl_ports listed,
                            const chm_source_options *options)
 {
@@ -111,6 +125,10 @@ static void declare_inputs(chm_tfl_subgraph *subgraph, chm_tfl_ports listed,
         inputs[i] = chm_tfl_declared(tensor, chm_flat_child_at(subgraph->tables, port->tensor));
         inputs[i].name = port->name;
         inputs[i].alias = port->alias;
+        if (tensor->type == CHM_TFL_INT16 && narrow_binding(subgraph, tensor)) {
+            inputs[i].quantisation = narrow_binding(subgraph, tensor);
+            inputs[i].integer = false;
+        }
     }
     chm_check_input_options(graph->job, inputs, listed.count, options);
     for (size_t i = 0; i < listed.count; i++) {
@@ -133,6 +151,10 @@ static void add_output(chm_tfl_subgraph *subgraph, const chm_tfl_port *output)
                       tensor->quantisation->type != CHIMERA_INT32;
     if (port->quantised || !tensor->quantisation)
         port->source_type = chm_tfl_source_type(tensor);
+    if (narrow_binding(subgraph, tensor)) {
+        port->tensor = chm_quantised(graph, tensor->value, narrow_binding(subgraph, tensor));
+        port->quantised = true;
+    }
 }
 
 chm_graph *chm_import_tflite(chm_job *job, const void *bytes, size_t size,
@@ -160,6 +182,9 @@ chm_graph *chm_import_tflite(chm_job *job, const void *bytes, size_t size,
     if (options->outputs.count)
         ports.outputs = chosen_outputs(&subgraph, ports.outputs, &options->outputs);
     const selection s = select_work(&subgraph, ports.outputs, options->outputs.count == 0);
+    for (size_t i = 0; i < subgraph.operators.count; i++)
+        model.has_signal_operators |=
+            s.operators[i] && chm_tfl_is_signal(chm_tfl_name_of_operator(&subgraph, i));
     declare_inputs(&subgraph, ports.inputs, options);
     for (size_t i = 0; i < subgraph.operators.count; i++)
         if (s.operators[i])

@@ -32,6 +32,7 @@ typedef struct chm_tfl_model {
     /* Imports every operator of the subgraph that sets the variables' first values. */
     void (*initialise)(struct chm_tfl_model *model, size_t subgraph);
     bool initialised; /* CALL_ONCE has been met */
+    bool has_signal_operators;
     chm_tfl_caller *call;
     struct chm_tfl_subgraph **called; /* by index, once opened */
     size_t effort;                    /* of all calls so far, in operators */
@@ -69,6 +70,7 @@ struct chm_tfl_op {
     bool exact;
     /* An operator that moves complex values runs once for each part: 1, then 2. Otherwise 0. */
     int part;
+    int unsigned_bits; /* 32 or 64 if it may read uint32, or uint64 too */
 };
 
 /* Gives the first output, or NULL after setting all outputs itself. */

@@ -58,6 +58,11 @@ chm_tensor *chm_tfl_input(const chm_tfl_op *op, size_t input)
         return source->parts[op->part - 1];
     if (source->type == CHM_TFL_COMPLEX64 && !op->part)
         chm_fail(op->job, "tensor '%s' has type complex64, which it cannot take", source->name);
+    if (op->unsigned_bits < (source->type == CHM_TFL_UINT64   ? 64
+                             : source->type == CHM_TFL_UINT32 ? 32
+                                                              : 0))
+        chm_fail(op->job, "tensor '%s' has type %s, which it cannot take", source->name,
+                 chm_tfl_type_name(source->type));
     if (!source->value)
         chm_fail(op->job, "nothing before it gives tensor '%s' a value", source->name);
     return source->value;

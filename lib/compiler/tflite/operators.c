@@ -150,6 +150,26 @@ const chm_tfl_operator chm_tfl_operators[] = {
     {"custom operator FlexTensorListSetItem", chm_tfl_set_item, CHM_TFL_REFUSED, 0, 0,
      "A constant index."},
     {"custom operator FlexTensorListStack", chm_tfl_stack, CHM_TFL_REFUSED, 0, 0, NULL},
+    {"custom operator SignalDelay", chm_tfl_signal_delay, CHM_TFL_REFUSED, 0, 0, NULL},
+    {"custom operator SignalEnergy", chm_tfl_signal_energy, CHM_TFL_REFUSED, 0, 0,
+     "Bins outside its range are 0."},
+    {"custom operator SignalFftAutoScale", chm_tfl_signal_auto_scale, CHM_TFL_REFUSED, 0, 0, NULL},
+    {"custom operator SignalFilterBank", chm_tfl_signal_filter_bank, CHM_TFL_REFUSED, 0, 0,
+     "Constant filters."},
+    {"custom operator SignalFilterBankLog", chm_tfl_signal_log, CHM_TFL_REFUSED, 0, 0, NULL},
+    {"custom operator SignalFilterBankSpectralSubtraction", chm_tfl_signal_subtraction,
+     CHM_TFL_REFUSED, 0, 0, NULL},
+    {"custom operator SignalFilterBankSquareRoot", chm_tfl_signal_square_root, CHM_TFL_REFUSED, 0,
+     0, NULL},
+    {"custom operator SignalFramer", chm_tfl_signal_framer, CHM_TFL_REFUSED, 0, 0, NULL},
+    {"custom operator SignalIrfft", chm_tfl_signal_fourier, CHM_TFL_REFUSED, 0, true,
+     "As SignalRfft."},
+    {"custom operator SignalOverlapAdd", chm_tfl_signal_overlap_add, CHM_TFL_REFUSED, 0, 0, NULL},
+    {"custom operator SignalPCAN", chm_tfl_signal_gain_control, CHM_TFL_REFUSED, 0, 0, NULL},
+    {"custom operator SignalRfft", chm_tfl_signal_fourier, CHM_TFL_REFUSED, 0, false,
+     "In integers, a length with no prime factor above 5."},
+    {"custom operator SignalStacker", chm_tfl_signal_stacker, CHM_TFL_REFUSED, 0, 0, NULL},
+    {"custom operator SignalWindow", chm_tfl_signal_window, CHM_TFL_REFUSED, 0, 0, NULL},
 };
 
 const size_t chm_tfl_operator_count = sizeof chm_tfl_operators / sizeof *chm_tfl_operators;
@@ -215,6 +235,22 @@ const char *chm_tfl_operator_name(chm_flat_table code)
     if ((uint64_t)number >= sizeof builtin_names / sizeof *builtin_names)
         return chm_text(code.file->job, "operator number %" PRId64, number);
     return builtin_names[number];
+}
+
+bool chm_tfl_is_signal(const char *name)
+{
+    static const char prefix[] = "custom operator Signal";
+    return strncmp(name, prefix, sizeof prefix - 1) == 0;
+}
+
+/* The bits of a uint32 may be moved as those of an int32, but not compared or computed with. */
+int chm_tfl_unsigned_bits(const chm_tfl_operator *row)
+{
+    if (chm_tfl_is_signal(row->name))
+        return 64;
+    const bool compares = row->convert == chm_tfl_reduce || row->convert == chm_tfl_top_k;
+    const bool moves = row->quantised == CHM_TFL_MOVED || row->convert == chm_tfl_concatenation;
+    return row->convert == chm_tfl_cast || (moves && !compares) ? 32 : 0;
 }
 
 static int by_name(const void *name, const void *row)

@@ -31,6 +31,12 @@ extern const size_t chm_tfl_operator_count;
 /* The schema's name for an OperatorCode. */
 const char *chm_tfl_operator_name(chm_flat_table code);
 
+/* Whether an operator of this name is one of TFLite Micro's Signal library. */
+bool chm_tfl_is_signal(const char *name);
+
+/* For chm_tfl_op. */
+int chm_tfl_unsigned_bits(const chm_tfl_operator *row);
+
 /* NULL if it is not supported. */
 const chm_tfl_operator *chm_tfl_find_operator(const char *name);
 

@@ -121,6 +121,7 @@ static void convert(chm_job *job, void *argument)
         chm_fail(job, "a quantised output is not supported; keep this operator in float");
     op->exact = target && chm_tfl_is_8_bit(target);
     op->variant = a->row->variant;
+    op->unsigned_bits = chm_tfl_unsigned_bits(a->row);
     const bool moves_complex =
         target && target->type == CHM_TFL_COMPLEX64 && a->row->quantised == CHM_TFL_MOVED;
     for (int part = moves_complex; part <= 2 * moves_complex; part++) {

@@ -42,8 +42,8 @@ static const type_facts types[] = {
     {"uint8", "u1", 8, true},       {"int64", "i8", 64, true},    {.name = "string"},
     {"bool", "b1", 8, true},        {"int16", "i2", 16, true},    {"complex64", "f4", 64, false},
     {"int8", "i1", 8, true},        {"float64", "f8", 64, false}, {.name = "complex128"},
-    {.name = "uint64"},             {"resource", "f4", 8, false}, {"variant", "f4", 8, false},
-    {.name = "uint32"},             {.name = "uint16"},           {"int4", "i1", 4, true},
+    {"uint64", "i4", 32, true},     {"resource", "f4", 8, false}, {"variant", "f4", 8, false},
+    {"uint32", "i4", 32, true},     {.name = "uint16"},           {"int4", "i1", 4, true},
     {"bfloat16", "f4", 16, false},
 };
 /* clang-format on */
@@ -52,6 +52,11 @@ const char *chm_tfl_tensor_name(chm_flat_table table, size_t index)
 {
     const char *name = chm_flat_text(table, NAME);
     return *name ? name : chm_text(table.file->job, "tensor_%zu", index);
+}
+
+const char *chm_tfl_type_name(chm_tfl_type type)
+{
+    return types[type].name;
 }
 
 const char *chm_tfl_source_type(const chm_tfl_tensor *tensor)
@@ -240,6 +245,12 @@ chm_tfl_tensor chm_tfl_read_tensor(chm_graph *graph, chm_flat_table table, size_
     chm_tfl_tensor tensor = {.name = chm_tfl_tensor_name(table, index)};
     tensor.type = read_type(job, table, tensor.name);
     tensor.shape = chm_tfl_read_shape(chm_flat_array(table, SHAPE, 4), tensor.name);
+    if (tensor.type == CHM_TFL_UINT64) {
+        if (tensor.shape.rank == CHM_MAX_RANK)
+            chm_fail(job, "'%s' has type uint64, and so may have only %d axes", tensor.name,
+                     CHM_MAX_RANK - 1);
+        tensor.shape.dims[tensor.shape.rank++] = 2;
+    }
     chm_need_valid_shape(job, &tensor.shape);
     if (chm_flat_integer(table, EXTERNAL_BUFFER, 4, 0))
         chm_fail(job,

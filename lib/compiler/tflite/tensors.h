@@ -17,8 +17,10 @@ typedef enum chm_tfl_type {
     CHM_TFL_COMPLEX64 = 8,
     CHM_TFL_INT8 = 9,
     CHM_TFL_FLOAT64 = 10,
+    CHM_TFL_UINT64 = 12, /* held as pairs of CHM_TFL_UINT32 along a last axis, low word first */
     CHM_TFL_RESOURCE = 13,
     CHM_TFL_VARIANT = 14, /* a tensor list */
+    CHM_TFL_UINT32 = 15,  /* held as the int32 with the same bits */
     CHM_TFL_INT4 = 17,
     CHM_TFL_BFLOAT16 = 18
 } chm_tfl_type;
@@ -47,6 +49,8 @@ chm_tfl_tensor chm_tfl_read_tensor(chm_graph *graph, chm_flat_table table, size_
 
 /* The tensor as an input, with its open dimensions. */
 chm_declared_input chm_tfl_declared(const chm_tfl_tensor *tensor, chm_flat_table table);
+
+const char *chm_tfl_type_name(chm_tfl_type type);
 
 /* As in chm_port. */
 const char *chm_tfl_source_type(const chm_tfl_tensor *tensor);

@@ -99,6 +99,15 @@ chm_tensor *chm_tfl_state(const chm_tfl_op *op, size_t input, chm_shape shape)
     return source->value;
 }
 
+chm_tensor *chm_tfl_hidden_state(const chm_tfl_op *op, const chm_tensor *like, chm_shape shape)
+{
+    refuse_in_call(op);
+    chm_tensor *state = chm_tensor_new(op->graph, shape);
+    state->quantisation = like->quantisation;
+    state->integer = like->integer;
+    return state;
+}
+
 void chm_tfl_close_variables(chm_tfl_model *model)
 {
     for (const chm_tfl_variable *v = model->variables; v; v = v->next)

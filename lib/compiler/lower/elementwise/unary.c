@@ -172,7 +172,8 @@ void chm_lower_unary(chm_program *program, const chm_node *node)
         chm_buffer_of(program, output)->format = output->format;
         return;
     }
-    if (unary.function == CHM_IDENTITY && output->integer && !input->integer)
+    if (unary.function == CHM_IDENTITY && output->integer && !input->integer &&
+        !chm_same_format(x->format, (chm_format){CHIMERA_INT16, 1, 0}))
         unary.function = CHM_TRUNCATE;
     bool steps =
         unary.function == CHM_FLOOR || unary.function == CHM_CEIL || unary.function == CHM_TRUNCATE;
