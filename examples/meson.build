@@ -1,4 +1,5 @@
 subdir('firmware')
+subdir('keywords')
 if bare_metal
   subdir_done()
 endif

@@ -79,6 +79,8 @@ for target in "${targets[@]}"; do
         configure "$out/$target" "${cross[@]}" "${options[@]}" "-Dnative_chimera=$chimera"
         BUILD=$out/$target build images
         [[ $target != cortex-m4 ]] || BUILD=$out/$target build examples/firmware/gestures
+        [[ $target != cortex-m4 || -z ${REFERENCE_DATA:-} ]] ||
+            BUILD=$out/$target build examples/keywords/keywords
     fi
     bash test/firmware/check.sh "$target" >"$out/$target.txt" 2>&1 &
     runs[$target]=$!

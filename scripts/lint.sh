@@ -7,7 +7,7 @@ need clang-format clang-tidy shellcheck pkg-config
 need_header criterion/criterion.h:libcriterion-dev
 configure "$BUILD" -Dtests=enabled
 python_tools lint scripts/lint-requirements.txt
-build examples/firmware/waveformer.h chimera
+build examples/firmware/waveformer.h examples/keywords/keywords.h chimera
 
 # tidy ARGUMENT...: checks the files named on standard input.
 tidy() {

@@ -207,6 +207,19 @@ check_example() {
     [[ $gestures == "$held" ]] || fault "the gestures held were: $held"
 }
 
+check_keywords() {
+    local words example=$built/examples/keywords/keywords
+    if [[ -z ${REFERENCE_DATA:-} ]]; then
+        echo "REFERENCE_DATA is not set, so examples/keywords is skipped"
+        return
+    fi
+    expect_lean "$example"
+    words=$(emulate "$example" "$REFERENCE_DATA"/keywords/clips/{silence,yes,noise,no}.wav |
+        cut -d' ' -f1 | xargs) || fault "examples/keywords"
+    echo "examples/keywords: $words"
+    [[ $words == 'yes no' ]] || fault "the words spoken were: yes no"
+}
+
 models=()
 for input in "$expected"/*.input; do
     models+=("$(basename "$input" .input)")
@@ -246,6 +259,7 @@ esac
 if [[ $target == cortex-m4 ]]; then
     check_runtime_code
     check_example
+    check_keywords
     for model in "${models[@]}"; do
         [[ ! -f $programs/$model-strips.chm ]] || check_strips "$model"
     done
