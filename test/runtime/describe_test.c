@@ -1,3 +1,4 @@
+#include "lib/base/numbers.h"
 #include "test/runtime/fixture.h"
 
 #include "lib/compiler/runner.h"
@@ -41,6 +42,39 @@ Test(describe, floats_round_to_even_and_saturate)
     cr_assert_arr_eq(stored, wanted, sizeof wanted);
     cr_assert_eq(chimera_from_float(&tensor, NULL, stored, NULL), CHIMERA_BAD_ARGUMENT);
     cr_assert_eq(chimera_to_float(&tensor, NULL, values), CHIMERA_BAD_ARGUMENT);
+}
+
+static float float_of_random_bits(void)
+{
+    return (float)chm_float_from_bits((uint64_t)random_values(1, 1, 0x7F800000)[0], 4);
+}
+
+/* Scales span all floats, subnormal ones too. A third of the values lie at or beside a tie. */
+Test(describe, floats_convert_as_in_double_precision)
+{
+    for (int trial = 0; trial < 30000; trial++) {
+        const bool wide = trial % 2;
+        const float drawn = float_of_random_bits();
+        chimera_tensor tensor = {.count = 1, .type = wide ? CHIMERA_FX32 : CHIMERA_INT16};
+        tensor.scale = wide ? ldexpf(1, ilogbf(drawn)) : drawn;
+        tensor.zero_point = wide ? 0 : -7;
+        const double top = wide ? INT32_MAX : INT16_MAX, *u = random_values(2, -1.1, 1.1);
+        const double steps = u[0] * pow(top, fabs(u[1]));
+        float value = trial % 3 == 0   ? float_of_random_bits()
+                      : trial % 3 == 1 ? (float)((floor(steps) + 0.5) * tensor.scale)
+                                       : (float)(steps * tensor.scale);
+        union {
+            int16_t narrow;
+            int32_t wide;
+        } stored;
+        cr_assert_eq(chimera_from_float(&tensor, &value, &stored, NULL), CHIMERA_OK);
+        double wanted = nearbyint((double)value / tensor.scale) + tensor.zero_point;
+        wanted = fmin(fmax(wanted, -top - 1), top);
+        cr_assert_eq(wide ? stored.wide : stored.narrow, wanted, "%a / %a", value, tensor.scale);
+        cr_assert_eq(chimera_to_float(&tensor, &stored, &value), CHIMERA_OK);
+        cr_assert_eq(value, (float)((wanted - tensor.zero_point) * tensor.scale), "%.0f * %a",
+                     wanted, tensor.scale);
+    }
 }
 
 /* y = x rounded to int8 with this scale and zero point. */
