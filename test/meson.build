@@ -17,6 +17,7 @@ harness_sources = files(
 )
 
 subdir('firmware')
+executable('hashes', 'toolchains/hashes.c', kwargs: on_board)
 if bare_metal
   subdir_done()
 endif

@@ -11,9 +11,11 @@ extern const chm_attention_kernels chm_attention_avx512, chm_attention_avxvnni, 
 static inline const chm_attention_kernels *chm_attention_kernels_for(chm_backend backend)
 {
     static const chm_variant variants[] = {
+#if CHM_X86_AVX_VNNI
+        {CHM_AVX_VNNI, &chm_attention_avxvnni},
+#endif
 #if CHM_X86
         {CHM_AVX512, &chm_attention_avx512},
-        {CHM_AVX_VNNI, &chm_attention_avxvnni},
         {CHM_AVX2, &chm_attention_avx2},
 #endif
 #if CHM_ARM64
@@ -37,9 +39,11 @@ extern const chm_precise_kernels chm_precise_avx512, chm_precise_avxvnni, chm_pr
 static inline const chm_precise_kernels *chm_precise_kernels_for(chm_backend backend)
 {
     static const chm_variant variants[] = {
+#if CHM_X86_AVX_VNNI
+        {CHM_AVX_VNNI, &chm_precise_avxvnni},
+#endif
 #if CHM_X86
         {CHM_AVX512, &chm_precise_avx512},
-        {CHM_AVX_VNNI, &chm_precise_avxvnni},
         {CHM_AVX2, &chm_precise_avx2},
 #endif
 #if CHM_ARM64

@@ -10,9 +10,11 @@ extern const chm_conv_kernels chm_conv_avx512, chm_conv_avxvnni, chm_conv_avx2, 
 static inline const chm_conv_kernels *chm_conv_kernels_for(chm_backend backend)
 {
     static const chm_variant variants[] = {
+#if CHM_X86_AVX_VNNI
+        {CHM_AVX_VNNI, &chm_conv_avxvnni},
+#endif
 #if CHM_X86
         {CHM_AVX512, &chm_conv_avx512},
-        {CHM_AVX_VNNI, &chm_conv_avxvnni},
         {CHM_AVX2, &chm_conv_avx2},
 #endif
 #if CHM_ARM64
@@ -53,9 +55,11 @@ extern const chm_conv_kernels chm_depthwise_avx512, chm_depthwise_avxvnni, chm_d
 static inline const chm_conv_kernels *chm_depthwise_kernels_for(chm_backend backend)
 {
     static const chm_variant variants[] = {
+#if CHM_X86_AVX_VNNI
+        {CHM_AVX_VNNI, &chm_depthwise_avxvnni},
+#endif
 #if CHM_X86
         {CHM_AVX512, &chm_depthwise_avx512},
-        {CHM_AVX_VNNI, &chm_depthwise_avxvnni},
         {CHM_AVX2, &chm_depthwise_avx2},
 #endif
 #if CHM_ARM128
@@ -75,9 +79,11 @@ extern const chm_conv_kernels chm_wide_conv_avx512, chm_wide_conv_avxvnni, chm_w
 static inline const chm_conv_kernels *chm_wide_conv_kernels_for(chm_backend backend)
 {
     static const chm_variant variants[] = {
+#if CHM_X86_AVX_VNNI
+        {CHM_AVX_VNNI, &chm_wide_conv_avxvnni},
+#endif
 #if CHM_X86
         {CHM_AVX512, &chm_wide_conv_avx512},
-        {CHM_AVX_VNNI, &chm_wide_conv_avxvnni},
         {CHM_AVX2, &chm_wide_conv_avx2},
 #endif
 #if CHM_ARM64
@@ -97,9 +103,11 @@ extern const chm_conv_kernels chm_wide_depthwise_avx512, chm_wide_depthwise_avxv
 static inline const chm_conv_kernels *chm_wide_depthwise_kernels_for(chm_backend backend)
 {
     static const chm_variant variants[] = {
+#if CHM_X86_AVX_VNNI
+        {CHM_AVX_VNNI, &chm_wide_depthwise_avxvnni},
+#endif
 #if CHM_X86
         {CHM_AVX512, &chm_wide_depthwise_avx512},
-        {CHM_AVX_VNNI, &chm_wide_depthwise_avxvnni},
         {CHM_AVX2, &chm_wide_depthwise_avx2},
 #endif
 #if CHM_ARM128

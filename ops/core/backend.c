@@ -6,6 +6,7 @@
 #include <cpuid.h>
 #elif CHM_ARM64 && defined(__linux__) && __STDC_HOSTED__
 #include <sys/auxv.h>
+#define CHM_HWCAP_DOT (1UL << 20) /* HWCAP_ASIMDDP, which not every C library defines */
 #endif
 
 /* A processor that runs a back end also runs its parent. */
@@ -77,7 +78,7 @@ static unsigned vector_backends(void)
     if (has_all(b, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL) &&
         has_all(c, bit_AVX512VNNI) && has_all(saved_registers(), SAVES_ZMM))
         found |= 1U << CHM_AVX512;
-    if (a == 0)
+    if (a == 0 || !CHM_X86_AVX_VNNI)
         return found;
     __cpuid_count(7, 1, a, b, c, d);
     return has_all(a, AVX_VNNI) ? found | 1U << CHM_AVX_VNNI : found;
@@ -89,8 +90,8 @@ static unsigned vector_backends(void)
 {
 #if defined(__ARM_FEATURE_DOTPROD)
     bool dot = true;
-#elif defined(HWCAP_ASIMDDP)
-    bool dot = getauxval(AT_HWCAP) & HWCAP_ASIMDDP;
+#elif defined(CHM_HWCAP_DOT)
+    bool dot = getauxval(AT_HWCAP) & CHM_HWCAP_DOT;
 #else
     bool dot = false;
 #endif

@@ -5,19 +5,42 @@
 
 #include <stdbool.h>
 
-#if defined(__x86_64__) && defined(__GNUC__)
-#define CHM_X86 1
-#else
-#define CHM_X86 0
+#include "ops/core/mingw.h"
+
+#if defined(__BIG_ENDIAN__) || defined(__ARM_BIG_ENDIAN) ||                                        \
+    (defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
+#error "chimera needs a little-endian processor, because it reads blobs in place"
 #endif
 
-#if defined(__aarch64__) && defined(__GNUC__)
+/* Kernels need GNU C, a compiler that has their intrinsics, and leave to use the vector registers,
+ * which -mgeneral-regs-only takes away. Any other build has portable C. */
+#if !defined(__GNUC__)
+#define CHM_GCC_FROM(version) 0
+#elif defined(__clang__)
+#define CHM_GCC_FROM(version) 1
+#else
+#define CHM_GCC_FROM(version) (__GNUC__ >= (version))
+#endif
+
+#if defined(__x86_64__) && defined(__SSE2__) && CHM_GCC_FROM(9)
+#define CHM_X86 1
+#if __has_include(<avxvnniintrin.h>)
+#define CHM_X86_AVX_VNNI 1
+#else
+#define CHM_X86_AVX_VNNI 0
+#endif
+#else
+#define CHM_X86 0
+#define CHM_X86_AVX_VNNI 0
+#endif
+
+#if defined(__aarch64__) && defined(__ARM_NEON) && defined(__GNUC__)
 #define CHM_ARM64 1
 #else
 #define CHM_ARM64 0
 #endif
 
-#if defined(__ARM_FEATURE_DSP) && defined(__ARM_FEATURE_SIMD32) && defined(__GNUC__)
+#if defined(__ARM_FEATURE_DSP) && defined(__ARM_FEATURE_SIMD32) && CHM_GCC_FROM(10)
 #define CHM_ARM_DSP 1
 #else
 #define CHM_ARM_DSP 0

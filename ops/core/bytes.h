@@ -9,7 +9,12 @@
 #define chm_memcpy __builtin_memcpy
 #define chm_memmove __builtin_memmove
 #define chm_memset __builtin_memset
+#ifdef __OPTIMIZE__
 #define CHM_INLINE static inline __attribute__((always_inline))
+#else
+/* Without optimisation, each inlined copy would have stack of its own. */
+#define CHM_INLINE static inline
+#endif
 /* For a function with a large frame, which its callers must not carry while they call others. */
 #define CHM_OWN_FRAME __attribute__((noinline))
 /* For code that runs so seldom that its size matters more than its speed. */

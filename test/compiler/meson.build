@@ -9,6 +9,7 @@ sources = files(
   'ir_builders_test.c',
   'join_test.c',
   'layer_fusion_test.c',
+  'locale_test.c',
   'masks_test.c',
   'passes_test.c',
   'pipelines_test.c',

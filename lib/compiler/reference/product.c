@@ -1,5 +1,6 @@
 /* The matrix product, on which calibration spends most of its time, and the nodes that are one. */
 #include "lib/compiler/reference/evaluators.h"
+#include "ops/core/mingw.h"
 
 #include <string.h>
 

@@ -66,8 +66,7 @@ CHM_AVX2_CODE CHM_INLINE void transpose_queries_avx2(const chm_tile *tile, size_
         __m256i x[4];
         /* The last row may run on into `spare`, which follows it in scratch. */
         for (size_t i = 0; i < 4; i++)
-            x[i] = _mm256_loadu2_m128i((const void *)(queries + (i + 4) * depth + d),
-                                       (const void *)(queries + i * depth + d));
+            x[i] = chm_avx2_load_halves(queries + i * depth + d, queries + (i + 4) * depth + d);
         transpose_words_avx2(x);
         for (size_t i = 0; i < 4 && d + 2 * i < depth; i++)
             chm_avx2_store(spare + (d + 2 * i) * CHM_TILE, x[i]);

@@ -18,6 +18,12 @@ CHM_AVX2_CODE CHM_INLINE __m256i chm_avx2_load(const void *from)
     return _mm256_loadu_si256(from);
 }
 
+CHM_AVX2_CODE CHM_INLINE __m256i chm_avx2_load_halves(const void *low, const void *high)
+{
+    return _mm256_inserti128_si256(_mm256_castsi128_si256(_mm_loadu_si128(low)),
+                                   _mm_loadu_si128(high), 1);
+}
+
 CHM_AVX2_CODE CHM_INLINE void chm_avx2_store(void *to, __m256i x)
 {
     _mm256_storeu_si256(to, x);

@@ -17,7 +17,8 @@ typedef struct depthwise_quads_avx2 {
 
 SLIDE_CODE CHM_INLINE depthwise_quads_avx2 depthwise_input_quads_avx2(__m256i bytes)
 {
-    return (depthwise_quads_avx2){bytes & _mm256_set1_epi16(0xFF), _mm256_srli_epi16(bytes, 8)};
+    return (depthwise_quads_avx2){_mm256_and_si256(bytes, _mm256_set1_epi16(0xFF)),
+                                  _mm256_srli_epi16(bytes, 8)};
 }
 
 SLIDE_CODE CHM_INLINE depthwise_quads_avx2 depthwise_weight_quads_avx2(__m256i bytes)

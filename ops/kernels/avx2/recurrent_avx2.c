@@ -10,7 +10,9 @@ CHM_AVX2_CODE static void recurrent_product_avx2(int32_t *sums, const int8_t *we
     for (size_t row = 0; row < rows; row += CHM_RECURRENT_TILE) {
         __m256i dots[2] = {_mm256_setzero_si256(), _mm256_setzero_si256()};
         for (size_t pair = 0; pair < pairs; pair++) {
-            __m256i both = _mm256_broadcastd_epi32(_mm_loadu_si32(v + 2 * pair));
+            int32_t word;
+            chm_memcpy(&word, v + 2 * pair, sizeof word);
+            __m256i both = _mm256_set1_epi32(word);
             for (size_t half = 0; half < 2; half++, weights += 16) {
                 __m256i w = _mm256_cvtepi8_epi16(_mm_loadu_si128((const void *)weights));
                 dots[half] = _mm256_add_epi32(dots[half], _mm256_madd_epi16(w, both));

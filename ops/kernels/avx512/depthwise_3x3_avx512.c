@@ -38,7 +38,7 @@ CHM_AVX512_CODE CHM_INLINE __m512i column_at(const columns *c, uint32_t x, bool 
         const void *at = c->rows.row[i] + (x * c->pixel_bytes + c->channel);
         __m128i row = whole ? _mm_loadu_si128(at) : _mm_maskz_loadu_epi8(c->mask, at);
         v = i ? _mm512_mask_broadcast_i32x4(v, (__mmask16)(15 << 4 * i), row)
-              : _mm512_zextsi128_si512(row);
+              : _mm512_inserti32x4(v, row, 0);
     }
     v = _mm512_shuffle_epi8(_mm512_permutexvar_epi32(order, v), bytes);
     return _mm512_ternarylogic_epi32(v, _mm512_set1_epi32((int)c->rows.keep),

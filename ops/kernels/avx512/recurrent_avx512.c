@@ -15,7 +15,9 @@ CHM_AVX512_CODE CHM_INLINE void product_tiles(int32_t *sums, const int8_t *weigh
     for (size_t t = 0; t < tiles; t++)
         dots[t] = _mm512_setzero_si512();
     for (size_t pair = 0; pair < pairs; pair++) {
-        __m512i both = _mm512_broadcastd_epi32(_mm_loadu_si32(v + 2 * pair));
+        int32_t word;
+        chm_memcpy(&word, v + 2 * pair, sizeof word);
+        __m512i both = _mm512_set1_epi32(word);
         for (size_t t = 0; t < tiles; t++) {
             __m256i w = _mm256_loadu_si256((const void *)(weights + (t * pairs + pair) * 32));
             dots[t] = _mm512_add_epi32(dots[t], _mm512_madd_epi16(_mm512_cvtepi8_epi16(w), both));

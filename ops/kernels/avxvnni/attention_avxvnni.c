@@ -1,7 +1,7 @@
 /* Only the two products differ from AVX2's. */
 #include "ops/attention/attention_kernels.h"
 
-#if CHM_X86
+#if CHM_X86_AVX_VNNI
 #include "ops/kernels/avx2/attention_avx2.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "ops/kernels/avx2/conv_avx2.h"
 
-#if CHM_X86
+#if CHM_X86_AVX_VNNI
 #include "ops/kernels/avx2/avx2.h"
 
 /* `rows` pixels by `vectors` x 8 channels, at most 12 vectors in all. */

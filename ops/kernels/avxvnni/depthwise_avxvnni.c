@@ -1,7 +1,7 @@
 /* int8 depthwise layers, by quads of rows. */
 #include "ops/kernels/avx2/conv_avx2.h"
 
-#if CHM_X86
+#if CHM_X86_AVX_VNNI
 #include "ops/kernels/avx2/dots_avx2.h"
 
 /* ---- 3x3 ---- */

@@ -1,6 +1,6 @@
 #include "ops/kernels/avx2/precise_avx2.h"
 
-#if CHM_X86
+#if CHM_X86_AVX_VNNI
 #include "ops/kernels/avx2/attention_avx2.h"
 
 #define PRECISE(name) precise_##name##_avxvnni

@@ -2,7 +2,7 @@
 #include "ops/conv/variants.h"
 #include "ops/kernels/avx2/conv_avx2.h"
 
-#if CHM_X86
+#if CHM_X86_AVX_VNNI
 #include "ops/kernels/avx2/dots_avx2.h"
 
 CHM_AVX_VNNI_CODE static inline __m256i dot_pairs_avxvnni(__m256i sum, __m256i x, __m256i w)

@@ -53,11 +53,13 @@ static void arrange(void *patches, uint32_t positions, uint32_t pixels, uint32_t
     }
 }
 
-/* One quad of one pixel by a pair of columns. */
+/* One quad of one pixel by a pair of columns. The operands are copies, because an unoptimised build
+ * has no registers left for their addresses. */
 CHM_INLINE void conv_add_quad_dsp(int32_t sums[2], const int32_t **x, const int32_t **w)
 {
     uint64_t halves, bytes;
-    int32_t widened;
+    int32_t widened, first = sums[0], second = sums[1];
+    const int32_t *next_x = *x, *next_w = *w;
     __asm__("ldrd %Q[h], %R[h], [%[x]], #8\n"
             "ldrd %Q[b], %R[b], [%[w]], #8\n"
             "sxtb16 %[t], %Q[b]\n"
@@ -68,10 +70,14 @@ CHM_INLINE void conv_add_quad_dsp(int32_t sums[2], const int32_t **x, const int3
             "smlad %[s1], %Q[h], %[t], %[s1]\n"
             "sxtb16 %[t], %R[b], ror #8\n"
             "smlad %[s1], %R[h], %[t], %[s1]"
-            : [s0] "+r"(sums[0]), [s1] "+r"(sums[1]), [x] "+r"(*x), [w] "+r"(*w), [h] "=&r"(halves),
-              [b] "=&r"(bytes), [t] "=&r"(widened)
+            : [s0] "+r"(first), [s1] "+r"(second), [x] "+r"(next_x), [w] "+r"(next_w),
+              [h] "=&r"(halves), [b] "=&r"(bytes), [t] "=&r"(widened)
             :
             : "memory");
+    sums[0] = first;
+    sums[1] = second;
+    *x = next_x;
+    *w = next_w;
 }
 
 static void multiply_one(const chm_dsp_product *product)
