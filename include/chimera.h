@@ -22,7 +22,10 @@
 extern "C" {
 #endif
 
-#ifdef __GNUC__
+/* Define CHIMERA_BUILD_DLL to compile the library into a DLL. Its users define nothing. */
+#if defined(_WIN32) && defined(CHIMERA_BUILD_DLL)
+#define CHIMERA_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define CHIMERA_API __attribute__((visibility("default")))
 #else
 #define CHIMERA_API
@@ -132,9 +135,9 @@ CHIMERA_API size_t chimera_fallback_nodes(const chimera *model);
 CHIMERA_API chimera_status chimera_fit_audio(const chimera_tensor *tensor, const int16_t *clip,
                                              size_t clip_length, int16_t *samples);
 
-/* The only calls that use floating point; they are linked only if called. Both convert the
- * tensor's `count` elements. Values beyond its range saturate and are counted in `*clipped`, which
- * may be NULL. On a NaN, nothing is written. */
+/* Both convert the tensor's `count` elements, and need no floating-point unit or routine. Values
+ * beyond its range saturate and are counted in `*clipped`, which may be NULL. On a NaN, nothing is
+ * written. */
 CHIMERA_API chimera_status chimera_from_float(const chimera_tensor *tensor, const float *values,
                                               void *data, size_t *clipped);
 CHIMERA_API chimera_status chimera_to_float(const chimera_tensor *tensor, const void *data,

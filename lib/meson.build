@@ -1,4 +1,8 @@
+# The DLL is made of the same objects.
+builds_dll = host_machine.system() == 'windows' and get_option('default_library') != 'static'
+
 runtime = static_library('chimera', runtime_sources,
+  c_args: builds_dll ? ['-DCHIMERA_BUILD_DLL'] : [],
   gnu_symbol_visibility: 'hidden',
   include_directories: includes,
   install: true,

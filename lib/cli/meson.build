@@ -72,6 +72,8 @@ cli_library = static_library('chimera-cli', cli_sources,
 
 cli_dep = declare_dependency(
   compile_args: cli_args,
+  # As much stack as Linux gives; MinGW's default is a quarter of that.
+  link_args: host_machine.system() == 'windows' ? ['-Wl,--stack,8388608'] : [],
   link_with: cli_library,
   dependencies: host_dep,
 )

@@ -183,21 +183,27 @@ void chm_os_shed(const void *mapping, size_t size)
 }
 
 static _Thread_local void (*lost_page_handler)(const void *address);
+static struct sigaction earlier_action;
 
-/* The fault recurs on return, and then ends the program as usual. */
+/* A fault that is not ours recurs on return, for whoever had it before. */
 static void on_bus_error(int number, siginfo_t *fault, void *context)
 {
     (void)context;
     if (lost_page_handler)
         lost_page_handler(fault->si_addr);
-    signal(number, SIG_DFL);
+    sigaction(number, &earlier_action, NULL);
+}
+
+static void catch_bus_errors(void)
+{
+    struct sigaction action = {.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO | SA_NODEFER};
+    sigaction(SIGBUS, &action, &earlier_action);
 }
 
 void chm_os_catch_lost_pages(void (*handler)(const void *address))
 {
-    struct sigaction action = {.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO | SA_NODEFER};
-    if (!lost_page_handler)
-        sigaction(SIGBUS, &action, NULL);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, catch_bus_errors);
     lost_page_handler = handler;
 }
 

@@ -86,8 +86,8 @@ void chm_os_unmap(const void *mapping, size_t size);
 /* Gives back the memory of a mapping's pages. They stay readable. */
 void chm_os_shed(const void *mapping, size_t size);
 
-/* From now on, a read of a mapped page that its file has lost calls `handler`, on the thread that
- * read it. If that returns, the program ends. */
+/* From now on, when this thread reads a mapped page that its file has lost, it calls `handler`. If
+ * that returns, the fault takes its usual course. */
 void chm_os_catch_lost_pages(void (*handler)(const void *address));
 
 /* ---- Threads ---- */
@@ -119,7 +119,7 @@ void chm_os_restore_locale(void *earlier);
  * UTF-8 with their wildcards expanded. */
 bool chm_os_start_program(int *argc, char ***argv);
 
-/* Whether it shows on a screen that knows ANSI's control sequences. */
+/* Whether it is a keyboard, or a screen that knows ANSI's control sequences. */
 bool chm_os_is_terminal(FILE *stream);
 
 unsigned long chm_os_process_id(void);

@@ -557,7 +557,9 @@ bool chm_os_start_program(int *argc, char ***argv)
 bool chm_os_is_terminal(FILE *stream)
 {
     DWORD mode;
-    return GetConsoleMode(handle_of(stream), &mode) &&
+    if (!GetConsoleMode(handle_of(stream), &mode))
+        return false;
+    return stream == stdin ||
            SetConsoleMode(handle_of(stream), mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
 }
 

@@ -21,7 +21,8 @@ static void on_lost_page(const void *address)
 void chm_read_mapped(chm_job *job, const chm_file *file, void (*work)(chm_job *, void *),
                      void *argument)
 {
-    chm_os_catch_lost_pages(on_lost_page);
+    if (file->stream)
+        chm_os_catch_lost_pages(on_lost_page);
     const reading now = {job, file->bytes};
     current = &now;
     bool done = chm_try(job, work, argument);

@@ -37,19 +37,20 @@ static int32_t whole_quanta(float quanta)
     return (int32_t)fminf(fmaxf(roundf(quanta), -FAR_OUTSIDE), FAR_OUTSIDE);
 }
 
+/* expf, tanhf and erfcf differ in the last bit between C libraries; rounded doubles do not. */
 static float float_value(chm_unary unary, float x)
 {
     const float half_root = 0.70710678F;
     const float cubic = 0.79788456F * (x + 0.044715F * x * x * x);
     switch (unary.function) {
     case CHM_SIGMOID:
-        return 1 / (1 + expf(-x));
+        return 1 / (1 + (float)exp((double)-x));
     case CHM_TANH:
-        return tanhf(x);
+        return (float)tanh((double)x);
     case CHM_GELU:
-        return 0.5F * x * erfcf(x * -half_root);
+        return 0.5F * x * (float)erfc((double)(x * -half_root));
     case CHM_GELU_TANH:
-        return 0.5F * x * (1 + tanhf(cubic));
+        return 0.5F * x * (1 + (float)tanh((double)cubic));
     default:
         return (float)fmin(fmax(chm_unary_value(unary, x), -1e30), 1e30);
     }
