@@ -155,6 +155,16 @@ Test(chunk, channels_do_not_pass_for_time)
     expect_steps(&p, 12 * 40);
 }
 
+Test(chunk, nor_do_rows_that_never_meet)
+{
+    chm_graph *graph = chm_graph_new(test_job());
+    chm_tensor *x = graph_input(graph, "x", CHM_SHAPE(1, 3, 40));
+    finished(graph, chm_dense(graph, x, random_constant(graph, CHM_SHAPE(5, 40), 0.2), NULL));
+    const pair p = pair_of(graph, 2, 4);
+    cr_expect_eq(chm_blob_chunking(p.chunked.blob).axis, 2);
+    expect_windows(&p, 3, 1);
+}
+
 Test(chunk, a_square_input_needs_its_time_axis_named)
 {
     chm_graph *graph = chm_graph_new(test_job());

@@ -20,17 +20,20 @@ static bool is_reusable(const chm_motions *m, const chm_scan *scan)
            chm_length_of(track->steady) >= 2 * scan->unit;
 }
 
-/* Whether any layer works along the axis, as none does along channels. */
+/* Whether some layer works along the axis, and something relates its steps to each other. Channels
+ * are either mixed at once, or never. */
 static bool is_scanned(const chm_graph *graph, chm_signal_axis signal)
 {
     chm_job *job = chm_job_child(graph->job);
     const chm_motions m = chm_follow_time(job, graph, signal, true);
-    bool scanned = false;
-    for (size_t n = 0; n < m.count; n++)
-        scanned |= chm_is_heavy(m.scans[n].node) &&
-                   chm_track_of(&m, m.scans[n].node->outputs[0])->motion == CHM_MOVING;
+    bool scanned = false, related = chm_output_without_time(&m) != NULL;
+    for (const chm_scan *scan = m.scans; scan < m.scans + m.count; scan++) {
+        scanned |= chm_is_heavy(scan->node) &&
+                   chm_track_of(&m, scan->node->outputs[0])->motion == CHM_MOVING;
+        related |= scan->along;
+    }
     chm_job_free(job);
-    return scanned;
+    return scanned && related;
 }
 
 static size_t signal_input(const chm_graph *graph)
@@ -282,10 +285,13 @@ void chm_account_for_chunks(const chm_graph *chunked, const chm_compile_options 
                     chunked->clock->keeps_time
                         ? "each result is the next steps of the model's output on the whole signal"
                         : account_of_windows(plain, signal));
-    if (!options->has_time_axis && likeliest_axis(plain, signal.input).rivals > 0)
+    const chm_shape *shape = &plain->inputs[signal.input].tensor->shape;
+    bool doubtful = likeliest_axis(plain, signal.input).rivals > 0;
+    for (int axis = 0; axis < shape->rank; axis++)
+        doubtful |= shape->dims[axis] > shape->dims[signal.axis];
+    if (!options->has_time_axis && doubtful)
         chm_append_text(plain->job, notes,
                         chm_text(plain->job,
-                                 "axis %d is taken for time, as the longest; --time-axis N picks "
-                                 "another",
+                                 "axis %d is taken for time; --time-axis N picks another",
                                  signal.axis));
 }
