@@ -25,11 +25,14 @@ static chm_tune tune_named(chm_job *job, const char *name)
 static void make(chm_job *job, chm_tune tune, const char *number, const char *path)
 {
     const unsigned seed = (unsigned)strtoul(number, NULL, 10);
-    const bool in_strips = seed % 16 == 15;
-    const chm_graph *graph = (in_strips ? probe_chain : probe_graph)(job, seed);
+    const bool in_strips = seed % 16 == 15, in_chunks = seed % 16 == 7;
+    const chm_graph *graph = (in_strips || in_chunks ? probe_chain : probe_graph)(job, seed);
     chm_compile_options options = {
         .precision = CHM_PRECISION_INT8, .shapes_only = true, .tune = tune};
     options.weight_bits = seed % 3 ? 0 : 2 + seed / 3 % 6;
+    options.chunk = in_chunks ? 1 + seed / 16 % 8 : 0;
+    options.has_time_axis = true;
+    options.time_axis = 1 + seed / 16 % 2;
     chm_compiled compiled = chm_compile(graph, &options);
     if (in_strips) {
         options.max_arena = compiled.arena_size * 3 / 4;

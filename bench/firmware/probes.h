@@ -6,7 +6,7 @@
 /* Unconnected probes of each kind, whose sizes are drawn with this seed. */
 const chm_graph *probe_graph(chm_job *job, unsigned seed);
 
-/* A chain of layers, which --max-arena can run in strips. */
+/* A chain of layers, which can run in strips or in chunks. */
 const chm_graph *probe_chain(chm_job *job, unsigned seed);
 
 #endif

@@ -3,6 +3,7 @@
 #include "lib/compiler/runner.h"
 #include "lib/runtime/tools.h"
 #include "ops/core/codes.h"
+#include "ops/spectrum/spectrum.h"
 #include "test/support/signals.h"
 #include "test/support/support.h"
 
@@ -135,6 +136,45 @@ Test(chunk, a_small_arena_keeps_less)
     expect_windows(&p, 2, 1);
     cr_expect_leq(work_share(&p), 0.25);
     cr_expect_leq(p.chunked.arena_size, 72 * 1024);
+}
+
+static uint32_t frames_computed(const chm_header *blob)
+{
+    uint32_t frames = 0;
+    for (const chm_node_record *n = chm_nodes(blob); n < chm_nodes(blob) + blob->nodes.count; n++)
+        if (n->op == CHM_OP_MAGNITUDE_SPECTRUM)
+            frames += ((const chm_spectrum_params *)chm_at(blob, n->params.offset))->frames;
+    return frames;
+}
+
+Test(chunk, a_front_end_computes_only_new_frames)
+{
+    const chm_source_options source = {.frontend = SOURCE_ROOT "/test/streams/mfcc.onnx",
+                                       .audio_rate = 16000};
+    pair p = {chm_import_file(test_job(), zoo_path("mlperf_kws_int8", "model.tflite"), &source),
+              .signal = {3, 0.05, 1}};
+    p.plain = chm_compile(p.graph, &p.options);
+    p.options.chunk = 1280;
+    p.chunked = chm_compile(p.graph, &p.options);
+    expect_windows(&p, 20, 1);
+    cr_expect_eq(frames_computed(p.plain.blob), 49);
+    cr_expect_eq(frames_computed(p.chunked.blob), 4);
+}
+
+Test(chunk, an_lstm_of_tflite_goes_on_from_chunk_to_chunk)
+{
+    const chm_source_options source = {.outputs = ONLY("tfl.unidirectional_sequence_lstm")};
+    const char *path = zoo_path("tflm_mnist_lstm_int8", "model.tflite");
+    const pair p = pair_of(chm_import_file(test_job(), path, &source), 1, 3);
+    expect_steps(&p, 28 * 20);
+}
+
+/* Its state is a variable, which `run` resets for each window. */
+Test(chunk, but_starts_afresh_in_each_window)
+{
+    const char *path = zoo_path("tflm_mnist_lstm_int8", "model.tflite");
+    const pair p = pair_of(chm_import_file(test_job(), path, &(chm_source_options){0}), 1, 3);
+    expect_windows(&p, 6, 1);
 }
 
 Test(chunk, one_that_misses_the_strides_is_told_the_nearest)

@@ -30,6 +30,11 @@ most_example_ram=262144
 most_strip_instructions=1.25
 most_strip_blob=1.1
 
+# On the Cortex-M4, with --chunk: a run's share of the instructions over its share of the MACs, and
+# arena, inputs, outputs and stack together.
+most_chunk_overhead=1.5
+declare -A most_chunk_ram=([asvspoof]=229376)
+
 # On the Cortex-M4: the code of lib/runtime, and all that a model links.
 most_runtime_code=8192
 declare -A most_code=([kws]=24576)

@@ -192,6 +192,26 @@ check_strips() {
     at_most "$1's share of the blob in strips" "$size" $most_strip_blob
 }
 
+# check_chunks MODEL: its chunked blob against this machine's bits, and against the plain one's work.
+check_chunks() {
+    local blob=$programs/$1-chunks.chm signal=$programs/$1-chunks.input result whole macs time
+    local bytes=$(($(figure "$1-chunks" bytes) * ($(figure "$1-chunks" warm_up_runs) + 2)))
+    cat "$expected/asvspoof.input"{,} >"$signal"
+    truncate --size=$bytes "$signal"
+    whole=$(emulate "$programs/run_blob" "$programs/$1-window.chm")
+    result=$(emulate "$programs/run_blob" "$blob" --input "$signal")
+    [[ $(value hash "$result") == "$(value hash "$("$BUILD/test/firmware/run_blob" "$blob" --input "$signal")")" ]] ||
+        fault "$1 in chunks does not give the host's hash"
+    macs=$(awk "BEGIN { printf \"%.3f\", \
+        $(figure "$1-chunks" executed_macs) / $(figure "$1-window" executed_macs) }")
+    time=$(awk "BEGIN { printf \"%.3f\", \
+        $(value kilo_instructions "$result") / $(value kilo_instructions "$whole") }")
+    bytes=$(($(value arena "$result") + $(value bound "$result") + $(value run_stack "$result")))
+    echo "$1 in chunks: $macs of the MACs, $time of the instructions ($(value kilo_instructions "$result")000), $bytes bytes of RAM"
+    at_most "$1's share of instructions in chunks" "$time" "$most_chunk_overhead * $macs"
+    at_most "$1's RAM in chunks" $bytes "${most_chunk_ram[$1]:-}"
+}
+
 # Its watchdog faults after two million instructions without a call of the hook.
 check_example() {
     local gestures example=$built/examples/firmware/gestures
@@ -262,6 +282,9 @@ if [[ $target == cortex-m4 ]]; then
     check_keywords
     for model in "${models[@]}"; do
         [[ ! -f $programs/$model-strips.chm ]] || check_strips "$model"
+    done
+    for blob in "$programs"/*-chunks.chm; do
+        check_chunks "$(basename "$blob" -chunks.chm)"
     done
 fi
 ((faults == 0))

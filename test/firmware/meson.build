@@ -41,6 +41,24 @@ foreach name, source : models
   )
 endforeach
 
+# Models of live signals, plain and in chunks, likewise.
+live = {'asvspoof': [asvspoof_source, '7680']}
+foreach name, chunk : {'causal_gru': '8', 'motion_cnn': '16'}
+  live += {name: [[files(f'../streams/@name@.onnx'), '--calib', files(f'../streams/@name@.npy')], chunk]}
+endforeach
+if get_option('reference_data') != ''
+  live += {'kws': [[models['kws'], '--frontend', files('../streams/mfcc.onnx'), '--audio', '16000'], '1280']}
+endif
+foreach name, model : meson.get_external_property('tune', '') == 'cortex-m4' ? live : {}
+  foreach form, flags : {'window': [], 'chunks': ['--chunk', model[1]]}
+    images += custom_target(f'@name@-@form@.chm',
+      output: f'@name@-@form@.chm',
+      command: [compile_blob, model[0], '-o', '@OUTPUT@', flags],
+      build_by_default: false,
+    )
+  endforeach
+endforeach
+
 if not meson.is_cross_build()
   images += executable('raw_input', 'raw_input.c', build_by_default: false, dependencies: cli_dep)
 endif
