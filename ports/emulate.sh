@@ -1,13 +1,28 @@
 #!/usr/bin/env bash
 # ports/emulate.sh TARGET PROGRAM [ARGUMENT]...: runs a program built with cross/TARGET.ini in QEMU.
-# On bare metal an argument cannot hold a space. QEMU_CPU picks the AArch64 processor.
+# On bare metal an argument cannot hold a space. QEMU_CPU picks the processor for Linux.
 set -euo pipefail
+
+# on_linux QEMU DEFAULT_CPU PROGRAM [ARGUMENT]...: counts instructions, if that QEMU takes plugins.
+on_linux() {
+    local qemu=("$1" -cpu "${QEMU_CPU:-$2}") release
+    if [[ $("$1" -h) == *-plugin* ]]; then
+        release=$("$1" --version | sed -En '1s/.* version ([0-9]+).*/\1/p')
+        plugin=$(mktemp --suffix=.so)
+        trap 'rm -f "$plugin"' EXIT
+        cc -O1 -shared -fPIC -DPLUGIN_VERSION=$((release < 9 ? 1 : 2)) \
+            "$(dirname "$0")/linux/counter.c" -o "$plugin"
+        qemu=(env BOARD_COUNTER=200 "${qemu[@]}" -plugin "$plugin")
+    fi
+    "${qemu[@]}" "${@:3}"
+    exit
+}
 
 case ${1:-} in
 cortex-m4 | cortex-m0plus) qemu=(qemu-system-arm -M mps2-an386) ;;
 cortex-m55) qemu=(qemu-system-arm -M mps3-an547) ;;
 rv32imac) qemu=(qemu-system-riscv32 -M virt -bios none) ;;
-aarch64) exec qemu-aarch64 -cpu "${QEMU_CPU:-cortex-a76}" "${@:2}" ;;
+aarch64) on_linux qemu-aarch64 cortex-a76 "${@:2}" ;;
 *) echo "usage: $0 TARGET PROGRAM [ARGUMENT]..." >&2 && exit 2 ;;
 esac
 
