@@ -82,6 +82,12 @@ m55_with_clang() {
     tuned_for cortex-m55 | compare "$1" helium ports/emulate.sh cortex-m55
 }
 
+m55_barely_optimised() {
+    arm-none-eabi-gcc "${m55[@]}" -O1 -Tports/cortex-m/mps3-an547.ld "${board[@]}" \
+        "$work/runtime.c" -o "$work/$1"
+    tuned_for cortex-m55 | compare "$1" helium ports/emulate.sh cortex-m55
+}
+
 aarch64_without_vectors() {
     aarch64-linux-gnu-gcc -Og -mgeneral-regs-only -static "${hosted[@]}" -o "$work/$1"
     tuned_for arm64 | compare "$1" portable ports/emulate.sh aarch64
@@ -144,8 +150,8 @@ for step in json.load(sys.stdin):
     echo "$1: chimera links; nothing here can run it"
 }
 
-checks=(m4_instrumented m4_small_with_lto m55_with_clang aarch64_without_vectors older_gcc musl
-    webassembly plain_c11 big_endian german_locale macos)
+checks=(m4_instrumented m4_small_with_lto m55_with_clang m55_barely_optimised
+    aarch64_without_vectors older_gcc musl webassembly plain_c11 big_endian german_locale macos)
 (($# == 0)) || checks=("$@")
 TIMEFORMAT='    %0U s of user time, %0S of system time'
 for check in "${checks[@]}"; do

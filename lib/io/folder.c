@@ -4,11 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/base/redirect.h"
 #include "lib/system/system.h"
 
 bool chm_exists(const char *path)
 {
-    return chm_os_status(path).kind != CHM_NO_FILE;
+    return chm_redirected_input(path) || chm_os_status(path).kind != CHM_NO_FILE;
 }
 
 bool chm_is_folder(const char *path)

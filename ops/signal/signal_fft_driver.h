@@ -171,7 +171,7 @@ CHM_INLINE void chm_fft_passes(const chm_call *call, bool wide)
     for (size_t pitch = 1, radix; (radix = chm_signal_radix(p.points / (uint32_t)pitch)) != 0;
          pitch *= radix) {
         const size_t size = radix * pitch, blocks = p.points / size;
-        const chm_phasor roots[] = {
+        const chm_phasor roots[2] = {
             chm_fft_load(twiddles, p.points / radix, wide),
             chm_fft_load(twiddles, radix == 5 ? 2 * p.points / 5 : 0, wide)};
         for (size_t k = 0; k < pitch; k++) {

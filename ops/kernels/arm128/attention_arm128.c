@@ -71,7 +71,9 @@ CHM_INLINE void pack_run(const chm_tile *tile, const int8_t *v, size_t d, size_t
     size_t last = p->heads.keys - 1, stride = p->heads.v.row, pitch = tile->padded_keys;
     int8_t *to = tile->values + d * pitch;
     chm_run sums = {0};
-    for (size_t j = 0; j < pitch; j++) {
+    /* With a test for no keys, gcc 12 at -O1 misjudges how far it branches over Helium code. */
+    size_t j = 0;
+    do {
         chm_run x = chm_v_load_some(v + (j < last ? j : last) * stride + d, 1, count);
         for (size_t q = 0; q < CHM_QUADS; q++) {
             int32x4_t w = chm_v_add(chm_v_multiply(x.quad[q], gain), offset) >> 16;
@@ -79,7 +81,7 @@ CHM_INLINE void pack_run(const chm_tile *tile, const int8_t *v, size_t d, size_t
             chm_v_scatter(to + 4 * q * pitch + j, pitch, w);
             sums.quad[q] += w;
         }
-    }
+    } while (++j < pitch);
     for (size_t q = 0; q < CHM_QUADS; q++)
         vst1q_s32(shortfalls(tile) + d + 4 * q, sums.quad[q] * 128);
 }
