@@ -152,6 +152,5 @@ static inline any_vector lanes_load(const void *from, uint64_t mask, int size, i
 #define _mm512_srai_epi64(a, count) _mm512_srav_epi64(a, _mm512_set1_epi64(count))
 #define _mm512_srav_epi32(a, counts) lanes_shift_right(ZMM(a), ZMM(counts), 4).z
 #define _mm512_srav_epi64(a, counts) lanes_shift_right(ZMM(a), ZMM(counts), 8).z
-#define _mm512_zextsi128_si512(a) lanes_load(XMM(a).bytes, 0xffff, 1, 16).z
 
 #endif
