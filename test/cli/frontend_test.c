@@ -35,6 +35,42 @@ Test(frontend_flag, the_blob_does_not_depend_on_the_folder_and_validate_finds_th
                    "would overwrite");
 }
 
+Test(frontend_flag, a_chunked_graph_gives_tflite_micro_s_scores_once_its_window_is_full)
+{
+    size_t count, given;
+    const double *expected = npy_values(SOURCE_ROOT "/test/frontends/signal_scores.npy", &count);
+    output_of("compile " WORDS " --frontend " FRONTENDS "signal.tflite --chunk 32 -o g.chm");
+    output_of("run g.chm " PCM " -o .");
+    const double *scores = npy_values(scratch_path("output_0.npy"), &given);
+    cr_assert_eq(given, count);
+    cr_expect_eq(largest_error(expected, scores, count), 0);
+}
+
+Test(frontend_flag, a_float_model_behind_frames_takes_whole_clips_or_its_own_ranges)
+{
+    const char *compile =
+        "compile " FRONTENDS
+        "running_sum.onnx --shape x=1x30 --set sum=1 --output y --frontend " FRONTENDS
+        "signal.tflite --frame-step 32";
+    const outcome streamed =
+        call(chm_text(test_job(), "%s --chunk 32 --calib " PCM " -o a.chm", compile));
+    expect_within(streamed.out, "24 samples");
+    cr_assert_eq(
+        call(chm_text(test_job(), "%s --calib " PCM " --hop 32 --save-ranges r.tranges -o b.chm",
+                      compile))
+            .status,
+        0);
+    cr_assert_eq(
+        call(chm_text(test_job(), "%s --chunk 32 --ranges r.tranges -o c.chm", compile)).status, 0);
+    const double *features = npy_values(SOURCE_ROOT "/test/frontends/signal_features.npy", NULL);
+    output_of("run c.chm " PCM " -o .");
+    size_t count;
+    const double *sums = npy_values(scratch_path("output_0.npy"), &count);
+    cr_assert_eq(count, (size_t)20 * 30);
+    for (size_t i = 0; i < count; i++)
+        cr_assert_eq(sums[i], features[i / 30 * 6 + i % 30] + 1);
+}
+
 Test(frontend_flag, mistakes_are_named)
 {
     expect_message("compile " WORDS " --frontend mfcc -o g.chm", 2, "lfcc or a model's file");

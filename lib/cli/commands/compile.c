@@ -198,6 +198,9 @@ static void compile_model(chm_cli *cli)
     chm_texts calibration = chm_flag_texts(cli, "--calib");
     chm_feed *feed = calibration.count ? chm_feed_open(cli, &signature, calibration) : NULL;
     spare_inputs(cli, &files);
+    /* Such a graph sees a clip's features only by running on each of its frames. */
+    if (feed && graph->idle_runs)
+        chm_feed_walk_clips(feed, options.chunk);
     if (feed)
         options.calibration = chm_feed_as_calibration(feed);
     chm_compiled result = chm_compile_model(model, graph, &options);

@@ -98,6 +98,11 @@ chm_feed *chm_feed_open_windows(chm_cli *cli, const chm_signature *signature, ch
     return feed;
 }
 
+void chm_feed_walk_clips(chm_feed *feed, size_t hop)
+{
+    feed->reading.clip_hop = hop;
+}
+
 bool chm_feed_is_piped(const chm_feed *feed)
 {
     return feed->reading.piped != NULL;

@@ -25,6 +25,9 @@ chm_feed *chm_feed_open(chm_cli *cli, const chm_signature *signature, chm_texts 
 /* For a chunked graph, but of whole windows that do not overlap, each after a reset. */
 chm_feed *chm_feed_open_windows(chm_cli *cli, const chm_signature *signature, chm_texts words);
 
+/* Has it take clips window by window, `hop` samples apart, where it would cut them. */
+void chm_feed_walk_clips(chm_feed *feed, size_t hop);
+
 /* False at the end. A file that cannot be read is reported and makes the exit status a failure,
  * but does not stop the rest. */
 bool chm_feed_next(chm_feed *feed, chm_sample *sample);

@@ -98,6 +98,11 @@ static bool takes_clips(const chm_sample_file *file)
            (file->time_axis < 0 || input->count == (size_t)input->shape.dims[file->time_axis]);
 }
 
+static size_t hop_in_clip(const chm_sample_file *file)
+{
+    return file->reading.hop ? file->reading.hop : file->reading.clip_hop;
+}
+
 static void open_audio(chm_sample_file *file)
 {
     const chm_slot *input = file->input;
@@ -109,7 +114,7 @@ static void open_audio(chm_sample_file *file)
     if (!takes_clips(file))
         chm_fail(file->job, "it is one clip, but input '%s' takes several at once; use .npy",
                  input->name);
-    file->clip = (chm_clip){.input = input, .hop = file->reading.hop, .live = file->live != NULL};
+    file->clip = (chm_clip){.input = input, .hop = hop_in_clip(file), .live = file->live != NULL};
     const chm_bytes bytes = file->source.bytes;
     file->clip.audio = file->live
                            ? chm_audio_open_pipe(file->job, file->live, input->sample_rate)
@@ -175,7 +180,7 @@ static void parse_file(chm_job *job, void *argument)
     chm_array_source source = parse_array(file);
     if (takes_clips(file) && is_one_row(&file->array))
         file->clip =
-            (chm_clip){.input = file->input, .hop = file->reading.hop, .array = &file->array};
+            (chm_clip){.input = file->input, .hop = hop_in_clip(file), .array = &file->array};
     else if (file->time_axis >= 0)
         file->layout = chm_find_recordings(job, &file->array, source, file->input,
                                            (size_t)file->time_axis, file->columns);

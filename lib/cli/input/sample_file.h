@@ -9,6 +9,7 @@
 typedef struct chm_reading {
     size_t hop;        /* 0 for none */
     size_t spare_hop;  /* for an array that is too long to be read without one */
+    size_t clip_hop;   /* for audio, if there is no `hop` */
     double scale;      /* 0 for none; otherwise no number is raw */
     chm_texts columns; /* of a table, by name or number; none for all */
     chm_piped *piped;  /* NULL unless a path is "-" */

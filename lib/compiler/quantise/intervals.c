@@ -279,13 +279,29 @@ static void infer_node(chm_job *job, const chm_node *node, bool *loose)
     }
 }
 
+/* A front end's history is the start of the model's input, whose range a file may give. */
+static void take_range_of_window(chm_tensor *history)
+{
+    const chm_node *node = chm_sole_reader(history);
+    if (history->has_range || !node || node->kind != CHM_CONCAT)
+        return;
+    const chm_tensor *all = node->outputs[0], *window = all;
+    for (size_t r = 0; r < all->reader_count && !window->has_range; r++)
+        window = all->readers[r]->kind == CHM_VIEW ? all->readers[r]->outputs[0] : all;
+    history->has_range = window->has_range;
+    history->range = chm_hull(window->range, (chm_range){0, 0});
+}
+
 void chm_infer_ranges(chm_graph *graph)
 {
     bool *loose = chm_alloc(graph->job, graph->tensor_count, sizeof *loose);
     for (size_t i = 0; i < graph->input_count; i++)
         infer_input(graph->job, graph->inputs[i].tensor, graph->inputs[i].sample_rate != 0);
-    for (size_t i = 0; i < graph->state_count; i++)
+    for (size_t i = 0; i < graph->state_count; i++) {
+        if (graph->idle_runs)
+            take_range_of_window(graph->states[i].value);
         infer_input(graph->job, graph->states[i].value, false);
+    }
     for (const chm_node *node = graph->first; node; node = node->next)
         infer_node(graph->job, node, loose);
     chm_release(loose);
