@@ -31,6 +31,10 @@ if not bare_metal
 endif
 
 subdir('graphs')
+if get_option('python')
+  subdir('python')
+  subdir_done() # a wheel has nothing of what follows
+endif
 subdir('ports')
 if not bare_metal
   subdir('bench')

@@ -22,7 +22,8 @@ else
   compile_blob = [cli, 'compile']
 endif
 
-graph_dir = get_option('datadir') / 'chimera'
+# In a wheel, the data folder is the root of the environment.
+graph_dir = get_option('datadir') / (get_option('python') ? 'share/chimera' : 'chimera')
 
 gestures = 'hand_relax,hand_close,wrist_flexion,wrist_extension,ulnar_deviation,radial_deviation'
 

@@ -68,3 +68,7 @@ python_tools() {
     fi
     PATH=$venv/bin:$PATH
 }
+
+python_headers() {
+    python3 -c 'import sysconfig; print(sysconfig.get_path("include"))'
+}

@@ -8,6 +8,7 @@ need_header criterion/criterion.h:libcriterion-dev
 configure "$BUILD" -Dtests=enabled
 python_tools lint scripts/lint-requirements.txt
 build examples/firmware/waveformer.h examples/keywords/keywords.h chimera
+need_header "$(python_headers)/Python.h:python3-dev"
 
 # tidy ARGUMENT...: checks the files named on standard input.
 tidy() {
@@ -35,7 +36,9 @@ for folder in $(sources '*.py' | xargs -n 1 dirname | sort -u); do
     check "mypy $folder" mypy --no-error-summary "$folder"
 done
 # A source that this build does not compile borrows the flags of its nearest neighbour.
-check clang-tidy tidy -p "$BUILD" < <(sources '*.c' | grep -Ev '^(ports/(cortex-m|riscv)|test/library)/')
+check clang-tidy tidy -p "$BUILD" < <(sources '*.c' | grep -Ev '^(ports/(cortex-m|riscv)|test/library|python)/')
+check 'clang-tidy for Python' tidy -- -std=c11 -I. -Iinclude -isystem "$(python_headers)" \
+    -Wall -Wextra -Wpedantic -Wshadow < <(sources '*.c' | grep '^python/')
 check 'clang-tidy for Cortex-M' tidy_for 'cortex-m|dsp|helium|arm128' \
     --target=arm-none-eabi -mcpu=cortex-m55 -mfloat-abi=hard
 check 'clang-tidy for AArch64' tidy_for 'neon|neondot|arm128' --target=aarch64-linux-gnu
