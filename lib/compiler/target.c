@@ -93,9 +93,9 @@ static const chm_target generic = {
 };
 
 static const chm_target *const targets[CHM_TUNES] = {
-    [CHM_TUNE_HOST] = CHM_X86     ? &x86_64
-                      : CHM_ARM64 ? &arm64
-                                  : &generic,
+    [CHM_TUNE_HOST] = CHM_X86    ? &x86_64
+                      : CHM_HOST ? &arm64
+                                 : &generic,
     [CHM_TUNE_X86_64] = &x86_64,
     [CHM_TUNE_ARM64] = &arm64,
     [CHM_TUNE_CORTEX_M4] = &cortex_m4,

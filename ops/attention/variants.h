@@ -6,7 +6,8 @@
 #include "ops/attention/rounding_kernels.h"
 
 extern const chm_attention_kernels chm_attention_avx512, chm_attention_avxvnni, chm_attention_avx2,
-    chm_attention_neondot, chm_attention_neon, chm_attention_helium, chm_attention_dsp;
+    chm_attention_neondot, chm_attention_neon, chm_attention_helium, chm_attention_dsp,
+    chm_attention_rvv;
 
 static inline const chm_attention_kernels *chm_attention_kernels_for(chm_backend backend)
 {
@@ -17,6 +18,9 @@ static inline const chm_attention_kernels *chm_attention_kernels_for(chm_backend
 #if CHM_X86
         {CHM_AVX512, &chm_attention_avx512},
         {CHM_AVX2, &chm_attention_avx2},
+#endif
+#if CHM_RISCV_V
+        {CHM_RVV, &chm_attention_rvv},
 #endif
 #if CHM_ARM64
         {CHM_NEON_DOT, &chm_attention_neondot},
@@ -34,7 +38,7 @@ static inline const chm_attention_kernels *chm_attention_kernels_for(chm_backend
 }
 
 extern const chm_precise_kernels chm_precise_avx512, chm_precise_avxvnni, chm_precise_avx2,
-    chm_precise_neondot, chm_precise_neon, chm_precise_helium, chm_precise_dsp;
+    chm_precise_neondot, chm_precise_neon, chm_precise_helium, chm_precise_dsp, chm_precise_rvv;
 
 static inline const chm_precise_kernels *chm_precise_kernels_for(chm_backend backend)
 {
@@ -45,6 +49,9 @@ static inline const chm_precise_kernels *chm_precise_kernels_for(chm_backend bac
 #if CHM_X86
         {CHM_AVX512, &chm_precise_avx512},
         {CHM_AVX2, &chm_precise_avx2},
+#endif
+#if CHM_RISCV_V
+        {CHM_RVV, &chm_precise_rvv},
 #endif
 #if CHM_ARM64
         {CHM_NEON_DOT, &chm_precise_neondot},

@@ -5,7 +5,7 @@
 #include "ops/conv/asymmetric_kernels.h"
 
 extern const chm_conv_kernels chm_conv_avx512, chm_conv_avxvnni, chm_conv_avx2, chm_conv_neondot,
-    chm_conv_neon, chm_conv_helium, chm_conv_dsp;
+    chm_conv_neon, chm_conv_helium, chm_conv_dsp, chm_conv_rvv;
 
 static inline const chm_conv_kernels *chm_conv_kernels_for(chm_backend backend)
 {
@@ -16,6 +16,9 @@ static inline const chm_conv_kernels *chm_conv_kernels_for(chm_backend backend)
 #if CHM_X86
         {CHM_AVX512, &chm_conv_avx512},
         {CHM_AVX2, &chm_conv_avx2},
+#endif
+#if CHM_RISCV_V
+        {CHM_RVV, &chm_conv_rvv},
 #endif
 #if CHM_ARM64
         {CHM_NEON_DOT, &chm_conv_neondot},
@@ -50,7 +53,7 @@ static inline const chm_asymmetric_kernels *chm_asymmetric_kernels_for(chm_backe
 }
 
 extern const chm_conv_kernels chm_depthwise_avx512, chm_depthwise_avxvnni, chm_depthwise_avx2,
-    chm_depthwise_arm128, chm_depthwise_dsp;
+    chm_depthwise_arm128, chm_depthwise_dsp, chm_depthwise_rvv;
 
 static inline const chm_conv_kernels *chm_depthwise_kernels_for(chm_backend backend)
 {
@@ -61,6 +64,9 @@ static inline const chm_conv_kernels *chm_depthwise_kernels_for(chm_backend back
 #if CHM_X86
         {CHM_AVX512, &chm_depthwise_avx512},
         {CHM_AVX2, &chm_depthwise_avx2},
+#endif
+#if CHM_RISCV_V
+        {CHM_RVV, &chm_depthwise_rvv},
 #endif
 #if CHM_ARM128
         {CHM_ARM128_BACKEND, &chm_depthwise_arm128},
@@ -74,7 +80,7 @@ static inline const chm_conv_kernels *chm_depthwise_kernels_for(chm_backend back
 }
 
 extern const chm_conv_kernels chm_wide_conv_avx512, chm_wide_conv_avxvnni, chm_wide_conv_avx2,
-    chm_wide_conv_neon, chm_wide_conv_helium;
+    chm_wide_conv_neon, chm_wide_conv_helium, chm_wide_conv_rvv;
 
 static inline const chm_conv_kernels *chm_wide_conv_kernels_for(chm_backend backend)
 {
@@ -85,6 +91,9 @@ static inline const chm_conv_kernels *chm_wide_conv_kernels_for(chm_backend back
 #if CHM_X86
         {CHM_AVX512, &chm_wide_conv_avx512},
         {CHM_AVX2, &chm_wide_conv_avx2},
+#endif
+#if CHM_RISCV_V
+        {CHM_RVV, &chm_wide_conv_rvv},
 #endif
 #if CHM_ARM64
         {CHM_NEON, &chm_wide_conv_neon},
@@ -98,7 +107,7 @@ static inline const chm_conv_kernels *chm_wide_conv_kernels_for(chm_backend back
 }
 
 extern const chm_conv_kernels chm_wide_depthwise_avx512, chm_wide_depthwise_avxvnni,
-    chm_wide_depthwise_avx2, chm_wide_depthwise_arm128;
+    chm_wide_depthwise_avx2, chm_wide_depthwise_arm128, chm_wide_depthwise_rvv;
 
 static inline const chm_conv_kernels *chm_wide_depthwise_kernels_for(chm_backend backend)
 {
@@ -109,6 +118,9 @@ static inline const chm_conv_kernels *chm_wide_depthwise_kernels_for(chm_backend
 #if CHM_X86
         {CHM_AVX512, &chm_wide_depthwise_avx512},
         {CHM_AVX2, &chm_wide_depthwise_avx2},
+#endif
+#if CHM_RISCV_V
+        {CHM_RVV, &chm_wide_depthwise_rvv},
 #endif
 #if CHM_ARM128
         {CHM_ARM128_BACKEND, &chm_wide_depthwise_arm128},

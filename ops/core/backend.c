@@ -18,6 +18,7 @@ static const struct {
     [CHM_AVX_VNNI] = {"avx-vnni", CHM_AVX2},     [CHM_AVX512] = {"avx512-vnni", CHM_AVX2},
     [CHM_NEON] = {"neon", CHM_PORTABLE},         [CHM_NEON_DOT] = {"neon-dot", CHM_NEON},
     [CHM_DSP] = {"dsp", CHM_PORTABLE},           [CHM_HELIUM] = {"helium", CHM_DSP},
+    [CHM_RVV] = {"rvv", CHM_PORTABLE},
 };
 
 const char *chm_backend_name(chm_backend backend)
@@ -102,7 +103,7 @@ static unsigned vector_backends(void)
 
 static unsigned vector_backends(void)
 {
-    return CHM_ARM_DSP << CHM_DSP | CHM_ARM_MVE << CHM_HELIUM;
+    return CHM_ARM_DSP << CHM_DSP | CHM_ARM_MVE << CHM_HELIUM | CHM_RISCV_V << CHM_RVV;
 }
 
 #endif

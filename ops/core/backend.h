@@ -52,12 +52,19 @@
 #define CHM_ARM_MVE 0
 #endif
 
+/* The whole V extension, with the intrinsics of clang 17 and gcc 14 or later. */
+#if defined(__riscv_v) && defined(__riscv_v_intrinsic) && defined(__GNUC__)
+#define CHM_RISCV_V (__riscv_v_intrinsic >= 12000)
+#else
+#define CHM_RISCV_V 0
+#endif
+
 /* The kernels that NEON and Helium share, and the one of the two that this build can have. */
 #define CHM_ARM128 (CHM_ARM64 || CHM_ARM_MVE)
 #define CHM_ARM128_BACKEND (CHM_ARM64 ? CHM_NEON : CHM_HELIUM)
 
 /* A processor that runs an operating system, where an op may take tens of kilobytes of stack. */
-#define CHM_HOST (CHM_X86 || CHM_ARM64)
+#define CHM_HOST (CHM_X86 || CHM_ARM64 || CHM_RISCV_V)
 
 /* Within a family of processors, later is better. */
 typedef enum chm_backend {
@@ -69,6 +76,7 @@ typedef enum chm_backend {
     CHM_NEON_DOT,
     CHM_DSP,
     CHM_HELIUM,
+    CHM_RVV,
     CHM_BACKENDS
 } chm_backend;
 

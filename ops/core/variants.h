@@ -4,7 +4,7 @@
 
 #include "ops/core/words_kernels.h"
 
-extern const chm_words_kernels chm_words_avx512, chm_words_avx2, chm_words_arm128;
+extern const chm_words_kernels chm_words_avx512, chm_words_avx2, chm_words_arm128, chm_words_rvv;
 
 static inline const chm_words_kernels *chm_words_kernels_for(chm_backend backend)
 {
@@ -12,6 +12,9 @@ static inline const chm_words_kernels *chm_words_kernels_for(chm_backend backend
 #if CHM_X86
         {CHM_AVX512, &chm_words_avx512},
         {CHM_AVX2, &chm_words_avx2},
+#endif
+#if CHM_RISCV_V
+        {CHM_RVV, &chm_words_rvv},
 #endif
 #if CHM_ARM128
         {CHM_ARM128_BACKEND, &chm_words_arm128},

@@ -10,7 +10,7 @@
 #include "ops/elementwise/table_kernels.h"
 #include "ops/elementwise/wide_add_kernels.h"
 
-extern const chm_add_kernels chm_add_avx512, chm_add_avx2, chm_add_arm128, chm_add_dsp;
+extern const chm_add_kernels chm_add_avx512, chm_add_avx2, chm_add_arm128, chm_add_dsp, chm_add_rvv;
 
 static inline const chm_add_kernels *chm_add_kernels_for(chm_backend backend)
 {
@@ -18,6 +18,9 @@ static inline const chm_add_kernels *chm_add_kernels_for(chm_backend backend)
 #if CHM_X86
         {CHM_AVX512, &chm_add_avx512},
         {CHM_AVX2, &chm_add_avx2},
+#endif
+#if CHM_RISCV_V
+        {CHM_RVV, &chm_add_rvv},
 #endif
 #if CHM_ARM128
         {CHM_ARM128_BACKEND, &chm_add_arm128},
@@ -81,7 +84,7 @@ static inline const chm_gating_kernels *chm_gating_kernels_for(chm_backend backe
     return chm_find_variant(variants, backend);
 }
 
-extern const chm_table_kernels chm_table_avx512, chm_table_avx2, chm_table_arm128;
+extern const chm_table_kernels chm_table_avx512, chm_table_avx2, chm_table_arm128, chm_table_rvv;
 
 static inline const chm_table_kernels *chm_table_kernels_for(chm_backend backend)
 {
@@ -89,6 +92,9 @@ static inline const chm_table_kernels *chm_table_kernels_for(chm_backend backend
 #if CHM_X86
         {CHM_AVX512, &chm_table_avx512},
         {CHM_AVX2, &chm_table_avx2},
+#endif
+#if CHM_RISCV_V
+        {CHM_RVV, &chm_table_rvv},
 #endif
 #if CHM_ARM128
         {CHM_ARM128_BACKEND, &chm_table_arm128},
@@ -98,7 +104,8 @@ static inline const chm_table_kernels *chm_table_kernels_for(chm_backend backend
     return chm_find_variant(variants, backend);
 }
 
-extern const chm_spline_kernels chm_spline_avx512, chm_spline_avx2, chm_spline_arm128;
+extern const chm_spline_kernels chm_spline_avx512, chm_spline_avx2, chm_spline_arm128,
+    chm_spline_rvv;
 
 static inline const chm_spline_kernels *chm_spline_kernels_for(chm_backend backend)
 {
@@ -106,6 +113,9 @@ static inline const chm_spline_kernels *chm_spline_kernels_for(chm_backend backe
 #if CHM_X86
         {CHM_AVX512, &chm_spline_avx512},
         {CHM_AVX2, &chm_spline_avx2},
+#endif
+#if CHM_RISCV_V
+        {CHM_RVV, &chm_spline_rvv},
 #endif
 #if CHM_ARM128
         {CHM_ARM128_BACKEND, &chm_spline_arm128},
@@ -115,7 +125,8 @@ static inline const chm_spline_kernels *chm_spline_kernels_for(chm_backend backe
     return chm_find_variant(variants, backend);
 }
 
-extern const chm_wide_add_kernels chm_wide_add_avx512, chm_wide_add_avx2, chm_wide_add_arm128;
+extern const chm_wide_add_kernels chm_wide_add_avx512, chm_wide_add_avx2, chm_wide_add_arm128,
+    chm_wide_add_rvv;
 
 static inline const chm_wide_add_kernels *chm_wide_add_kernels_for(chm_backend backend)
 {
@@ -123,6 +134,9 @@ static inline const chm_wide_add_kernels *chm_wide_add_kernels_for(chm_backend b
 #if CHM_X86
         {CHM_AVX512, &chm_wide_add_avx512},
         {CHM_AVX2, &chm_wide_add_avx2},
+#endif
+#if CHM_RISCV_V
+        {CHM_RVV, &chm_wide_add_rvv},
 #endif
 #if CHM_ARM128
         {CHM_ARM128_BACKEND, &chm_wide_add_arm128},

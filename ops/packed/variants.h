@@ -4,13 +4,16 @@
 
 #include "ops/packed/unpack_kernels.h"
 
-extern const chm_unpack_kernels chm_unpack_avx2, chm_unpack_arm128, chm_unpack_dsp;
+extern const chm_unpack_kernels chm_unpack_avx2, chm_unpack_arm128, chm_unpack_dsp, chm_unpack_rvv;
 
 static inline const chm_unpack_kernels *chm_unpack_kernels_for(chm_backend backend)
 {
     static const chm_variant variants[] = {
 #if CHM_X86
         {CHM_AVX2, &chm_unpack_avx2},
+#endif
+#if CHM_RISCV_V
+        {CHM_RVV, &chm_unpack_rvv},
 #endif
 #if CHM_ARM128
         {CHM_ARM128_BACKEND, &chm_unpack_arm128},

@@ -5,7 +5,7 @@
 #include "ops/recurrent/recurrent_kernels.h"
 
 extern const chm_recurrent_kernels chm_recurrent_avx512, chm_recurrent_avx2, chm_recurrent_arm128,
-    chm_recurrent_dsp;
+    chm_recurrent_dsp, chm_recurrent_rvv;
 
 static inline const chm_recurrent_kernels *chm_recurrent_kernels_for(chm_backend backend)
 {
@@ -13,6 +13,9 @@ static inline const chm_recurrent_kernels *chm_recurrent_kernels_for(chm_backend
 #if CHM_X86
         {CHM_AVX512, &chm_recurrent_avx512},
         {CHM_AVX2, &chm_recurrent_avx2},
+#endif
+#if CHM_RISCV_V
+        {CHM_RVV, &chm_recurrent_rvv},
 #endif
 #if CHM_ARM128
         {CHM_ARM128_BACKEND, &chm_recurrent_arm128},

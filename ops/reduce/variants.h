@@ -21,7 +21,8 @@ static inline const chm_reduce_kernels *chm_reduce_kernels_for(chm_backend backe
     return chm_find_variant(variants, backend);
 }
 
-extern const chm_pool_kernels chm_pool_avx512, chm_pool_avx2, chm_pool_arm128, chm_pool_dsp;
+extern const chm_pool_kernels chm_pool_avx512, chm_pool_avx2, chm_pool_arm128, chm_pool_dsp,
+    chm_pool_rvv;
 
 static inline const chm_pool_kernels *chm_pool_kernels_for(chm_backend backend)
 {
@@ -29,6 +30,9 @@ static inline const chm_pool_kernels *chm_pool_kernels_for(chm_backend backend)
 #if CHM_X86
         {CHM_AVX512, &chm_pool_avx512},
         {CHM_AVX2, &chm_pool_avx2},
+#endif
+#if CHM_RISCV_V
+        {CHM_RVV, &chm_pool_rvv},
 #endif
 #if CHM_ARM128
         {CHM_ARM128_BACKEND, &chm_pool_arm128},
@@ -41,7 +45,8 @@ static inline const chm_pool_kernels *chm_pool_kernels_for(chm_backend backend)
     return chm_find_variant(variants, backend);
 }
 
-extern const chm_norm_kernels chm_norm_avx512, chm_norm_avx2, chm_norm_arm128, chm_norm_dsp;
+extern const chm_norm_kernels chm_norm_avx512, chm_norm_avx2, chm_norm_arm128, chm_norm_dsp,
+    chm_norm_rvv;
 
 static inline const chm_norm_kernels *chm_norm_kernels_for(chm_backend backend)
 {
@@ -49,6 +54,9 @@ static inline const chm_norm_kernels *chm_norm_kernels_for(chm_backend backend)
 #if CHM_X86
         {CHM_AVX512, &chm_norm_avx512},
         {CHM_AVX2, &chm_norm_avx2},
+#endif
+#if CHM_RISCV_V
+        {CHM_RVV, &chm_norm_rvv},
 #endif
 #if CHM_ARM128
         {CHM_ARM128_BACKEND, &chm_norm_arm128},
@@ -61,7 +69,8 @@ static inline const chm_norm_kernels *chm_norm_kernels_for(chm_backend backend)
     return chm_find_variant(variants, backend);
 }
 
-extern const chm_softmax_kernels chm_softmax_avx512, chm_softmax_avx2, chm_softmax_arm128;
+extern const chm_softmax_kernels chm_softmax_avx512, chm_softmax_avx2, chm_softmax_arm128,
+    chm_softmax_rvv;
 
 static inline const chm_softmax_kernels *chm_softmax_kernels_for(chm_backend backend)
 {
@@ -69,6 +78,9 @@ static inline const chm_softmax_kernels *chm_softmax_kernels_for(chm_backend bac
 #if CHM_X86
         {CHM_AVX512, &chm_softmax_avx512},
         {CHM_AVX2, &chm_softmax_avx2},
+#endif
+#if CHM_RISCV_V
+        {CHM_RVV, &chm_softmax_rvv},
 #endif
 #if CHM_ARM128
         {CHM_ARM128_BACKEND, &chm_softmax_arm128},
