@@ -41,7 +41,7 @@ chm_program *chm_arrange(const chm_graph *graph, const chm_compile_options *opti
             chm_account_for_chunks(chunked, options, notes);
         if (program && thrift)
             chm_append_text(job, notes,
-                            "to fit --max-arena, less is kept from run to run, and more is "
+                            "To fit --max-arena, less is kept from run to run, and more is "
                             "computed again");
     }
     if (!program)

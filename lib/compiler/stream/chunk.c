@@ -264,11 +264,13 @@ static const chm_node *first_whole_node(const chm_motions *m, const chm_tensor *
 static const char *account_of_windows(const chm_graph *plain, chm_signal_axis signal)
 {
     chm_job *job = plain->job;
+    if (plain->idle_runs)
+        return "Each result is the model's for its latest frames";
     const chm_motions m = chm_follow_time(job, plain, signal, true);
     const chm_port *output = chm_output_without_time(&m);
     const chm_node *node = first_whole_node(&m, output->tensor);
     return chm_text(
-        job, "each result is the model's for a window of %" PRId64 " steps%s%s", m.window,
+        job, "Each result is the model's for a window of %" PRId64 " steps%s%s", m.window,
         node ? chm_text(job, ", since output '%s' has no time axis from node %s on", output->name,
                         node->name)
              : "",
@@ -283,7 +285,7 @@ void chm_account_for_chunks(const chm_graph *chunked, const chm_compile_options 
     const chm_signal_axis signal = {chunked->clock->input, (int)chunked->clock->axis};
     chm_append_text(plain->job, notes,
                     chunked->clock->keeps_time
-                        ? "each result is the next steps of the model's output on the whole signal"
+                        ? "Each result is the next steps of the model's output on the whole signal"
                         : account_of_windows(plain, signal));
     const chm_shape *shape = &plain->inputs[signal.input].tensor->shape;
     bool doubtful = likeliest_axis(plain, signal.input).rivals > 0;
@@ -292,6 +294,6 @@ void chm_account_for_chunks(const chm_graph *chunked, const chm_compile_options 
     if (!options->has_time_axis && doubtful)
         chm_append_text(plain->job, notes,
                         chm_text(plain->job,
-                                 "axis %d is taken for time; --time-axis N picks another",
+                                 "Axis %d is taken for time; --time-axis N picks another",
                                  signal.axis));
 }

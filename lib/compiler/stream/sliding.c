@@ -225,12 +225,22 @@ static double work_of(const chm_node *node)
     return work + (node->kind == CHM_VIEW ? 1 : ELEMENT_WORK) * (double)chm_count(output);
 }
 
-static double state_elements(const slider *t)
+static void count_history(chm_sliding_cost *cost, int64_t kept, int64_t fresh, double rows,
+                          double bytes)
 {
-    const int64_t kept = chm_length_of(t->tail) ? chm_most(t->tail.first - t->oldest, 0) : 0;
+    if (kept <= 0 || !fresh)
+        return;
+    cost->work += rows * (double)fresh;
+    cost->state_bytes += bytes * (double)chm_history_length(kept, fresh);
+}
+
+static void count_histories(chm_sliding_cost *cost, const slider *t, const chm_tensor *tensor)
+{
+    const double rows = (double)t->rows, bytes = rows * chm_type_size(tensor->format.type);
     const int64_t front = chm_length_of(t->front);
-    return (double)t->rows * ((double)chm_history_length(kept, chm_length_of(t->tail)) +
-                              (double)chm_history_length(t->wait * front, front));
+    count_history(cost, t->tail.first - chm_least(t->oldest, t->tail.first), chm_length_of(t->tail),
+                  rows, bytes);
+    count_history(cost, t->wait * front, front, rows, bytes);
 }
 
 chm_sliding_cost chm_cost_of_sliding(const chm_motions *motions, int64_t chunk, chm_keeping keeping)
@@ -243,8 +253,7 @@ chm_sliding_cost chm_cost_of_sliding(const chm_motions *motions, int64_t chunk, 
                          (double)chm_length_of(piece_of(&s, scan, tail).units) /
                          (double)chm_most(scan->units, 1);
     for (size_t i = 0; i < motions->graph->tensor_count; i++)
-        cost.state_bytes +=
-            state_elements(&s.tensors[i]) * chm_type_size(motions->graph->tensors[i]->format.type);
+        count_histories(&cost, &s.tensors[i], motions->graph->tensors[i]);
     chm_job_free(s.job);
     return cost;
 }
