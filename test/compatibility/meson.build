@@ -6,3 +6,10 @@ api_version_1 = executable('api_version_1', 'api_version_1.c',
   dependencies: libm,
 )
 test('api version 1', api_version_1, args: files('../fuzz/corpus/onnx/spectrum.onnx'))
+
+api_additions = executable('api_additions', 'api_additions.c',
+  include_directories: public_includes,
+  link_with: [compiler, runtime],
+  dependencies: libm,
+)
+test('api additions', api_additions)

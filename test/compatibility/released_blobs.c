@@ -278,4 +278,5 @@ Test(released, a_saved_state_resumes)
     expect_resumed(FOLDER "recurrent-int8");
     expect_resumed(SOURCE_ROOT "/test/compatibility/additions/chunk-steps");
     expect_resumed(SOURCE_ROOT "/test/compatibility/additions/chunk-windows");
+    expect_resumed(SOURCE_ROOT "/test/compatibility/additions/signal-stages");
 }
