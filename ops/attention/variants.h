@@ -6,8 +6,8 @@
 #include "ops/attention/rounding_kernels.h"
 
 extern const chm_attention_kernels chm_attention_avx512, chm_attention_avxvnni, chm_attention_avx2,
-    chm_attention_neondot, chm_attention_neon, chm_attention_helium, chm_attention_dsp,
-    chm_attention_rvv;
+    chm_attention_neoni8mm, chm_attention_neondot, chm_attention_neon, chm_attention_helium,
+    chm_attention_dsp, chm_attention_rvv;
 
 static inline const chm_attention_kernels *chm_attention_kernels_for(chm_backend backend)
 {
@@ -22,8 +22,13 @@ static inline const chm_attention_kernels *chm_attention_kernels_for(chm_backend
 #if CHM_RISCV_V
         {CHM_RVV, &chm_attention_rvv},
 #endif
+#if CHM_ARM64_I8MM
+        {CHM_NEON_I8MM, &chm_attention_neoni8mm},
+#endif
 #if CHM_ARM64
         {CHM_NEON_DOT, &chm_attention_neondot},
+#endif
+#if CHM_ARM_NEON
         {CHM_NEON, &chm_attention_neon},
 #endif
 #if CHM_ARM_MVE
@@ -55,6 +60,8 @@ static inline const chm_precise_kernels *chm_precise_kernels_for(chm_backend bac
 #endif
 #if CHM_ARM64
         {CHM_NEON_DOT, &chm_precise_neondot},
+#endif
+#if CHM_ARM_NEON
         {CHM_NEON, &chm_precise_neon},
 #endif
 #if CHM_ARM_MVE

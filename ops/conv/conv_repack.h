@@ -10,6 +10,12 @@ enum {
     CHM_REPACK_CHANNELS = 1024
 };
 
+/* Not for a microcontroller's kernels, which a host without vectors may also have. */
+static inline bool chm_repacks_for(const chm_conv_kernels *kernels)
+{
+    return CHM_HOST && kernels->tiling.channels == CHM_LARGEST_TILE;
+}
+
 /* Writes weights `from` to from + depth - 1 of the `stored` block's filters, of which there are at
  * most a tile, as one tile of `tiling`. Padding is zero. `from` is a multiple of any tile's depth.
  */

@@ -54,6 +54,8 @@ bool chm_can_repack(const chm_call *call, const chm_conv_kernels *kernels)
 {
     chm_conv_params own = *(const chm_conv_params *)call->params;
     own.tiling = kernels->tiling;
+    if (!chm_repacks_for(kernels))
+        return false;
     if (chm_is_depthwise(&own))
         return repacked_bytes(call, CHM_BLOCK_CHANNELS, chm_filter_depth(&own)) <=
                CHM_REPACK_WINDOW_BYTES;

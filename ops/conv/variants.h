@@ -4,8 +4,8 @@
 
 #include "ops/conv/asymmetric_kernels.h"
 
-extern const chm_conv_kernels chm_conv_avx512, chm_conv_avxvnni, chm_conv_avx2, chm_conv_neondot,
-    chm_conv_neon, chm_conv_helium, chm_conv_dsp, chm_conv_rvv;
+extern const chm_conv_kernels chm_conv_avx512, chm_conv_avxvnni, chm_conv_avx2, chm_conv_neoni8mm,
+    chm_conv_neondot, chm_conv_neon, chm_conv_helium, chm_conv_dsp, chm_conv_rvv;
 
 static inline const chm_conv_kernels *chm_conv_kernels_for(chm_backend backend)
 {
@@ -20,8 +20,13 @@ static inline const chm_conv_kernels *chm_conv_kernels_for(chm_backend backend)
 #if CHM_RISCV_V
         {CHM_RVV, &chm_conv_rvv},
 #endif
+#if CHM_ARM64_I8MM
+        {CHM_NEON_I8MM, &chm_conv_neoni8mm},
+#endif
 #if CHM_ARM64
         {CHM_NEON_DOT, &chm_conv_neondot},
+#endif
+#if CHM_ARM_NEON
         {CHM_NEON, &chm_conv_neon},
 #endif
 #if CHM_ARM_MVE
@@ -44,7 +49,7 @@ static inline const chm_asymmetric_kernels *chm_asymmetric_kernels_for(chm_backe
         {CHM_AVX512, &chm_asymmetric_avx512},
         {CHM_AVX2, &chm_asymmetric_avx2},
 #endif
-#if CHM_ARM64
+#if CHM_ARM_NEON
         {CHM_NEON, &chm_asymmetric_neon},
 #endif
         {CHM_PORTABLE, &chm_asymmetric_portable},
@@ -95,7 +100,7 @@ static inline const chm_conv_kernels *chm_wide_conv_kernels_for(chm_backend back
 #if CHM_RISCV_V
         {CHM_RVV, &chm_wide_conv_rvv},
 #endif
-#if CHM_ARM64
+#if CHM_ARM_NEON
         {CHM_NEON, &chm_wide_conv_neon},
 #endif
 #if CHM_ARM_MVE

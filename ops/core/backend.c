@@ -4,9 +4,13 @@
 
 #if CHM_X86
 #include <cpuid.h>
+#elif CHM_ARM32
+#include <sys/auxv.h>
+#define CHM_HWCAP_NEON (1UL << 12)
 #elif CHM_ARM64 && defined(__linux__) && __STDC_HOSTED__
 #include <sys/auxv.h>
 #define CHM_HWCAP_DOT (1UL << 20) /* HWCAP_ASIMDDP, which not every C library defines */
+#define CHM_HWCAP2_I8MM (1UL << 13)
 #endif
 
 /* A processor that runs a back end also runs its parent. */
@@ -14,10 +18,15 @@ static const struct {
     char name[12];
     uint8_t parent;
 } backend_rows[CHM_BACKENDS] = {
-    [CHM_PORTABLE] = {"portable", CHM_PORTABLE}, [CHM_AVX2] = {"avx2", CHM_PORTABLE},
-    [CHM_AVX_VNNI] = {"avx-vnni", CHM_AVX2},     [CHM_AVX512] = {"avx512-vnni", CHM_AVX2},
-    [CHM_NEON] = {"neon", CHM_PORTABLE},         [CHM_NEON_DOT] = {"neon-dot", CHM_NEON},
-    [CHM_DSP] = {"dsp", CHM_PORTABLE},           [CHM_HELIUM] = {"helium", CHM_DSP},
+    [CHM_PORTABLE] = {"portable", CHM_PORTABLE},
+    [CHM_AVX2] = {"avx2", CHM_PORTABLE},
+    [CHM_AVX_VNNI] = {"avx-vnni", CHM_AVX2},
+    [CHM_AVX512] = {"avx512-vnni", CHM_AVX2},
+    [CHM_NEON] = {"neon", CHM_ARM32 ? CHM_DSP : CHM_PORTABLE},
+    [CHM_NEON_DOT] = {"neon-dot", CHM_NEON},
+    [CHM_NEON_I8MM] = {"neon-i8mm", CHM_NEON_DOT},
+    [CHM_DSP] = {"dsp", CHM_PORTABLE},
+    [CHM_HELIUM] = {"helium", CHM_DSP},
     [CHM_RVV] = {"rvv", CHM_PORTABLE},
 };
 
@@ -96,7 +105,23 @@ static unsigned vector_backends(void)
 #else
     bool dot = false;
 #endif
-    return 1U << CHM_NEON | (unsigned)dot << CHM_NEON_DOT;
+#if defined(__ARM_FEATURE_MATMUL_INT8)
+    bool i8mm = true;
+#elif defined(CHM_HWCAP2_I8MM) && defined(AT_HWCAP2)
+    bool i8mm = getauxval(AT_HWCAP2) & CHM_HWCAP2_I8MM;
+#else
+    bool i8mm = false;
+#endif
+    return 1U << CHM_NEON | (unsigned)dot << CHM_NEON_DOT |
+           (unsigned)(CHM_ARM64_I8MM && dot && i8mm) << CHM_NEON_I8MM;
+}
+
+#elif CHM_ARM32
+
+static unsigned vector_backends(void)
+{
+    bool neon = getauxval(AT_HWCAP) & CHM_HWCAP_NEON;
+    return 1U << CHM_DSP | (unsigned)neon << CHM_NEON;
 }
 
 #else

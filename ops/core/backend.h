@@ -40,6 +40,27 @@
 #define CHM_ARM64 0
 #endif
 
+/* Older compilers come with assemblers that lack the int8 matrix instructions. */
+#if CHM_ARM64 && (__GNUC__ >= 10 || (defined(__clang__) && __clang_major__ >= 13))
+#define CHM_ARM64_I8MM 1
+#else
+#define CHM_ARM64_I8MM 0
+#endif
+
+/* NEON on 32-bit Linux, where a processor may lack it. Only gcc can use it without -mfpu=neon. */
+#if defined(__arm__) && defined(__linux__) && __STDC_HOSTED__ && __ARM_ARCH_PROFILE == 'A' &&      \
+    CHM_GCC_FROM(10) && (defined(__ARM_NEON) || (defined(__ARM_FP) && !defined(__clang__)))
+#define CHM_ARM32 1
+#else
+#define CHM_ARM32 0
+#endif
+
+#if CHM_ARM64 || CHM_ARM32
+#define CHM_ARM_NEON 1
+#else
+#define CHM_ARM_NEON 0
+#endif
+
 #if defined(__ARM_FEATURE_DSP) && defined(__ARM_FEATURE_SIMD32) && CHM_GCC_FROM(10)
 #define CHM_ARM_DSP 1
 #else
@@ -60,11 +81,31 @@
 #endif
 
 /* The kernels that NEON and Helium share, and the one of the two that this build can have. */
-#define CHM_ARM128 (CHM_ARM64 || CHM_ARM_MVE)
-#define CHM_ARM128_BACKEND (CHM_ARM64 ? CHM_NEON : CHM_HELIUM)
+#define CHM_ARM128 (CHM_ARM_NEON || CHM_ARM_MVE)
+#define CHM_ARM128_BACKEND (CHM_ARM_NEON ? CHM_NEON : CHM_HELIUM)
+
+/* All code that uses those vectors stands between these two, which allow NEON there if the flags do
+ * not. The unit they name must include the flags' own, or gcc would not inline other helpers. */
+#if !CHM_ARM32 || defined(__ARM_NEON)
+#define CHM_ARM128_BEGIN
+#define CHM_ARM128_END
+#else
+#if __ARM_ARCH >= 8
+#define CHM_ARM128_BEGIN _Pragma("GCC push_options") _Pragma("GCC target(\"fpu=neon-fp-armv8\")")
+#elif __ARM_FP & 2
+#define CHM_ARM128_BEGIN _Pragma("GCC push_options") _Pragma("GCC target(\"fpu=neon-vfpv4\")")
+#else
+#define CHM_ARM128_BEGIN _Pragma("GCC push_options") _Pragma("GCC target(\"fpu=neon\")")
+#endif
+#define CHM_ARM128_END _Pragma("GCC pop_options")
+#endif
 
 /* A processor that runs an operating system, where an op may take tens of kilobytes of stack. */
-#define CHM_HOST (CHM_X86 || CHM_ARM64 || CHM_RISCV_V)
+#if CHM_X86 || CHM_ARM_NEON || CHM_RISCV_V
+#define CHM_HOST 1
+#else
+#define CHM_HOST 0
+#endif
 
 /* Within a family of processors, later is better. */
 typedef enum chm_backend {
@@ -72,10 +113,11 @@ typedef enum chm_backend {
     CHM_AVX2,
     CHM_AVX_VNNI, /* AVX2 with 256-bit dot products */
     CHM_AVX512,   /* F, BW, DQ, VL and VNNI */
-    CHM_NEON,
-    CHM_NEON_DOT,
     CHM_DSP,
     CHM_HELIUM,
+    CHM_NEON,
+    CHM_NEON_DOT,
+    CHM_NEON_I8MM,
     CHM_RVV,
     CHM_BACKENDS
 } chm_backend;

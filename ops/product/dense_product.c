@@ -38,7 +38,7 @@ void chm_start_dense_product(chm_dense_product *product, const chm_call *call)
 {
     const chm_dense_params *p = call->params;
     chm_backend backend = call->backend;
-    while (!CHM_HOST && backend != CHM_PORTABLE &&
+    while (backend != CHM_PORTABLE && !chm_repacks_for(chm_conv_kernels_for(backend)) &&
            !reads_weights_in_place(chm_conv_kernels_for(backend), call))
         backend = chm_backend_parent(backend);
     const chm_conv_kernels *kernels = chm_conv_kernels_for(backend);
@@ -46,7 +46,7 @@ void chm_start_dense_product(chm_dense_product *product, const chm_call *call)
     product->kernels = kernels;
     product->multiply = kernels->multiply;
     product->conv.tiling = p->tiling;
-    product->repacks = CHM_HOST && chm_dense_falls_back(call);
+    product->repacks = chm_repacks_for(kernels) && chm_dense_falls_back(call);
     product->flip = kernels->flip;
     product->tile = product->repacks ? kernels->tiling.channels : p->tiling.channels;
     size_dense_blocks(product);

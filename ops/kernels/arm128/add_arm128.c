@@ -3,6 +3,8 @@
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
+CHM_ARM128_BEGIN
+
 CHM_INLINE void add_run_arm128(int8_t *out, const int8_t *a, const int8_t *b, size_t count,
                                const chm_add_rule *rule)
 {
@@ -28,4 +30,6 @@ static void add_arm128(int8_t *out, const int8_t *a, const int8_t *b, size_t cou
 }
 
 const chm_add_kernels chm_add_arm128 = {add_arm128};
+
+CHM_ARM128_END
 #endif

@@ -22,17 +22,19 @@
  *   chm_v_sum_halfwords        the sum of eight
  *   chm_v_load_distances       how far eight words lie below `top`, saturated to halfwords
  *
- * Include it only where CHM_ARM128 is 1. */
+ * Include it only where CHM_ARM128 is 1, and use it between CHM_ARM128_BEGIN and _END. */
 #ifndef CHM_ARM128_H
 #define CHM_ARM128_H
 
 #include "ops/core/op.h"
 
-#if CHM_ARM64
+#if CHM_ARM_NEON
 #include "ops/kernels/neon/neon.h"
 #else
 #include "ops/kernels/helium/helium.h"
 #endif
+
+CHM_ARM128_BEGIN
 
 /* These wrap. A compiler may take the signed intrinsics never to overflow. */
 CHM_INLINE int32x4_t chm_v_add(int32x4_t a, int32x4_t b)
@@ -82,7 +84,7 @@ CHM_INLINE int32x4_t chm_v_load_trimmed(const int32_t *from, uint32_t trim)
 /* The wrapping sum of (a[i] >> trim) * (b[i] >> trim). */
 CHM_INLINE int64_t chm_v_dot(const int32_t *a, const int32_t *b, size_t count, uint32_t trim)
 {
-#if CHM_ARM64
+#if CHM_ARM_NEON
     chm_longs sums = {0};
     for (size_t quads = count / 4; quads; quads--, a += 4, b += 4)
         sums = chm_v_add_product(sums, chm_v_load_trimmed(a, trim), chm_v_load_trimmed(b, trim));
@@ -96,5 +98,7 @@ CHM_INLINE int64_t chm_v_dot(const int32_t *a, const int32_t *b, size_t count, u
         sum = chm_wrap_add64(sum, (int64_t)(a[i] >> trim) * (b[i] >> trim));
     return sum;
 }
+
+CHM_ARM128_END
 
 #endif

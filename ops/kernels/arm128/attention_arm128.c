@@ -3,6 +3,8 @@
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
+CHM_ARM128_BEGIN
+
 /* ---- Queries and keys ---- */
 
 /* The multiplies saturate only if both sides are -32768, and a gain leaves nothing that low. */
@@ -97,7 +99,7 @@ void chm_pack_values_arm128(const chm_tile *tile, const int8_t *v)
 
 /* ---- Weights: four queries at a time, with two keys in the halves of each word ---- */
 
-#if CHM_ARM64
+#if CHM_ARM_NEON
 CHM_INLINE uint16x8_t saturated_halves(uint32x4_t low, uint32x4_t high)
 {
     uint32x4_t most = vdupq_n_u32(INT16_MAX);
@@ -247,4 +249,6 @@ void chm_answer_arm128(const chm_tile *tile, const int32_t *multipliers, void *y
             answer_query(tile, i, multipliers[i], (int8_t *)y + i * stride, 1);
     }
 }
+
+CHM_ARM128_END
 #endif

@@ -4,6 +4,8 @@
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
+CHM_ARM128_BEGIN
+
 static void binary_combine_arm128(int32_t *out, const int32_t *a, const int32_t *b, size_t count,
                                   chm_binary_rule rule)
 {
@@ -24,4 +26,6 @@ static void binary_combine_arm128(int32_t *out, const int32_t *a, const int32_t 
 }
 
 const chm_binary_kernels chm_binary_arm128 = {binary_combine_arm128};
+
+CHM_ARM128_END
 #endif

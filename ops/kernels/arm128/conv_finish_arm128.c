@@ -4,6 +4,8 @@
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
+CHM_ARM128_BEGIN
+
 /* The first three need shifts of 32 or more. */
 typedef enum rule_arm128 {
     NATIVE,
@@ -111,4 +113,6 @@ void chm_finish_arm128(const chm_block *restrict block)
     for (size_t channel = quick; channel < block->channels; channel += CHM_RUN)
         finish_any_arm128(block, channel);
 }
+
+CHM_ARM128_END
 #endif

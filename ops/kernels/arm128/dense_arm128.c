@@ -3,6 +3,8 @@
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
+CHM_ARM128_BEGIN
+
 static void centre_row_arm128(int32_t *v, chm_dense_row row)
 {
     size_t k = 0;
@@ -133,4 +135,6 @@ static void dense_finish_arm128(const chm_dense_block *block)
 
 const chm_dense_kernels chm_dense_arm128 = {dense_rotate_arm128, dense_split_arm128,
                                             dense_finish_arm128};
+
+CHM_ARM128_END
 #endif

@@ -5,6 +5,8 @@
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
+CHM_ARM128_BEGIN
+
 enum {
     DEPTHWISE_TILE_ARM128 = 16,
     HALF_TILE = 8
@@ -15,7 +17,7 @@ typedef struct half {
     int32x4_t part[2];
 } half;
 
-#if CHM_ARM64
+#if CHM_ARM_NEON
 CHM_INLINE half load_half(const int32_t *from)
 {
     return (half){{vld1q_s32(from), vld1q_s32(from + 4)}};
@@ -205,4 +207,6 @@ const chm_conv_kernels chm_depthwise_arm128 = {
     .slide = depthwise_slide_arm128,
     .finish = chm_finish_arm128,
 };
+
+CHM_ARM128_END
 #endif

@@ -3,6 +3,8 @@
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
+CHM_ARM128_BEGIN
+
 CHM_INLINE uint32x4_t find_segments(int32x4_t x, const int32_t *starts, uint32_t segments)
 {
     uint32x4_t segment = vdupq_n_u32(0);
@@ -37,4 +39,6 @@ static void function_evaluate_arm128(int32_t *out, const int32_t *in, size_t cou
 }
 
 const chm_function_kernels chm_function_arm128 = {function_evaluate_arm128};
+
+CHM_ARM128_END
 #endif

@@ -3,6 +3,8 @@
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
+CHM_ARM128_BEGIN
+
 CHM_INLINE void gate_some_arm128(const chm_gating *g, const chm_gate_rule *r, size_t i,
                                  size_t count)
 {
@@ -29,4 +31,6 @@ static void gate_multiply_arm128(const chm_gating *run, const chm_gate_rule *rul
 }
 
 const chm_gating_kernels chm_gating_arm128 = {gate_multiply_arm128};
+
+CHM_ARM128_END
 #endif

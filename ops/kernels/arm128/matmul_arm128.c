@@ -3,6 +3,8 @@
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
+CHM_ARM128_BEGIN
+
 static void matmul_bytes_arm128(int32_t *out, const int8_t *a, const int8_t *b, size_t count,
                                 const chm_dot_rule *rule)
 {
@@ -28,4 +30,6 @@ static void matmul_words_arm128(int32_t *out, const int32_t *a, const int32_t *b
 }
 
 const chm_matmul_kernels chm_matmul_arm128 = {matmul_bytes_arm128, matmul_words_arm128};
+
+CHM_ARM128_END
 #endif

@@ -3,7 +3,9 @@
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
-#if CHM_ARM64
+CHM_ARM128_BEGIN
+
+#if CHM_ARM_NEON
 CHM_INLINE chm_norm_moments measure_eights(const int8_t *x, size_t size, size_t eights)
 {
     int32x4_t sums = vdupq_n_s32(0);
@@ -87,4 +89,6 @@ static void norm_apply_arm128(const chm_norm_batch *given, const chm_norm_line *
 }
 
 const chm_norm_kernels chm_norm_arm128 = {norm_measure_arm128, norm_apply_arm128};
+
+CHM_ARM128_END
 #endif

@@ -4,6 +4,8 @@
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
+CHM_ARM128_BEGIN
+
 enum {
     VECTOR_BYTES = 16
 };
@@ -84,4 +86,6 @@ static void pool_sum_arm128(int32_t *out, const chm_patch *restrict patch, int32
 }
 
 const chm_pool_kernels chm_pool_arm128 = {pool_largest_arm128, pool_sum_arm128};
+
+CHM_ARM128_END
 #endif

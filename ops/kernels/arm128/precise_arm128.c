@@ -1,6 +1,8 @@
 #include "ops/kernels/arm128/precise_arm128.h"
 
 #if CHM_ARM128
+CHM_ARM128_BEGIN
+
 int32_t chm_score_row_arm128(int32_t *scores, const int32_t *mask, size_t count, uint32_t shift)
 {
     const int32x4_t hidden = vdupq_n_s32(CHM_HIDDEN_SCORE), limit = vdupq_n_s32(CHM_MASK_LIMIT);
@@ -40,4 +42,6 @@ uint32_t chm_scale_weights_arm128(int16_t *weights, size_t count, int32_t gain)
     }
     return sum;
 }
+
+CHM_ARM128_END
 #endif

@@ -13,6 +13,8 @@ uint32_t chm_scale_weights_arm128(int16_t *weights, size_t count, int32_t gain);
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
+CHM_ARM128_BEGIN
+
 /* e for eight scores. */
 CHM_INLINE int16x8_t chm_exponentials_arm128(const int32_t *scores, int32_t top)
 {
@@ -23,6 +25,8 @@ CHM_INLINE int16x8_t chm_exponentials_arm128(const int32_t *scores, int32_t top)
     y = vqrdmulhq_s16(f, y) + (int16_t)CHM_EXP_0;
     return vrshlq_s16(y, -vshrq_n_s16(u, CHM_ATTENTION_OCTAVE_BITS));
 }
+
+CHM_ARM128_END
 #endif
 
 #endif

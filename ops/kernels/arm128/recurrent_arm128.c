@@ -3,6 +3,8 @@
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
+CHM_ARM128_BEGIN
+
 enum {
     VECTORS = CHM_RECURRENT_TILE / 4
 };
@@ -61,4 +63,6 @@ static void recurrent_gate_arm128(int32_t *values, const int32_t *x, uint32_t bi
 
 const chm_recurrent_kernels chm_recurrent_arm128 = {
     recurrent_product_arm128, recurrent_apply_tanh_arm128, recurrent_gate_arm128};
+
+CHM_ARM128_END
 #endif

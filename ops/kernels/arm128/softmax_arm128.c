@@ -3,6 +3,8 @@
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
+CHM_ARM128_BEGIN
+
 /* min(below * multiplier >> shift, 2^31 - 1), from the product's two words. */
 CHM_INLINE int32x4_t in_octaves(uint32x4_t below, chm_factor octaves)
 {
@@ -45,4 +47,6 @@ static int64_t softmax_dot_arm128(const int32_t *a, const int32_t *b, uint32_t c
 
 const chm_softmax_kernels chm_softmax_arm128 = {.exponentials = softmax_exponentials_arm128,
                                                 .dot = softmax_dot_arm128};
+
+CHM_ARM128_END
 #endif

@@ -4,6 +4,8 @@
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
+CHM_ARM128_BEGIN
+
 typedef int32x4_t fft_vector_arm128;
 enum {
     FRAMES_ARM128 = 4
@@ -51,7 +53,7 @@ CHM_INLINE fft_complex_arm128 fft_times_arm128(fft_complex_arm128 z, fft_complex
         fft_add_arm128(chm_v_high(z.re, twiddle.im), chm_v_high(z.im, twiddle.re))};
 }
 
-#if CHM_ARM64
+#if CHM_ARM_NEON
 CHM_INLINE fft_vector_arm128 fft_load_samples_arm128(const void *x, uint32_t type, size_t first)
 {
     return type == CHIMERA_INT16 ? vshll_n_s16(vld1_s16((const int16_t *)x + first), 16)
@@ -127,4 +129,6 @@ const chm_radix_kernels chm_radix_arm128 = {FRAMES_ARM128, fft_run_other_pass_ar
 const chm_spectrum_kernels chm_spectrum_arm128 = {FRAMES_ARM128,       fft_apply_window_arm128,
                                                   fft_run_pass_arm128, fft_find_powers_arm128,
                                                   fft_filter_arm128,   NULL};
+
+CHM_ARM128_END
 #endif

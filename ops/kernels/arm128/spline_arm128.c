@@ -3,6 +3,8 @@
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
+CHM_ARM128_BEGIN
+
 /* Unsigned, so that sums wrap. */
 CHM_INLINE uint16x8_t spline_line_arm128(uint16x8_t x, const chm_spline_params *p, int side)
 {
@@ -46,4 +48,6 @@ static void spline_arm128(void *out, uint32_t size, const int16_t *in, size_t co
 }
 
 const chm_spline_kernels chm_spline_arm128 = {spline_arm128};
+
+CHM_ARM128_END
 #endif

@@ -3,6 +3,8 @@
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
+CHM_ARM128_BEGIN
+
 #if CHM_ARM64
 /* The table takes 16 registers. Each look-up covers a quarter, and leaves other elements alone. */
 CHM_INLINE void look_up_vectors(int8_t *out, const int8_t *in, size_t vectors,
@@ -15,6 +17,31 @@ CHM_INLINE void look_up_vectors(int8_t *out, const int8_t *in, size_t vectors,
         int8x16_t y = vqtbx4q_s8(vqtbl4q_s8(first, index), second, index ^ 64);
         vst1q_s8(out, vqtbx4q_s8(vqtbx4q_s8(y, third, index ^ 128), fourth, index ^ 192));
     }
+}
+#elif CHM_ARM32
+/* A look-up covers 32 entries, and the table would take every register. So each part of it is
+ * loaded in turn, for 32 elements at a time. */
+CHM_INLINE void look_up_vectors(int8_t *out, const int8_t *in, size_t vectors,
+                                const int8_t *entries)
+{
+    for (; vectors >= 2; vectors -= 2, in += 32, out += 32) {
+        uint8x16_t first = (uint8x16_t)vld1q_s8(in), second = (uint8x16_t)vld1q_s8(in + 16);
+        uint8x16_t y[2] = {first, second};
+        const int8_t *part = entries;
+#pragma GCC unroll 8
+        for (int i = 0; i < 8; i++, first -= 32, second -= 32)
+            __asm__("vld1.8 {d0-d3}, [%[part]]!\n"
+                    "vtbx.8 %e0, {d0-d3}, %e[first]\n"
+                    "vtbx.8 %f0, {d0-d3}, %f[first]\n"
+                    "vtbx.8 %e1, {d0-d3}, %e[second]\n"
+                    "vtbx.8 %f1, {d0-d3}, %f[second]"
+                    : "+&w"(y[0]), "+&w"(y[1]), [part] "+r"(part)
+                    : [first] "w"(first), [second] "w"(second)
+                    : "memory", "q0", "q1");
+        vst1q_s8(out, (int8x16_t)y[0]);
+        vst1q_s8(out + 16, (int8x16_t)y[1]);
+    }
+    chm_table_portable.bytes(out, in, 16 * vectors, entries);
 }
 #else
 CHM_INLINE void look_up_vectors(int8_t *out, const int8_t *in, size_t vectors,
@@ -48,4 +75,6 @@ static void table_halfwords_arm128(int8_t *out, const int16_t *in, size_t count,
 }
 
 const chm_table_kernels chm_table_arm128 = {table_bytes_arm128, table_halfwords_arm128};
+
+CHM_ARM128_END
 #endif

@@ -3,6 +3,8 @@
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
+CHM_ARM128_BEGIN
+
 CHM_INLINE uint8x16_t unpack_codes_arm128(const uint8x16_t *rows, uint32_t bits, uint32_t j)
 {
     uint8x16_t codes = {0};
@@ -39,4 +41,6 @@ static void unpack_chunks_arm128(int8_t *to, const uint8_t *from, size_t count, 
 }
 
 const chm_unpack_kernels chm_unpack_arm128 = {unpack_chunks_arm128};
+
+CHM_ARM128_END
 #endif

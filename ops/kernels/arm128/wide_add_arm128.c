@@ -3,6 +3,8 @@
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
+CHM_ARM128_BEGIN
+
 static void wide_add_arm128(const chm_addends *addends, size_t first, size_t end,
                             const chm_wide_add_params *p)
 {
@@ -24,4 +26,6 @@ static void wide_add_arm128(const chm_addends *addends, size_t first, size_t end
 }
 
 const chm_wide_add_kernels chm_wide_add_arm128 = {wide_add_arm128};
+
+CHM_ARM128_END
 #endif

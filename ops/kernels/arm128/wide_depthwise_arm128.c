@@ -4,6 +4,8 @@
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
+CHM_ARM128_BEGIN
+
 enum {
     WIDE_DEPTHWISE_TILE_ARM128 = 16
 };
@@ -72,4 +74,6 @@ const chm_conv_kernels chm_wide_depthwise_arm128 = {
     .slide = wide_depthwise_slide_arm128,
     .finish = chm_finish_arm128,
 };
+
+CHM_ARM128_END
 #endif

@@ -3,6 +3,8 @@
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
 
+CHM_ARM128_BEGIN
+
 /* `mask` makes bytes unsigned. */
 CHM_INLINE void words_widen_run_arm128(int32_t *words, const int8_t *in, size_t size, size_t count,
                                        chm_widening rule, int32_t mask)
@@ -92,4 +94,6 @@ static void words_fill_arm128(int32_t *words, int32_t value, size_t count)
 
 const chm_words_kernels chm_words_arm128 = {words_widen_arm128, words_narrow_arm128,
                                             words_fill_arm128};
+
+CHM_ARM128_END
 #endif

@@ -1,7 +1,9 @@
 #include "ops/conv/asymmetric_kernels.h"
 
-#if CHM_ARM64
+#if CHM_ARM_NEON
 #include "ops/kernels/neon/neon.h"
+
+CHM_ARM128_BEGIN
 
 static void asymmetric_total_neon(uint32_t *totals, size_t count, const uint8_t *runs, size_t bytes,
                                   size_t pitch, uint8_t flip)
@@ -30,7 +32,8 @@ static void asymmetric_subtract_neon(const chm_block *block, const uint32_t *tot
         int16x8_t halves = vmovl_s8((int8x8_t)bytes);
         uint32x4_t zeros[2] = {(uint32x4_t)vmovl_s16(vget_low_s16(halves)),
                                (uint32x4_t)vmovl_high_s16(halves)};
-        for (size_t pixel = vmaxv_u8(bytes) ? 0 : pixels; pixel < pixels; pixel++) {
+        for (size_t pixel = vget_lane_u64((uint64x1_t)bytes, 0) ? 0 : pixels; pixel < pixels;
+             pixel++) {
             uint32_t *sums = (uint32_t *)block->sums + pixel * pitch + c;
             for (size_t v = 0; v < 2; v++)
                 vst1q_u32(sums + 4 * v,
@@ -41,4 +44,6 @@ static void asymmetric_subtract_neon(const chm_block *block, const uint32_t *tot
 
 const chm_asymmetric_kernels chm_asymmetric_neon = {asymmetric_total_neon,
                                                     asymmetric_subtract_neon};
+
+CHM_ARM128_END
 #endif

@@ -5,7 +5,7 @@
 #include "ops/conv/conv_kernels.h"
 #include "ops/kernels/arm128/attention_arm128.h"
 
-void chm_score_neon(const chm_tile *tile);
+void chm_score_neon(const chm_tile *given);
 
 /* `mix`, by a convolution's `multiply`. */
 void chm_mix_with_neon(const chm_tile *tile, chm_block_kernel *multiply);

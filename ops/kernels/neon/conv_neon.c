@@ -5,8 +5,7 @@
 #include "ops/kernels/neon/conv_tile.h"
 
 enum {
-    CONV_PIXELS_NEON = 2,
-    FEWEST_TO_PAIR = 8 /* pixels that repay a look through the weights */
+    CONV_PIXELS_NEON = 2
 };
 
 /* Each vector has two partial sums for each of two channels. */
@@ -91,26 +90,11 @@ CHM_INLINE void conv_multiply_tile_neon(const chm_block *block, size_t pixel, si
     }
 }
 
-/* Two products overflow 16 bits only if all four factors are -128. */
-static bool quads_can_pair(const int8_t *w, size_t depth)
-{
-    int8x16_t least = vdupq_n_s8(0);
-    for (size_t k = 4; k < depth; k += 4, w += CHM_NEON_TILE_BYTES) {
-        int8x16_t larger[CHM_NEON_VECTORS];
-#pragma GCC unroll 4
-        for (size_t v = 0; v < CHM_NEON_VECTORS; v++)
-            larger[v] = vmaxq_s8(vld1q_s8(w + 16 * v), vld1q_s8(w + CHM_NEON_TILE_BYTES + 16 * v));
-        least = vminq_s8(least,
-                         vminq_s8(vminq_s8(larger[0], larger[1]), vminq_s8(larger[2], larger[3])));
-    }
-    return vminvq_s8(least) > INT8_MIN;
-}
-
 static void conv_multiply_neon(const chm_block *block)
 {
     for (size_t channel = 0; channel < block->pitch; channel += CHM_NEON_CHANNELS) {
         const int8_t *w = (const int8_t *)block->weights + channel * block->depth;
-        bool paired = block->pixels >= FEWEST_TO_PAIR && quads_can_pair(w, block->depth);
+        bool paired = chm_neon_can_pair(block, w);
         size_t pixel = 0;
         for (; pixel + CONV_PIXELS_NEON <= block->pixels; pixel += CONV_PIXELS_NEON)
             conv_multiply_tile_neon(block, pixel, channel, CONV_PIXELS_NEON, paired);

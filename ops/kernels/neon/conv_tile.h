@@ -1,9 +1,11 @@
-/* What the products of both AArch64 back ends share. Tiles are 16 channels by 4 weights. */
+/* What the products of all NEON back ends share. Tiles are 16 channels by 4 weights. */
 #ifndef CHM_NEON_CONV_TILE_H
 #define CHM_NEON_CONV_TILE_H
 
 #include "ops/conv/conv_kernels.h"
 #include "ops/kernels/arm128/arm128.h"
+
+CHM_ARM128_BEGIN
 
 enum {
     CHM_NEON_CHANNELS = 16,
@@ -30,5 +32,11 @@ CHM_INLINE void chm_neon_keep(int32_t *at, const int32x4_t *sums, bool keep_larg
     for (size_t v = 0; v < CHM_NEON_VECTORS; v++)
         vst1q_s32(at + 4 * v, keep_larger ? vmaxq_s32(sums[v], vld1q_s32(at + 4 * v)) : sums[v]);
 }
+
+/* Whether the products of neighbouring quads of a tile's weights may be added in 16 bits, and the
+ * block has enough pixels to repay finding that out. */
+bool chm_neon_can_pair(const chm_block *block, const int8_t *weights);
+
+CHM_ARM128_END
 
 #endif

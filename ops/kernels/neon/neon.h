@@ -4,9 +4,16 @@
 
 #include "ops/core/op.h"
 
+#if CHM_ARM64
 #include <arm_neon.h>
+#else
+#include "ops/kernels/neon32/neon32.h"
+#endif
+
+CHM_ARM128_BEGIN
 
 enum {
+    CHM_NEON_REGISTERS = CHM_ARM64 ? 32 : 16,
     CHM_QUADS = 2,
     CHM_RUN = 4 * CHM_QUADS
 };
@@ -89,16 +96,37 @@ CHM_INLINE void chm_v_scatter(int8_t *to, size_t stride, int32x4_t x)
     vst1q_lane_s8(to + 3 * stride, (int8x16_t)x, 12);
 }
 
+/* Each index is below 64. */
+CHM_INLINE uint8x16_t chm_neon_look_up_bytes(const void *table, uint8x16_t index)
+{
+#if CHM_ARM64
+    return vqtbl4q_u8(vld1q_u8_x4(table), index);
+#else
+    uint8x16_t y;
+    __asm__("vld1.8 {d0-d3}, [%[low]]\n"
+            "vld1.8 {d4-d7}, [%[high]]\n"
+            "vtbl.8 %e[y], {d0-d3}, %e[index]\n"
+            "vtbl.8 %f[y], {d0-d3}, %f[index]\n"
+            "vtbx.8 %e[y], {d4-d7}, %e[beyond]\n"
+            "vtbx.8 %f[y], {d4-d7}, %f[beyond]"
+            : [y] "=&w"(y)
+            : [index] "w"(index), [beyond] "w"(index ^ 32), [low] "r"(table),
+              [high] "r"((const uint8_t *)table + 32), "m"(*(const uint8_t(*)[64])table)
+            : "q0", "q1", "q2", "q3");
+    return y;
+#endif
+}
+
 CHM_INLINE int32x4_t chm_v_look_up(const int32_t *table, uint32x4_t index)
 {
     uint32x4_t bytes = vmlaq_n_u32(vdupq_n_u32(0x03020100), index, 0x04040404);
-    return (int32x4_t)vqtbl4q_u8(vld1q_u8_x4((const uint8_t *)table), (uint8x16_t)bytes);
+    return (int32x4_t)chm_neon_look_up_bytes(table, (uint8x16_t)bytes);
 }
 
 CHM_INLINE int16x8_t chm_v_look_up_halfwords(const int16_t *table, uint16x8_t index)
 {
     uint16x8_t bytes = vmlaq_n_u16(vdupq_n_u16(0x0100), index, 0x0202);
-    return (int16x8_t)vqtbl4q_u8(vld1q_u8_x4((const uint8_t *)table), (uint8x16_t)bytes);
+    return (int16x8_t)chm_neon_look_up_bytes(table, (uint8x16_t)bytes);
 }
 
 CHM_INLINE void chm_v_store_high_bytes(int8_t *to, int16x8_t x)
@@ -172,5 +200,7 @@ CHM_INLINE int16x8_t chm_v_load_distances(const int32_t *from, int32_t top)
 {
     return vqmovn_high_s32(vqmovn_s32(top - vld1q_s32(from)), top - vld1q_s32(from + 4));
 }
+
+CHM_ARM128_END
 
 #endif

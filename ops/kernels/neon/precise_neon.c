@@ -1,6 +1,12 @@
 #include "ops/kernels/neon/precise_neon.h"
 
-#if CHM_ARM64
+#if CHM_ARM_NEON
+CHM_ARM128_BEGIN
+
+enum {
+    PRECISE_ROWS_NEON = CHM_NEON_REGISTERS / 8
+};
+
 void chm_pack_key_panel_neon(const chm_panel_source *keys, int16_t *panel)
 {
     chm_pack_key_groups(keys, panel, 2);
@@ -59,8 +65,8 @@ void chm_multiply_panels_neon(const chm_panel_product *product)
     const chm_panel_product p = *product;
     for (size_t panel = 0; panel < p.panels; panel++) {
         size_t row = 0;
-        for (; row + 4 <= p.rows; row += 4)
-            precise_block_neon(&p, row, panel, 4);
+        for (; row + PRECISE_ROWS_NEON <= p.rows; row += PRECISE_ROWS_NEON)
+            precise_block_neon(&p, row, panel, PRECISE_ROWS_NEON);
         for (; row < p.rows; row++)
             precise_block_neon(&p, row, panel, 1);
     }
@@ -76,4 +82,6 @@ const chm_precise_kernels chm_precise_neon = {chm_rotate_arm128,
                                               chm_scale_weights_arm128,
                                               NULL,
                                               NULL};
+
+CHM_ARM128_END
 #endif

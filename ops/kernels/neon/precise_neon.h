@@ -8,7 +8,9 @@ void chm_pack_key_panel_neon(const chm_panel_source *keys, int16_t *panel);
 void chm_pack_value_panel_neon(const chm_panel_source *values, int16_t *panel);
 void chm_multiply_panels_neon(const chm_panel_product *product);
 
-#if CHM_ARM64
+#if CHM_ARM_NEON
+CHM_ARM128_BEGIN
+
 /* The sums of one panel of some rows, which are first shifted left by `lift`. */
 CHM_INLINE void chm_store_panel_neon(const chm_panel_product *p, size_t row, size_t panel,
                                      size_t rows, int32x4_t (*sums)[4], int lift)
@@ -22,6 +24,8 @@ CHM_INLINE void chm_store_panel_neon(const chm_panel_product *p, size_t row, siz
         vst1q_s32(to, p->adds ? chm_v_add(sum, vld1q_s32(to)) : sum);
     }
 }
+
+CHM_ARM128_END
 #endif
 
 #endif

@@ -1,11 +1,13 @@
 /* Wide products for tiles of 16 channels by one weight. */
 #include "ops/kernels/arm128/conv_arm128.h"
 
-#if CHM_ARM64
+#if CHM_ARM_NEON
 #include "ops/kernels/neon/conv_tile.h"
 
+CHM_ARM128_BEGIN
+
 enum {
-    WIDE_CONV_PIXELS_NEON = 4,
+    WIDE_CONV_PIXELS_NEON = CHM_NEON_REGISTERS / 8,
     SAFE_RUN = 256 /* products of 24 bits that a word can sum */
 };
 
@@ -103,4 +105,6 @@ const chm_conv_kernels chm_wide_conv_neon = {
     .multiply = wide_conv_multiply_neon,
     .finish = chm_finish_arm128,
 };
+
+CHM_ARM128_END
 #endif
