@@ -42,6 +42,7 @@ check 'clang-tidy for Python' tidy -- -std=c11 -I. -Iinclude -isystem "$(python_
 check 'clang-tidy for Cortex-M' tidy_for 'cortex-m|dsp|helium|arm128' \
     --target=arm-none-eabi -mcpu=cortex-m55 -mfloat-abi=hard
 check 'clang-tidy for AArch64' tidy_for 'neon|neondot|arm128' --target=aarch64-linux-gnu
-check 'clang-tidy for RISC-V' tidy_for riscv --target=riscv32-unknown-elf
+check 'clang-tidy for RISC-V' tidy_for 'riscv|scalar' --target=riscv32-unknown-elf
+check 'clang-tidy for Thumb-1' tidy_for scalar --target=arm-none-eabi -mcpu=cortex-m0plus
 
 ((${#failed[@]} == 0)) || fail "lint failed: ${failed[*]}"

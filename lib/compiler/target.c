@@ -83,13 +83,13 @@ static const chm_target generic = {
              .depthwise = CHM_TILING_GENERIC,
              .wide_product = CHM_TILING_GENERIC,
              .wide_depthwise = CHM_TILING_GENERIC,
-             .fewest_pixels = 4,
-             .even_pixels = 8,
+             .fewest_pixels = 6,
+             .even_pixels = 12,
              .most_scratch = 4096,
              .depthwise_sums = 2048},
     .dense_scratch = 4096,
     .spectrum_frames = 1,
-    .board = {"RV32IMAC", 2, 2, 8},
+    .board = {"RV32IMAC", 2, 3, 12},
 };
 
 static const chm_target *const targets[CHM_TUNES] = {

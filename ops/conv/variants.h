@@ -5,7 +5,7 @@
 #include "ops/conv/asymmetric_kernels.h"
 
 extern const chm_conv_kernels chm_conv_avx512, chm_conv_avxvnni, chm_conv_avx2, chm_conv_neoni8mm,
-    chm_conv_neondot, chm_conv_neon, chm_conv_helium, chm_conv_dsp, chm_conv_rvv;
+    chm_conv_neondot, chm_conv_neon, chm_conv_helium, chm_conv_dsp, chm_conv_rvv, chm_conv_scalar;
 
 static inline const chm_conv_kernels *chm_conv_kernels_for(chm_backend backend)
 {
@@ -35,6 +35,9 @@ static inline const chm_conv_kernels *chm_conv_kernels_for(chm_backend backend)
 #if CHM_ARM_DSP
         {CHM_DSP, &chm_conv_dsp},
 #endif
+#if CHM_ANY_SCALAR
+        {CHM_SCALAR, &chm_conv_scalar},
+#endif
         {CHM_PORTABLE, &chm_conv_portable},
     };
     return chm_find_variant(variants, backend);
@@ -58,7 +61,7 @@ static inline const chm_asymmetric_kernels *chm_asymmetric_kernels_for(chm_backe
 }
 
 extern const chm_conv_kernels chm_depthwise_avx512, chm_depthwise_avxvnni, chm_depthwise_avx2,
-    chm_depthwise_arm128, chm_depthwise_dsp, chm_depthwise_rvv;
+    chm_depthwise_arm128, chm_depthwise_dsp, chm_depthwise_rvv, chm_depthwise_scalar;
 
 static inline const chm_conv_kernels *chm_depthwise_kernels_for(chm_backend backend)
 {
@@ -78,6 +81,9 @@ static inline const chm_conv_kernels *chm_depthwise_kernels_for(chm_backend back
 #endif
 #if CHM_ARM_DSP
         {CHM_DSP, &chm_depthwise_dsp},
+#endif
+#if CHM_ANY_SCALAR
+        {CHM_SCALAR, &chm_depthwise_scalar},
 #endif
         {CHM_PORTABLE, &chm_depthwise_portable},
     };

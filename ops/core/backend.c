@@ -19,6 +19,7 @@ static const struct {
     uint8_t parent;
 } backend_rows[CHM_BACKENDS] = {
     [CHM_PORTABLE] = {"portable", CHM_PORTABLE},
+    [CHM_SCALAR] = {"scalar", CHM_PORTABLE},
     [CHM_AVX2] = {"avx2", CHM_PORTABLE},
     [CHM_AVX_VNNI] = {"avx-vnni", CHM_AVX2},
     [CHM_AVX512] = {"avx512-vnni", CHM_AVX2},
@@ -135,5 +136,5 @@ static unsigned vector_backends(void)
 
 unsigned chm_available_backends(void)
 {
-    return 1U << CHM_PORTABLE | vector_backends();
+    return 1U << CHM_PORTABLE | CHM_ANY_SCALAR << CHM_SCALAR | vector_backends();
 }

@@ -80,6 +80,22 @@
 #define CHM_RISCV_V 0
 #endif
 
+/* Cores with one multiplier and no vectors. RV32E has too few registers for their kernels. */
+#if defined(__riscv_mul) && __riscv_xlen == 32 && !defined(__riscv_32e) && !CHM_RISCV_V &&         \
+    CHM_GCC_FROM(8)
+#define CHM_RV32 1
+#else
+#define CHM_RV32 0
+#endif
+
+#if defined(__thumb__) && !defined(__thumb2__) && __ARM_ARCH_PROFILE == 'M' && CHM_GCC_FROM(8)
+#define CHM_THUMB1 1
+#else
+#define CHM_THUMB1 0
+#endif
+
+#define CHM_ANY_SCALAR (CHM_RV32 || CHM_THUMB1)
+
 /* The kernels that NEON and Helium share, and the one of the two that this build can have. */
 #define CHM_ARM128 (CHM_ARM_NEON || CHM_ARM_MVE)
 #define CHM_ARM128_BACKEND (CHM_ARM_NEON ? CHM_NEON : CHM_HELIUM)
@@ -110,6 +126,7 @@
 /* Within a family of processors, later is better. */
 typedef enum chm_backend {
     CHM_PORTABLE,
+    CHM_SCALAR,
     CHM_AVX2,
     CHM_AVX_VNNI, /* AVX2 with 256-bit dot products */
     CHM_AVX512,   /* F, BW, DQ, VL and VNNI */

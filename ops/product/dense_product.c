@@ -23,15 +23,16 @@ bool chm_dense_falls_back(const chm_call *call)
            !reads_weights_in_place(chm_conv_kernels_for(call->backend), call);
 }
 
-/* Blocks are as large as the room for sums allows, with rows in the fours that kernels like. */
+/* Blocks are as large as the room for sums allows, with rows in the groups that kernels like. */
 static void size_dense_blocks(chm_dense_product *product)
 {
     const chm_dense_params *p = product->call->params;
     uint32_t terms = p->input_planes + p->weight_planes - 1;
-    uint32_t filters = CHM_HOST || terms == 1 ? CHM_BLOCK_CHANNELS : CHM_BLOCK_CHANNELS / 4;
+    const uint32_t unit = CHM_ANY_SCALAR ? 3 : 4, fewest_filters = CHM_ANY_SCALAR ? 8 : 4;
+    uint32_t filters = CHM_HOST || terms == 1 ? CHM_BLOCK_CHANNELS : fewest_filters;
     product->block_filters = product->repacks ? product->tile : chm_max(filters, product->tile);
     uint32_t rows = chm_min(CHM_DENSE_SUMS / terms, CHM_BLOCK_SUMS) / product->block_filters;
-    product->block_rows = rows < 4 ? rows : rows & ~3U;
+    product->block_rows = rows < unit ? rows : rows - rows % unit;
 }
 
 void chm_start_dense_product(chm_dense_product *product, const chm_call *call)

@@ -2,7 +2,7 @@
 #include "ports/bare_metal.h"
 
 /* Registers and constants that the board's linker script places. */
-extern volatile uint32_t board_coprocessor_access;
+extern volatile uint32_t board_coprocessor_access, board_configuration;
 extern const volatile uint32_t board_counter;
 extern const char board_nanoseconds_per_tick[];
 
@@ -32,6 +32,10 @@ void board_reset(void)
     /* Helium shares the FPU's registers, and compilers also park integers there. */
     board_coprocessor_access |= 0xFU << 20;
     __asm__ volatile("dsb\n isb" ::: "memory");
+#endif
+#ifndef __thumb2__
+    /* UNALIGN_TRP, so that the Cortex-M4 that stands in for a Cortex-M0+ faults as it would. */
+    board_configuration |= 1U << 3;
 #endif
     board_start();
 }

@@ -3,26 +3,11 @@
 #ifndef CHM_DSP_H
 #define CHM_DSP_H
 
+#include "ops/core/assembly.h"
 #include "ops/core/op.h"
 
 #if CHM_ARM_DSP
 #include <arm_acle.h>
-
-#if __has_attribute(no_stack_protector)
-#define CHM_NO_CANARY no_stack_protector
-#else
-#define CHM_NO_CANARY optimize("no-stack-protector")
-#endif
-
-#if __has_attribute(no_profile_instrument_function)
-#define CHM_NO_PROBES no_instrument_function, no_profile_instrument_function
-#else
-#define CHM_NO_PROBES no_instrument_function
-#endif
-
-/* For a function that is all assembly, because it needs every register. It has no frame, so a
- * canary, a call or a counter put into it would overwrite its arguments or its caller's frame. */
-#define CHM_ASSEMBLY __attribute__((naked, noinline, CHM_NO_CANARY, CHM_NO_PROBES))
 
 CHM_INLINE int32_t chm_dsp_load(const void *from)
 {
