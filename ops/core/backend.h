@@ -73,8 +73,8 @@
 #define CHM_ARM_MVE 0
 #endif
 
-/* The whole V extension, with the intrinsics of clang 17 and gcc 14 or later. */
-#if defined(__riscv_v) && defined(__riscv_v_intrinsic) && defined(__GNUC__)
+/* The whole V extension, with the intrinsics of clang 17 or later. Those of gcc are untried. */
+#if defined(__riscv_v) && defined(__riscv_v_intrinsic) && defined(__GNUC__) && defined(__clang__)
 #define CHM_RISCV_V (__riscv_v_intrinsic >= 12000)
 #else
 #define CHM_RISCV_V 0

@@ -50,7 +50,8 @@ static inline const chm_binary_kernels *chm_binary_kernels_for(chm_backend backe
     return chm_find_variant(variants, backend);
 }
 
-extern const chm_function_kernels chm_function_avx512, chm_function_avx2, chm_function_arm128;
+extern const chm_function_kernels chm_function_avx512, chm_function_avx2, chm_function_arm128,
+    chm_function_rvv;
 
 static inline const chm_function_kernels *chm_function_kernels_for(chm_backend backend)
 {
@@ -58,6 +59,9 @@ static inline const chm_function_kernels *chm_function_kernels_for(chm_backend b
 #if CHM_X86
         {CHM_AVX512, &chm_function_avx512},
         {CHM_AVX2, &chm_function_avx2},
+#endif
+#if CHM_RISCV_V
+        {CHM_RVV, &chm_function_rvv},
 #endif
 #if CHM_ARM128
         {CHM_ARM128_BACKEND, &chm_function_arm128},

@@ -90,7 +90,7 @@ static inline const chm_softmax_kernels *chm_softmax_kernels_for(chm_backend bac
     return chm_find_variant(variants, backend);
 }
 
-extern const chm_wide_norm_kernels chm_wide_norm_avx512, chm_wide_norm_avx2;
+extern const chm_wide_norm_kernels chm_wide_norm_avx512, chm_wide_norm_avx2, chm_wide_norm_rvv;
 
 static inline const chm_wide_norm_kernels *chm_wide_norm_kernels_for(chm_backend backend)
 {
@@ -98,6 +98,9 @@ static inline const chm_wide_norm_kernels *chm_wide_norm_kernels_for(chm_backend
 #if CHM_X86
         {CHM_AVX512, &chm_wide_norm_avx512},
         {CHM_AVX2, &chm_wide_norm_avx2},
+#endif
+#if CHM_RISCV_V
+        {CHM_RVV, &chm_wide_norm_rvv},
 #endif
         {CHM_PORTABLE, &chm_wide_norm_portable},
     };

@@ -5,13 +5,16 @@
 #include "ops/tflite/tflite_binary_kernels.h"
 #include "ops/tflite/tflite_lstm_kernels.h"
 
-extern const chm_tflite_binary_kernels chm_tflite_binary_avx2;
+extern const chm_tflite_binary_kernels chm_tflite_binary_avx2, chm_tflite_binary_rvv;
 
 static inline const chm_tflite_binary_kernels *chm_tflite_binary_kernels_for(chm_backend backend)
 {
     static const chm_variant variants[] = {
 #if CHM_X86
         {CHM_AVX2, &chm_tflite_binary_avx2},
+#endif
+#if CHM_RISCV_V
+        {CHM_RVV, &chm_tflite_binary_rvv},
 #endif
         {CHM_PORTABLE, &chm_tflite_binary_portable},
     };

@@ -34,16 +34,6 @@ CHM_INLINE void rvv_finish_short(const chm_block *block, size_t channel, vuint8m
     }
 }
 
-/* As chm_rescale_tflite. */
-CHM_INLINE vint32m4_t rvv_rescale_tflite(vint32m4_t x, vint32m4_t multipliers, vuint32m4_t shifts,
-                                         size_t vl)
-{
-    vuint32m4_t left = __riscv_vrsub(__riscv_vminu(shifts, 31, vl), 31, vl);
-    x = __riscv_vsmul(__riscv_vsll(x, left, vl), multipliers, RVV_NEAREST, vl);
-    x = __riscv_vadd_mu(__riscv_vmsgtu(shifts, 31, vl), x, x, __riscv_vsra(x, 31, vl), vl);
-    return __riscv_vnclip(__riscv_vwcvt_x(x, vl), __riscv_vssubu(shifts, 31, vl), RVV_NEAREST, vl);
-}
-
 static void rvv_finish_any(const chm_block *block, size_t channel, size_t vl)
 {
     const chm_block b = *block;

@@ -7,7 +7,8 @@
 
 enum {
     RVV_PIXELS = 6, /* whose sums take 24 of the 32 registers */
-    RVV_QUAD = 4
+    RVV_QUAD = 4,
+    RVV_STRIDE = 4 * RVV_QUAD
 };
 
 void chm_copy_runs_rvv(const chm_runs *runs)
@@ -51,6 +52,14 @@ CHM_INLINE void rvv_add_products(const rvv_pixels *pixels, size_t k, vint8m1_t w
         *pixels->sums[i] = __riscv_vwmacc(*pixels->sums[i], (int16_t)pixels->x[i][k], w, vl);
 }
 
+CHM_INLINE void rvv_add_quads(const rvv_pixels *pixels, size_t k, vint8m1x4_t quads, size_t vl)
+{
+    rvv_add_products(pixels, k, __riscv_vget_i8m1(quads, 0), vl);
+    rvv_add_products(pixels, k + 1, __riscv_vget_i8m1(quads, 1), vl);
+    rvv_add_products(pixels, k + 2, __riscv_vget_i8m1(quads, 2), vl);
+    rvv_add_products(pixels, k + 3, __riscv_vget_i8m1(quads, 3), vl);
+}
+
 /* `count` pixels by `vl` channels, which are both constants. */
 CHM_INLINE void rvv_multiply_tile(const chm_block *block, size_t pixel, size_t count,
                                   size_t channel, size_t vl)
@@ -63,15 +72,16 @@ CHM_INLINE void rvv_multiply_tile(const chm_block *block, size_t pixel, size_t c
     size_t depth = block->depth;
     const int8_t *w = (const int8_t *)block->weights + channel * depth;
     chm_window_rows rows = chm_rows_of(block);
-    size_t k = 0, row_end = rows.bytes;
-    do {
-        vint8m1x4_t quads = rvv_quads(w, depth, vl);
-        rvv_add_products(&pixels, k, __riscv_vget_i8m1(quads, 0), vl);
-        rvv_add_products(&pixels, k + 1, __riscv_vget_i8m1(quads, 1), vl);
-        rvv_add_products(&pixels, k + 2, __riscv_vget_i8m1(quads, 2), vl);
-        rvv_add_products(&pixels, k + 3, __riscv_vget_i8m1(quads, 3), vl);
-        w += RVV_TILE * RVV_QUAD;
-    } while (chm_next_quad(&k, &row_end, &rows));
+    for (size_t start = 0; rows.count; rows.count--, start += rows.pitch) {
+        size_t k = start, end = start + rows.bytes;
+        /* Four quads at a time, to advance the six pointers less often. */
+        for (; count == RVV_PIXELS && k + RVV_STRIDE <= end; k += RVV_STRIDE)
+#pragma GCC unroll 4
+            for (size_t i = 0; i < RVV_STRIDE; i += RVV_QUAD, w += RVV_TILE * RVV_QUAD)
+                rvv_add_quads(&pixels, k + i, rvv_quads(w, depth, vl), vl);
+        for (; k < end; k += RVV_QUAD, w += RVV_TILE * RVV_QUAD)
+            rvv_add_quads(&pixels, k, rvv_quads(w, depth, vl), vl);
+    }
     size_t pitch = block->pitch;
     int32_t *sums = block->sums + pixel * pitch + channel;
     bool keep_larger = block->keep_larger;

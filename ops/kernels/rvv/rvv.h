@@ -88,6 +88,16 @@ CHM_INLINE vint16m2_t rvv_q15(vint16m2_t a, vint16m2_t b, size_t vl)
     return __riscv_vsmul(a, b, RVV_NEAREST, vl);
 }
 
+/* As chm_rescale_tflite, for shifts under 64. */
+CHM_INLINE vint32m4_t rvv_rescale_tflite(vint32m4_t x, vint32m4_t multipliers, vuint32m4_t shifts,
+                                         size_t vl)
+{
+    vuint32m4_t left = __riscv_vrsub(__riscv_vminu(shifts, 31, vl), 31, vl);
+    x = __riscv_vsmul(__riscv_vsll(x, left, vl), multipliers, RVV_NEAREST, vl);
+    x = __riscv_vadd_mu(__riscv_vmsgtu(shifts, 31, vl), x, x, __riscv_vsra(x, 31, vl), vl);
+    return __riscv_vnclip(__riscv_vwcvt_x(x, vl), __riscv_vssubu(shifts, 31, vl), RVV_NEAREST, vl);
+}
+
 /* |x|, which is right for INT32_MIN too. */
 CHM_INLINE vuint32m4_t rvv_magnitude(vint32m4_t x, size_t vl)
 {
@@ -98,11 +108,6 @@ CHM_INLINE vuint32m4_t rvv_magnitude(vint32m4_t x, size_t vl)
 CHM_INLINE int32_t rvv_total(int32_t start, vint32m4_t x, size_t vl)
 {
     return __riscv_vmv_x(__riscv_vredsum(x, __riscv_vmv_s_x_i32m1(start, 1), vl));
-}
-
-CHM_INLINE int32_t rvv_total_of_halfwords(int32_t start, vint16m2_t x, size_t vl)
-{
-    return __riscv_vmv_x(__riscv_vwredsum(x, __riscv_vmv_s_x_i32m1(start, 1), vl));
 }
 
 CHM_INLINE int64_t rvv_wide_total(int64_t start, vint64m8_t x, size_t vl)
