@@ -8,7 +8,7 @@ declare -A host_options=([host-O0]='-Doptimization=0' [host-fast-math]='-Dc_args
 
 targets=("$@")
 if (($# == 0)); then
-    targets=(cortex-m4 cortex-m55 cortex-m0plus rv32imac aarch64 host-O0 host-fast-math)
+    targets=(cortex-m4 cortex-m55 cortex-m0plus rv32imac rv64gcv aarch64 host-O0 host-fast-math)
 fi
 options=(-Dwerror=true)
 if [[ -n ${REFERENCE_DATA:-} ]]; then
@@ -19,7 +19,7 @@ out=$BUILD/firmware
 
 has_c_library() {
     local compiler=$1-gcc
-    [[ $1 != riscv* ]] || compiler+=' --specs=picolibc.specs'
+    [[ $1 != riscv*-elf ]] || compiler+=' --specs=picolibc.specs'
     CC=$compiler has_header stdio.h
 }
 
@@ -37,6 +37,10 @@ for target in "${targets[@]}"; do
     rv32imac)
         need_tools qemu-system-riscv32:qemu-system-misc riscv64-unknown-elf \
             picolibc-riscv64-unknown-elf
+        ;;
+    rv64gcv)
+        need clang-19
+        need_tools qemu-riscv64:qemu-user riscv64-linux-gnu libc6-dev-riscv64-cross
         ;;
     aarch64) need_tools qemu-aarch64:qemu-user aarch64-linux-gnu libc6-dev-arm64-cross ;;
     host-O0 | host-fast-math) ;;

@@ -17,6 +17,9 @@ declare -A most_per_mac=([waveformer]=2.0 [asvspoof]=2.0 [resnet8]=2.0 [kws]=2.2
 # On the Cortex-M4: a quarter more than waveformer takes.
 declare -A most_instructions=([waveformer_small]=553000000)
 
+# With RISC-V vectors: a third of what portable C takes at 128 bits, as clang 19 vectorises it.
+declare -A most_rvv_instructions=([waveformer]=87000000 [asvspoof]=80000000 [resnet8]=3470000)
+
 # Arena, inputs and outputs together: three quarters of TFLite Micro's arena.
 declare -A most_memory=([kws]=18000 [vww]=77000 [resnet8]=41000)
 declare -A most_arena=([asvspoof]=262144 [waveformer_small]=147456)

@@ -45,7 +45,7 @@ check_resampler() {
     output=$(emulate "$programs/resample") || fault "the resampler"
     [[ $(value hash "$output") == "$(value hash "$(<"$expected/resample.txt")")" ]] ||
         fault "the resampler does not give the host's hash"
-    [[ $target != aarch64 ]] || return 0
+    [[ -n $binutils ]] || return 0
     expect_lean "$programs/resample"
     echo "Resampler, instructions for each sample at 16 kHz: $(sed '/^hash/d' <<<"$output" | xargs)"
 }
@@ -102,6 +102,22 @@ row() {
 check_hosted_model() {
     run "$@"
     row "$1" "$(value backend "$result")" "$(value hash "$result")"
+}
+
+# with_vectors BITS COMMAND...: on RISC-V. What an instruction leaves undefined is overwritten.
+with_vectors() {
+    QEMU_CPU=rv64,v=true,vext_spec=v1.0,vlen=$1,rvv_ta_all_1s=true,rvv_ma_all_1s=true "${@:2}"
+}
+
+# check_vector_model MODEL BITS
+check_vector_model() {
+    local result instructions
+    run "$1" with_vectors "$2" emulate "$programs/$1"
+    instructions=$(value kilo_instructions "$result")000
+    row "$1" "$(value backend "$result") $2" "$(value hash "$result")" "$instructions" \
+        "$(awk "BEGIN { printf \"%.3f\", $instructions / $(figure "$1" executed_macs) }")"
+    [[ $(value backend "$result") == rvv ]] || fault "$1 does not run on the vector kernels"
+    at_most "$1's instructions" "$instructions" "${most_rvv_instructions[$1]:-}"
 }
 
 # figure MODEL KEY: from inspect.
@@ -252,6 +268,19 @@ host-*)
         host=("$programs/run_blob" "$BUILD/test/firmware/$model.chm")
         check_hosted_model "$model" "${host[@]}"
         check_hosted_model "$model" "${host[@]}" --backend portable
+    done
+    ;;
+rv64gcv)
+    # A vector spans one tile of weights, two, or more than the four that kernels take.
+    with_vectors 128 check_kernels 20
+    with_vectors 256 check_kernels 8
+    with_vectors 1024 check_kernels 8
+    check_resampler
+    row Model 'Back end' Hash Instructions 'Per MAC'
+    for bits in 128 256; do
+        for model in "${models[@]}"; do
+            check_vector_model "$model" $bits
+        done
     done
     ;;
 aarch64)
