@@ -123,10 +123,10 @@ static void slide(const scanner *s, chm_field steps)
     give_steps(s, s->axis);
 }
 
-static void slide_window(const scanner *s, const chm_window *w, const int64_t *pool)
+/* A unit is the largest of `pooled` positions of the window. */
+static void slide_window(const scanner *s, const chm_window *w, int64_t pooled)
 {
     const int a = s->axis - 1;
-    const int64_t pooled = pool && pool[a] ? pool[a] : 1;
     slide(s,
           (chm_field){w->stride[a] * pooled, -w->before[a],
                       .span = (pooled - 1) * w->stride[a] + (w->size[a] - 1) * w->dilation[a] + 1});
@@ -137,7 +137,7 @@ static void scan_conv(const scanner *s)
     if (s->axis == 0)
         step_by_step(s, 0);
     else if (s->axis < 3)
-        slide_window(s, &s->node->as.conv.window, s->node->as.conv.pool);
+        slide_window(s, &s->node->as.conv.window, chm_most(s->node->as.conv.pool[s->axis - 1], 1));
 }
 
 static void scan_pool(const scanner *s)
@@ -145,7 +145,7 @@ static void scan_pool(const scanner *s)
     if (s->axis == 0 || s->axis == 3)
         step_by_step(s, s->axis);
     else
-        slide_window(s, &s->node->as.pool.window, NULL);
+        slide_window(s, &s->node->as.pool.window, 1);
 }
 
 /* Zeros at the ends of the window read nothing, and pre-emphasis reads one sample more. */
@@ -324,7 +324,7 @@ static void scan_by_kind(const scanner *s)
     };
     const chm_kind kind = s->node->kind;
     if (kind == CHM_VIEW)
-        chm_scan_view(s->scan, track_of(s, 0));
+        chm_scan_view(s->scan, track_of(s, s->main));
     else if (kind == CHM_UNARY || kind == CHM_CHAIN || kind == CHM_TABLE)
         element_by_element(s, 1);
     else if (by_axis[kind] && s->axis >= 0)
