@@ -18,6 +18,15 @@ static bool only_offset_differs(const chm_conv_kernels *kernels, const chm_conv_
            kernels->tiling.depth == p->tiling.depth && kernels->tiling.offset != p->tiling.offset &&
            p->maxout <= 2 && chm_filter_depth(p) <= CHM_VECTOR_DEPTH;
 }
+
+/* Repacking for a single pixel costs more than DSP kernels take for the whole product. */
+static bool parent_is_quicker(const chm_call *call, chm_conv_variants *variants,
+                              chm_backend backend)
+{
+    return CHM_ARM32 && chm_output_pixels(call->params) == 1 &&
+           serves_in_place(variants(chm_backend_parent(backend)), call) &&
+           variants(chm_backend_parent(backend)) != variants(CHM_PORTABLE);
+}
 #endif
 
 /* The back end's own kernels if the weights can reach them; otherwise those of its nearest ancestor
@@ -30,7 +39,7 @@ chm_conv_plan chm_choose_kernels(const chm_call *call, chm_conv_variants *varian
 #if CHM_HOST
         if (only_offset_differs(plan.kernels, call->params))
             plan.route = CHM_WEIGHTS_OTHER_OFFSET;
-        else if (chm_can_repack(call, plan.kernels))
+        else if (chm_can_repack(call, plan.kernels) && !parent_is_quicker(call, variants, backend))
             plan.route = CHM_WEIGHTS_REPACKED;
         if (plan.route != CHM_WEIGHTS_IN_PLACE)
             break;

@@ -61,7 +61,8 @@ static inline const chm_asymmetric_kernels *chm_asymmetric_kernels_for(chm_backe
 }
 
 extern const chm_conv_kernels chm_depthwise_avx512, chm_depthwise_avxvnni, chm_depthwise_avx2,
-    chm_depthwise_arm128, chm_depthwise_dsp, chm_depthwise_rvv, chm_depthwise_scalar;
+    chm_depthwise_neon, chm_depthwise_arm128, chm_depthwise_dsp, chm_depthwise_rvv,
+    chm_depthwise_scalar;
 
 static inline const chm_conv_kernels *chm_depthwise_kernels_for(chm_backend backend)
 {
@@ -76,8 +77,11 @@ static inline const chm_conv_kernels *chm_depthwise_kernels_for(chm_backend back
 #if CHM_RISCV_V
         {CHM_RVV, &chm_depthwise_rvv},
 #endif
-#if CHM_ARM128
-        {CHM_ARM128_BACKEND, &chm_depthwise_arm128},
+#if CHM_ARM_NEON
+        {CHM_NEON, &chm_depthwise_neon},
+#endif
+#if CHM_ARM_MVE
+        {CHM_HELIUM, &chm_depthwise_arm128},
 #endif
 #if CHM_ARM_DSP
         {CHM_DSP, &chm_depthwise_dsp},

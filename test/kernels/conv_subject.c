@@ -135,7 +135,7 @@ static void draw_vector_geometry(trial *t, chm_conv_params *p)
 }
 
 static void draw_weights(trial *t, const chm_conv_params *p, chimera_type type, uint32_t filters,
-                         bool light)
+                         bool light, bool typical)
 {
     uint32_t depth = chm_filter_depth(p), tile = p->tiling.channels * p->tiling.depth;
     bool product = !chm_is_depthwise(p);
@@ -147,6 +147,10 @@ static void draw_weights(trial *t, const chm_conv_params *p, chimera_type type, 
     int32_t divisor = (int32_t)(used * p->size[product ? 0 : 1]);
     for (uint32_t i = 0; light && i < filters * depth; i++)
         chm_put(weights, type, i, chm_get(weights, type, i) / divisor);
+    /* Most quantisers stop at -127, and some kernels have a quicker way for that. */
+    int8_t *bytes = type == CHIMERA_INT8 && (typical || draw_one_in(t, 2)) ? weights : NULL;
+    for (uint32_t i = 0; bytes && i < filters * depth; i++)
+        bytes[i] = (int8_t)(bytes[i] + (bytes[i] == INT8_MIN));
     for (uint32_t i = 0; (used < period || end < depth) && i < filters * depth; i++) {
         uint32_t k = i / tile * p->tiling.depth % depth + i % p->tiling.depth;
         if (k % period >= used || k >= end)
@@ -283,7 +287,7 @@ static chm_conv_params *draw_layer(trial *t, bool typical, const family *f)
         draw_packed_filters(t, (chm_packed_conv_params *)p, factors * p->maxout,
                             typical ? f->bits : 0);
     else
-        draw_weights(t, p, weights, factors * p->maxout, light);
+        draw_weights(t, p, weights, factors * p->maxout, light, typical);
     /* The compiler seldom drops bits from products of 24. */
     bool short_sums = (chm_wide_patch_size(input, weights) == 2 || light ||
                        (f->input && draw_one_in(t, 4) && !typical)) &&

@@ -40,12 +40,25 @@ typedef struct limits {
     int32x4_t low;
     int32x4_t high;
     int32x4_t zero;
+#if CHM_ARM_NEON
+    int16x8_t short_zero;
+    int8x8_t byte_low; /* these two apply after it */
+    int8x8_t byte_high;
+#endif
 } limits;
 
 CHM_INLINE limits limits_of(const chm_conv_params *p)
 {
-    return (limits){vdupq_n_s32(p->low - p->output_zero), vdupq_n_s32(p->high - p->output_zero),
-                    vdupq_n_s32(p->output_zero)};
+    limits bounds;
+    bounds.low = vdupq_n_s32(p->low - p->output_zero);
+    bounds.high = vdupq_n_s32(p->high - p->output_zero);
+    bounds.zero = vdupq_n_s32(p->output_zero);
+#if CHM_ARM_NEON
+    bounds.short_zero = vdupq_n_s16((int16_t)p->output_zero);
+    bounds.byte_low = vdup_n_s8((int8_t)p->low);
+    bounds.byte_high = vdup_n_s8((int8_t)p->high);
+#endif
+    return bounds;
 }
 
 /* `count` channels from `channel`, to elements of `size` bytes. */
@@ -59,11 +72,20 @@ CHM_INLINE void finish_run(const chm_block *block, limits bounds, size_t channel
     size_t pitch = block->pitch, output_pitch = block->output_pitch * size;
     for (size_t pixel = 0; pixel < pixels; pixel++) {
         chm_run x = chm_v_load(sums + pixel * pitch, 4);
-        for (int q = 0; q < CHM_QUADS; q++) {
+        for (int q = 0; q < CHM_QUADS; q++)
             x.quad[q] =
                 conv_rescale_arm128(x.quad[q], multipliers.quad[q], shifts.quad[q] & 63, how);
-            x.quad[q] = chm_v_bound(x.quad[q], bounds.low, bounds.high) + bounds.zero;
+#if CHM_ARM_NEON
+        if (how < ANY_NATIVE) { /* narrowing first leaves half as much to clamp */
+            int16x8_t y = vqmovn_high_s32(vqmovn_s32(x.quad[0]), x.quad[1]);
+            int8x8_t bytes = vqmovn_s16(vqaddq_s16(y, bounds.short_zero));
+            vst1_s8(output + pixel * output_pitch,
+                    vmin_s8(vmax_s8(bytes, bounds.byte_low), bounds.byte_high));
+            continue;
         }
+#endif
+        for (int q = 0; q < CHM_QUADS; q++)
+            x.quad[q] = chm_v_bound(x.quad[q], bounds.low, bounds.high) + bounds.zero;
         chm_v_store_some(output + pixel * output_pitch, size, x, count);
     }
 }

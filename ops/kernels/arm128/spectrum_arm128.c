@@ -103,6 +103,26 @@ CHM_INLINE fft_complex_arm128 fft_power_of_arm128(fft_complex_arm128 z)
 }
 #endif
 
+#if CHM_ARM_NEON
+static void fft_filter_arm128(uint64_t *energies, const int32_t *data, const chm_filter_term *terms,
+                              uint32_t count, uint32_t last_slot)
+{
+    uint64x2_t low[2] = {0}, high[2] = {0};
+    for (const chm_filter_term *term = terms; term < terms + count; term++) {
+        if (term->slot > last_slot)
+            continue;
+        const uint32_t *power = (const uint32_t *)data + (size_t)2 * FRAMES_ARM128 * term->slot;
+        uint32x2_t weight = vdup_n_u32(term->weight);
+#pragma GCC unroll 2
+        for (size_t i = 0; i < 2; i++) {
+            low[i] = vmlal_u32(low[i], vld1_u32(power + 2 * i), weight);
+            high[i] = vmlal_u32(high[i], vld1_u32(power + FRAMES_ARM128 + 2 * i), weight);
+        }
+    }
+    vst1q_u64(energies, vsraq_n_u64(high[0], low[0], 32));
+    vst1q_u64(energies + 2, vsraq_n_u64(high[1], low[1], 32));
+}
+#else
 /* Two frames at a time, whose four sums fit a 32-bit core's registers. */
 static void fft_filter_arm128(uint64_t *energies, const int32_t *data, const chm_filter_term *terms,
                               uint32_t count, uint32_t last_slot)
@@ -123,6 +143,7 @@ static void fft_filter_arm128(uint64_t *energies, const int32_t *data, const chm
         energies[first + 1] = high[1] + (low[1] >> 32);
     }
 }
+#endif
 
 const chm_radix_kernels chm_radix_arm128 = {FRAMES_ARM128, fft_run_other_pass_arm128};
 

@@ -17,17 +17,23 @@ typedef int32x4_t key_scores[CHM_NEON_VECTORS];
 CHM_INLINE void attention_add_pair_neon(key_scores *sums, const int16_t *key, size_t depth,
                                         const int16_t *queries, size_t vectors)
 {
+    int16x4_t pairs[KEYS];
 #pragma GCC unroll 4
-    for (size_t j = 0; j < KEYS; j++) {
-        int16x4_t pair = vcreate_s16((uint32_t)chm_load_quad(key + j * depth));
+    for (size_t j = 0; j < KEYS; j++)
+        pairs[j] = vcreate_s16((uint32_t)chm_load_quad(key + j * depth));
+#pragma GCC unroll 2
+    for (size_t v = 0; v < vectors; v += 2) {
+        int16x8_t even = vld1q_s16(queries + 4 * v), odd = vld1q_s16(queries + CHM_TILE + 4 * v);
 #pragma GCC unroll 4
-        for (size_t v = 0; v < vectors; v++)
-            sums[j][v] =
-                chm_neon_pinned(vmlal_lane_s16(sums[j][v], vld1_s16(queries + 4 * v), pair, 0));
-#pragma GCC unroll 4
-        for (size_t v = 0; v < vectors; v++)
-            sums[j][v] = chm_neon_pinned(
-                vmlal_lane_s16(sums[j][v], vld1_s16(queries + CHM_TILE + 4 * v), pair, 1));
+        for (size_t j = 0; j < KEYS; j++) {
+            int32x4_t *two = sums[j] + v;
+            two[0] = chm_neon_pinned(vmlal_lane_s16(two[0], vget_low_s16(even), pairs[j], 0));
+            if (vectors > 1)
+                two[1] = chm_neon_pinned(vmlal_high_lane_s16(two[1], even, pairs[j], 0));
+            two[0] = chm_neon_pinned(vmlal_lane_s16(two[0], vget_low_s16(odd), pairs[j], 1));
+            if (vectors > 1)
+                two[1] = chm_neon_pinned(vmlal_high_lane_s16(two[1], odd, pairs[j], 1));
+        }
     }
 }
 

@@ -33,6 +33,9 @@ CHM_INLINE void chm_neon_keep(int32_t *at, const int32x4_t *sums, bool keep_larg
         vst1q_s32(at + 4 * v, keep_larger ? vmaxq_s32(sums[v], vld1q_s32(at + 4 * v)) : sums[v]);
 }
 
+/* Whether none of 16 bytes or more is -128, so that any two of their products fit 16 bits. */
+bool chm_neon_lacks_least_byte(const int8_t *bytes, size_t count);
+
 /* Whether the products of neighbouring quads of a tile's weights may be added in 16 bits, and the
  * block has enough pixels to repay finding that out. */
 bool chm_neon_can_pair(const chm_block *block, const int8_t *weights);

@@ -10,8 +10,7 @@ enum {
     FEWEST_TO_PAIR = 4 /* pixels */
 };
 
-/* There are 16 bytes or more. */
-static bool lacks_least_byte(const int8_t *bytes, size_t count)
+bool chm_neon_lacks_least_byte(const int8_t *bytes, size_t count)
 {
     int8x16_t least = vld1q_s8(bytes + count - 16), other = least;
 #pragma GCC unroll 4
@@ -47,9 +46,9 @@ bool chm_neon_can_pair(const chm_block *block, const int8_t *weights)
     size_t depth = block->depth;
     if (block->pixels < FEWEST_TO_PAIR)
         return false;
-    return lacks_least_byte(weights, CHM_NEON_CHANNELS * depth) ||
+    return chm_neon_lacks_least_byte(weights, CHM_NEON_CHANNELS * depth) ||
            (!block->starts && !block->row_pitch &&
-            lacks_least_byte(block->input, block->pixels * depth)) ||
+            chm_neon_lacks_least_byte(block->input, block->pixels * depth)) ||
            least_weights_are_apart(weights, depth);
 }
 

@@ -13,25 +13,57 @@ enum {
 
 typedef int64_t wide_conv_pixel_sums_neon[CHM_NEON_CHANNELS];
 
+typedef int32x4_t wide_conv_run_sums_neon[CHM_NEON_VECTORS];
+
+CHM_INLINE int32x4_t add_by_lane_neon(int32x4_t sum, int16x8_t w, bool high, int16x4_t x, size_t k)
+{
+    /* A lane must be a constant even without optimisation. */
+    if (k == 0)
+        return high ? vmlal_high_lane_s16(sum, w, x, 0)
+                    : vmlal_lane_s16(sum, vget_low_s16(w), x, 0);
+    if (k == 1)
+        return high ? vmlal_high_lane_s16(sum, w, x, 1)
+                    : vmlal_lane_s16(sum, vget_low_s16(w), x, 1);
+    if (k == 2)
+        return high ? vmlal_high_lane_s16(sum, w, x, 2)
+                    : vmlal_lane_s16(sum, vget_low_s16(w), x, 2);
+    return high ? vmlal_high_lane_s16(sum, w, x, 3) : vmlal_lane_s16(sum, vget_low_s16(w), x, 3);
+}
+
+/* One element of each pixel, or four, from element `first`. */
+CHM_INLINE void wide_conv_add_steps_neon(wide_conv_run_sums_neon *sums, const int8_t *const *x,
+                                         const int8_t *w, size_t first, size_t steps,
+                                         size_t weight_size)
+{
+    int16x4_t values[WIDE_CONV_PIXELS_NEON];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < WIDE_CONV_PIXELS_NEON; i++) {
+        const int16_t *from = (const int16_t *)x[i] + first;
+        values[i] = steps == 1 ? vld1_dup_s16(from) : vld1_s16(from);
+    }
+    w += first * CHM_NEON_CHANNELS * weight_size;
+#pragma GCC unroll 8
+    for (size_t n = 0; n < 2 * steps; n++, w += 8 * weight_size) {
+        int16x8_t eight = chm_v_load_halfwords(w, weight_size);
+#pragma GCC unroll 8
+        for (size_t i = 0; i < (size_t)2 * WIDE_CONV_PIXELS_NEON; i++) {
+            int32x4_t *sum = &sums[i / 2][n % 2 * 2 + i % 2];
+            *sum = chm_neon_pinned(add_by_lane_neon(*sum, eight, i % 2, values[i / 2], n / 2));
+        }
+    }
+}
+
 /* Adds `count` products to the sums of WIDE_CONV_PIXELS_NEON pixels, in words first. */
 CHM_INLINE void wide_conv_add_run_neon(wide_conv_pixel_sums_neon *totals, const int8_t *const *x,
                                        const int8_t *w, size_t first, size_t count,
                                        size_t weight_size)
 {
-    int32x4_t sums[WIDE_CONV_PIXELS_NEON][CHM_NEON_VECTORS] = {0};
-    for (size_t k = first; k < first + count; k++) {
-#pragma GCC unroll 2
-        for (size_t v = 0; v < CHM_NEON_VECTORS; v += 2) {
-            int16x8_t eight = chm_v_load_halfwords(
-                w + (k * CHM_NEON_CHANNELS + 4 * v) * weight_size, weight_size);
-#pragma GCC unroll 4
-            for (size_t i = 0; i < WIDE_CONV_PIXELS_NEON; i++) {
-                int16_t value = ((const int16_t *)x[i])[k];
-                sums[i][v] = vmlal_n_s16(sums[i][v], vget_low_s16(eight), value);
-                sums[i][v + 1] = vmlal_high_n_s16(sums[i][v + 1], eight, value);
-            }
-        }
-    }
+    wide_conv_run_sums_neon sums[WIDE_CONV_PIXELS_NEON] = {0};
+    size_t k = first, end = first + count;
+    for (; k + 4 <= end; k += 4)
+        wide_conv_add_steps_neon(sums, x, w, k, 4, weight_size);
+    for (; k < end; k++)
+        wide_conv_add_steps_neon(sums, x, w, k, 1, weight_size);
 #pragma GCC unroll 16
     for (size_t n = 0; n < WIDE_CONV_PIXELS_NEON * CHM_NEON_VECTORS; n++) {
         int32x4_t sum = sums[n / CHM_NEON_VECTORS][n % CHM_NEON_VECTORS];
@@ -64,6 +96,25 @@ CHM_INLINE void sum_words(wide_conv_pixel_sums_neon *totals, const int8_t *const
     }
 }
 
+/* chm_narrow_sum and chm_keep_sum, two channels at a time. */
+static void wide_conv_keep_neon(const chm_block *block, int32_t *sums,
+                                wide_conv_pixel_sums_neon *totals, size_t pixels, size_t channel)
+{
+    size_t pitch = block->pitch;
+    bool keep_larger = block->keep_larger;
+    for (size_t c = 0; c < CHM_NEON_CHANNELS; c += 2) {
+        const uint8_t *drops = block->drops + channel + c;
+        int64x2_t right = vmovl_s32((int32x2_t){-(drops[0] & 63), -(drops[1] & 63)});
+        uint64x2_t bias = (uint64x2_t)vmovl_s32(vld1_s32(block->bias + channel + c));
+        int32_t *to = sums + channel + c;
+        for (size_t i = 0; i < pixels; i++, to += pitch) {
+            uint64x2_t x = (uint64x2_t)vrshlq_s64(vld1q_s64(totals[i] + c), right) + bias;
+            int32x2_t y = vqmovn_s64((int64x2_t)x);
+            vst1_s32(to, keep_larger ? vmax_s32(y, vld1_s32(to)) : y);
+        }
+    }
+}
+
 /* Up to WIDE_CONV_PIXELS_NEON pixels. The last stands in for any that are missing. */
 CHM_INLINE void wide_conv_multiply_tile_neon(const chm_block *block, size_t pixel, size_t channel,
                                              size_t weight_size)
@@ -81,10 +132,7 @@ CHM_INLINE void wide_conv_multiply_tile_neon(const chm_block *block, size_t pixe
     else
         for (size_t i = 0; i < pixels; i += 2)
             sum_words(totals + i, x + i, w, depth, weight_size);
-    for (size_t i = 0; i < pixels; i++)
-        for (size_t c = channel; c < channel + CHM_NEON_CHANNELS; c++)
-            chm_keep_sum(block, block->sums + (pixel + i) * block->pitch + c,
-                         chm_narrow_sum(block, (uint64_t)totals[i][c - channel], c));
+    wide_conv_keep_neon(block, block->sums + pixel * block->pitch, totals, pixels, channel);
 }
 
 static void wide_conv_multiply_neon(const chm_block *restrict block)

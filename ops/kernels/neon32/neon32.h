@@ -20,7 +20,6 @@ CHM_ARM128_BEGIN
 #define vmull_high_u32(a, b) vmull_u32(vget_high_u32(a), vget_high_u32(b))
 #define vmlal_high_s16(sums, a, b) vmlal_s16(sums, vget_high_s16(a), vget_high_s16(b))
 #define vmlal_high_s32(sums, a, b) vmlal_s32(sums, vget_high_s32(a), vget_high_s32(b))
-#define vmlal_high_n_s16(sums, a, n) vmlal_n_s16(sums, vget_high_s16(a), n)
 #define vmlal_high_lane_s16(sums, a, b, lane) vmlal_lane_s16(sums, vget_high_s16(a), b, lane)
 #define vqmovn_high_s32(low, x) vcombine_s16(low, vqmovn_s32(x))
 
