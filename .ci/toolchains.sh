@@ -12,6 +12,8 @@ fi
 need clang tcc musl-gcc:musl-tools qemu-system-arm qemu-aarch64:qemu-user \
     arm-none-eabi-gcc:gcc-arm-none-eabi aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu
 CC=arm-none-eabi-gcc need_header stdio.h:libnewlib-arm-none-eabi
+need arm-linux-gnueabihf-gcc:gcc-arm-linux-gnueabihf
+CC=arm-linux-gnueabihf-gcc need_header stdio.h:libc6-dev-armhf-cross
 CC=aarch64-linux-gnu-gcc need_header stdio.h:libc6-dev-arm64-cross
 need_by stat /usr/share/i18n/locales/de_DE:locales
 python_tools toolchains test/toolchains/requirements.txt
@@ -93,6 +95,12 @@ aarch64_without_vectors() {
     tuned_for arm64 | compare "$1" portable ports/emulate.sh aarch64
 }
 
+# The flags name a unit without NEON, and blobs for the DSP kernels have to be repacked.
+armhf_unoptimised() {
+    arm-linux-gnueabihf-gcc -O0 -mfpu=vfpv4-d16 -fstack-protector-all -static "${hosted[@]}" -o "$work/$1"
+    tuned_for 'arm64|cortex-m4' | compare "$1" neon ports/emulate.sh armhf
+}
+
 older_gcc() {
     $old_gcc -Og "${hosted[@]}" -o "$work/$1"
     tuned_for x86-64 | compare "$1" avx2
@@ -151,7 +159,8 @@ for step in json.load(sys.stdin):
 }
 
 checks=(m4_instrumented m4_small_with_lto m55_with_clang m55_barely_optimised
-    aarch64_without_vectors older_gcc musl webassembly plain_c11 big_endian german_locale macos)
+    aarch64_without_vectors armhf_unoptimised older_gcc musl webassembly plain_c11 big_endian
+    german_locale macos)
 (($# == 0)) || checks=("$@")
 TIMEFORMAT='    %0U s of user time, %0S of system time'
 for check in "${checks[@]}"; do

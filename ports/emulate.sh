@@ -22,6 +22,7 @@ case ${1:-} in
 cortex-m4 | cortex-m0plus) qemu=(qemu-system-arm -M mps2-an386) ;;
 cortex-m55) qemu=(qemu-system-arm -M mps3-an547) ;;
 rv32imac) qemu=(qemu-system-riscv32 -M virt -bios none) ;;
+armhf) on_linux qemu-arm cortex-a7 "${@:2}" ;;
 aarch64) on_linux qemu-aarch64 cortex-a76 "${@:2}" ;;
 rv64gcv) on_linux qemu-riscv64 rv64,v=true,vext_spec=v1.0,vlen=128 "${@:2}" ;;
 *) echo "usage: $0 TARGET PROGRAM [ARGUMENT]..." >&2 && exit 2 ;;

@@ -8,7 +8,8 @@ declare -A host_options=([host-O0]='-Doptimization=0' [host-fast-math]='-Dc_args
 
 targets=("$@")
 if (($# == 0)); then
-    targets=(cortex-m4 cortex-m55 cortex-m0plus rv32imac rv64gcv aarch64 host-O0 host-fast-math)
+    targets=(cortex-m4 cortex-m55 cortex-m0plus rv32imac rv64gcv armhf aarch64 host-O0
+        host-fast-math)
 fi
 options=(-Dwerror=true)
 if [[ -n ${REFERENCE_DATA:-} ]]; then
@@ -42,6 +43,7 @@ for target in "${targets[@]}"; do
         need clang-19
         need_tools qemu-riscv64:qemu-user riscv64-linux-gnu libc6-dev-riscv64-cross
         ;;
+    armhf) need_tools qemu-arm:qemu-user arm-linux-gnueabihf libc6-dev-armhf-cross ;;
     aarch64) need_tools qemu-aarch64:qemu-user aarch64-linux-gnu libc6-dev-arm64-cross ;;
     host-O0 | host-fast-math) ;;
     *) fail "no target '$target'; see ports/cross" ;;

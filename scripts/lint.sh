@@ -41,7 +41,9 @@ check 'clang-tidy for Python' tidy -- -std=c11 -I. -Iinclude -isystem "$(python_
     -Wall -Wextra -Wpedantic -Wshadow < <(sources '*.c' | grep '^python/')
 check 'clang-tidy for Cortex-M' tidy_for 'cortex-m|dsp|helium|arm128' \
     --target=arm-none-eabi -mcpu=cortex-m55 -mfloat-abi=hard
-check 'clang-tidy for AArch64' tidy_for 'neon|neondot|arm128' --target=aarch64-linux-gnu
+check 'clang-tidy for AArch64' tidy_for 'neon|neondot|neoni8mm|arm128' --target=aarch64-linux-gnu
+check 'clang-tidy for 32-bit NEON' tidy_for 'neon32' --target=arm-linux-gnueabihf -mfpu=neon \
+    -fhosted -nostdlibinc
 check 'clang-tidy for RISC-V' tidy_for 'riscv|scalar' --target=riscv32-unknown-elf
 check 'clang-tidy for Thumb-1' tidy_for scalar --target=arm-none-eabi -mcpu=cortex-m0plus
 

@@ -17,6 +17,15 @@ declare -A most_per_mac=([waveformer]=2.0 [asvspoof]=2.0 [resnet8]=2.0 [kws]=2.2
 # On the Cortex-M4: a quarter more than waveformer takes.
 declare -A most_instructions=([waveformer_small]=553000000)
 
+# With 32-bit NEON: a third of what the DSP kernels of 1.0.0 take there, tuned for the Cortex-M4.
+declare -A most_neon32_instructions=([waveformer]=146300000 [asvspoof]=120700000 [resnet8]=4845000)
+
+# On AArch64: the share of NEON's instructions that dot products take, and i8mm's share of theirs.
+# A matrix product has nothing to gain on the single rows of anomaly detection.
+most_dot_share=0.7
+most_usual_i8mm_share=0.99
+declare -A most_i8mm_share=([ad]=1.02)
+
 # With RISC-V vectors: a third of what portable C takes at 128 bits, as clang 19 vectorises it.
 declare -A most_rvv_instructions=([waveformer]=87000000 [asvspoof]=80000000 [resnet8]=3470000)
 

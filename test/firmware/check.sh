@@ -109,15 +109,24 @@ with_vectors() {
     QEMU_CPU=rv64,v=true,vext_spec=v1.0,vlen=$1,rvv_ta_all_1s=true,rvv_ma_all_1s=true "${@:2}"
 }
 
-# check_vector_model MODEL BITS
-check_vector_model() {
-    local result instructions
-    run "$1" with_vectors "$2" emulate "$programs/$1"
+# check_linux_model MODEL BACKEND LIMIT [VECTOR_BITS]: leaves the count in `instructions`.
+check_linux_model() {
+    local result
+    run "$1" emulate "$programs/$1"
     instructions=$(value kilo_instructions "$result")000
-    row "$1" "$(value backend "$result") $2" "$(value hash "$result")" "$instructions" \
+    row "$1" "$(value backend "$result") ${4:-}" "$(value hash "$result")" "$instructions" \
         "$(awk "BEGIN { printf \"%.3f\", $instructions / $(figure "$1" executed_macs) }")"
-    [[ $(value backend "$result") == rvv ]] || fault "$1 does not run on the vector kernels"
-    at_most "$1's instructions" "$instructions" "${most_rvv_instructions[$1]:-}"
+    [[ $(value backend "$result") == "$2" ]] || fault "$1 does not run on $2"
+    at_most "$1's instructions on $2" "$instructions" "$3"
+}
+
+# check_aarch64_model MODEL: each processor adds instructions that must pay.
+check_aarch64_model() {
+    local instructions
+    QEMU_CPU=cortex-a53 check_linux_model "$1" neon ''
+    QEMU_CPU=cortex-a76 check_linux_model "$1" neon-dot "$most_dot_share * $instructions"
+    QEMU_CPU=$with_i8mm check_linux_model "$1" neon-i8mm \
+        "${most_i8mm_share[$1]:-$most_usual_i8mm_share} * $instructions"
 }
 
 # figure MODEL KEY: from inspect.
@@ -279,18 +288,29 @@ rv64gcv)
     row Model 'Back end' Hash Instructions 'Per MAC'
     for bits in 128 256; do
         for model in "${models[@]}"; do
-            check_vector_model "$model" $bits
+            with_vectors $bits check_linux_model "$model" rvv "${most_rvv_instructions[$model]:-}" $bits
         done
     done
     ;;
-aarch64)
-    check_kernels 60
+armhf)
+    check_kernels 30
     check_resampler
-    # One without dot products, and one with.
-    for cpu in cortex-a53 cortex-a76; do
-        for model in "${models[@]}"; do
-            QEMU_CPU=$cpu check_hosted_model "$model" emulate "$programs/$model"
-        done
+    row Model 'Back end' Hash Instructions 'Per MAC'
+    for model in "${models[@]}"; do
+        check_linux_model "$model" neon "${most_neon32_instructions[$model]:-}"
+    done
+    # Here a NEON instruction would end the program.
+    QEMU_CPU=cortex-a7,neon=off check_kernels 8
+    QEMU_CPU=cortex-a7,neon=off check_linux_model waveformer dsp ''
+    ;;
+aarch64)
+    # Without SVE, so that the C library is the same on all three.
+    with_i8mm=max,sve=off
+    QEMU_CPU=$with_i8mm check_kernels 40
+    check_resampler
+    row Model 'Back end' Hash Instructions 'Per MAC'
+    for model in "${models[@]}"; do
+        check_aarch64_model "$model"
     done
     ;;
 *)
