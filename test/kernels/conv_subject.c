@@ -148,9 +148,10 @@ static void draw_weights(trial *t, const chm_conv_params *p, chimera_type type, 
     for (uint32_t i = 0; light && i < filters * depth; i++)
         chm_put(weights, type, i, chm_get(weights, type, i) / divisor);
     /* Most quantisers stop at -127, and some kernels have a quicker way for that. */
-    int8_t *bytes = type == CHIMERA_INT8 && (typical || draw_one_in(t, 2)) ? weights : NULL;
-    for (uint32_t i = 0; bytes && i < filters * depth; i++)
-        bytes[i] = (int8_t)(bytes[i] + (bytes[i] == INT8_MIN));
+    bool symmetric = type == CHIMERA_INT8 && (typical || draw_one_in(t, 2));
+    for (uint32_t i = 0; symmetric && i < filters * depth; i++)
+        if (chm_get(weights, type, i) == INT8_MIN)
+            chm_put(weights, type, i, -INT8_MAX);
     for (uint32_t i = 0; (used < period || end < depth) && i < filters * depth; i++) {
         uint32_t k = i / tile * p->tiling.depth % depth + i % p->tiling.depth;
         if (k % period >= used || k >= end)
