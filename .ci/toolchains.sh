@@ -15,6 +15,8 @@ CC=arm-none-eabi-gcc need_header stdio.h:libnewlib-arm-none-eabi
 need arm-linux-gnueabihf-gcc:gcc-arm-linux-gnueabihf
 CC=arm-linux-gnueabihf-gcc need_header stdio.h:libc6-dev-armhf-cross
 CC=aarch64-linux-gnu-gcc need_header stdio.h:libc6-dev-arm64-cross
+need clang-19 riscv64-linux-gnu-gcc:gcc-riscv64-linux-gnu
+CC=riscv64-linux-gnu-gcc need_header stdio.h:libc6-dev-riscv64-cross
 need_by stat /usr/share/i18n/locales/de_DE:locales
 python_tools toolchains test/toolchains/requirements.txt
 zig=$(python -c 'import ziglang; print(ziglang.__path__[0])')/zig
@@ -101,6 +103,18 @@ armhf_unoptimised() {
     tuned_for 'arm64|cortex-m4' | compare "$1" neon ports/emulate.sh armhf
 }
 
+riscv_vectors() {
+    clang-19 --target=riscv64-linux-gnu -march=rv64gcv -O1 -fstack-protector-all -static \
+        "${hosted[@]}" -o "$work/$1"
+    { tuned_for arm64 && printf '%s\n' test/compatibility/version-1/*.chm; } | sort -u |
+        compare "$1" rvv ports/emulate.sh rv64gcv
+}
+
+riscv_without_intrinsics() {
+    riscv64-linux-gnu-gcc -march=rv64gcv -Og -static "${hosted[@]}" -o "$work/$1"
+    tuned_for generic | compare "$1" portable ports/emulate.sh rv64gcv
+}
+
 older_gcc() {
     $old_gcc -Og "${hosted[@]}" -o "$work/$1"
     tuned_for x86-64 | compare "$1" avx2
@@ -160,7 +174,7 @@ for step in json.load(sys.stdin):
 
 checks=(m4_instrumented m4_small_with_lto m55_with_clang m55_barely_optimised
     aarch64_without_vectors armhf_unoptimised older_gcc musl webassembly plain_c11 big_endian
-    german_locale macos)
+    german_locale macos riscv_vectors riscv_without_intrinsics)
 (($# == 0)) || checks=("$@")
 TIMEFORMAT='    %0U s of user time, %0S of system time'
 for check in "${checks[@]}"; do

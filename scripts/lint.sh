@@ -3,7 +3,7 @@
 source scripts/common.sh
 
 need_compiler
-need clang-format clang-tidy shellcheck pkg-config
+need clang-format clang-tidy clang-tidy-19 shellcheck pkg-config
 need_header criterion/criterion.h:libcriterion-dev
 configure "$BUILD" -Dtests=enabled
 python_tools lint scripts/lint-requirements.txt
@@ -12,7 +12,7 @@ need_header "$(python_headers)/Python.h:python3-dev"
 
 # tidy ARGUMENT...: checks the files named on standard input.
 tidy() {
-    xargs -I{} -P "$(getconf _NPROCESSORS_ONLN)" clang-tidy --quiet {} "$@" 2>&1 |
+    xargs -I{} -P "$(getconf _NPROCESSORS_ONLN)" "${TIDY:-clang-tidy}" --quiet {} "$@" 2>&1 |
         sed -E '/^[0-9]+ warnings? generated/d'
 }
 
@@ -45,6 +45,12 @@ check 'clang-tidy for AArch64' tidy_for 'neon|neondot|neoni8mm|arm128' --target=
 check 'clang-tidy for 32-bit NEON' tidy_for 'neon32' --target=arm-linux-gnueabihf -mfpu=neon \
     -fhosted -nostdlibinc
 check 'clang-tidy for RISC-V' tidy_for 'riscv|scalar' --target=riscv32-unknown-elf
+# Their intrinsics count as declared where they are used.
+tidy_rvv() {
+    sources '*_rvv.c' | TIDY=clang-tidy-19 tidy --checks=-bugprone-reserved-identifier -- \
+        -std=c11 -ffreestanding -I. -Iinclude --target=riscv64-linux-gnu -march=rv64gcv
+}
+check 'clang-tidy for RISC-V vectors' tidy_rvv
 check 'clang-tidy for Thumb-1' tidy_for scalar --target=arm-none-eabi -mcpu=cortex-m0plus
 
 ((${#failed[@]} == 0)) || fail "lint failed: ${failed[*]}"

@@ -27,7 +27,7 @@ most_usual_i8mm_share=0.99
 declare -A most_i8mm_share=([ad]=1.02)
 
 # With RISC-V vectors: a third of what portable C takes at 128 bits, as clang 19 vectorises it.
-declare -A most_rvv_instructions=([waveformer]=87000000 [asvspoof]=80000000 [resnet8]=3470000)
+declare -A most_rvv_instructions=([waveformer]=85000000 [asvspoof]=80000000 [resnet8]=3470000)
 
 # Arena, inputs and outputs together: three quarters of TFLite Micro's arena.
 declare -A most_memory=([kws]=18000 [vww]=77000 [resnet8]=41000)
