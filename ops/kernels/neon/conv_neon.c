@@ -39,26 +39,40 @@ CHM_INLINE void add_two(int32x4_t *sums, int8x16_t x, int8x16_t w, int8x16_t nex
         : [x] "w"(x), [w] "w"(w), [next_x] "w"(next_x), [next_w] "w"(next_w));
 }
 
-/* One quad of each window, or two whose products are added while they have 16 bits. */
-CHM_INLINE void add_quads_neon(partial_sums *sums, const uint8_t *const *x, size_t k,
-                               const int8_t *w, size_t pixels, bool two)
+/* One quad or two from any address, each in every element of a vector. Moves `x` past them. */
+CHM_INLINE int8x16x2_t take_quads_neon(const uint8_t **x, bool two)
 {
-    int8x16_t quads[CONV_PIXELS_NEON][2];
+    int8x16x2_t quads;
+    __asm__("ld1r {%0.4s}, [%1], #4" : "=w"(quads.val[0]), "+r"(*x) : : "memory");
+    quads.val[1] = quads.val[0];
+    if (two)
+        __asm__("ld1r {%0.4s}, [%1], #4" : "=w"(quads.val[1]), "+r"(*x) : : "memory");
+    return quads;
+}
+
+/* One quad of each window, or two whose products are added while they have 16 bits. */
+CHM_INLINE void add_quads_neon(partial_sums *sums, const uint8_t **x, const int8_t *w,
+                               size_t pixels, bool two)
+{
+    int8x16x2_t quads[CONV_PIXELS_NEON];
+    int8x16_t weights[2][CHM_NEON_VECTORS];
 #pragma GCC unroll 2
-    for (size_t i = 0; i < pixels; i++) {
-        quads[i][0] = chm_neon_spread_quad(x[i] + k);
-        quads[i][1] = chm_neon_spread_quad(x[i] + k + 4 * two);
+    for (size_t i = 0; i < pixels; i++)
+        quads[i] = take_quads_neon(x + i, two);
+#pragma GCC unroll 4
+    for (size_t v = 0; v < CHM_NEON_VECTORS; v++) {
+        weights[0][v] = vld1q_s8(w + 16 * v);
+        weights[1][v] = vld1q_s8(w + 16 * v + CHM_NEON_TILE_BYTES * two);
     }
 #pragma GCC unroll 4
     for (size_t v = 0; v < CHM_NEON_VECTORS; v++) {
-        int8x16_t first = vld1q_s8(w + 16 * v);
-        int8x16_t second = vld1q_s8(w + 16 * v + CHM_NEON_TILE_BYTES * two);
 #pragma GCC unroll 2
         for (size_t i = 0; i < pixels; i++) {
             if (two)
-                add_two(&sums[i][2 * v], quads[i][0], first, quads[i][1], second);
+                add_two(&sums[i][2 * v], quads[i].val[0], weights[0][v], quads[i].val[1],
+                        weights[1][v]);
             else
-                add_one(&sums[i][2 * v], quads[i][0], first);
+                add_one(&sums[i][2 * v], quads[i].val[0], weights[0][v]);
         }
     }
 }
@@ -72,11 +86,14 @@ CHM_INLINE void conv_multiply_tile_neon(const chm_block *block, size_t pixel, si
     chm_window_rows window = chm_rows_of(block);
     partial_sums sums[CONV_PIXELS_NEON] = {0};
     for (size_t row = 0; row < window.count; row++) {
-        size_t k = row * window.pitch, end = k + window.bytes;
-        for (; paired && k + 8 <= end; k += 8, w += 2 * CHM_NEON_TILE_BYTES)
-            add_quads_neon(sums, x, k, w, pixels, true);
-        for (; k < end; k += 4, w += CHM_NEON_TILE_BYTES)
-            add_quads_neon(sums, x, k, w, pixels, false);
+        const int8_t *end = w + window.bytes / 4 * CHM_NEON_TILE_BYTES;
+        for (size_t left = paired ? window.bytes / 8 : 0; left;
+             left--, w += 2 * CHM_NEON_TILE_BYTES)
+            add_quads_neon(sums, x, w, pixels, true);
+        for (; w != end; w += CHM_NEON_TILE_BYTES)
+            add_quads_neon(sums, x, w, pixels, false);
+        for (size_t i = 0; row + 1 < window.count && i < pixels; i++)
+            x[i] += (ptrdiff_t)window.pitch - (ptrdiff_t)window.bytes;
     }
 #pragma GCC unroll 2
     for (size_t i = 0; i < pixels; i++) {
