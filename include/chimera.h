@@ -10,8 +10,9 @@
  * while a model uses it. Models may share a blob across threads; one model serves one thread at a
  * time. Text returned by any call lives in the blob or in the library.
  *
- * In an optimised build, a call takes at most 64 KB of stack on x86-64 and AArch64 and 2 KB on a
- * Cortex-M, besides what your hook and custom kernels take. */
+ * In an optimised build, a call takes at most 64 KB of stack on x86-64, AArch64, 32-bit Arm Linux
+ * and RISC-V with vectors, and 2 KB on a Cortex-M, besides what your hook and custom kernels take.
+ */
 #ifndef CHIMERA_H
 #define CHIMERA_H
 
@@ -192,8 +193,9 @@ typedef struct chimera_progress {
 } chimera_progress;
 
 /* Called on the thread of chimera_run after each slice of work or, with threads, each group of
- * slices. On x86-64 and AArch64, slices run in batches of up to 17 million MACs, and their calls
- * follow the batch. Anything but 0 cancels the run, which leaves outputs and state unspecified. */
+ * slices. On x86-64, AArch64, 32-bit Arm Linux and RISC-V with vectors, slices run in batches of up
+ * to 17 million MACs, and their calls follow the batch. Anything but 0 cancels the run, which
+ * leaves outputs and state unspecified. */
 typedef int chimera_hook(void *context, const chimera_progress *progress);
 
 /* Must call task(argument, i) once for each i below `count`, on any threads, and return when all

@@ -17,7 +17,7 @@ declare -A most_per_mac=([waveformer]=2.0 [asvspoof]=2.0 [resnet8]=2.0 [kws]=2.2
 # On the Cortex-M4: a quarter more than waveformer takes.
 declare -A most_instructions=([waveformer_small]=553000000)
 
-# With 32-bit NEON: a third of what the DSP kernels of 1.0.0 take there, tuned for the Cortex-M4.
+# With 32-bit NEON: a third of what the DSP kernels take there, at commit 7469b08.
 declare -A most_neon32_instructions=([waveformer]=146300000 [asvspoof]=120700000 [resnet8]=4845000)
 
 # On AArch64: the share of NEON's instructions that dot products take, and i8mm's share of theirs.
