@@ -17,9 +17,10 @@ SECTIONS
     } > RAM AT > CONSTANTS
     board_data_image = LOADADDR(.data);
 
+    /* Without AT, it would follow the data's image, where a loader would write its zeros. */
     .bss (NOLOAD) : {
         board_bss_start = .;
         *(.bss .bss.* .sbss .sbss.* COMMON)
         board_bss_end = .;
-    } > RAM
+    } > RAM AT > RAM
 }
