@@ -62,6 +62,9 @@ typedef struct chm_attention_kernels {
 } chm_attention_kernels;
 
 void chm_rotate_portable(const chm_head_rows *rows, int16_t *rotated);
+void chm_weigh_portable(const chm_tile *tile);
+void chm_finish_attention_portable(const chm_tile *tile, const int32_t *multipliers, void *y,
+                                   uint32_t stride, bool is_int16);
 
 extern const chm_attention_kernels chm_attention_portable;
 

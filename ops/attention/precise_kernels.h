@@ -68,6 +68,8 @@ typedef struct chm_precise_kernels {
 
 extern const chm_precise_kernels chm_precise_portable;
 
+void chm_pack_keys_portable(const chm_panel_source *keys, int16_t *panel);
+void chm_pack_values_portable(const chm_panel_source *values, int16_t *panel);
 uint32_t chm_scale_query_portable(const int16_t *q, size_t size, int32_t gain, int16_t *x);
 int32_t chm_score_row_portable(int32_t *scores, const int32_t *mask, size_t count, uint32_t shift);
 uint32_t chm_exponentiate_portable(const int32_t *scores, size_t count, int32_t top,

@@ -7,7 +7,7 @@
 
 extern const chm_attention_kernels chm_attention_avx512, chm_attention_avxvnni, chm_attention_avx2,
     chm_attention_neoni8mm, chm_attention_neondot, chm_attention_neon, chm_attention_helium,
-    chm_attention_dsp, chm_attention_rvv;
+    chm_attention_dsp, chm_attention_scalar, chm_attention_rvv;
 
 static inline const chm_attention_kernels *chm_attention_kernels_for(chm_backend backend)
 {
@@ -37,13 +37,17 @@ static inline const chm_attention_kernels *chm_attention_kernels_for(chm_backend
 #if CHM_ARM_DSP
         {CHM_DSP, &chm_attention_dsp},
 #endif
+#if CHM_ANY_SCALAR
+        {CHM_SCALAR, &chm_attention_scalar},
+#endif
         {CHM_PORTABLE, &chm_attention_portable},
     };
     return chm_find_variant(variants, backend);
 }
 
 extern const chm_precise_kernels chm_precise_avx512, chm_precise_avxvnni, chm_precise_avx2,
-    chm_precise_neondot, chm_precise_neon, chm_precise_helium, chm_precise_dsp, chm_precise_rvv;
+    chm_precise_neondot, chm_precise_neon, chm_precise_helium, chm_precise_dsp, chm_precise_scalar,
+    chm_precise_rvv;
 
 static inline const chm_precise_kernels *chm_precise_kernels_for(chm_backend backend)
 {
@@ -69,6 +73,9 @@ static inline const chm_precise_kernels *chm_precise_kernels_for(chm_backend bac
 #endif
 #if CHM_ARM_DSP
         {CHM_DSP, &chm_precise_dsp},
+#endif
+#if CHM_ANY_SCALAR
+        {CHM_SCALAR, &chm_precise_scalar},
 #endif
         {CHM_PORTABLE, &chm_precise_portable},
     };

@@ -85,7 +85,7 @@ static void attention_pack_values_portable(const chm_tile *tile, const int8_t *v
     }
 }
 
-static void attention_weigh_portable(const chm_tile *tile)
+void chm_weigh_portable(const chm_tile *tile)
 {
     const chm_attention_params *p = tile->params;
     size_t keys = p->heads.keys;
@@ -132,8 +132,8 @@ static void attention_mix_portable(const chm_tile *tile)
     }
 }
 
-static void attention_finish_portable(const chm_tile *tile, const int32_t *multipliers, void *y,
-                                      uint32_t stride, bool is_int16)
+void chm_finish_attention_portable(const chm_tile *tile, const int32_t *multipliers, void *y,
+                                   uint32_t stride, bool is_int16)
 {
     const chm_attention_params *p = tile->params;
     size_t size = p->heads.value_size;
@@ -151,5 +151,5 @@ static void attention_finish_portable(const chm_tile *tile, const int32_t *multi
 }
 
 const chm_attention_kernels chm_attention_portable = {
-    chm_rotate_portable,      attention_score_portable, attention_pack_values_portable,
-    attention_weigh_portable, attention_mix_portable,   attention_finish_portable};
+    chm_rotate_portable, attention_score_portable, attention_pack_values_portable,
+    chm_weigh_portable,  attention_mix_portable,   chm_finish_attention_portable};

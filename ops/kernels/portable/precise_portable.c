@@ -1,12 +1,12 @@
 /* Panels have groups of 1. */
 #include "ops/attention/precise_kernels.h"
 
-static void precise_pack_keys_portable(const chm_panel_source *keys, int16_t *panel)
+void chm_pack_keys_portable(const chm_panel_source *keys, int16_t *panel)
 {
     chm_pack_key_groups(keys, panel, 1);
 }
 
-static void precise_pack_values_portable(const chm_panel_source *values, int16_t *panel)
+void chm_pack_values_portable(const chm_panel_source *values, int16_t *panel)
 {
     chm_pack_value_groups(values, panel, 1);
 }
@@ -61,8 +61,8 @@ uint32_t chm_scale_weights_portable(int16_t *weights, size_t count, int32_t gain
 }
 
 const chm_precise_kernels chm_precise_portable = {chm_rotate_portable,
-                                                  precise_pack_keys_portable,
-                                                  precise_pack_values_portable,
+                                                  chm_pack_keys_portable,
+                                                  chm_pack_values_portable,
                                                   chm_scale_query_portable,
                                                   precise_multiply_portable,
                                                   chm_score_row_portable,
