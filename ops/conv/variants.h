@@ -95,7 +95,7 @@ static inline const chm_conv_kernels *chm_depthwise_kernels_for(chm_backend back
 }
 
 extern const chm_conv_kernels chm_wide_conv_avx512, chm_wide_conv_avxvnni, chm_wide_conv_avx2,
-    chm_wide_conv_neon, chm_wide_conv_helium, chm_wide_conv_rvv;
+    chm_wide_conv_neon, chm_wide_conv_helium, chm_wide_conv_rvv, chm_wide_conv_scalar;
 
 static inline const chm_conv_kernels *chm_wide_conv_kernels_for(chm_backend backend)
 {
@@ -116,13 +116,17 @@ static inline const chm_conv_kernels *chm_wide_conv_kernels_for(chm_backend back
 #if CHM_ARM_MVE
         {CHM_HELIUM, &chm_wide_conv_helium},
 #endif
+#if CHM_ANY_SCALAR
+        {CHM_SCALAR, &chm_wide_conv_scalar},
+#endif
         {CHM_PORTABLE, &chm_wide_conv_portable},
     };
     return chm_find_variant(variants, backend);
 }
 
 extern const chm_conv_kernels chm_wide_depthwise_avx512, chm_wide_depthwise_avxvnni,
-    chm_wide_depthwise_avx2, chm_wide_depthwise_arm128, chm_wide_depthwise_rvv;
+    chm_wide_depthwise_avx2, chm_wide_depthwise_arm128, chm_wide_depthwise_rvv,
+    chm_wide_depthwise_scalar;
 
 static inline const chm_conv_kernels *chm_wide_depthwise_kernels_for(chm_backend backend)
 {
@@ -139,6 +143,9 @@ static inline const chm_conv_kernels *chm_wide_depthwise_kernels_for(chm_backend
 #endif
 #if CHM_ARM128
         {CHM_ARM128_BACKEND, &chm_wide_depthwise_arm128},
+#endif
+#if CHM_ANY_SCALAR
+        {CHM_SCALAR, &chm_wide_depthwise_scalar},
 #endif
         {CHM_PORTABLE, &chm_wide_depthwise_portable},
     };

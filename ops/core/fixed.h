@@ -56,7 +56,24 @@ static inline int32_t chm_wrap_subtract(int32_t a, int32_t b)
 /* a * b / 2^32, rounded down. */
 static inline int32_t chm_high_product(int32_t a, int32_t b)
 {
+#if defined(__thumb__) && !defined(__thumb2__)
+    /* Thumb-1 has no long multiply, and the compiler's helper multiplies 64 bits by 64. */
+    const int32_t a_low = a & 0xFFFF, a_high = a >> 16, b_low = b & 0xFFFF, b_high = b >> 16;
+    const int32_t one = a_high * b_low + (int32_t)((uint32_t)a_low * (uint32_t)b_low >> 16);
+    const int32_t other = a_low * b_high + (one & 0xFFFF);
+    return a_high * b_high + (one >> 16) + (other >> 16);
+#else
     return (int32_t)((int64_t)a * b >> 32);
+#endif
+}
+
+static inline int64_t chm_long_product(int32_t a, int32_t b)
+{
+#if defined(__thumb__) && !defined(__thumb2__)
+    return (int64_t)((uint64_t)chm_high_product(a, b) << 32 | ((uint32_t)a * (uint32_t)b));
+#else
+    return (int64_t)a * b;
+#endif
 }
 
 static inline int64_t chm_wrap_add64(int64_t a, int64_t b)
@@ -93,7 +110,7 @@ typedef struct chm_factor {
  * and a rounding shift, which every target has. */
 static inline int64_t chm_rescale(int32_t x, chm_factor factor)
 {
-    return chm_round_shift((int64_t)x * factor.multiplier, factor.shift & 63);
+    return chm_round_shift(chm_long_product(x, factor.multiplier), factor.shift & 63);
 }
 
 /* TFLite's rule for the same factor: a rounded Q31 product, then a shift with ties away from 0. */
@@ -102,7 +119,7 @@ static inline int32_t chm_rescale_tflite(int32_t x, chm_factor factor)
     uint32_t shift = factor.shift & 63;
     if (shift < 31)
         x = (int32_t)((uint32_t)x << (31 - shift));
-    int64_t high = chm_round_shift((int64_t)x * factor.multiplier, 31);
+    int64_t high = chm_round_shift(chm_long_product(x, factor.multiplier), 31);
     return chm_saturate32(shift > 31 ? chm_round_shift(high - (high < 0), shift - 31) : high);
 }
 

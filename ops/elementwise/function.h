@@ -41,7 +41,7 @@ static inline int32_t chm_segment_value(const int32_t *segment, size_t segments,
     int32_t y = *segment;
     while (degree--) {
         segment += segments;
-        y = chm_wrap_add((int32_t)((int64_t)y * t >> 31), *segment);
+        y = chm_wrap_add((int32_t)(chm_long_product(y, t) >> 31), *segment);
     }
     return y;
 }

@@ -7,7 +7,7 @@
 /* a * b / 2^31 to nearest, ties upward, saturated. */
 static inline int32_t chm_times_q31(int32_t a, int32_t b)
 {
-    return chm_saturate32(chm_round_shift((int64_t)a * b, 31));
+    return chm_saturate32(chm_round_shift(chm_long_product(a, b), 31));
 }
 
 /* x / 2^shift to nearest, ties away from 0, for a shift of 0 to 63. */

@@ -15,7 +15,8 @@ static int32_t divide(int32_t a, int32_t b, uint32_t shift)
 
 static int64_t choose(int32_t a, int32_t b, const chm_binary_rule *rule)
 {
-    int64_t left = (int64_t)a * rule->multipliers[0], right = (int64_t)b * rule->multipliers[1];
+    int64_t left = chm_long_product(a, rule->multipliers[0]),
+            right = chm_long_product(b, rule->multipliers[1]);
     switch (rule->combination) {
     case CHM_COMBINE_MAX:
         return left > right ? left : right;
@@ -37,12 +38,12 @@ static void binary_combine_portable(int32_t *out, const int32_t *a, const int32_
 {
     if (rule.combination == CHM_COMBINE_ADD)
         for (size_t i = 0; i < count; i++)
-            out[i] = chm_round_saturate(chm_wrap_add64((int64_t)a[i] * rule.multipliers[0],
-                                                       (int64_t)b[i] * rule.multipliers[1]),
+            out[i] = chm_round_saturate(chm_wrap_add64(chm_long_product(a[i], rule.multipliers[0]),
+                                                       chm_long_product(b[i], rule.multipliers[1])),
                                         rule.shift);
     else if (rule.combination == CHM_COMBINE_MUL)
         for (size_t i = 0; i < count; i++)
-            out[i] = chm_round_saturate((int64_t)a[i] * b[i], rule.shift);
+            out[i] = chm_round_saturate(chm_long_product(a[i], b[i]), rule.shift);
     else if (rule.combination == CHM_COMBINE_DIV)
         for (size_t i = 0; i < count; i++)
             out[i] = divide(a[i], b[i], rule.shift);

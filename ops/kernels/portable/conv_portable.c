@@ -91,7 +91,7 @@ static void finish_bytes_portable(const chm_block *block, uint32_t channel)
     int8_t *output = (int8_t *)block->output + channel;
     size_t pitch = block->pitch, output_pitch = block->output_pitch;
     for (size_t pixel = 0, pixels = block->pixels; pixel < pixels; pixel++) {
-        uint64_t product = (uint64_t)((int64_t)sums[pixel * pitch] * multiplier);
+        uint64_t product = (uint64_t)chm_long_product(sums[pixel * pitch], multiplier);
         product += half - ((uint32_t)(product >> 32) & less);
         int32_t value = (int32_t)(product >> 32) >> (shift - 32);
         output[pixel * output_pitch] = (int8_t)(chm_clamp(value, low, high) + zero);

@@ -18,7 +18,7 @@ static int64_t softmax_dot_portable(const int32_t *a, const int32_t *b, uint32_t
 {
     int64_t sum = 0;
     for (uint32_t i = 0; i < count; i++)
-        sum = chm_wrap_add64(sum, (int64_t)a[i] * b[i]);
+        sum = chm_wrap_add64(sum, chm_long_product(a[i], b[i]));
     return sum;
 }
 

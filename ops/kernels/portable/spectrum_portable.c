@@ -62,7 +62,8 @@ CHM_INLINE fft_complex_portable fft_times_portable(fft_complex_portable z,
 
 CHM_INLINE fft_complex_portable fft_power_of_portable(fft_complex_portable z)
 {
-    uint64_t power = (uint64_t)((int64_t)z.re * z.re) + (uint64_t)((int64_t)z.im * z.im);
+    uint64_t power =
+        (uint64_t)chm_long_product(z.re, z.re) + (uint64_t)chm_long_product(z.im, z.im);
     return (fft_complex_portable){(int32_t)(uint32_t)power, (int32_t)(uint32_t)(power >> 32)};
 }
 

@@ -50,7 +50,8 @@ CHM_INLINE void four_dots(const chm_block *block, size_t pixel, uint32_t channel
 #pragma GCC unroll 4
         for (size_t c = 0; c < 4; c++, w += weight_size) {
             int32_t weight = wide_conv_element_portable(w, weight_size, 0);
-            sums[c] += (uint64_t)(input_size == 2 ? value * weight : (int64_t)value * weight);
+            sums[c] +=
+                (uint64_t)(input_size == 2 ? value * weight : chm_long_product(value, weight));
         }
     }
 #pragma GCC unroll 4

@@ -19,7 +19,7 @@ static void words_narrow_portable(void *out, uint32_t size, const int32_t *words
     const chm_narrowing rule = *narrowing;
     uint32_t shift = rule.factor.shift & 63;
     for (size_t i = 0; i < count; i++) {
-        int64_t product = (int64_t)words[i] * rule.factor.multiplier;
+        int64_t product = chm_long_product(words[i], rule.factor.multiplier);
         int32_t value =
             shift > 32 ? round_high(product, shift) : chm_round_saturate(product, shift);
         value = chm_wrap_add(chm_bound(value, rule.low, rule.high), rule.zero);

@@ -60,11 +60,10 @@ CHM_OWN_FRAME static void mix_listed(const weighted_key *key, const weighted_key
         sums[i] = (uint32_t)kept[i * CHM_TILE];
     do {
         const uint8_t *values = key->values + d;
+        __asm__("" : "+r"(values)); /* or each d + i takes a register */
 #pragma GCC unroll 16
         for (size_t i = 0; i < MIXED_AT_ONCE; i++) {
-            sums[i] += key->weight * values[i];
-            if (CHM_THUMB1 || i % 2)
-                sums[i] = chm_settled(sums[i]);
+            sums[i] = chm_settled(sums[i] + key->weight * values[i]);
         }
     } while (++key != end);
 #pragma GCC unroll 16
