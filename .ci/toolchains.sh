@@ -17,6 +17,8 @@ CC=arm-linux-gnueabihf-gcc need_header stdio.h:libc6-dev-armhf-cross
 CC=aarch64-linux-gnu-gcc need_header stdio.h:libc6-dev-arm64-cross
 need clang-19 riscv64-linux-gnu-gcc:gcc-riscv64-linux-gnu
 CC=riscv64-linux-gnu-gcc need_header stdio.h:libc6-dev-riscv64-cross
+need qemu-system-riscv32:qemu-system-misc riscv64-unknown-elf-gcc:gcc-riscv64-unknown-elf
+CC='riscv64-unknown-elf-gcc --specs=picolibc.specs' need_header stdio.h:picolibc-riscv64-unknown-elf
 need_by stat /usr/share/i18n/locales/de_DE:locales
 python_tools toolchains test/toolchains/requirements.txt
 zig=$(python -c 'import ziglang; print(ziglang.__path__[0])')/zig
@@ -90,6 +92,22 @@ m55_barely_optimised() {
     arm-none-eabi-gcc "${m55[@]}" -O1 -Tports/cortex-m/mps3-an547.ld "${board[@]}" \
         "$work/runtime.c" -o "$work/$1"
     tuned_for cortex-m55 | compare "$1" helium ports/emulate.sh cortex-m55
+}
+
+m0_instrumented() {
+    arm-none-eabi-gcc -mcpu=cortex-m0plus -mthumb -Tports/cortex-m/mps2-an386.ld -O0 \
+        -fstack-protector-all -finstrument-functions "${board[@]}" "$work/runtime.c" -o "$work/$1"
+    tuned_for generic | grep version-1/ | compare "$1" scalar ports/emulate.sh cortex-m0plus
+}
+
+rv32_with_clang() {
+    local rv32=(-march=rv32imac -mabi=ilp32 -Os)
+    clang --target=riscv32-unknown-elf "${rv32[@]}" -std=c11 -Wall -Werror -ffreestanding \
+        -I. -Iinclude -c "$work/runtime.c" -o "$work/$1.o"
+    riscv64-unknown-elf-gcc "${rv32[@]}" --specs=picolibc.specs -nostartfiles -Lports \
+        -Tports/riscv/riscv-virt.ld "${checker[@]}" ports/bare_metal.c ports/riscv/start.c \
+        "$work/$1.o" -o "$work/$1"
+    tuned_for generic | compare "$1" scalar ports/emulate.sh rv32imac
 }
 
 aarch64_without_vectors() {
@@ -173,6 +191,7 @@ for step in json.load(sys.stdin):
 }
 
 checks=(m4_instrumented m4_small_with_lto m55_with_clang m55_barely_optimised
+    m0_instrumented rv32_with_clang
     aarch64_without_vectors armhf_unoptimised older_gcc musl webassembly plain_c11 big_endian
     german_locale macos riscv_vectors riscv_without_intrinsics)
 (($# == 0)) || checks=("$@")

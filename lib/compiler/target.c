@@ -89,7 +89,7 @@ static const chm_target generic = {
              .depthwise_sums = 2048},
     .dense_scratch = 4096,
     .spectrum_frames = 1,
-    .board = {"RV32IMAC", 2, 3, 12},
+    .board = {"RV32IMAC", 2, 3, 6},
 };
 
 static const chm_target *const targets[CHM_TUNES] = {

@@ -18,7 +18,7 @@ enum {
 #else
 enum {
     CHM_BLOCK_CHANNELS = 16,
-    CHM_BLOCK_PIXELS = CHM_ARM_MVE || CHM_RV32 ? 12 : CHM_THUMB1 ? 6 : 8,
+    CHM_BLOCK_PIXELS = CHM_ARM_MVE ? 12 : CHM_ANY_SCALAR ? 6 : 8,
     CHM_SUMS_ALIGNMENT = 8
 };
 #endif

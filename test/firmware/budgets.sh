@@ -26,6 +26,12 @@ most_dot_share=0.7
 most_usual_i8mm_share=0.99
 declare -A most_i8mm_share=([ad]=1.02)
 
+# Instructions per executed MAC on scalar cores.
+declare -A most_scalar_per_mac=(
+    [rv32imac/kws]=3.3 [rv32imac/vww]=3.5 [rv32imac/resnet8]=2.5
+    [cortex-m0plus/kws]=6.5 [cortex-m0plus/vww]=7 [cortex-m0plus/resnet8]=5
+)
+
 # With RISC-V vectors: a third of what portable C takes at 128 bits, as clang 19 vectorises it.
 declare -A most_rvv_instructions=([waveformer]=85000000 [asvspoof]=80000000 [resnet8]=3470000)
 
@@ -51,8 +57,10 @@ declare -A most_chunk_ram=([asvspoof]=229376)
 most_runtime_code=8192
 declare -A most_code=([kws]=24576)
 
-# On the Cortex-M4 and M55.
+# On any microcontroller.
 most_stack=2048
+
+# On the Cortex-M4 and M55.
 most_slice_instructions=2000000
 
 # In percent: how far the estimates of `chimera inspect` may be from what is measured.

@@ -184,8 +184,9 @@ check_bare_metal_model() {
     at_most "$model's arena, inputs and outputs" $memory "${most_memory[$model]:-}"
     at_most "$model's arena" "$arena" "${most_arena[$model]:-}"
     at_most "$model's blob" "$(wc -c <"$programs/$model.chm")" "${most_blob[$model]:-}"
+    at_most "$model's stack" "$stack" $most_stack
+    at_most "$model's instructions per MAC" "$per_mac" "${most_scalar_per_mac[$target/$model]:-}"
     if [[ -v cmsis_nn[$target] ]]; then
-        at_most "$model's stack" "$stack" $most_stack
         at_most "$model's longest slice" "$slice" $most_slice_instructions
     fi
     if [[ $target == cortex-m4 ]]; then

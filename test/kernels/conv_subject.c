@@ -307,9 +307,25 @@ static void draw_3x3(trial *t, bool typical)
     draw_layer(t, typical, &(family){false, 0, 16, 16, 32, 32, 3, 0});
 }
 
+/* Long runs of the largest products, for kernels that keep partial sums in few bits. */
+static void draw_largest_sums(trial *t)
+{
+    const size_t pixels = 7, filters = 16, channels = 16 * (size_t)up_to(t, 20);
+    draw_layer(t, true, &(family){false, 0, 1, pixels, (uint32_t)channels, filters, 1, 0});
+    int8_t *weights = draw_operand(t, CHM_CONV_WEIGHTS, CHIMERA_INT8, filters * channels);
+    int8_t *input = draw_operand(t, CHM_CONV_INPUT, CHIMERA_INT8, pixels * channels);
+    chm_memset(weights, draw_one_in(t, 4) ? INT8_MAX : INT8_MIN, filters * channels);
+    for (size_t i = 0; i < pixels; i++)
+        chm_memset(input + i * channels,
+                   draw_one_in(t, 3) ? INT8_MAX : INT8_MIN, channels);
+}
+
 static void draw_1x1(trial *t, bool typical)
 {
-    draw_layer(t, typical, &(family){false, 0, 1, 125, 64, 64, 1, 0});
+    if (!typical && draw_one_in(t, 4))
+        draw_largest_sums(t);
+    else
+        draw_layer(t, typical, &(family){false, 0, 1, 125, 64, 64, 1, 0});
 }
 
 static void draw_matrix(trial *t, bool typical)

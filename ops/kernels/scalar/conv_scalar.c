@@ -16,39 +16,52 @@ CHM_INLINE void start_rows_scalar(const chm_block *block, int32_t *sums, size_t 
     }
 }
 
-CHM_INLINE void keep_larger_scalar(int32_t *kept, const int32_t *rivals, size_t count)
+/* Takes three pixels, or else one, of the `left` at `patches`, and returns how many. */
+CHM_INLINE size_t multiply_pixels_scalar(const chm_block *block, const int8_t *patches, size_t left,
+                                         int32_t *sums)
 {
-    for (const int32_t *end = rivals + count; rivals != end; rivals += 4, kept += 4)
+    if (left >= 3) {
+        start_rows_scalar(block, sums, 3);
+        chm_add_three_pixels(block, patches, sums);
+        return 3;
+    }
+    start_rows_scalar(block, sums, 1);
+    chm_add_one_pixel(block, patches, sums);
+    return 1;
+}
+
+CHM_OWN_FRAME static void keep_larger_scalar(const chm_block *block)
+{
+    int32_t rivals[3 * CHM_BLOCK_CHANNELS], *kept = block->sums;
+    const int8_t *patches = block->input;
+    for (size_t left = block->pixels, done; left; left -= done, patches += done * block->depth) {
+        done = multiply_pixels_scalar(block, patches, left, rivals);
+        for (const int32_t *r = rivals, *end = r + done * block->pitch; r != end; r += 4, kept += 4)
 #pragma GCC unroll 4
-        for (size_t i = 0; i < 4; i++)
-            if (rivals[i] > kept[i])
-                kept[i] = rivals[i];
+            for (size_t i = 0; i < 4; i++)
+                if (r[i] > kept[i])
+                    kept[i] = r[i];
+    }
+}
+
+CHM_OWN_FRAME static void keep_all_scalar(const chm_block *block)
+{
+    int32_t *sums = block->sums;
+    const int8_t *patches = block->input;
+    for (size_t left = block->pixels, done; left; left -= done, patches += done * block->depth) {
+        done = multiply_pixels_scalar(block, patches, left, sums);
+        sums += done * block->pitch;
+    }
 }
 
 static void conv_multiply_scalar(const chm_block *block)
 {
-    int32_t rivals[3 * CHM_BLOCK_CHANNELS];
-    if (block->keep_larger && block->pitch > 3 * CHM_BLOCK_CHANNELS) {
-        chm_conv_portable.multiply(block); /* a lone pixel, with more sums than `rivals` holds */
-        return;
-    }
-    const int8_t *patches = block->input;
-    int32_t *kept = block->sums;
-    for (size_t left = block->pixels, done; left; left -= done) {
-        int32_t *sums = block->keep_larger ? rivals : kept;
-        done = left >= 3 ? 3 : 1;
-        if (done == 3) {
-            start_rows_scalar(block, sums, 3);
-            chm_add_three_pixels(block, patches, sums);
-        } else {
-            start_rows_scalar(block, sums, 1);
-            chm_add_one_pixel(block, patches, sums);
-        }
-        if (block->keep_larger)
-            keep_larger_scalar(kept, rivals, done * block->pitch);
-        patches += done * block->depth;
-        kept += done * block->pitch;
-    }
+    if (!block->keep_larger)
+        keep_all_scalar(block);
+    else if (block->pitch <= 3 * CHM_BLOCK_CHANNELS)
+        keep_larger_scalar(block);
+    else /* a lone pixel, with more sums than there is room for rivals */
+        chm_conv_portable.multiply(block);
 }
 
 const chm_conv_kernels chm_conv_scalar = {

@@ -5,6 +5,10 @@
 #include "ops/kernels/scalar/triple_scalar.h"
 
 #if CHM_THUMB1
+enum {
+    MERGED_AT_ONCE = 32 /* half of what the sums allow, to keep within 2 KB of stack */
+};
+
 /* The assembly knows these fields by their order. */
 typedef struct merged_product {
     const uint32_t *pairs;
@@ -125,7 +129,7 @@ CHM_ASSEMBLY static void merge_triples(CHM_IN_REGISTER uint32_t *pairs,
 
 void chm_add_three_pixels(const chm_block *block, const int8_t *patches, int32_t *sums)
 {
-    uint32_t pairs[2 * CHM_TRIPLE_DEPTH];
+    uint32_t pairs[2 * MERGED_AT_ONCE];
     const size_t depth = block->depth;
     merged_product product;
     product.pairs = pairs;
@@ -135,7 +139,7 @@ void chm_add_three_pixels(const chm_block *block, const int8_t *patches, int32_t
     product.row_end = sums + block->pitch;
     product.row_bytes = block->pitch * sizeof *sums;
     for (size_t left = depth, count; left; left -= count) {
-        count = chm_min(left, CHM_TRIPLE_DEPTH);
+        count = chm_min(left, MERGED_AT_ONCE);
         product.fours_end = pairs + count / 4 * 8;
         product.end = pairs + 2 * count;
         merge_triples(pairs, patches, depth, count);

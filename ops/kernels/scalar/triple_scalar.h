@@ -17,11 +17,6 @@
 
 #include "ops/conv/conv_kernels.h"
 
-enum {
-    CHM_TRIPLE_SHIFT = 11,
-    CHM_TRIPLE_DEPTH = 64
-};
-
 /* These add the products of patches with all of the block's filters to `sums`, which are
  * [pixel][pitch]. Each kind of core has its own. */
 void chm_add_three_pixels(const chm_block *block, const int8_t *patches, int32_t *sums);
