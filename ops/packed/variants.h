@@ -4,7 +4,8 @@
 
 #include "ops/packed/unpack_kernels.h"
 
-extern const chm_unpack_kernels chm_unpack_avx2, chm_unpack_arm128, chm_unpack_dsp, chm_unpack_rvv;
+extern const chm_unpack_kernels chm_unpack_avx2, chm_unpack_arm128, chm_unpack_dsp, chm_unpack_rvv,
+    chm_unpack_scalar;
 
 static inline const chm_unpack_kernels *chm_unpack_kernels_for(chm_backend backend)
 {
@@ -20,6 +21,9 @@ static inline const chm_unpack_kernels *chm_unpack_kernels_for(chm_backend backe
 #endif
 #if CHM_ARM_DSP
         {CHM_DSP, &chm_unpack_dsp},
+#endif
+#if CHM_ANY_SCALAR
+        {CHM_SCALAR, &chm_unpack_scalar},
 #endif
         {CHM_PORTABLE, &chm_unpack_portable},
     };

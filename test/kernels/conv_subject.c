@@ -316,8 +316,7 @@ static void draw_largest_sums(trial *t)
     int8_t *input = draw_operand(t, CHM_CONV_INPUT, CHIMERA_INT8, pixels * channels);
     chm_memset(weights, draw_one_in(t, 4) ? INT8_MAX : INT8_MIN, filters * channels);
     for (size_t i = 0; i < pixels; i++)
-        chm_memset(input + i * channels,
-                   draw_one_in(t, 3) ? INT8_MAX : INT8_MIN, channels);
+        chm_memset(input + i * channels, draw_one_in(t, 3) ? INT8_MAX : INT8_MIN, channels);
 }
 
 static void draw_1x1(trial *t, bool typical)
