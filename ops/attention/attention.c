@@ -41,6 +41,7 @@ static chm_tile tile_of(const chm_call *call)
         .depth = chm_whole_tiles(p->heads.size, CHM_ATTENTION_DEPTH_TILE),
         .padded_keys = chm_whole_tiles(p->heads.keys, CHM_ATTENTION_KEY_TILE),
         .padded_size = chm_whole_tiles(p->heads.value_size, CHM_ATTENTION_VALUE_TILE),
+        .adjusts = p->score_rounding.quantum || call->bytes[CHM_HEADS_MASK],
         .keys = (int16_t *)(scratch + offsets[CHM_SCRATCH_KEYS]),
         .queries = (int16_t *)(scratch + offsets[CHM_SCRATCH_QUERIES]),
         .spare = (int16_t *)(scratch + offsets[CHM_SCRATCH_SPARE]),
@@ -135,7 +136,7 @@ static void attention_answer(const chm_call *call, const chm_tile *tile, uint32_
     if (call->bytes[CHM_HEADS_MASK])
         mask_scores(tile, (const int32_t *)call->data[CHM_HEADS_MASK] +
                               chm_heads_row(h, &h->mask, lane, query));
-    if (p->score_rounding.quantum || call->bytes[CHM_HEADS_MASK])
+    if (tile->adjusts)
         find_tops(tile);
     kernels->weigh(tile);
 

@@ -27,13 +27,16 @@ typedef struct chm_head_rows {
     bool is_int16;
 } chm_head_rows;
 
-/* Each array is in scratch and on 16 bytes, and on 64 if scratch is. */
+/* Each array is in scratch and on 16 bytes, and on 64 if scratch is. A back end with no kernel in
+ * common with another may reorder the keys as it packs the values, and all scores and sums but
+ * those that the driver adjusts. */
 typedef struct chm_tile {
     const chm_attention_params *params;
     uint32_t count;       /* queries */
     uint32_t depth;       /* size, rounded up to even */
     uint32_t padded_keys; /* keys, rounded up to a multiple of 4 */
     uint32_t padded_size; /* value_size, rounded up to a multiple of 16 */
+    bool adjusts;         /* whether the driver changes scores and tops before `weigh` */
     int16_t *keys;        /* [padded_keys][depth]; the added rows repeat the last */
     int16_t *queries;     /* [16][depth] */
     int16_t *spare;       /* follows `queries` and is as large, for `score` to use */

@@ -1,9 +1,23 @@
-/* A vector holds the 16 queries. Values are [quad][padded_size][4], where a quad is four keys, and
- * weights are [quad][16][4]. Only quads with some weight are kept, and a list says which. */
+/* A quad is four keys, and a vector of scores holds a quad for each of four queries. One load of a
+ * quad then serves four vectors, which matters where a core multiplies faster than it loads.
+ *
+ *     keys     [quad][depth / 2][4][2]
+ *     scores   [quad][16][4]
+ *     weights  [quad][16][4], with query 4v + i in place 4i + v, as packing leaves it
+ *     values   [quad][padded_size][4]
+ *     sums     [16][padded_size]
+ *
+ * Each half of the tile has a list of the quads to which it gives some weight. */
 #include "ops/attention/attention_kernels.h"
 
 #if CHM_X86
 #include "ops/kernels/avx512/attention_avx512.h"
+
+enum {
+    HALF_TILE_AVX512 = CHM_TILE / 2,
+    QUAD_SCORES = 4 * CHM_TILE,
+    SPREAD_PAIRS = 32 /* of the queries' depth, at a time */
+};
 
 /* The like elements of the four vectors, saturated to a byte. */
 CHM_AVX512_CODE CHM_INLINE __m512i interleave_bytes_avx512(const __m512i *x)
@@ -14,11 +28,28 @@ CHM_AVX512_CODE CHM_INLINE __m512i interleave_bytes_avx512(const __m512i *x)
                                _mm512_set4_epi32(0x0F0B0703, 0x0E0A0602, 0x0D090501, 0x0C080400));
 }
 
-/* After a pack of two vectors, puts each element's 16 bits from both side by side. */
-CHM_AVX512_CODE CHM_INLINE __m512i interleave_shorts_avx512(__m512i x)
+/* Element i of vector j goes to place 4i + j of the four, by two perfect shuffles; or back. */
+CHM_AVX512_CODE CHM_INLINE void interleave_words_avx512(__m512i x[4], bool back)
 {
-    return _mm512_shuffle_epi8(x,
-                               _mm512_set4_epi32(0x0F0E0706, 0x0D0C0504, 0x0B0A0302, 0x09080100));
+    const __m512i lows = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    const __m512i evens =
+        _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+    const __m512i first = back ? evens : lows;
+    const __m512i second = _mm512_add_epi32(first, _mm512_set1_epi32(back ? 1 : 8));
+    for (int round = 0; round < 2; round++) {
+        __m512i b = x[back ? 1 : 2], c = x[back ? 2 : 1], a = x[0], d = x[3];
+        x[0] = _mm512_permutex2var_epi32(a, first, b);
+        x[back ? 2 : 1] = _mm512_permutex2var_epi32(a, second, b);
+        x[back ? 1 : 2] = _mm512_permutex2var_epi32(c, first, d);
+        x[3] = _mm512_permutex2var_epi32(c, second, d);
+    }
+}
+
+/* Element 4v + i changes places with element 4i + v. */
+CHM_AVX512_CODE CHM_INLINE __m512i swap_places_avx512(__m512i x)
+{
+    return _mm512_permutexvar_epi32(
+        _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), x);
 }
 
 /* ---- Queries and keys ---- */
@@ -85,142 +116,236 @@ CHM_AVX512_CODE void chm_rotate_avx512(const chm_head_rows *given, int16_t *rota
     }
 }
 
+/* The queries lend their room. */
+CHM_AVX512_CODE static void interleave_keys_avx512(const chm_tile *tile)
+{
+    size_t pairs = tile->depth / 2;
+    int16_t *keys = tile->keys, *end = keys + (size_t)tile->padded_keys * tile->depth;
+    for (; keys < end; keys += 8 * pairs) {
+        const int16_t *rows = pairs > 16 ? chm_memcpy(tile->queries, keys, 16 * pairs) : keys;
+        for (size_t pair = 0; pair < pairs; pair += 16) {
+            __mmask16 live = (__mmask16)chm_avx512_first(pairs - pair);
+            uint64_t written = chm_avx512_first(4 * (pairs - pair));
+            __m512i x[4];
+            for (size_t i = 0; i < 4; i++)
+                x[i] = _mm512_maskz_loadu_epi32(live, rows + 2 * (i * pairs + pair));
+            interleave_words_avx512(x, false);
+            for (size_t i = 0; i < 4 && written >> 16 * i; i++)
+                _mm512_mask_storeu_epi32(keys + 8 * pair + 32 * i, (__mmask16)(written >> 16 * i),
+                                         x[i]);
+        }
+    }
+}
+
 /* ---- Scores ---- */
 
-/* Writes `spare` as [depth / 2][16][2]. */
-CHM_AVX512_CODE CHM_INLINE void transpose_queries_avx512(const chm_tile *tile, size_t depth)
+/* Part of the queries' depth, with each pair four times over. */
+typedef struct spread_queries {
+    __m512i pairs[SPREAD_PAIRS][4];
+    __m512i tops[4];
+    size_t first;
+    size_t count;
+} spread_queries;
+
+CHM_AVX512_CODE CHM_INLINE void spread_queries_avx512(spread_queries *s, const chm_tile *tile,
+                                                      size_t vectors)
 {
-    const int16_t *queries = tile->queries;
-    int16_t *spare = tile->spare;
-    for (size_t d = 0; d < depth; d += 8) {
+    size_t depth = tile->depth;
+    for (size_t pair = 0; pair < s->count; pair += 4) {
+        __mmask8 live = (__mmask8)chm_avx512_first(2 * (s->count - pair));
+        for (size_t v = 0; v < vectors; v++) {
+            __m512i x = load_four_rows_avx512(tile->queries + 4 * v * depth + 2 * (s->first + pair),
+                                              depth, live);
+            s->pairs[pair][v] = _mm512_shuffle_epi32(x, _MM_PERM_AAAA);
+            s->pairs[pair + 1][v] = _mm512_shuffle_epi32(x, _MM_PERM_BBBB);
+            s->pairs[pair + 2][v] = _mm512_shuffle_epi32(x, _MM_PERM_CCCC);
+            s->pairs[pair + 3][v] = _mm512_shuffle_epi32(x, _MM_PERM_DDDD);
+        }
+    }
+}
+
+CHM_AVX512_CODE CHM_INLINE void score_quads_avx512(spread_queries *s, const int16_t *keys,
+                                                   size_t depth, int32_t *scores, size_t quads,
+                                                   size_t vectors)
+{
+    chm_avx512_sums sums[5][4];
+    for (size_t j = 0; j < quads; j++)
+        for (size_t v = 0; v < vectors; v++)
+            sums[j][v] = (chm_avx512_sums){0};
+    if (s->first)
+        for (size_t j = 0; j < quads; j++)
+            for (size_t v = 0; v < vectors; v++)
+                sums[j][v] = (chm_avx512_sums)_mm512_loadu_si512(scores + j * QUAD_SCORES + 16 * v);
+    size_t pair = 0, count = s->count;
+    do {
+        for (size_t j = 0; j < quads; j++) {
+            __m512i quad =
+                _mm512_broadcast_i32x4(_mm_loadu_si128((const void *)(keys + 4 * j * depth)));
+            for (size_t v = 0; v < vectors; v++)
+                sums[j][v] = (chm_avx512_sums)_mm512_dpwssd_epi32((__m512i)sums[j][v],
+                                                                  s->pairs[pair][v], quad);
+        }
+        keys += 8;
+    } while (++pair < count);
+    for (size_t v = 0; v < vectors; v++) {
+        __m512i top = s->tops[v];
+        for (size_t j = 0; j < quads; j++) {
+            _mm512_storeu_si512(scores + j * QUAD_SCORES + 16 * v, (__m512i)sums[j][v]);
+            top = _mm512_max_epi32(top, (__m512i)sums[j][v]);
+        }
+        s->tops[v] = top;
+    }
+}
+
+CHM_AVX512_CODE CHM_INLINE void score_vectors_avx512(spread_queries *s, chm_tile tile,
+                                                     size_t vectors)
+{
+    spread_queries_avx512(s, &tile, vectors);
+    size_t depth = tile.depth, left = tile.padded_keys / 4;
+    const int16_t *keys = tile.keys + 8 * s->first;
+    int32_t *scores = tile.scores;
+    for (; left >= 5; left -= 5, keys += 20 * depth, scores += (size_t)5 * QUAD_SCORES)
+        score_quads_avx512(s, keys, depth, scores, 5, vectors);
+    for (; left >= 2; left -= 2, keys += 8 * depth, scores += (size_t)2 * QUAD_SCORES)
+        score_quads_avx512(s, keys, depth, scores, 2, vectors);
+    if (left)
+        score_quads_avx512(s, keys, depth, scores, 1, vectors);
+}
+
+/* To the order that the driver knows, or from it. */
+CHM_AVX512_CODE CHM_INLINE void reorder_scores_avx512(const chm_tile *tile, bool for_driver)
+{
+    int32_t *scores = tile->scores, *end = scores + tile->padded_keys * CHM_TILE;
+    for (; scores < end; scores += QUAD_SCORES) {
         __m512i x[4];
-        load_row_pairs_avx512(queries + d, depth, (__mmask8)chm_avx512_first(depth - d), x);
-        for (size_t i = 0; i < 4 && d + 2 * i < depth; i++)
-            _mm512_storeu_si512(spare + (d + 2 * i) * CHM_TILE, x[i]);
+        for (size_t i = 0; i < 4; i++)
+            x[i] = _mm512_loadu_si512(scores + 16 * i);
+        interleave_words_avx512(x, for_driver);
+        for (size_t i = 0; i < 4; i++)
+            _mm512_storeu_si512(scores + 16 * i, x[i]);
     }
 }
 
-/* Returns the larger of `top` and the scores of `count` keys. */
-CHM_AVX512_CODE CHM_INLINE __m512i score_keys_avx512(const int16_t *queries, const int16_t *keys,
-                                                     size_t depth, size_t count, int32_t *scores,
-                                                     __m512i top)
-{
-    chm_avx512_sums sums[12];
-#pragma GCC unroll 12
-    for (size_t j = 0; j < count; j++)
-        sums[j] = (chm_avx512_sums){0};
-#pragma GCC unroll 1
-    for (size_t d = 0; d < depth; d += 2) {
-        __m512i pairs = _mm512_loadu_si512(queries + d * CHM_TILE);
-#pragma GCC unroll 12
-        for (size_t j = 0; j < count; j++)
-            sums[j] = (chm_avx512_sums)_mm512_dpwssd_epi32(
-                (__m512i)sums[j], pairs, broadcast_word_avx512(keys + j * depth + d));
-    }
-#pragma GCC unroll 12
-    for (size_t j = 0; j < count; j++) {
-        _mm512_storeu_si512(scores + j * CHM_TILE, (__m512i)sums[j]);
-        top = _mm512_max_epi32(top, (__m512i)sums[j]);
-    }
-    return top;
-}
-
-CHM_AVX512_CODE CHM_INLINE void score_at_depth(const chm_tile *tile, size_t depth)
-{
-    const int16_t *queries = tile->spare, *keys = tile->keys;
-    int32_t *scores = tile->scores;
-    size_t count = tile->padded_keys, j = 0;
-    transpose_queries_avx512(tile, depth);
-    __m512i top = _mm512_set1_epi32(INT32_MIN);
-    for (; j + 12 <= count; j += 12)
-        top = score_keys_avx512(queries, keys + j * depth, depth, 12, scores + j * CHM_TILE, top);
-    for (; j < count; j += 4)
-        top = score_keys_avx512(queries, keys + j * depth, depth, 4, scores + j * CHM_TILE, top);
-    _mm512_storeu_si512(tile->tops, top);
-}
-
-/* With a constant depth, keys are at constant offsets. */
 CHM_AVX512_CODE static void attention_score_avx512(const chm_tile *tile)
 {
-    if (tile->depth == 32)
-        score_at_depth(tile, 32);
-    else if (tile->depth == 64)
-        score_at_depth(tile, 64);
-    else
-        score_at_depth(tile, tile->depth);
+    spread_queries s;
+    s.first = 0;
+    do {
+        s.count = chm_min(tile->depth / 2 - s.first, SPREAD_PAIRS);
+        for (size_t v = 0; v < 4; v++)
+            s.tops[v] = _mm512_set1_epi32(INT32_MIN);
+        if (tile->count > HALF_TILE_AVX512)
+            score_vectors_avx512(&s, *tile, 4);
+        else
+            score_vectors_avx512(&s, *tile, 2);
+        s.first += s.count;
+    } while (s.first < tile->depth / 2);
+    __m512i tops[4] = {s.tops[0], s.tops[1], s.tops[2], s.tops[3]};
+    interleave_words_avx512(tops, true);
+    _mm512_storeu_si512(tile->tops, _mm512_max_epi32(_mm512_max_epi32(tops[0], tops[1]),
+                                                     _mm512_max_epi32(tops[2], tops[3])));
+    if (tile->adjusts)
+        reorder_scores_avx512(tile, true);
 }
 
 /* ---- Weights ---- */
 
-/* How many quads are kept, then the offset of each one's values. */
-static inline uint32_t *quad_list_avx512(const chm_tile *tile)
+/* How many quads a half keeps, then the first key of each. */
+static inline uint32_t *quad_list_avx512(const chm_tile *tile, size_t half)
 {
-    return (uint32_t *)(tile->weights + tile->padded_keys * CHM_TILE);
+    return (uint32_t *)(tile->weights + tile->padded_keys * CHM_TILE) +
+           half * (1 + tile->padded_keys / 4);
 }
 
-/* The u of two keys, side by side in each query's element. */
-CHM_AVX512_CODE CHM_INLINE __m512i distances(const int32_t *scores, __m512i top, __m512i shift)
+/* The e of half a tile's quad: each 128 bits has four of one query, and four of the query four
+ * later. */
+CHM_AVX512_CODE CHM_INLINE __m512i exponentiate_quad_avx512(const int32_t *scores,
+                                                            const __m512i tops[2], __m512i shift)
 {
-    __m512i u0 = _mm512_srlv_epi32(_mm512_sub_epi32(top, _mm512_loadu_si512(scores)), shift);
-    __m512i u1 =
-        _mm512_srlv_epi32(_mm512_sub_epi32(top, _mm512_loadu_si512(scores + CHM_TILE)), shift);
-    return interleave_shorts_avx512(_mm512_packs_epi32(u0, u1));
+    __m512i u[2];
+    for (size_t v = 0; v < 2; v++)
+        u[v] = _mm512_srlv_epi32(_mm512_sub_epi32(tops[v], _mm512_loadu_si512(scores + 16 * v)),
+                                 shift);
+    return attention_exponentials_avx512(_mm512_packs_epi32(u[0], u[1]));
 }
 
-/* Twice each query's r, in both halves of its element; 0 in elements with no query. */
-CHM_AVX512_CODE CHM_INLINE __m512i ratios_of(const chm_tile *tile, __m512i sum)
+/* Leaves e in the even vectors of a half's scores, and returns its sums by pairs of keys. */
+CHM_AVX512_CODE CHM_INLINE __m512i exponentiate_avx512(const chm_tile *tile, size_t half)
 {
-    int32_t ratios[CHM_TILE];
-    _mm512_storeu_si512(ratios, sum);
-    for (size_t i = 0; i < tile->count; i++)
-        ratios[i] = chm_weight_ratio(tile->params, (uint32_t)ratios[i]);
-    __m512i r = _mm512_maskz_loadu_epi32((__mmask16)chm_avx512_first(tile->count), ratios);
-    return _mm512_or_si512(_mm512_slli_epi32(r, 1), _mm512_slli_epi32(r, 17));
-}
-
-CHM_AVX512_CODE CHM_INLINE __m512i level_avx512(const int32_t *e, __m512i ratio)
-{
-    __m512i fine = _mm512_mulhi_epu16(_mm512_loadu_si512(e), ratio);
-    return _mm512_mulhrs_epi16(fine, _mm512_set1_epi16(1 << 9));
-}
-
-/* Leaves e in the even rows of the scores, and returns their sums. */
-CHM_AVX512_CODE CHM_INLINE __m512i exponentiate_avx512(const chm_tile *tile)
-{
-    int32_t *scores = tile->scores, *end = scores + tile->padded_keys * CHM_TILE;
-    const __m512i top = _mm512_loadu_si512(tile->tops);
+    const __m512i fourfold = _mm512_setr_epi32(0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3);
     const __m512i shift = _mm512_set1_epi32((int32_t)tile->params->score_shift);
-    __m512i sum = _mm512_setzero_si512();
-    for (int32_t *s = scores; s < end; s += 2 * CHM_TILE) {
-        __m512i e = attention_exponentials_avx512(distances(s, top, shift));
-        _mm512_storeu_si512(s, e);
-        sum = _mm512_add_epi32(sum, _mm512_madd_epi16(e, _mm512_set1_epi16(1)));
+    __m512i tops[2];
+    for (size_t v = 0; v < 2; v++)
+        tops[v] = _mm512_permutexvar_epi32(
+            _mm512_add_epi32(fourfold, _mm512_set1_epi32((int)(HALF_TILE_AVX512 * half + 4 * v))),
+            _mm512_loadu_si512(tile->tops));
+    int32_t *scores = tile->scores + 32 * half;
+    int32_t *last = scores + (tile->padded_keys - 4) * CHM_TILE;
+    chm_avx512_sums sums = {0};
+    for (; scores < last; scores += QUAD_SCORES) {
+        __m512i e = exponentiate_quad_avx512(scores, tops, shift);
+        _mm512_storeu_si512(scores, e);
+        sums = (chm_avx512_sums)_mm512_dpwssd_epi32((__m512i)sums, e, _mm512_set1_epi16(1));
     }
-    return sum;
+    uint64_t real = UINT64_MAX >> 16 * (tile->padded_keys - tile->params->heads.keys);
+    __m512i e = exponentiate_quad_avx512(last, tops, shift) & _mm512_set1_epi64((int64_t)real);
+    _mm512_storeu_si512(last, e);
+    return _mm512_dpwssd_epi32((__m512i)sums, e, _mm512_set1_epi16(1));
+}
+
+/* Twice each query's r, beside its e; 0 where there is no query. */
+CHM_AVX512_CODE CHM_INLINE __m512i ratios_of(const chm_tile *tile, size_t half, __m512i pair_sums)
+{
+    const __m512i evens = _mm512_setr_epi32(0, 4, 8, 12, 2, 6, 10, 14, 0, 0, 0, 0, 0, 0, 0, 0);
+    const __m512i places = _mm512_setr_epi32(0, 0, 4, 4, 1, 1, 5, 5, 2, 2, 6, 6, 3, 3, 7, 7);
+    __m512i sums = _mm512_add_epi32(pair_sums, _mm512_srli_epi64(pair_sums, 32));
+    int32_t ratios[CHM_TILE];
+    _mm512_storeu_si512(ratios, _mm512_permutexvar_epi32(evens, sums));
+    size_t count = chm_min(tile->count - HALF_TILE_AVX512 * half, HALF_TILE_AVX512);
+    for (size_t i = 0; i < count; i++)
+        ratios[i] = chm_weight_ratio(tile->params, (uint32_t)ratios[i]);
+    __m512i r = _mm512_maskz_loadu_epi32((__mmask16)chm_avx512_first(count), ratios);
+    return _mm512_permutexvar_epi32(places, _mm512_slli_epi32(r, 1) | _mm512_slli_epi32(r, 17));
+}
+
+CHM_AVX512_CODE CHM_INLINE void weigh_halves_avx512(const chm_tile *tile, size_t halves)
+{
+    __m512i ratios[2], levels[2] = {_mm512_setzero_si512(), _mm512_setzero_si512()};
+    for (size_t half = 0; half < halves; half++)
+        ratios[half] = ratios_of(tile, half, exponentiate_avx512(tile, half));
+    const __m512i top_level = _mm512_set1_epi8((char)tile->params->top_level);
+    const int32_t *e = tile->scores;
+    uint8_t *weights = tile->weights;
+    uint32_t *lists[2] = {quad_list_avx512(tile, 0), quad_list_avx512(tile, 1)};
+    size_t kept[2] = {0, 0};
+    chm_avx512_sums totals = {0};
+    for (size_t j = 0, keys = tile->padded_keys; j < keys; j += 4, e += QUAD_SCORES) {
+        for (size_t half = 0; half < halves; half++)
+            levels[half] = _mm512_mulhrs_epi16(
+                _mm512_mulhi_epu16(_mm512_loadu_si512(e + 32 * half), ratios[half]),
+                _mm512_set1_epi16(1 << 9));
+        __m512i p = _mm512_min_epu8(_mm512_packus_epi16(levels[0], levels[1]), top_level);
+        totals = (chm_avx512_sums)_mm512_dpbusd_epi32((__m512i)totals, p, _mm512_set1_epi8(1));
+        _mm512_storeu_si512(weights + j * CHM_TILE, p);
+        uint32_t some = _mm512_test_epi32_mask(p, p);
+        for (size_t half = 0; half < halves; half++) {
+            lists[half][1 + kept[half]] = (uint32_t)j;
+            kept[half] += (some & 0x3333U << 2 * half) != 0;
+        }
+    }
+    for (size_t half = 0; half < halves; half++)
+        lists[half][0] = (uint32_t)kept[half];
+    _mm512_storeu_si512(tile->totals, swap_places_avx512((__m512i)totals));
 }
 
 CHM_AVX512_CODE static void attention_weigh_avx512(const chm_tile *tile)
 {
-    chm_sink_added_keys(tile);
-    const int32_t *scores = tile->scores;
-    size_t keys = tile->padded_keys, size = tile->padded_size;
-    const __m512i ratio = ratios_of(tile, exponentiate_avx512(tile));
-    const __m512i top_level = _mm512_set1_epi8((char)tile->params->top_level);
-    uint8_t *weights = tile->weights;
-    uint32_t *list = quad_list_avx512(tile);
-    size_t kept = 0;
-    __m512i total = _mm512_setzero_si512();
-    for (size_t j = 0; j < keys; j += 4) {
-        __m512i p = _mm512_packus_epi16(level_avx512(scores + j * CHM_TILE, ratio),
-                                        level_avx512(scores + (j + 2) * CHM_TILE, ratio));
-        p = _mm512_min_epu8(interleave_shorts_avx512(p), top_level);
-        total = _mm512_dpbusd_epi32(total, p, _mm512_set1_epi8(1));
-        _mm512_storeu_si512(weights + kept * 4 * CHM_TILE, p);
-        list[1 + kept] = (uint32_t)(j * size);
-        kept += _mm512_test_epi32_mask(p, p) != 0;
-    }
-    list[0] = (uint32_t)kept;
-    _mm512_storeu_si512(tile->totals, total);
+    if (tile->adjusts)
+        reorder_scores_avx512(tile, false);
+    if (tile->count > HALF_TILE_AVX512)
+        weigh_halves_avx512(tile, 2);
+    else
+        weigh_halves_avx512(tile, 1);
 }
 
 /* ---- Values ---- */
@@ -232,6 +357,7 @@ CHM_AVX512_CODE static void attention_pack_values_avx512(const chm_tile *tile, c
     const __m512i offset = _mm512_set1_epi32(p->value_offset);
     size_t keys = p->heads.keys, size = p->heads.value_size, stride = p->heads.v.row;
     int8_t *to = tile->values;
+    interleave_keys_avx512(tile);
     for (size_t j = 0; j < keys; j += 4) {
         for (size_t d = 0; d < size; d += 16, to += 64) {
             __m512i w[4];
@@ -246,67 +372,61 @@ CHM_AVX512_CODE static void attention_pack_values_avx512(const chm_tile *tile, c
     }
 }
 
+/* `vectors` x 16 sums for each query of a half. */
+CHM_AVX512_CODE CHM_INLINE void mix_half_avx512(const chm_tile *tile, size_t half, size_t d,
+                                                size_t vectors)
+{
+    const uint32_t *list = quad_list_avx512(tile, half);
+    const uint8_t *weights = tile->weights + 8 * half;
+    const int8_t *values = tile->values + 4 * d;
+    size_t size = tile->padded_size;
+    chm_avx512_sums sums[HALF_TILE_AVX512][2];
+    for (size_t i = 0; i < HALF_TILE_AVX512; i++)
+        sums[i][0] = sums[i][1] = (chm_avx512_sums){0};
+    for (size_t left = list[0]; left; left--) {
+        size_t key = *++list;
+        __m512i w[2];
+        for (size_t v = 0; v < vectors; v++)
+            w[v] = _mm512_loadu_si512(values + key * size + 64 * v);
+        for (size_t i = 0; i < HALF_TILE_AVX512; i++) {
+            __m512i p = broadcast_word_avx512(weights + key * CHM_TILE + i % 4 * 16 + i / 4 * 4);
+            for (size_t v = 0; v < vectors; v++)
+                sums[i][v] = (chm_avx512_sums)_mm512_dpbusd_epi32((__m512i)sums[i][v], p, w[v]);
+        }
+    }
+    int32_t *to = tile->scores + HALF_TILE_AVX512 * half * size + d;
+    for (size_t i = 0; i < HALF_TILE_AVX512; i++, to += size)
+        for (size_t v = 0; v < vectors; v++)
+            _mm512_storeu_si512(to + 16 * v, (__m512i)sums[i][v]);
+}
+
 CHM_AVX512_CODE static void attention_mix_avx512(const chm_tile *tile)
 {
-    const uint32_t *list = quad_list_avx512(tile);
-    for (size_t d = 0; d < tile->padded_size; d += 16) {
-        __m512i sums[16];
-#pragma GCC unroll 16
-        for (size_t i = 0; i < 16; i++)
-            sums[i] = _mm512_setzero_si512();
-        for (size_t quad = 0; quad < list[0]; quad++) {
-            __m512i p = _mm512_loadu_si512(tile->weights + quad * 4 * CHM_TILE);
-            const int8_t *w = tile->values + list[1 + quad] + 4 * d;
-#pragma GCC unroll 16
-            for (size_t i = 0; i < 16; i++)
-                sums[i] = _mm512_dpbusd_epi32(sums[i], p, broadcast_word_avx512(w + 4 * i));
-        }
-        int32_t *to = tile->scores + d * CHM_TILE;
-#pragma GCC unroll 16
-        for (size_t i = 0; i < 16; i++)
-            _mm512_storeu_si512(to + i * CHM_TILE, sums[i]);
+    for (size_t half = 0; half * HALF_TILE_AVX512 < tile->count; half++) {
+        size_t d = 0;
+        for (; d + 32 <= tile->padded_size; d += 32)
+            mix_half_avx512(tile, half, d, 2);
+        if (d < tile->padded_size)
+            mix_half_avx512(tile, half, d, 1);
     }
 }
 
+/* For one query. The offset has the rounding and both zero points. */
 typedef struct output_stage {
-    __m512i excess;
-    __m512i even_multipliers;
-    __m512i odd_multipliers;
-    __m512i half;
+    __m512i multiplier;
+    __m512i offset;
     __m512i down;
     __m512i up;
-    __m512i zero;
 } output_stage;
 
 CHM_AVX512_CODE CHM_INLINE __m512i result(const output_stage *s, const int32_t *sums)
 {
-    __m512i x = _mm512_sub_epi32(_mm512_loadu_si512(sums), s->excess);
-    __m512i even = _mm512_add_epi64(_mm512_mul_epi32(x, s->even_multipliers), s->half);
-    __m512i odd =
-        _mm512_add_epi64(_mm512_mul_epi32(_mm512_srli_epi64(x, 32), s->odd_multipliers), s->half);
-    x = _mm512_mask_blend_epi32(0xAAAA, _mm512_srlv_epi64(even, s->down),
-                                _mm512_sllv_epi64(odd, s->up));
-    return _mm512_add_epi32(x, s->zero);
-}
-
-CHM_AVX512_CODE CHM_INLINE void
-finish_halfwords_avx512(const chm_tile *tile, const output_stage *stage, int16_t *y, size_t stride)
-{
-    size_t size = tile->params->heads.value_size, count = tile->count;
-    for (size_t d = 0; d < size; d += 8) {
-        __m512i pairs[4];
-        for (size_t i = 0; i < 4; i++) {
-            const int32_t *sums = tile->scores + (d + 2 * i) * CHM_TILE;
-            pairs[i] = interleave_shorts_avx512(
-                _mm512_packs_epi32(result(stage, sums), result(stage, sums + CHM_TILE)));
-        }
-        transpose_words_avx512(pairs);
-        __m128i rows[4][4];
-        chm_memcpy(rows, pairs, sizeof rows);
-        for (size_t i = 0; i < count; i++)
-            _mm_mask_storeu_epi16(y + i * stride + d, (__mmask8)chm_avx512_first(size - d),
-                                  rows[i % 4][i / 4]);
-    }
+    __m512i x = _mm512_loadu_si512(sums);
+    __m512i even = _mm512_add_epi64(_mm512_mul_epi32(x, s->multiplier), s->offset);
+    __m512i odd = _mm512_add_epi64(_mm512_mul_epi32(chm_avx512_load_odd_words(sums), s->multiplier),
+                                   s->offset);
+    return _mm512_mask_blend_epi32(0xAAAA, _mm512_srlv_epi64(even, s->down),
+                                   _mm512_sllv_epi64(odd, s->up));
 }
 
 CHM_AVX512_CODE static void attention_finish_avx512(const chm_tile *tile,
@@ -314,34 +434,32 @@ CHM_AVX512_CODE static void attention_finish_avx512(const chm_tile *tile,
                                                     uint32_t stride, bool is_int16)
 {
     const chm_attention_params *p = tile->params;
-    const output_stage stage = {
-        _mm512_mullo_epi32(_mm512_loadu_si512(tile->totals), _mm512_set1_epi32(p->value_zero)),
-        _mm512_loadu_si512(multipliers),
-        _mm512_srli_epi64(_mm512_loadu_si512(multipliers), 32),
-        _mm512_set1_epi64(INT64_C(1) << (p->output.shift - 1)),
-        _mm512_set1_epi64(p->output.shift),
-        _mm512_set1_epi64(32 - p->output.shift),
-        _mm512_set1_epi32(p->output_zero),
-    };
-    if (is_int16) {
-        finish_halfwords_avx512(tile, &stage, y, stride);
-        return;
-    }
-    size_t size = p->heads.value_size, count = tile->count;
-    for (size_t d = 0; d < size; d += 16) {
-        __m512i bytes[4];
-        for (size_t group = 0; group < 4; group++) {
-            __m512i x[4];
-            for (size_t i = 0; i < 4; i++)
-                x[i] = result(&stage, tile->scores + (d + 4 * group + i) * CHM_TILE);
-            bytes[group] = interleave_bytes_avx512(x);
+    const __m512i halves = _mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7);
+    const __m512i quarters = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 0, 0, 0, 0, 0, 0, 0, 0);
+    const int32_t *sums = tile->scores, *totals = tile->totals;
+    size_t size = p->heads.value_size, padded = tile->padded_size, count = tile->count;
+    uint64_t offset = (2 * (uint64_t)p->output_zero + 1) << (p->output.shift - 1);
+    uint64_t zero = (uint64_t)p->value_zero;
+    output_stage stage = {.down = _mm512_set1_epi64(p->output.shift),
+                          .up = _mm512_set1_epi64(32 - p->output.shift)};
+    for (size_t d = 0; d < size; d += 32) {
+        __mmask32 live = (__mmask32)chm_avx512_first(size - d);
+        size_t second = d + 16 < size ? d + 16 : d;
+        for (size_t i = 0; i < count; i++) {
+            uint64_t excess = zero * (uint64_t)totals[i] * (uint64_t)multipliers[i];
+            stage.multiplier = _mm512_set1_epi32(multipliers[i]);
+            stage.offset = _mm512_set1_epi64((int64_t)(offset - excess));
+            __m512i x = _mm512_packs_epi32(result(&stage, sums + i * padded + d),
+                                           result(&stage, sums + i * padded + second));
+            if (is_int16) {
+                x = _mm512_permutexvar_epi64(halves, x);
+                _mm512_mask_storeu_epi16((int16_t *)y + i * stride + d, live, x);
+            } else {
+                x = _mm512_permutexvar_epi32(quarters, _mm512_packs_epi16(x, x));
+                _mm256_mask_storeu_epi8((int8_t *)y + i * stride + d, live,
+                                        _mm512_castsi512_si256(x));
+            }
         }
-        transpose_words_avx512(bytes);
-        __m128i rows[4][4];
-        chm_memcpy(rows, bytes, sizeof rows);
-        __mmask16 live = (__mmask16)chm_avx512_first(size - d);
-        for (size_t i = 0; i < count; i++)
-            _mm_mask_storeu_epi8((int8_t *)y + i * stride + d, live, rows[i % 4][i / 4]);
     }
 }
 

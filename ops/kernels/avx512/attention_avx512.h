@@ -23,17 +23,22 @@ CHM_AVX512_CODE CHM_INLINE void transpose_words_avx512(__m512i *x)
     x[3] = _mm512_unpackhi_epi64(high01, high23);
 }
 
+/* Up to 8 elements of a row in each 128 bits. */
+CHM_AVX512_CODE CHM_INLINE __m512i load_four_rows_avx512(const int16_t *row, size_t pitch,
+                                                         __mmask8 live)
+{
+    __m512i x = _mm512_castsi128_si512(_mm_maskz_loadu_epi16(live, row));
+    x = _mm512_inserti32x4(x, _mm_maskz_loadu_epi16(live, row + pitch), 1);
+    x = _mm512_inserti32x4(x, _mm_maskz_loadu_epi16(live, row + 2 * pitch), 2);
+    return _mm512_inserti32x4(x, _mm_maskz_loadu_epi16(live, row + 3 * pitch), 3);
+}
+
 /* From up to 8 elements of 16 rows. x[i] gets pair i of each row. */
 CHM_AVX512_CODE CHM_INLINE void load_row_pairs_avx512(const int16_t *rows, size_t pitch,
                                                       __mmask8 live, __m512i *x)
 {
-    for (size_t i = 0; i < 4; i++) {
-        const int16_t *row = rows + i * pitch;
-        x[i] = _mm512_castsi128_si512(_mm_maskz_loadu_epi16(live, row));
-        x[i] = _mm512_inserti32x4(x[i], _mm_maskz_loadu_epi16(live, row + 4 * pitch), 1);
-        x[i] = _mm512_inserti32x4(x[i], _mm_maskz_loadu_epi16(live, row + 8 * pitch), 2);
-        x[i] = _mm512_inserti32x4(x[i], _mm_maskz_loadu_epi16(live, row + 12 * pitch), 3);
-    }
+    for (size_t i = 0; i < 4; i++)
+        x[i] = load_four_rows_avx512(rows + i * pitch, 4 * pitch, live);
     transpose_words_avx512(x);
 }
 

@@ -17,6 +17,14 @@ CHM_INLINE uint64_t chm_avx512_first(size_t count)
     return count < 64 ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
 }
 
+/* Each odd word twice. The load unit does that for nothing, unless the compiler takes the words
+ * from a register that already has them. */
+CHM_AVX512_CODE CHM_INLINE __m512i chm_avx512_load_odd_words(const void *from)
+{
+    __asm__("" : "+r"(from));
+    return _mm512_castps_si512(_mm512_movehdup_ps(_mm512_loadu_ps(from)));
+}
+
 /* The high words of the 64-bit results for the even and the odd elements, back in element order. */
 CHM_AVX512_CODE CHM_INLINE __m512i chm_avx512_high_words(__m512i even, __m512i odd)
 {

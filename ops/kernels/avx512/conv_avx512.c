@@ -96,12 +96,67 @@ CHM_AVX512_CODE CHM_INLINE void conv_multiply_tile_avx512(const chm_block *block
             out[r * vectors + v] = (__m512i)sums[r][v];
 }
 
+/* 8 pixels by 16 channels. With a load for every product, loads would set the pace, so each brings
+ * two quads: the first for even elements and the second for odd ones. The `crossed` sums have what
+ * is left, each in its neighbour's element. */
+CHM_AVX512_CODE CHM_INLINE void conv_multiply_narrow_avx512(const chm_block *block, size_t pixel)
+{
+    const __m512i neighbours =
+        _mm512_setr_epi32(1, 16, 3, 18, 5, 20, 7, 22, 9, 24, 11, 26, 13, 28, 15, 30);
+    chm_window_rows window = chm_rows_of(block);
+    const uint8_t *x[8];
+    chm_avx512_sums sums[8], crossed[8];
+    for (size_t r = 0; r < 8; r++) {
+        x[r] = chm_window_of(block, pixel + r);
+        sums[r] = (chm_avx512_sums)_mm512_loadu_si512(block->bias);
+        crossed[r] = (chm_avx512_sums){0};
+    }
+    const int8_t *w = block->weights;
+    size_t start = 0;
+    do {
+        size_t k = start, end = start + (window.bytes & ~(size_t)7);
+        do {
+            __m512i first = _mm512_loadu_si512(w), second = _mm512_loadu_si512(w + 64);
+            __m512i own = _mm512_mask_blend_epi32(0xAAAA, first, second);
+            __m512i other = _mm512_permutex2var_epi32(first, neighbours, second);
+            for (size_t r = 0; r < 8; r++) {
+                int64_t bytes;
+                chm_memcpy(&bytes, x[r] + k, sizeof bytes);
+                __m512i quads = _mm512_set1_epi64(bytes);
+                sums[r] = (chm_avx512_sums)_mm512_dpbusd_epi32((__m512i)sums[r], quads, own);
+                crossed[r] =
+                    (chm_avx512_sums)_mm512_dpbusd_epi32((__m512i)crossed[r], quads, other);
+            }
+            w += 128;
+        } while ((k += 8) < end);
+        if (window.bytes & 4) {
+            for (size_t r = 0; r < 8; r++)
+                sums[r] = (chm_avx512_sums)_mm512_dpbusd_epi32(
+                    (__m512i)sums[r], _mm512_set1_epi32(chm_load_quad(x[r] + k)),
+                    _mm512_loadu_si512(w));
+            w += 64;
+        }
+        start += window.pitch;
+    } while (--window.count);
+    __m512i *out = (__m512i *)block->sums + pixel;
+    for (size_t r = 0; r < 8; r++)
+        out[r] = _mm512_add_epi32((__m512i)sums[r],
+                                  _mm512_shuffle_epi32((__m512i)crossed[r], _MM_PERM_CDAB));
+}
+
 CHM_AVX512_CODE CHM_INLINE void conv_multiply_rows_avx512(const chm_block *block, size_t rows,
                                                           size_t vectors)
 {
     size_t pixel = 0, pixels = block->pixels;
+    if (vectors == 1 && !block->keep_larger && block->depth >= 24 && chm_rows_of(block).bytes >= 8)
+        for (; pixel + 8 <= pixels; pixel += 8)
+            conv_multiply_narrow_avx512(block, pixel);
     for (; pixel + rows <= pixels; pixel += rows)
         conv_multiply_tile_avx512(block, pixel, rows, vectors);
+    if (vectors == 4 && pixels - pixel == 5) {
+        conv_multiply_tile_avx512(block, pixel, 5, vectors);
+        return;
+    }
     if ((pixels - pixel) & 4)
         conv_multiply_tile_avx512(block, pixel, 4, vectors);
     if ((pixels - pixel) & 2)
@@ -137,9 +192,17 @@ CHM_AVX512_CODE static void conv_multiply_vector_avx512(const chm_block *block)
     for (size_t channel = 0; channel < block->pitch; channel += 16, w += 16 * depth) {
         chm_avx512_sums sums[4] = {(chm_avx512_sums)_mm512_loadu_si512(block->bias + channel)};
         size_t k = 0;
-        for (; k + 16 <= depth; k += 16)
+        for (; k + 16 <= depth; k += 16) {
+            __m512i four = _mm512_broadcast_i32x4(_mm_loadu_si128((const void *)(x + k))) ^
+                           _mm512_set1_epi8(INT8_MIN);
+            __m512i quads[4] = {_mm512_shuffle_epi32(four, _MM_PERM_AAAA),
+                                _mm512_shuffle_epi32(four, _MM_PERM_BBBB),
+                                _mm512_shuffle_epi32(four, _MM_PERM_CCCC),
+                                _mm512_shuffle_epi32(four, _MM_PERM_DDDD)};
             for (size_t i = 0; i < 4; i++)
-                sums[i] = conv_add_quad_avx512(sums[i], x + k + 4 * i, w + 16 * k + 64 * i);
+                sums[i] = (chm_avx512_sums)_mm512_dpbusd_epi32(
+                    (__m512i)sums[i], quads[i], _mm512_loadu_si512(w + 16 * k + 64 * i));
+        }
         for (; k < depth; k += 4)
             sums[0] = conv_add_quad_avx512(sums[0], x + k, w + 16 * k);
         _mm512_storeu_si512(block->sums + channel,

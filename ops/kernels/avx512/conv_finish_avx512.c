@@ -4,6 +4,13 @@
 #if CHM_X86
 #include "ops/kernels/avx512/avx512.h"
 
+/* For shifts of 32 or more, where the result lies in the product's high half. */
+typedef enum conv_rounding_avx512 {
+    ROUND_PRODUCT,
+    ROUND_TIES_AWAY,
+    ROUND_LAST /* the native rule, for shifts past 32: keeps one more bit until it is in 16 */
+} conv_rounding_avx512;
+
 /* For 16 channels. */
 typedef struct conv_factors_avx512 {
     __m512i multiplier[2];
@@ -22,12 +29,13 @@ CHM_AVX512_CODE CHM_INLINE __m512i parity_avx512(__m512i x, int odd)
     return odd ? _mm512_srli_epi64(x, 32) : _mm512_maskz_mov_epi32(0x5555, x);
 }
 
-/* For shifts of 32 or more, where the result lies in the product's high half. */
 CHM_AVX512_CODE CHM_INLINE conv_factors_avx512 small_factors_avx512(const chm_block *block,
-                                                                    size_t channel)
+                                                                    size_t channel,
+                                                                    conv_rounding_avx512 rounding)
 {
     __m512i multiplier = _mm512_loadu_si512(block->multipliers + channel);
-    __m512i shift = _mm512_sub_epi32(load_shifts_avx512(block, channel), _mm512_set1_epi32(32));
+    __m512i shift = _mm512_sub_epi32(load_shifts_avx512(block, channel),
+                                     _mm512_set1_epi32(32 + (rounding == ROUND_LAST)));
     __m512i first_rounding = _mm512_set1_epi64(block->params->tflite ? 1 << 30 : 0);
     conv_factors_avx512 f = {.multiplier = {multiplier, parity_avx512(multiplier, 1)},
                              .shift = shift};
@@ -40,16 +48,16 @@ CHM_AVX512_CODE CHM_INLINE conv_factors_avx512 small_factors_avx512(const chm_bl
 /* TFLite's second rounding takes ties away from zero, which is 2^31 less for a negative product. */
 CHM_AVX512_CODE CHM_INLINE __m512i rescale_small_avx512(const __m512i *at,
                                                         const conv_factors_avx512 *f,
-                                                        bool ties_away)
+                                                        conv_rounding_avx512 rounding)
 {
-    __m512i sums[2] = {*at, _mm512_shuffle_epi32(*at, _MM_PERM_DDBB)};
+    __m512i sums[2] = {*at, chm_avx512_load_odd_words(at)};
     const __m512i highs =
         _mm512_setr_epi32(1, 17, 3, 19, 5, 21, 7, 23, 9, 25, 11, 27, 13, 29, 15, 31);
     __m512i rounded[2];
     for (int odd = 0; odd < 2; odd++) {
         __m512i product = _mm512_mul_epi32(sums[odd], f->multiplier[odd]);
-        rounded[odd] = _mm512_add_epi64(product, f->half[odd]);
-        if (ties_away)
+        rounded[odd] = rounding == ROUND_LAST ? product : _mm512_add_epi64(product, f->half[odd]);
+        if (rounding == ROUND_TIES_AWAY)
             rounded[odd] = _mm512_mask_sub_epi64(rounded[odd], _mm512_movepi64_mask(product),
                                                  rounded[odd], _mm512_set1_epi64(1LL << 31));
     }
@@ -58,55 +66,62 @@ CHM_AVX512_CODE CHM_INLINE __m512i rescale_small_avx512(const __m512i *at,
 
 /* Each of `count` rows is `vectors` vectors of sums, and gives the int8 results under `mask`. */
 CHM_AVX512_CODE CHM_INLINE void finish_rows(const chm_block *block, const conv_factors_avx512 *f,
-                                            size_t vectors, bool ties_away, const __m512i *sums,
-                                            size_t count, int8_t *out, size_t pitch, __mmask64 mask)
+                                            size_t vectors, conv_rounding_avx512 rounding,
+                                            const __m512i *sums, size_t count, int8_t *out,
+                                            size_t pitch, __mmask64 mask)
 {
     const chm_conv_params *p = block->params;
     const __m512i order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
-    __m512i zero = _mm512_set1_epi16((short)p->output_zero);
+    bool last = rounding == ROUND_LAST, clamps = p->low > INT8_MIN || p->high < INT8_MAX;
+    __m512i zero = _mm512_set1_epi16((short)(last ? 2 * p->output_zero + 1 : p->output_zero));
     __m512i low = _mm512_set1_epi8((char)p->low), high = _mm512_set1_epi8((char)p->high);
     for (size_t row = 0; row < count; row++, sums += vectors) {
         __m512i v[4];
         for (size_t i = 0; i < 4; i++)
-            v[i] = i < vectors ? rescale_small_avx512(sums + i, &f[i], ties_away) : v[i - vectors];
-        __m512i bytes = _mm512_packs_epi16(_mm512_adds_epi16(_mm512_packs_epi32(v[0], v[1]), zero),
-                                           _mm512_adds_epi16(_mm512_packs_epi32(v[2], v[3]), zero));
-        bytes = _mm512_min_epi8(_mm512_max_epi8(bytes, low), high);
+            v[i] = i < vectors ? rescale_small_avx512(sums + i, &f[i], rounding) : v[i - vectors];
+        for (size_t i = 0; i < 2; i++) {
+            v[i] = _mm512_adds_epi16(_mm512_packs_epi32(v[2 * i], v[2 * i + 1]), zero);
+            v[i] = last ? _mm512_srai_epi16(v[i], 1) : v[i];
+        }
+        __m512i bytes = _mm512_packs_epi16(v[0], v[1]);
+        if (clamps)
+            bytes = _mm512_min_epi8(_mm512_max_epi8(bytes, low), high);
         _mm512_mask_storeu_epi8(out + row * pitch, mask, _mm512_permutexvar_epi32(order, bytes));
     }
 }
 
 CHM_AVX512_CODE CHM_INLINE void finish_bytes_avx512(const chm_block *block, size_t vectors,
-                                                    bool ties_away)
+                                                    conv_rounding_avx512 rounding)
 {
     conv_factors_avx512 f[4];
     for (size_t i = 0; i < 4; i++)
-        f[i] = i < vectors ? small_factors_avx512(block, 16 * i) : f[i - vectors];
+        f[i] = i < vectors ? small_factors_avx512(block, 16 * i, rounding) : f[i - vectors];
     const __m512i *sums = (const __m512i *)block->sums;
     int8_t *out = block->output;
     size_t done = 0;
     if (vectors < 3 && block->output_pitch == 16 * vectors && block->channels == 16 * vectors) {
         /* Narrow pixels that touch fill a register together. */
         size_t rows = block->pixels * vectors / 4;
-        finish_rows(block, f, 4, ties_away, sums, rows, out, 64, ~0ULL);
+        finish_rows(block, f, 4, rounding, sums, rows, out, 64, ~0ULL);
         done = rows * 4 / vectors;
     }
     if (done < block->pixels)
-        finish_rows(block, f, vectors, ties_away, sums + done * vectors, block->pixels - done,
+        finish_rows(block, f, vectors, rounding, sums + done * vectors, block->pixels - done,
                     out + done * block->output_pitch, block->output_pitch,
                     ~0ULL >> (64 - block->channels));
 }
 
-CHM_AVX512_CODE CHM_INLINE void finish_bytes_rounding_avx512(const chm_block *block, bool ties_away)
+CHM_AVX512_CODE CHM_INLINE void finish_bytes_rounding_avx512(const chm_block *block,
+                                                             conv_rounding_avx512 rounding)
 {
     if (block->pitch == 64)
-        finish_bytes_avx512(block, 4, ties_away);
+        finish_bytes_avx512(block, 4, rounding);
     else if (block->pitch == 48)
-        finish_bytes_avx512(block, 3, ties_away);
+        finish_bytes_avx512(block, 3, rounding);
     else if (block->pitch == 32)
-        finish_bytes_avx512(block, 2, ties_away);
+        finish_bytes_avx512(block, 2, rounding);
     else
-        finish_bytes_avx512(block, 1, ties_away);
+        finish_bytes_avx512(block, 1, rounding);
 }
 
 /* int16 results of the native rule, for `vectors` x 16 channels. */
@@ -117,14 +132,15 @@ CHM_AVX512_CODE CHM_INLINE void finish_halves_avx512(const chm_block *given, siz
     const __m512i order = _mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7);
     __m512i low = _mm512_set1_epi16((short)block.params->low);
     __m512i high = _mm512_set1_epi16((short)block.params->high);
-    conv_factors_avx512 f[2] = {small_factors_avx512(&block, channel),
-                                small_factors_avx512(&block, channel + 16 * (vectors - 1))};
+    conv_factors_avx512 f[2] = {
+        small_factors_avx512(&block, channel, ROUND_PRODUCT),
+        small_factors_avx512(&block, channel + 16 * (vectors - 1), ROUND_PRODUCT)};
     __mmask32 mask = (__mmask32)chm_avx512_first(block.channels - channel);
     for (size_t pixel = 0; pixel < block.pixels; pixel++) {
         const __m512i *sums = (const __m512i *)(block.sums + pixel * block.pitch + channel);
-        __m512i first = rescale_small_avx512(sums, &f[0], false);
+        __m512i first = rescale_small_avx512(sums, &f[0], ROUND_PRODUCT);
         __m512i halves = _mm512_packs_epi32(
-            first, vectors == 2 ? rescale_small_avx512(sums + 1, &f[1], false) : first);
+            first, vectors == 2 ? rescale_small_avx512(sums + 1, &f[1], ROUND_PRODUCT) : first);
         halves = _mm512_min_epi16(_mm512_max_epi16(halves, low), high);
         _mm512_mask_storeu_epi16((int16_t *)block.output + pixel * block.output_pitch + channel,
                                  mask, _mm512_permutexvar_epi64(order, halves));
@@ -199,9 +215,12 @@ CHM_AVX512_CODE void chm_finish_avx512(const chm_block *block)
                 finish_any_avx512(block, channel, false);
         }
     } else if (chm_ties_matter(block->params)) {
-        finish_bytes_rounding_avx512(block, true);
+        finish_bytes_rounding_avx512(block, ROUND_TIES_AWAY);
+    } else if (!block->params->tflite &&
+               _mm512_test_epi8_mask(shifts, _mm512_set1_epi8(31)) == used) {
+        finish_bytes_rounding_avx512(block, ROUND_LAST);
     } else {
-        finish_bytes_rounding_avx512(block, false);
+        finish_bytes_rounding_avx512(block, ROUND_PRODUCT);
     }
 }
 #endif
