@@ -10,6 +10,7 @@ struct chimera {
     uint8_t *data;
     chimera_options options;
     chm_backend backend;
+    bool two_pipes;
     void *bindings[];
 };
 

@@ -119,6 +119,9 @@ CHM_SELDOM chimera_status chimera_load_subset(const void *blob, size_t blob_size
     instance->data = (uint8_t *)arena + chm_instance_bytes(header->ports.count);
     instance->options = checked.options;
     instance->backend = checked.backend;
+#if CHM_X86
+    instance->two_pipes = checked.backend == CHM_AVX512 && chm_has_two_pipes();
+#endif
     *model = instance;
     return chimera_reset(instance);
 }

@@ -138,6 +138,8 @@ chimera_status chm_run_node(chimera *model, const chm_cursor *at)
         now.call.data[i] = chm_tensor_data(model, chm_operand(blob, node, i));
     now.call.scratch = model->data + node->scratch.offset;
     now.call.backend = model->backend;
+    if (CHM_X86)
+        now.call.two_pipes = model->two_pipes;
     now.call.trip = at->trip;
     if (node->op == CHM_OP_CUSTOM)
         now.call.custom = chm_find_kernel(options, chm_text_at(blob, node->custom));

@@ -96,10 +96,7 @@ typedef enum conv_path {
     PATH_BANDS,
     /* Bands whose blocks go through F(2x2, 3x3). That takes the stack, so the band is in scratch.
      */
-    PATH_WINOGRAD_2X2,
-    /* F(4x4, 3x3). Reads a batch of tiles in place and then writes them; uses stack and scratch.
-     * Rows too few for a batch are left to bands. */
-    PATH_WINOGRAD_4X4
+    PATH_WINOGRAD_2X2
 } conv_path;
 
 static bool is_one_pixel(const chm_conv_params *p)
@@ -116,13 +113,6 @@ static bool suits_winograd_2x2(const chm_conv_params *p)
            p->channels <= CHM_WINOGRAD_2X2_CHANNELS && chm_suits_bands(p, true);
 }
 
-static bool suits_winograd_4x4(const chm_conv_plan *plan)
-{
-    const chm_conv_params *p = plan->call->params;
-    return chm_suits_winograd(p) && p->lane_pixels % chm_winograd_lane_pixels(p) == 0 &&
-           chm_winograd_is_possible(plan);
-}
-
 static conv_path choose_path(const chm_conv_plan *plan)
 {
     const chm_conv_params *p = plan->call->params;
@@ -134,8 +124,6 @@ static conv_path choose_path(const chm_conv_plan *plan)
         return PATH_VECTOR;
     if (!kernels->reads_bands || !chm_suits_bands(p, false))
         return PATH_PATCHES;
-    if (in_place && kernels->winograd_4x4 && suits_winograd_4x4(plan))
-        return PATH_WINOGRAD_4X4;
     return kernels->winograd_2x2 && suits_winograd_2x2(p) ? PATH_WINOGRAD_2X2 : PATH_BANDS;
 }
 
@@ -145,6 +133,10 @@ static bool run_whole_lanes(chm_conv_plan *plan, uint32_t first_lane, uint32_t e
     const chm_conv_params *p = plan->call->params;
     uint32_t pixel = first_lane * p->lane_pixels;
     uint32_t end = chm_min(end_lane * p->lane_pixels, chm_output_pixels(p));
+    /* F(4x4, 3x3) weighs its own cost, which depends on how many tiles there are at once. */
+    if (plan->kernels->winograd_4x4 && plan->route == CHM_WEIGHTS_IN_PLACE &&
+        chm_suits_winograd(p) && chm_suits_bands(p, false) && chm_run_winograd(plan, pixel, end))
+        return true;
     switch (choose_path(plan)) {
     case PATH_PATCHES:
         return false;
@@ -161,9 +153,6 @@ static bool run_whole_lanes(chm_conv_plan *plan, uint32_t first_lane, uint32_t e
     case PATH_WINOGRAD_2X2:
         plan->pooled = plan->kernels->winograd_2x2;
         chm_run_bands_in_scratch(plan, pixel, end);
-        break;
-    case PATH_WINOGRAD_4X4:
-        chm_run_bands(plan, chm_run_winograd(plan, pixel, end), end);
     }
     return true;
 }

@@ -78,9 +78,8 @@ bool chm_suits_bands(const chm_conv_params *p, bool in_scratch);
 void chm_run_bands(const chm_conv_plan *plan, uint32_t pixel, uint32_t end);
 void chm_run_bands_in_scratch(const chm_conv_plan *plan, uint32_t pixel, uint32_t end);
 
-bool chm_winograd_is_possible(const chm_conv_plan *plan);
-/* Returns the first pixel that it leaves undone. */
-uint32_t chm_run_winograd(const chm_conv_plan *plan, uint32_t pixel, uint32_t end);
+/* False, with nothing done, if it would not pay or not be exact. */
+bool chm_run_winograd(const chm_conv_plan *plan, uint32_t pixel, uint32_t end);
 
 bool chm_can_repack(const chm_call *call, const chm_conv_kernels *kernels);
 void chm_run_repacked(const chm_conv_plan *plan, const chm_conv_part *part);

@@ -87,17 +87,11 @@ static inline bool chm_is_plain_3x3(const chm_conv_params *p, uint32_t pool)
     return true;
 }
 
-/* Whether Winograd's F(4x4, 3x3) pays for a layer. Past 128 channels, its transformed filters leave
- * the first-level cache. */
+/* Whether Winograd's F(4x4, 3x3) can compute a layer. */
 static inline bool chm_suits_winograd(const chm_conv_params *p)
 {
-    bool pooled =
-        chm_is_plain_3x3(p, 2) && p->maxout <= 2 && p->channels >= 32 && p->channels <= 64;
-    bool plain =
-        chm_is_plain_3x3(p, 1) && p->maxout == 1 && p->channels >= 48 && p->channels <= 128;
-    return (pooled || plain) && (p->batches | p->groups) == 1 && p->channels % 4 == 0 &&
-           p->row_depth == 3 * p->channels && p->filters * p->maxout >= 64 &&
-           p->out[1] * p->pool[1] > 10;
+    return (chm_is_plain_3x3(p, 1) || chm_is_plain_3x3(p, 2)) && p->maxout <= 2 &&
+           (p->batches | p->groups) == 1 && p->channels % 4 == 0 && p->row_depth == 3 * p->channels;
 }
 
 /* Output pixels along each side of one of its tiles. */
@@ -106,8 +100,8 @@ static inline uint32_t chm_winograd_side(const chm_conv_params *p)
     return p->pool[0] == 2 ? 2 : 4;
 }
 
-/* It takes only layers whose lanes are whole rows of tiles. The memory plan then lets it write
- * those rows in any order. */
+/* With lanes that are whole rows of tiles, the memory plan lets it write those rows in any order.
+ */
 static inline uint32_t chm_winograd_lane_pixels(const chm_conv_params *p)
 {
     return chm_winograd_side(p) * p->out[1];

@@ -68,6 +68,13 @@ static unsigned saved_registers(void)
     return low;
 }
 
+bool chm_has_two_pipes(void)
+{
+    unsigned a, b, c, d;
+    __cpuid(0, a, b, c, d);
+    return b == signature_INTEL_ebx;
+}
+
 static unsigned vector_backends(void)
 {
     enum {

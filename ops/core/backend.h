@@ -156,4 +156,8 @@ const void *chm_find_variant(const chm_variant *variants, chm_backend backend);
 /* Bit b is set if this build has back end b and the processor runs it. */
 unsigned chm_available_backends(void);
 
+/* For x86 only. Whether a core with AVX-512 has just two pipes for it, as Intel's do, so that sums
+ * and shifts take turns with products. AMD's have four, of which two multiply. */
+bool chm_has_two_pipes(void);
+
 #endif

@@ -24,6 +24,7 @@ typedef struct chm_call {
     uint32_t params_bytes;
     uint32_t bytes[CHM_MAX_OPERANDS];
     uint8_t types[CHM_MAX_OPERANDS];
+    bool two_pipes; /* see chm_has_two_pipes; it changes no result */
     chm_backend backend;
     const struct chimera_kernel *custom;
     /* For `run` only. */

@@ -141,6 +141,8 @@ static inline any_vector lanes_load(const void *from, uint64_t mask, int size, i
 #define _mm512_maskz_loadu_epi16(mask, from) lanes_load(from, mask, 2, 32).z
 #define _mm512_maskz_loadu_epi32(mask, from) lanes_load(from, mask, 4, 16).z
 #define _mm512_maskz_sub_epi16(mask, a, b) _mm512_maskz_mov_epi16(mask, _mm512_sub_epi16(a, b))
+#define _mm512_movehdup_ps(a)                                                                      \
+    _mm512_castsi512_ps(_mm512_shuffle_epi32(_mm512_castps_si512(a), _MM_PERM_DDBB))
 #define _mm512_mulhi_epu16(a, b) lanes_high_product(ZMM(a), ZMM(b)).z
 #define _mm512_reduce_add_epi32(a) ((int32_t)lanes_sum(ZMM(a), 4))
 #define _mm512_reduce_add_epi64(a) lanes_sum(ZMM(a), 8)

@@ -115,14 +115,18 @@ static void draw_pooled_geometry(trial *t, chm_conv_params *p)
     p->lane_pixels = draw_one_in(t, 3) ? up_to(t, 12) : 2 * width;
 }
 
-/* The same without the pool. Extreme weights are too heavy for it at the most channels. */
+/* The same without the pool. Extreme weights are too heavy for it at the most channels. With fewer
+ * channels and filters only AVX2 takes it, in lanes of any length. */
 static void draw_winograd_geometry(trial *t, chm_conv_params *p)
 {
-    uint32_t height = 3 + up_to(t, 6), width = 10 + up_to(t, 6);
-    uint32_t channels = draw_one_in(t, 2) ? 128 : 44 + 4 * up_to(t, 20);
-    typical_geometry(p, &(family){false, 0, height, width, channels, 63 + up_to(t, 20), 3, 0});
+    bool small = draw_one_in(t, 2);
+    uint32_t height = 3 + up_to(t, small ? 14 : 9), width = small ? up_to(t, 50) : 10 + up_to(t, 6);
+    uint32_t channels = small ? 4 * up_to(t, 10) : draw_one_in(t, 2) ? 128 : 44 + 4 * up_to(t, 20);
+    uint32_t filters = small ? up_to(t, 40) : 63 + up_to(t, 20);
+    typical_geometry(p, &(family){false, 0, height, width, channels, filters, 3, 0});
+    p->maxout = small ? up_to(t, 2) : 1;
     p->before[0] = up_to(t, 3) - 1;
-    p->lane_pixels = 8 * width;
+    p->lane_pixels = small ? up_to(t, 200) : 8 * width;
 }
 
 /* Likewise a dense layer of one pixel. Some have more filters than a block has sums. */
@@ -256,7 +260,7 @@ static chm_conv_params *draw_layer(trial *t, bool typical, const family *f)
         typical_geometry(p, f);
     else if (!f->depthwise && !f->input && draw_one_in(t, 10))
         draw_pooled_geometry(t, p);
-    else if (CHM_X86 && f->size == 3 && !f->depthwise && !f->input && draw_one_in(t, 12))
+    else if (CHM_X86 && f->size == 3 && !f->depthwise && !f->input && draw_one_in(t, 6))
         draw_winograd_geometry(t, p);
     else if (!f->depthwise && !f->input && draw_one_in(t, 10))
         draw_vector_geometry(t, p);

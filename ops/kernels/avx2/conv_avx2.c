@@ -191,6 +191,7 @@ const chm_conv_kernels chm_conv_avx2 = {
     .copy = chm_copy_runs_avx2,
     .multiply = conv_multiply_avx2,
     .winograd_2x2 = chm_winograd_2x2_avx2,
+    .winograd_4x4 = &chm_winograd_avx2,
     .multiply_vector = chm_multiply_vector_avx2,
     .finish = chm_finish_avx2,
 };

@@ -7,14 +7,16 @@
  *
  * Pairs are the even and then the odd bytes of each quad of input channels. */
 #include "ops/conv/winograd_kernels.h"
+#include "ops/kernels/avx2/conv_avx2.h"
 #include "ops/kernels/avx512/conv_avx512.h"
 
 #if CHM_X86
 #include "ops/kernels/avx512/avx512.h"
 
 enum {
-    WINOGRAD_TILES_AVX512 = CHM_WINOGRAD_TILES,
-    CHUNK = 8, /* pairs that lie together */
+    WINOGRAD_TILES_AVX512 = 8,
+    MOST_CHANNELS = 128, /* past which the transformed filters leave the first-level cache */
+    CHUNK = 8,           /* pairs that lie together */
     INVERSE_OF_NINE = 0x38E38E39
 };
 
@@ -140,7 +142,7 @@ CHM_AVX512_CODE CHM_INLINE void transform_filters_avx512(const chm_winograd_batc
                                                          size_t row)
 {
     size_t pairs = t->params->channels / 2, tap = 32 * pairs;
-    filter_pair *filters = t->filters;
+    filter_pair *filters = (filter_pair *)t->filters;
     for (size_t pair = 0; pair < pairs; pair += 2, weights += 64) {
         for (size_t column = 0; column < 3; column++) {
             __m512i mixed[2][2];
@@ -157,9 +159,9 @@ CHM_AVX512_CODE CHM_INLINE void winograd_multiply_avx512(const chm_winograd_batc
 {
     chm_avx512_sums sums[WINOGRAD_TILES_AVX512][2] = {0};
     size_t pair = 0, pairs = t->params->channels / 2;
-    input_chunk *inputs = t->inputs;
-    filter_pair *filters = t->filters;
-    product_place *products = t->products;
+    input_chunk *inputs = (input_chunk *)t->inputs;
+    filter_pair *filters = (filter_pair *)t->filters;
+    product_place *products = (product_place *)t->products;
     do {
         const int32_t *x = &inputs[pair / CHUNK][6 * row + place][0][pair % CHUNK];
         __m512i w[2] = {mixed_across(filters[pair][row % 2][0], place),
@@ -239,8 +241,7 @@ CHM_AVX512_CODE CHM_INLINE void keep_pooled_avx512(const chm_winograd_batch *t,
         pool_column(a, t, pixel / 2, 0, pixel % 2, bias);
         pool_column(b, t, pixel / 2, 1, pixel % 2, bias + second);
         for (size_t down = 0; down < 2; down++) {
-            int32_t *out =
-                t->sums + down * chm_winograd_row_sums(block->params) + pixel * pitch + channel;
+            int32_t *out = t->sums + (down * end + pixel) * pitch + channel;
             _mm512_storeu_si512(out, maxout ? _mm512_max_epi32(a[down], b[down]) : a[down]);
             if (!maxout)
                 _mm512_storeu_si512(out + second, b[down]);
@@ -251,9 +252,8 @@ CHM_AVX512_CODE CHM_INLINE void keep_pooled_avx512(const chm_winograd_batch *t,
 CHM_AVX512_CODE CHM_INLINE void keep_all_avx512(const chm_winograd_batch *t, const chm_block *block,
                                                 size_t second)
 {
-    const size_t stride = (size_t)2 * WINOGRAD_TILES_AVX512,
-                 row_sums = chm_winograd_row_sums(block->params);
-    const __m512i *products = t->products;
+    const size_t stride = (size_t)2 * WINOGRAD_TILES_AVX512;
+    const __m512i *products = (const __m512i *)t->products;
     int32_t *sums = t->sums;
     for (size_t v = 0, pitch = block->pitch, end = 4 * t->count; v < 2; v++) {
         __m512i bias = _mm512_loadu_si512(block->bias + v * second);
@@ -262,7 +262,7 @@ CHM_AVX512_CODE CHM_INLINE void keep_all_avx512(const chm_winograd_batch *t, con
             mix_products(out, products + pixel % 4 * stride + pixel / 4 * 2 + v, 4 * stride);
             for (size_t down = 0; down < 4; down++) {
                 __m512i sum = _mm512_mullo_epi32(out[down], _mm512_set1_epi32(INVERSE_OF_NINE));
-                _mm512_store_si512(sums + down * row_sums + pixel * pitch + v * second,
+                _mm512_store_si512(sums + (down * end + pixel) * pitch + v * second,
                                    _mm512_add_epi32(_mm512_srai_epi32(sum, 6), bias));
             }
         }
@@ -304,15 +304,16 @@ CHM_AVX512_CODE static void transform_batch(const chm_winograd_batch *t)
             transform_input_avx512(t, tile, channel);
 }
 
-__attribute__((target("prfchw"))) static void prefetch_lines(const void *data, size_t bytes,
-                                                             bool to_write)
+/* The transforms need pipes that the products leave idle. With only two, plain products win. */
+static bool winograd_pays_avx512(const chm_call *call, chm_winograd_work work)
 {
-    for (size_t at = 0; at < bytes; at += 64) {
-        if (to_write)
-            __builtin_prefetch((const int8_t *)data + at, 1);
-        else
-            __builtin_prefetch((const int8_t *)data + at, 0, 2);
-    }
+    const chm_conv_params *p = call->params;
+    bool pooled = p->pool[0] == 2;
+    bool suits = pooled ? p->channels >= 32 && p->channels <= 64
+                        : p->channels >= 48 && p->channels <= MOST_CHANNELS && p->maxout == 1;
+    uint64_t room = work.batches * WINOGRAD_TILES_AVX512 * 16;
+    return !call->two_pipes && suits && p->filters * p->maxout >= 64 &&
+           4 * work.positions >= 3 * room;
 }
 
 CHM_AVX512_CODE static bool are_light_avx512(const int8_t *weights, size_t tiles, size_t depth)
@@ -330,6 +331,15 @@ CHM_AVX512_CODE static bool are_light_avx512(const int8_t *weights, size_t tiles
     return !_mm512_cmpgt_epi32_mask(heaviest, _mm512_set1_epi32(CHM_WINOGRAD_HEAVIEST));
 }
 
-const chm_winograd_kernels chm_winograd_avx512 = {are_light_avx512, transform_batch, convolve_batch,
-                                                  prefetch_lines};
+const chm_winograd_kernels chm_winograd_avx512 = {
+    .fewest_tiles = WINOGRAD_TILES_AVX512,
+    .most_tiles = WINOGRAD_TILES_AVX512,
+    .filters = 32,
+    .held_channels = MOST_CHANNELS,
+    .pays = winograd_pays_avx512,
+    .are_light = are_light_avx512,
+    .transform = transform_batch,
+    .convolve = convolve_batch,
+    .prefetch = chm_prefetch_x86,
+};
 #endif

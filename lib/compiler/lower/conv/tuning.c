@@ -102,18 +102,21 @@ static bool is_tiny(const chm_conv_params *p)
     return patches <= TINY_SCRATCH && macs <= TINY_MACS;
 }
 
-static bool fills_winograd_tiles(const chm_conv_params *p)
+/* Whether a layer gains enough for the scratch that lanes of tiles take. */
+static bool wants_winograd_lanes(const chm_conv_params *p)
 {
+    if (!chm_suits_winograd(p) || p->filters * p->maxout < 64 || p->out[1] * p->pool[1] <= 10)
+        return false;
     if (p->pool[0] > 1)
-        return p->out[0] >= WINOGRAD_ROWS;
-    uint64_t covered = (uint64_t)chm_whole_tiles(p->out[0], 4) * chm_whole_tiles(p->out[1], 4);
-    return p->out[0] >= WINOGRAD_SIDE && p->out[1] >= WINOGRAD_SIDE &&
-           7 * covered <= 8 * (uint64_t)chm_output_pixels(p);
+        return p->out[0] >= WINOGRAD_ROWS && p->channels >= 32 && p->channels <= 64;
+    bool large = p->out[0] >= WINOGRAD_SIDE && p->out[1] >= WINOGRAD_SIDE && p->channels >= 48;
+    /* Or else the scratch is small beside the weights. */
+    return large || (p->out[0] > 10 && 4 * chm_winograd_lane_pixels(p) <= p->filters);
 }
 
 static uint32_t int8_product_lane(const chm_conv_tuning *t, const chm_conv_params *p)
 {
-    if (t->winograd && chm_suits_winograd(p) && fills_winograd_tiles(p))
+    if (t->winograd && wants_winograd_lanes(p))
         return chm_winograd_lane_pixels(p);
     if (t->whole_tiny_layers && is_tiny(p))
         return chm_output_pixels(p);
