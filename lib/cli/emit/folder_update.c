@@ -42,8 +42,9 @@ static void add_file_entry(chm_job *job, entries *list, entry item)
 /* A NULL path or hash matches any. */
 static bool is_listed(entries list, const char *path, const uint32_t *hash)
 {
-    for (const entry *item = list.items; item < list.items + list.count; item++)
-        if ((!path || strcmp(item->path, path) == 0) && (!hash || item->hash == *hash))
+    for (size_t i = 0; i < list.count; i++)
+        if ((!path || strcmp(list.items[i].path, path) == 0) &&
+            (!hash || list.items[i].hash == *hash))
             return true;
     return false;
 }
