@@ -6,6 +6,8 @@
 enum {
     BAND_BYTES = 16384,
     DEEP_BAND_BYTES = 4 * BAND_BYTES,
+    DEEP_STACK_BYTES = 38 << 10,
+    DEEP_WEIGHT_BYTES = 256 << 10,
     BAND_PIXELS = 20 * CHM_BLOCK_PIXELS,
     BAND_MARGIN = CHM_LARGEST_TILE, /* the last row may be overread */
     BAND_STARTS_BYTES = BAND_PIXELS * sizeof(uint32_t),
@@ -60,8 +62,10 @@ bool chm_suits_bands(const chm_conv_params *p, bool in_scratch)
     uint32_t run = p->size[1] * p->channels;
     bool rows_suit = stacks(p) ? p->row_depth == run && p->dilation[0] == 1
                                : p->row_depth <= chm_whole_tiles(run, p->tiling.depth);
+    /* Patches then copy much less, which counts once pixels are long. */
+    bool skips = CHM_X86 && p->stride[0] > p->size[0] && p->channels >= 64;
     return rows_suit && p->groups == 1 && p->dilation[0] <= 2 && p->dilation[1] == 1 &&
-           p->stride[1] <= 2 * p->size[1] &&
+           p->stride[1] <= 2 * p->size[1] && !skips &&
            band_bytes(p, 1, chm_min(p->out[1], FEWEST_COLUMNS)) <=
                band_room(p, in_scratch ? bytes_in_scratch(p, BAND_BYTES) : BAND_BYTES);
 }
@@ -204,6 +208,16 @@ CHM_OWN_FRAME static void run_bands_on_stack(const chm_conv_plan *plan, uint32_t
     run_bands_in(&b, plan, pixel, end);
 }
 
+CHM_OWN_FRAME static void run_deep_bands_on_stack(const chm_conv_plan *plan, uint32_t pixel,
+                                                  uint32_t end)
+{
+    _Alignas(64) uint8_t bytes[DEEP_STACK_BYTES + BAND_MARGIN];
+    uint32_t starts[BAND_PIXELS];
+    band b = {
+        .bytes = bytes, .room = band_room(plan->call->params, DEEP_STACK_BYTES), .starts = starts};
+    run_bands_in(&b, plan, pixel, end);
+}
+
 static void run_bands_within(const chm_conv_plan *plan, uint32_t pixel, uint32_t end, uint32_t most)
 {
     const chm_conv_params *p = plan->call->params;
@@ -219,11 +233,17 @@ void chm_run_bands_in_scratch(const chm_conv_plan *plan, uint32_t pixel, uint32_
 }
 
 /* Each band reads all the weights. Those of a deep layer come from far, so its bands are as large
- * as its scratch allows. */
+ * as its scratch or the stack allows. */
 void chm_run_bands(const chm_conv_plan *plan, uint32_t pixel, uint32_t end)
 {
-    if (bytes_in_scratch(plan->call->params, DEEP_BAND_BYTES) > BAND_BYTES)
+    /* Other routes need more of the stack for themselves. */
+    bool deep = CHM_X86 && plan->route == CHM_WEIGHTS_IN_PLACE &&
+                plan->call->bytes[CHM_CONV_WEIGHTS] >= DEEP_WEIGHT_BYTES;
+    uint32_t on_stack = deep ? DEEP_STACK_BYTES : BAND_BYTES;
+    if (bytes_in_scratch(plan->call->params, DEEP_BAND_BYTES) > on_stack)
         run_bands_within(plan, pixel, end, DEEP_BAND_BYTES);
+    else if (deep)
+        run_deep_bands_on_stack(plan, pixel, end);
     else
         run_bands_on_stack(plan, pixel, end);
 }

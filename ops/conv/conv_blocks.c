@@ -13,6 +13,9 @@ void chm_start_blocks(chm_block *block, const chm_call *call, int32_t *sums)
     block->output_size = chm_type_size(call->types[CHM_CONV_OUTPUT]);
     block->output_pitch = chm_output_channels(p);
     block->set_biases = chm_whole_tiles(p->filters, p->tiling.channels);
+#if CHM_X86
+    block->turn = block->turn_bits = 0;
+#endif
 }
 
 uint32_t chm_aim_block(chm_block *block, const chm_call *call, uint32_t group, uint32_t first,
@@ -111,12 +114,24 @@ static void multiply_all(chm_block *block, const chm_conv_kernels *kernels, cons
     block->bias = bias;
 }
 
+#if CHM_X86
+/* Weights that fit the second-level cache are there after the first part. */
+static void take_turn(chm_block *block, const chm_call *call, const chm_conv_part *part,
+                      uint32_t pixel)
+{
+    bool cached = part->pixel > 0 && call->bytes[CHM_CONV_WEIGHTS] <= 512 << 10;
+    block->turn = cached ? UINT32_MAX : pixel / CHM_BLOCK_PIXELS;
+    block->turn_bits = chm_min(chm_bit_length(part->pixels / (2 * CHM_BLOCK_PIXELS)), 2);
+}
+#endif
+
 CHM_OWN_FRAME void chm_run_filters(const chm_conv_plan *plan, const chm_conv_part *part,
                                    const chm_windows *windows)
 {
     const chm_call *call = plan->call;
     const chm_conv_params *p = call->params;
-    _Alignas(CHM_SUMS_ALIGNMENT) int32_t sums[CHM_BLOCK_SUMS];
+    _Alignas(CHM_SUMS_ALIGNMENT)
+        int32_t sums[CHM_BLOCK_SUMS + CHM_STRAY_PIXELS * CHM_BLOCK_CHANNELS];
     chm_block block;
     chm_start_blocks(&block, call, sums);
     block.input_size = plan->patch_size;
@@ -133,6 +148,11 @@ CHM_OWN_FRAME void chm_run_filters(const chm_conv_plan *plan, const chm_conv_par
 #endif
         size_t channel = part->group * p->filters + first;
         for (uint32_t pixel = 0; pixel < part->pixels; pixel += room) {
+#if CHM_X86
+            if (windows->starts && part->pixels - pixel <= room + CHM_STRAY_PIXELS)
+                room += CHM_STRAY_PIXELS;
+            take_turn(&block, call, part, pixel);
+#endif
             size_t at = (part->pixel + pixel) * block.output_pitch + channel;
             block.pixels = chm_min(room, part->pixels - pixel);
             block.input = windows->data + pixel * stride;

@@ -90,8 +90,6 @@ typedef enum conv_path {
     PATH_PATCHES,
     /* Gathers patches on the stack, and repacks 16 filters at a time beside them. */
     PATH_REPACKED,
-    /* A dense layer of one pixel. Reads its input in place; uses no scratch. */
-    PATH_VECTOR,
     /* Copies a padded band of the input to the stack before writing any of its outputs. */
     PATH_BANDS,
     /* Bands whose blocks go through F(2x2, 3x3). That takes the stack, so the band is in scratch.
@@ -102,7 +100,7 @@ typedef enum conv_path {
 static bool is_one_pixel(const chm_conv_params *p)
 {
     uint32_t ones = p->batches | p->out[0] | p->out[1] | p->size[0] | p->size[1] | p->pool[0] |
-                    p->pool[1] | p->maxout;
+                    p->pool[1] | p->maxout | p->groups;
     return ones == 1 && !p->before[0] && !p->before[1] && chm_filter_depth(p) == p->channels &&
            p->channels <= CHM_VECTOR_DEPTH;
 }
@@ -117,11 +115,8 @@ static conv_path choose_path(const chm_conv_plan *plan)
 {
     const chm_conv_params *p = plan->call->params;
     const chm_conv_kernels *kernels = plan->kernels;
-    bool in_place = plan->route == CHM_WEIGHTS_IN_PLACE;
     if (plan->route == CHM_WEIGHTS_REPACKED)
         return PATH_REPACKED;
-    if (in_place && kernels->multiply_vector && is_one_pixel(p))
-        return PATH_VECTOR;
     if (!kernels->reads_bands || !chm_suits_bands(p, false))
         return PATH_PATCHES;
     return kernels->winograd_2x2 && suits_winograd_2x2(p) ? PATH_WINOGRAD_2X2 : PATH_BANDS;
@@ -144,9 +139,6 @@ static bool run_whole_lanes(chm_conv_plan *plan, uint32_t first_lane, uint32_t e
         chm_run_repacked(plan, &(chm_conv_part){pixel, end - pixel, 0, 0, p->filters});
         chm_finish_pixels(plan->call, pixel, end - pixel);
         break;
-    case PATH_VECTOR:
-        chm_run_vector(plan);
-        break;
     case PATH_BANDS:
         chm_run_bands(plan, pixel, end);
         break;
@@ -161,6 +153,15 @@ static bool run_whole_lanes(chm_conv_plan *plan, uint32_t first_lane, uint32_t e
 void chm_run_product(chm_conv_plan *plan, uint32_t first, uint32_t end)
 {
     const chm_conv_params *p = plan->call->params;
+#if CHM_HOST
+    /* A dense layer of one pixel reads its input in place, and uses no scratch. It may take less
+     * time than the other choices would. */
+    if (plan->kernels->multiply_vector && plan->route == CHM_WEIGHTS_IN_PLACE && first == 0 &&
+        end * p->step_filters >= p->filters && is_one_pixel(p)) {
+        chm_run_vector(plan);
+        return;
+    }
+#endif
     uint32_t steps = p->step_filters < p->filters ? chm_divide_up(p->filters, p->step_filters) : 1;
 #if CHM_HOST
     /* A maxout of two, under a 2x2 pool or none, can take its maxima in registers on any path. */

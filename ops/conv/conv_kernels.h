@@ -27,6 +27,8 @@ enum {
     CHM_VECTOR_DEPTH = 8192,
     CHM_FEWEST_POOLED_PIXELS = 4,
     CHM_WINOGRAD_2X2_CHANNELS = 96,
+    /* A block in a band takes this many more pixels sooner than leave them to one of their own. */
+    CHM_STRAY_PIXELS = CHM_X86 ? 3 : 0,
     CHM_BLOCK_SUMS = CHM_BLOCK_CHANNELS * CHM_BLOCK_PIXELS,
     /* The limit instead for a product's single pixel, where setting up small blocks would show. */
     CHM_LONE_CHANNELS = CHM_HOST ? CHM_BLOCK_CHANNELS : CHM_BLOCK_SUMS
@@ -70,6 +72,11 @@ typedef struct chm_block {
      * If not 0, `row_pitch` separates its rows, which have params->row_depth bytes. */
     const uint32_t *starts;
     uint32_t row_pitch;
+#if CHM_X86
+    /* The first 2^turn_bits blocks with the same weights take turns to prefetch the next ones. */
+    uint32_t turn;
+    uint32_t turn_bits;
+#endif
 
     /* For `slide`: the pixels are `rows` x `columns`, and the first window starts here. */
     uint32_t rows;

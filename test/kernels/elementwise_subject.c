@@ -78,10 +78,11 @@ static void draw_add(trial *t, bool typical)
     chm_add_params *p = draw_params(t, sizeof *p);
     bool wild = !typical && draw_one_in(t, 4);
     p->count = draw_count(t, typical);
+    uint32_t bits = wild ? 31 : draw_size(t, 20, 25);
     for (int i = 0; i < 2; i++)
-        p->rule.multipliers[i] = draw_word(t);
+        p->rule.multipliers[i] = draw_word(t) >> (31 - bits);
     p->rule.bias = wild ? draw_word(t) : draw_between(t, -(1 << 20), 1 << 20);
-    p->rule.shift = wild ? draw_size(t, 0, 40) : draw_size(t, 13, 17);
+    p->rule.shift = wild ? draw_size(t, 0, 40) : draw_size(t, 13, bits + 1);
     p->rule.low = wild ? draw_word(t) : draw_between(t, -128, -100);
     p->rule.high = wild ? draw_word(t) : draw_between(t, 100, 127);
     for (uint32_t i = 0; i < 3; i++)

@@ -179,6 +179,18 @@ Test(conv, large_3x3_layers_are_exact_whatever_their_weights)
     }
 }
 
+/* On x86 its bands are larger, and its tiles share out 49 pixels unevenly. */
+Test(conv, a_deep_layer_on_a_small_image_is_exact)
+{
+    chm_graph *g = chm_graph_new(test_job());
+    chm_tensor *x = quantised_input(g, CHM_SHAPE(1, 7, 7, 256), CHIMERA_INT8, 5);
+    chm_tensor *w = chm_quantised(g, random_constant(g, CHM_SHAPE(128, 3, 3, 256), 1),
+                                  chm_quantisation_new(g->job, CHIMERA_INT8, 1.0 / 128, 0));
+    expect_exact(finished_on(g, chm_convolve(g, x, w, NULL, &layers->conv),
+                             chm_quantisation_new(g->job, CHIMERA_INT8, 1, 0)),
+                 1, CHM_OP_CONV);
+}
+
 Test(conv, rows_keep_scales_that_are_far_apart)
 {
     static const double scales[] = {1.0 / 128, 1.0 / 16384};

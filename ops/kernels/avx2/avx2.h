@@ -29,6 +29,14 @@ CHM_AVX2_CODE CHM_INLINE void chm_avx2_store(void *to, __m256i x)
     _mm256_storeu_si256(to, x);
 }
 
+/* Each odd word twice. The load unit does that for nothing, unless the compiler takes the words
+ * from a register that already has them. */
+CHM_AVX2_CODE CHM_INLINE __m256i chm_avx2_load_odd_words(const void *from)
+{
+    __asm__("" : "+r"(from));
+    return _mm256_castps_si256(_mm256_movehdup_ps(_mm256_loadu_ps(from)));
+}
+
 /* The high words of the 64-bit results for the even and the odd elements, back in element order. */
 CHM_AVX2_CODE CHM_INLINE __m256i chm_avx2_high_words(__m256i even, __m256i odd)
 {

@@ -43,7 +43,8 @@ CHM_AVX2_CODE CHM_INLINE __m256i rescale_small_avx2(const int32_t *at, const con
     __m256i sums = _mm256_load_si256((const __m256i *)at);
     __m256i rounded[2];
     for (int odd = 0; odd < 2; odd++) {
-        __m256i product = _mm256_mul_epi32(odd ? parity_avx2(sums, 1) : sums, f->multiplier[odd]);
+        __m256i product =
+            _mm256_mul_epi32(odd ? chm_avx2_load_odd_words(at) : sums, f->multiplier[odd]);
         if (ties_away)
             product =
                 _mm256_sub_epi64(product, parity_avx2(product, 1) & _mm256_set1_epi64x(1LL << 31));

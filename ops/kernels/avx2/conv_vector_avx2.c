@@ -33,7 +33,8 @@ CHM_AVX2_CODE CHM_INLINE void vector_add_run_avx2(chm_avx2_sums *sums, const nib
                                                   size_t vectors)
 {
     chm_avx2_short_sums low[4] = {0}, high[4] = {0};
-#pragma GCC unroll 1
+/* Without this, gcc loads each vector of weights twice. */
+#pragma GCC unroll 2
     for (size_t q = 0; q < quads; q++, w += 64) {
         // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): split's vector stores set them
         __m256i lows = _mm256_set1_epi32(x->low[q]), highs = _mm256_set1_epi32(x->high[q]);
@@ -56,8 +57,11 @@ CHM_AVX2_CODE CHM_INLINE void vector_multiply_tile_avx2(const chm_block *block, 
     chm_avx2_sums sums[4];
     for (size_t v = 0; v < vectors; v++)
         sums[v] = (chm_avx2_sums)chm_avx2_load(block->bias + channel + 8 * v);
-    for (size_t q = 0; q < quads; q += RUN)
-        vector_add_run_avx2(sums, x++, chm_min(RUN, quads - q), w + 64 * q, depth, vectors);
+    size_t q = 0;
+    for (; q + RUN <= quads; q += RUN)
+        vector_add_run_avx2(sums, x++, RUN, w + 64 * q, depth, vectors);
+    if (q < quads)
+        vector_add_run_avx2(sums, x, quads - q, w + 64 * q, depth, vectors);
     for (size_t v = 0; v < vectors; v++)
         chm_avx2_store(block->sums + channel + 8 * v, (__m256i)sums[v]);
 }

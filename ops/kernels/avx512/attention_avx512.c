@@ -97,6 +97,19 @@ CHM_AVX512_CODE static void rotate_runs(chm_head_rows rows, int16_t *rotated)
     }
 }
 
+/* Up to 32 elements, from `d`, of each row. */
+CHM_AVX512_CODE CHM_INLINE void rotate_columns_avx512(chm_head_rows rows, int16_t *rotated,
+                                                      size_t d, __mmask32 live, __mmask32 written)
+{
+    size_t depth = rows.size + (rows.size & 1);
+    for (size_t row = 0; row < rows.count; row++) {
+        __m512i x = attention_widen_avx512(&rows, row * rows.stride + d, live);
+        if (rows.rope)
+            x = attention_blend_avx512(&rows, row, d, live, x, _mm512_rol_epi32(x, 16));
+        _mm512_mask_storeu_epi16(rotated + row * depth + d, written, x);
+    }
+}
+
 CHM_AVX512_CODE void chm_rotate_avx512(const chm_head_rows *given, int16_t *rotated)
 {
     const chm_head_rows rows = *given;
@@ -104,16 +117,25 @@ CHM_AVX512_CODE void chm_rotate_avx512(const chm_head_rows *given, int16_t *rota
         rotate_runs(rows, rotated);
         return;
     }
-    size_t depth = rows.size + (rows.size & 1);
-    for (size_t d = 0; d < rows.size; d += 32) {
-        __mmask32 live = chm_avx512_first(rows.size - d), written = chm_avx512_first(depth - d);
-        for (size_t row = 0; row < rows.count; row++) {
-            __m512i x = attention_widen_avx512(&rows, row * rows.stride + d, live);
-            if (rows.rope)
-                x = attention_blend_avx512(&rows, row, d, live, x, _mm512_rol_epi32(x, 16));
-            _mm512_mask_storeu_epi16(rotated + row * depth + d, written, x);
-        }
-    }
+    size_t d = 0, rest = rows.size % 32;
+    for (; d + 32 <= rows.size; d += 32)
+        rotate_columns_avx512(rows, rotated, d, UINT32_MAX, UINT32_MAX);
+    if (rest)
+        rotate_columns_avx512(rows, rotated, d, (__mmask32)chm_avx512_first(rest),
+                              (__mmask32)chm_avx512_first(rest + rest % 2));
+}
+
+/* `count` pairs, up to 16, of four rows. */
+CHM_AVX512_CODE CHM_INLINE void interleave_pairs_avx512(int16_t *to, const int16_t *rows,
+                                                        size_t depth, size_t count)
+{
+    uint64_t written = chm_avx512_first(4 * count);
+    __m512i x[4];
+    for (size_t i = 0; i < 4; i++)
+        x[i] = _mm512_maskz_loadu_epi32((__mmask16)chm_avx512_first(count), rows + i * depth);
+    interleave_words_avx512(x, false);
+    for (size_t i = 0; i < 4 && 4 * i < count; i++)
+        _mm512_mask_storeu_epi32(to + 32 * i, (__mmask16)(written >> 16 * i), x[i]);
 }
 
 /* The queries lend their room. */
@@ -124,15 +146,10 @@ CHM_AVX512_CODE static void interleave_keys_avx512(const chm_tile *tile)
     for (; keys < end; keys += 8 * pairs) {
         const int16_t *rows = pairs > 16 ? chm_memcpy(tile->queries, keys, 16 * pairs) : keys;
         for (size_t pair = 0; pair < pairs; pair += 16) {
-            __mmask16 live = (__mmask16)chm_avx512_first(pairs - pair);
-            uint64_t written = chm_avx512_first(4 * (pairs - pair));
-            __m512i x[4];
-            for (size_t i = 0; i < 4; i++)
-                x[i] = _mm512_maskz_loadu_epi32(live, rows + 2 * (i * pairs + pair));
-            interleave_words_avx512(x, false);
-            for (size_t i = 0; i < 4 && written >> 16 * i; i++)
-                _mm512_mask_storeu_epi32(keys + 8 * pair + 32 * i, (__mmask16)(written >> 16 * i),
-                                         x[i]);
+            if (pair + 16 <= pairs)
+                interleave_pairs_avx512(keys + 8 * pair, rows + 2 * pair, 2 * pairs, 16);
+            else
+                interleave_pairs_avx512(keys + 8 * pair, rows + 2 * pair, 2 * pairs, pairs - pair);
         }
     }
 }
@@ -151,11 +168,11 @@ CHM_AVX512_CODE CHM_INLINE void spread_queries_avx512(spread_queries *s, const c
                                                       size_t vectors)
 {
     size_t depth = tile->depth;
-    for (size_t pair = 0; pair < s->count; pair += 4) {
-        __mmask8 live = (__mmask8)chm_avx512_first(2 * (s->count - pair));
+    /* The last row may run on into `spare`, which follows it in scratch. */
+    const int16_t *queries = tile->queries + 2 * s->first;
+    for (size_t pair = 0, count = s->count; pair < count; pair += 4) {
         for (size_t v = 0; v < vectors; v++) {
-            __m512i x = load_four_rows_avx512(tile->queries + 4 * v * depth + 2 * (s->first + pair),
-                                              depth, live);
+            __m512i x = load_four_rows_avx512(queries + 4 * v * depth + 2 * pair, depth, UINT8_MAX);
             s->pairs[pair][v] = _mm512_shuffle_epi32(x, _MM_PERM_AAAA);
             s->pairs[pair + 1][v] = _mm512_shuffle_epi32(x, _MM_PERM_BBBB);
             s->pairs[pair + 2][v] = _mm512_shuffle_epi32(x, _MM_PERM_CCCC);
@@ -293,26 +310,47 @@ CHM_AVX512_CODE CHM_INLINE __m512i exponentiate_avx512(const chm_tile *tile, siz
     return _mm512_dpwssd_epi32((__m512i)sums, e, _mm512_set1_epi16(1));
 }
 
-/* Twice each query's r, beside its e; 0 where there is no query. */
-CHM_AVX512_CODE CHM_INLINE __m512i ratios_of(const chm_tile *tile, size_t half, __m512i pair_sums)
+/* chm_weight_ratio, by long division. A quotient that is too large comes out as all ones. */
+CHM_AVX512_CODE CHM_INLINE __m512i weight_ratios_avx512(uint32_t levels, __m512i sums)
 {
-    const __m512i evens = _mm512_setr_epi32(0, 4, 8, 12, 2, 6, 10, 14, 0, 0, 0, 0, 0, 0, 0, 0);
+    if (!levels)
+        return _mm512_set1_epi32(CHM_FULL_RATIO);
+    __m512i rest = _mm512_add_epi32(_mm512_set1_epi32((int)levels), _mm512_srli_epi32(sums, 1));
+    __m512i ratios = _mm512_setzero_si512();
+    sums = _mm512_max_epu32(sums, _mm512_set1_epi32(1));
+#pragma GCC unroll 15
+    for (int bit = 14; bit >= 0; bit--) {
+        __mmask16 fits = _mm512_cmpge_epu32_mask(_mm512_srli_epi32(rest, bit), sums);
+        rest = _mm512_mask_sub_epi32(rest, fits, rest, _mm512_slli_epi32(sums, bit));
+        ratios = _mm512_mask_add_epi32(ratios, fits, ratios, _mm512_set1_epi32(1 << bit));
+    }
+    return ratios;
+}
+
+/* From the halves' sums by pairs of keys, twice each query's r, beside its e; 0 where there is no
+ * query. */
+CHM_AVX512_CODE CHM_INLINE void find_ratios_avx512(const chm_tile *tile, __m512i halves[2])
+{
+    const __m512i evens =
+        _mm512_setr_epi32(0, 4, 8, 12, 2, 6, 10, 14, 16, 20, 24, 28, 18, 22, 26, 30);
+    const __m512i odds = _mm512_add_epi32(evens, _mm512_set1_epi32(1));
     const __m512i places = _mm512_setr_epi32(0, 0, 4, 4, 1, 1, 5, 5, 2, 2, 6, 6, 3, 3, 7, 7);
-    __m512i sums = _mm512_add_epi32(pair_sums, _mm512_srli_epi64(pair_sums, 32));
-    int32_t ratios[CHM_TILE];
-    _mm512_storeu_si512(ratios, _mm512_permutexvar_epi32(evens, sums));
-    size_t count = chm_min(tile->count - HALF_TILE_AVX512 * half, HALF_TILE_AVX512);
-    for (size_t i = 0; i < count; i++)
-        ratios[i] = chm_weight_ratio(tile->params, (uint32_t)ratios[i]);
-    __m512i r = _mm512_maskz_loadu_epi32((__mmask16)chm_avx512_first(count), ratios);
-    return _mm512_permutexvar_epi32(places, _mm512_slli_epi32(r, 1) | _mm512_slli_epi32(r, 17));
+    __m512i sums = _mm512_add_epi32(_mm512_permutex2var_epi32(halves[0], evens, halves[1]),
+                                    _mm512_permutex2var_epi32(halves[0], odds, halves[1]));
+    __m512i r = _mm512_maskz_mov_epi32((__mmask16)chm_avx512_first(tile->count),
+                                       weight_ratios_avx512(tile->params->levels, sums));
+    r = _mm512_slli_epi32(r, 1) | _mm512_slli_epi32(r, 17);
+    for (int half = 0; half < 2; half++)
+        halves[half] = _mm512_permutexvar_epi32(
+            _mm512_add_epi32(places, _mm512_set1_epi32(HALF_TILE_AVX512 * half)), r);
 }
 
 CHM_AVX512_CODE CHM_INLINE void weigh_halves_avx512(const chm_tile *tile, size_t halves)
 {
-    __m512i ratios[2], levels[2] = {_mm512_setzero_si512(), _mm512_setzero_si512()};
+    __m512i ratios[2] = {0}, levels[2] = {0};
     for (size_t half = 0; half < halves; half++)
-        ratios[half] = ratios_of(tile, half, exponentiate_avx512(tile, half));
+        ratios[half] = exponentiate_avx512(tile, half);
+    find_ratios_avx512(tile, ratios);
     const __m512i top_level = _mm512_set1_epi8((char)tile->params->top_level);
     const int32_t *e = tile->scores;
     uint8_t *weights = tile->weights;
@@ -350,24 +388,38 @@ CHM_AVX512_CODE static void attention_weigh_avx512(const chm_tile *tile)
 
 /* ---- Values ---- */
 
+/* 16 elements of a quad of values, whose rows are `apart` from the first. */
+CHM_AVX512_CODE CHM_INLINE __m512i pack_quad_avx512(const int8_t *v, const size_t apart[4],
+                                                    __mmask16 live, __m512i gain, __m512i offset)
+{
+    __m512i w[4];
+    for (size_t i = 0; i < 4; i++) {
+        w[i] = _mm512_cvtepi8_epi32(_mm_maskz_loadu_epi8(live, v + apart[i]));
+        w[i] = _mm512_srai_epi32(_mm512_add_epi32(_mm512_mullo_epi32(w[i], gain), offset), 16);
+    }
+    return interleave_bytes_avx512(w);
+}
+
 CHM_AVX512_CODE static void attention_pack_values_avx512(const chm_tile *tile, const int8_t *v)
 {
     const chm_attention_params *p = tile->params;
     const __m512i gain = _mm512_set1_epi32(p->value_gain);
     const __m512i offset = _mm512_set1_epi32(p->value_offset);
     size_t keys = p->heads.keys, size = p->heads.value_size, stride = p->heads.v.row;
+    size_t apart[4] = {0, stride, 2 * stride, 3 * stride};
     int8_t *to = tile->values;
     interleave_keys_avx512(tile);
     for (size_t j = 0; j < keys; j += 4) {
-        for (size_t d = 0; d < size; d += 16, to += 64) {
-            __m512i w[4];
-            for (size_t i = 0; i < 4; i++) {
-                const int8_t *row = v + (j + i < keys ? j + i : j) * stride;
-                __m128i x = _mm_maskz_loadu_epi8((__mmask16)chm_avx512_first(size - d), row + d);
-                w[i] = _mm512_mullo_epi32(_mm512_cvtepi8_epi32(x), gain);
-                w[i] = _mm512_srai_epi32(_mm512_add_epi32(w[i], offset), 16);
-            }
-            _mm512_storeu_si512(to, interleave_bytes_avx512(w));
+        for (size_t i = 1; j + 4 > keys && i < 4; i++)
+            apart[i] = j + i < keys ? apart[i] : 0;
+        const int8_t *row = v + j * stride;
+        size_t d = 0;
+        for (; d + 16 <= size; d += 16, to += 64)
+            _mm512_storeu_si512(to, pack_quad_avx512(row + d, apart, UINT16_MAX, gain, offset));
+        if (d < size) {
+            __mmask16 live = (__mmask16)chm_avx512_first(size - d);
+            _mm512_storeu_si512(to, pack_quad_avx512(row + d, apart, live, gain, offset));
+            to += 64;
         }
     }
 }

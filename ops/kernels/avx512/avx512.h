@@ -17,8 +17,14 @@ CHM_INLINE uint64_t chm_avx512_first(size_t count)
     return count < 64 ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
 }
 
-/* Each odd word twice. The load unit does that for nothing, unless the compiler takes the words
- * from a register that already has them. */
+/* Only a hint, so the address may lie outside any operand. */
+CHM_INLINE void chm_avx512_prefetch(uintptr_t address)
+{
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch((const void *)address, 0, 2);
+}
+
+/* As chm_avx2_load_odd_words. */
 CHM_AVX512_CODE CHM_INLINE __m512i chm_avx512_load_odd_words(const void *from)
 {
     __asm__("" : "+r"(from));

@@ -47,16 +47,17 @@ CHM_AVX512_CODE void chm_copy_runs_avx512(const chm_runs *runs)
         copy_rows(runs, runs->rows);
 }
 
-/* Only a hint, so the address may lie outside any operand. */
-CHM_INLINE void prefetch(const void *base, size_t offset)
-{
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    __builtin_prefetch((const void *)((uintptr_t)base + offset), 0, 2);
-}
+/* The weights of the next block. A far cache cannot bring them in a burst, so the tiles of several
+ * blocks of pixels share them out. */
+typedef struct fetching {
+    uintptr_t next;
+    size_t step;
+} fetching;
 
 /* `rows` pixels by `vectors` x 16 channels, all in registers. */
 CHM_AVX512_CODE CHM_INLINE void conv_multiply_tile_avx512(const chm_block *block, size_t pixel,
-                                                          size_t rows, size_t vectors)
+                                                          size_t rows, size_t vectors,
+                                                          fetching *ahead)
 {
     size_t depth = block->depth;
     chm_window_rows window = chm_rows_of(block);
@@ -68,8 +69,6 @@ CHM_AVX512_CODE CHM_INLINE void conv_multiply_tile_avx512(const chm_block *block
     for (size_t r = 0; r < rows; r++)
         for (size_t v = 0; v < vectors; v++)
             sums[r][v] = (chm_avx512_sums)_mm512_loadu_si512(block->bias + 16 * v);
-    /* A block's four tiles each fetch a quarter of the next block's weights. */
-    size_t ahead = (CHM_BLOCK_CHANNELS + pixel / 6 * 16) * depth;
     size_t k = 0, row_end = window.bytes;
     do {
         __m512i weights[4];
@@ -81,8 +80,10 @@ CHM_AVX512_CODE CHM_INLINE void conv_multiply_tile_avx512(const chm_block *block
                 sums[r][v] =
                     (chm_avx512_sums)_mm512_dpbusd_epi32((__m512i)sums[r][v], quad, weights[v]);
         }
-        if (rows == 6)
-            prefetch(w, ahead);
+        if (ahead) {
+            chm_avx512_prefetch(ahead->next);
+            ahead->next += ahead->step;
+        }
         w += 64;
     } while (chm_next_quad(&k, &row_end, &window));
     __m512i *out = (__m512i *)block->sums + pixel * vectors;
@@ -144,37 +145,73 @@ CHM_AVX512_CODE CHM_INLINE void conv_multiply_narrow_avx512(const chm_block *blo
                                   _mm512_shuffle_epi32((__m512i)crossed[r], _MM_PERM_CDAB));
 }
 
-CHM_AVX512_CODE CHM_INLINE void conv_multiply_rows_avx512(const chm_block *block, size_t rows,
-                                                          size_t vectors)
+/* The pixels from `pixel`, in tiles of `rows` and then smaller ones. */
+CHM_AVX512_CODE CHM_INLINE void conv_multiply_rows_avx512(const chm_block *block, size_t pixel,
+                                                          size_t rows, size_t vectors)
 {
-    size_t pixel = 0, pixels = block->pixels;
-    if (vectors == 1 && !block->keep_larger && block->depth >= 24 && chm_rows_of(block).bytes >= 8)
-        for (; pixel + 8 <= pixels; pixel += 8)
-            conv_multiply_narrow_avx512(block, pixel);
+    size_t pixels = block->pixels;
     for (; pixel + rows <= pixels; pixel += rows)
-        conv_multiply_tile_avx512(block, pixel, rows, vectors);
-    if (vectors == 4 && pixels - pixel == 5) {
-        conv_multiply_tile_avx512(block, pixel, 5, vectors);
-        return;
-    }
-    if ((pixels - pixel) & 4)
-        conv_multiply_tile_avx512(block, pixel, 4, vectors);
-    if ((pixels - pixel) & 2)
-        conv_multiply_tile_avx512(block, pixels - 2 - (pixels & 1), 2, vectors);
-    if (pixels & 1)
-        conv_multiply_tile_avx512(block, pixels - 1, 1, vectors);
+        conv_multiply_tile_avx512(block, pixel, rows, vectors, NULL);
+    size_t left = pixels - pixel;
+    if (rows > 4 && left & 4)
+        conv_multiply_tile_avx512(block, pixel, 4, vectors, NULL);
+    if (left & 2)
+        conv_multiply_tile_avx512(block, pixels - 2 - (left & 1), 2, vectors, NULL);
+    if (left & 1)
+        conv_multiply_tile_avx512(block, pixels - 1, 1, vectors, NULL);
+}
+
+/* Tiles of six pixels, or of five where that leaves none too short to be worth its weights. Returns
+ * how many pixels it did. */
+CHM_AVX512_CODE CHM_INLINE size_t conv_multiply_broad_avx512(const chm_block *block,
+                                                             fetching *ahead)
+{
+    size_t pixel = 0, pixels = block->pixels, in_fives = (6 - pixels % 6) % 6 * 5;
+    for (; pixel + 6 + in_fives <= pixels; pixel += 6)
+        conv_multiply_tile_avx512(block, pixel, 6, 4, ahead);
+    for (; pixel + 5 <= pixels; pixel += 5)
+        conv_multiply_tile_avx512(block, pixel, 5, 4, ahead);
+    return pixel;
+}
+
+/* These need every register, so they must not share them with their caller. */
+CHM_AVX512_CODE __attribute__((noinline)) static size_t
+conv_multiply_near_avx512(const chm_block *block)
+{
+    return conv_multiply_broad_avx512(block, NULL);
+}
+
+CHM_AVX512_CODE __attribute__((noinline)) static size_t
+conv_multiply_far_avx512(const chm_block *block)
+{
+    size_t step = 64 >> block->turn_bits, offset = CHM_BLOCK_CHANNELS + block->turn * step;
+    fetching ahead = {(uintptr_t)block->weights + offset * block->depth, step};
+    return conv_multiply_broad_avx512(block, &ahead);
+}
+
+/* Returns how many pixels it did. */
+CHM_AVX512_CODE CHM_INLINE size_t conv_multiply_narrows_avx512(const chm_block *block)
+{
+    size_t pixel = 0;
+    if (!block->keep_larger && block->depth >= 24 && chm_rows_of(block).bytes >= 8)
+        for (; pixel + 8 <= block->pixels; pixel += 8)
+            conv_multiply_narrow_avx512(block, pixel);
+    return pixel;
 }
 
 CHM_AVX512_CODE static void conv_multiply_avx512(const chm_block *block)
 {
-    if (block->pitch == 64)
-        conv_multiply_rows_avx512(block, 6, 4);
-    else if (block->pitch == 48)
-        conv_multiply_rows_avx512(block, 8, 3);
-    else if (block->pitch == 32)
-        conv_multiply_rows_avx512(block, 8, 2);
-    else
-        conv_multiply_rows_avx512(block, 8, 1);
+    if (block->pitch == 64) {
+        bool fetches = block->turn >> block->turn_bits == 0;
+        size_t done = fetches ? conv_multiply_far_avx512(block) : conv_multiply_near_avx512(block);
+        conv_multiply_rows_avx512(block, done, 4, 4);
+    } else if (block->pitch == 48) {
+        conv_multiply_rows_avx512(block, 0, 8, 3);
+    } else if (block->pitch == 32) {
+        conv_multiply_rows_avx512(block, 0, 8, 2);
+    } else {
+        conv_multiply_rows_avx512(block, conv_multiply_narrows_avx512(block), 8, 1);
+    }
 }
 
 CHM_AVX512_CODE CHM_INLINE chm_avx512_sums conv_add_quad_avx512(chm_avx512_sums sums,

@@ -39,9 +39,12 @@ CHM_AVX512_CODE CHM_INLINE void narrow_to_size_avx512(uint8_t *to, uint32_t size
                                                       chm_narrowing rule)
 {
     size_t i = 0;
-    for (; i + 16 <= count; i += 16)
+    for (; i + 16 <= count; i += 16) {
+        /* A large input comes from far, and processors stop fetching at the end of each page. */
+        chm_avx512_prefetch((uintptr_t)(words + i) + 4096);
         chm_avx512_store_words(to + i * size, size, UINT16_MAX,
                                narrowed(_mm512_loadu_si512(words + i), &rule));
+    }
     __mmask16 mask = (__mmask16)chm_avx512_first(count - i);
     if (mask)
         chm_avx512_store_words(to + i * size, size, mask,
