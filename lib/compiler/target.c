@@ -57,7 +57,7 @@ static const chm_target cortex_m4 = {
              .depthwise_sums = 2048},
     .dense_scratch = 4096,
     .spectrum_frames = 1,
-    .board = {"Cortex-M4", 0, 4, 8},
+    .board = {"Cortex-M4", 0, 4, 8, 4},
 };
 
 static const chm_target cortex_m55 = {
@@ -73,7 +73,7 @@ static const chm_target cortex_m55 = {
              .depthwise_sums = 2048},
     .dense_scratch = 8192,
     .spectrum_frames = 4,
-    .board = {"Cortex-M55", 1, 3, 12},
+    .board = {"Cortex-M55", 1, 3, 12, 8},
 };
 
 static const chm_target generic = {
@@ -89,7 +89,7 @@ static const chm_target generic = {
              .depthwise_sums = 2048},
     .dense_scratch = 4096,
     .spectrum_frames = 1,
-    .board = {"RV32IMAC", 2, 3, 6},
+    .board = {"RV32IMAC", 2, 3, 6, 0},
 };
 
 static const chm_target *const targets[CHM_TUNES] = {

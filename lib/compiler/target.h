@@ -36,9 +36,10 @@ enum {
 /* The emulated processor on which a tuning for microcontrollers was measured. */
 typedef struct chm_board {
     const char *name;
-    uint32_t column;       /* of firmware/fitted.c */
-    uint32_t pixels;       /* that its int8 product takes at once */
-    uint32_t block_pixels; /* whose sums are rounded together */
+    uint32_t column;         /* of firmware/fitted.c */
+    uint32_t pixels;         /* that its int8 product takes at once */
+    uint32_t block_pixels;   /* whose sums are rounded together */
+    uint32_t fused_channels; /* that its fused depthwise kernel takes at once, or 0 */
 } chm_board;
 
 typedef struct chm_target {

@@ -18,6 +18,9 @@ static void run_conv(const chm_call *call, uint32_t first, uint32_t end)
     plan.arrange = plan.kernels->arrange;
     if (plan.arrange)
         plan.patch_size = plan.kernels->tiling.spread;
+#if CHM_FUSES
+    chm_choose_fused(&plan);
+#endif
     chm_run_product(&plan, first, end);
 }
 

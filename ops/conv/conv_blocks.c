@@ -166,3 +166,19 @@ CHM_OWN_FRAME void chm_run_filters(const chm_conv_plan *plan, const chm_conv_par
         }
     }
 }
+
+#if CHM_FUSES
+CHM_OWN_FRAME void chm_run_fused(const chm_conv_plan *plan, const chm_conv_part *part)
+{
+    const chm_call *call = plan->call;
+    chm_block block;
+    chm_start_blocks(&block, call, NULL);
+    chm_aim_block(&block, call, part->group, part->first, part->end);
+    size_t channel = part->group * block.params->filters + part->first;
+    block.pixels = part->pixels;
+    block.input = call->scratch;
+    block.output =
+        (int8_t *)call->data[CHM_CONV_OUTPUT] + part->pixel * block.output_pitch + channel;
+    plan->kernels->fused(&block);
+}
+#endif

@@ -34,7 +34,7 @@ static bool parent_is_quicker(const chm_call *call, chm_conv_variants *variants,
 chm_conv_plan chm_choose_kernels(const chm_call *call, chm_conv_variants *variants)
 {
     chm_backend backend = call->backend;
-    chm_conv_plan plan = {call, variants(backend), CHM_WEIGHTS_IN_PLACE, NULL, 1, NULL};
+    chm_conv_plan plan = {call, variants(backend), CHM_WEIGHTS_IN_PLACE, false, NULL, 1, NULL};
     while (backend != CHM_PORTABLE && !serves_in_place(plan.kernels, call)) {
 #if CHM_HOST
         if (only_offset_differs(plan.kernels, call->params))
@@ -49,6 +49,14 @@ chm_conv_plan chm_choose_kernels(const chm_call *call, chm_conv_variants *varian
     }
     return plan;
 }
+
+#if CHM_FUSES
+void chm_choose_fused(chm_conv_plan *plan)
+{
+    plan->fuses = plan->kernels->fused && (!CHM_HOST || plan->route == CHM_WEIGHTS_IN_PLACE) &&
+                  chm_suits_fusing(plan->call, plan->kernels->fused_channels);
+}
+#endif
 
 CHM_SELDOM bool chm_layer_falls_back(const chm_call *call, chm_conv_variants *variants)
 {

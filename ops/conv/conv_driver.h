@@ -21,6 +21,7 @@ typedef struct chm_conv_plan {
     const chm_call *call;
     const chm_conv_kernels *kernels;
     chm_weights_route route;
+    bool fuses;                /* whether the kernels' `fused` is used */
     chm_pooled_kernel *pooled; /* NULL, or what replaces the loop over sets and positions */
     /* Fresh patches go through `arrange`, if there is one, and then have elements of this size. */
     uint32_t patch_size;
@@ -32,6 +33,9 @@ typedef const chm_conv_kernels *chm_conv_variants(chm_backend backend);
 
 /* Sets the plan's call, kernels and route, and leaves the rest empty. */
 chm_conv_plan chm_choose_kernels(const chm_call *call, chm_conv_variants *variants);
+
+/* Sets `fuses`. */
+void chm_choose_fused(chm_conv_plan *plan);
 
 /* An op's `falls_back`. */
 bool chm_layer_falls_back(const chm_call *call, chm_conv_variants *variants);
@@ -110,6 +114,9 @@ typedef struct chm_windows {
 /* Multiplies and requantises a part. */
 void chm_run_filters(const chm_conv_plan *plan, const chm_conv_part *part,
                      const chm_windows *windows);
+
+/* The same by the kernels' `fused`, for patches in scratch. */
+void chm_run_fused(const chm_conv_plan *plan, const chm_conv_part *part);
 
 /* Applies the residual addition and the table, if there are any, to finished pixels. */
 void chm_finish_pixels(const chm_call *call, uint32_t first, uint32_t count);

@@ -8,6 +8,13 @@
 
 #include "ops/conv/geometry.h"
 
+/* Whether any table of this build has a `fused` kernel. */
+#define CHM_FUSES CHM_ARM_DSP
+
+/* Beside a microcontroller's DSP kernels, the portable int8 ones are linked but seldom run. There
+ * they go without the shortcuts that would only fill flash. */
+#define CHM_LEAN_PORTABLE (CHM_ARM_DSP && !CHM_HOST)
+
 /* A block has at most CHM_BLOCK_CHANNELS channels and CHM_BLOCK_SUMS sums. */
 #if CHM_HOST
 enum {
@@ -24,6 +31,7 @@ enum {
 #endif
 
 enum {
+    CHM_PORTABLE_UNROLLED = CHM_LEAN_PORTABLE ? 1 : 4,
     CHM_VECTOR_DEPTH = 8192,
     CHM_FEWEST_POOLED_PIXELS = 4,
     CHM_WINOGRAD_2X2_CHANNELS = 96,
@@ -112,6 +120,12 @@ typedef struct chm_conv_kernels {
     chm_block_kernel *multiply;
     chm_block_kernel *slide; /* a depthwise table has only this and `finish` */
     chm_block_kernel *finish;
+#if CHM_FUSES
+    /* NULL, or `multiply` or `slide` and then `finish`, with the sums kept in registers, for the
+     * layers that chm_suits_fusing allows. The block has no `sums`, and so no limit on its size. */
+    chm_block_kernel *fused;
+    uint32_t fused_channels; /* that it takes at once */
+#endif
 #if CHM_HOST
     /* These may be NULL. conv_choose.c says which layers each is given. */
     chm_block_kernel *multiply_vector; /* one pixel, in place and so not flipped */
@@ -184,6 +198,7 @@ CHM_INLINE bool chm_next_quad(size_t *k, size_t *row_end, chm_window_rows *windo
 /* These serve every tiling, so other tables may use them too. */
 void chm_copy_runs_portable(const chm_runs *runs);
 void chm_finish_portable(const chm_block *block);
+void chm_finish_wide_portable(const chm_block *block);             /* the same, but never lean */
 void chm_finish_channel(const chm_block *block, uint32_t channel); /* in portable C */
 
 extern const chm_conv_kernels chm_conv_portable, chm_depthwise_portable;

@@ -16,7 +16,13 @@ typedef struct patch_taps {
     uint32_t end;
 } patch_taps;
 
-CHM_INLINE patch_taps taps_inside(const chm_conv_params *p, int axis, int32_t start)
+#if CHM_ARM_DSP && !CHM_HOST /* where one copy is worth the calls */
+#define TAPS_INSIDE CHM_OWN_FRAME static
+#else
+#define TAPS_INSIDE CHM_INLINE
+#endif
+
+TAPS_INSIDE patch_taps taps_inside(const chm_conv_params *p, int axis, int32_t start)
 {
     patch_taps t = {0, p->size[axis]};
     while (t.first < t.end && start + (int32_t)(t.first * p->dilation[axis]) < 0)
@@ -150,6 +156,12 @@ void chm_run_patches(const chm_conv_plan *plan, const chm_conv_part *part)
     const chm_conv_params *p = plan->call->params;
     if (part->first == 0)
         chm_gather_patches(plan, part);
+#if CHM_FUSES
+    if (plan->fuses) {
+        chm_run_fused(plan, part);
+        return;
+    }
+#endif
     size_t apart = (size_t)part->pixels * chm_filter_depth(p) * plan->patch_size;
     chm_windows windows = {plan->call->scratch, {apart * p->pool[1], apart}, NULL, 0};
     chm_run_filters(plan, part, &windows);

@@ -69,8 +69,11 @@ CHM_INLINE void slide_lanes(const chm_conv_plan *plan, uint32_t first, uint32_t 
     for (uint32_t lane = first; lane < end; lane++) {
         uint32_t pixels = chm_lane_pixels(p, lane);
 #endif
-        for (uint32_t channel = 0; channel < p->channels; channel += CHM_BLOCK_CHANNELS) {
-            uint32_t stop = chm_min(channel + CHM_BLOCK_CHANNELS, p->channels);
+        for (uint32_t channel = 0, stop; channel < p->channels; channel = stop) {
+            stop = chm_min(channel + CHM_BLOCK_CHANNELS, p->channels);
+            /* A last tile that is not full would keep the others from the DSP kernel. */
+            if (CHM_ARM_DSP && !repacked && stop - channel > p->tiling.channels)
+                stop &= ~(p->tiling.channels - 1);
             uint32_t room = CHM_HOST && repacked ? chm_aim_repacked(&block, repacked, channel, stop)
                                                  : chm_aim_block(&block, call, 0, channel, stop);
             uint32_t done = 0;
@@ -102,11 +105,36 @@ CHM_OWN_FRAME static void slide_in_place(const chm_conv_plan *plan, uint32_t fir
     slide_lanes(plan, first, end, NULL);
 }
 
+#if CHM_FUSES
+CHM_OWN_FRAME static void slide_fused(const chm_conv_plan *plan, uint32_t first, uint32_t end)
+{
+    const chm_call *call = plan->call;
+    const chm_conv_params *p = call->params;
+    chm_block block;
+    chm_start_blocks(&block, call, NULL);
+    chm_aim_block(&block, call, 0, 0, p->channels);
+    for (uint32_t pixel = first * p->lane_pixels; first < end; first++) {
+        for (uint32_t left = chm_lane_pixels(p, first); left; left -= block.pixels) {
+            place_block(&block, call, pixel, left, 0);
+            plan->kernels->fused(&block);
+            chm_finish_pixels(call, pixel, block.pixels);
+            pixel += block.pixels;
+        }
+    }
+}
+#endif
+
 void chm_run_depthwise(const chm_conv_plan *plan, uint32_t first_lane, uint32_t end_lane)
 {
 #if CHM_HOST
     if (plan->route == CHM_WEIGHTS_REPACKED) {
         slide_repacked(plan, first_lane, end_lane);
+        return;
+    }
+#endif
+#if CHM_FUSES
+    if (plan->fuses) {
+        slide_fused(plan, first_lane, end_lane);
         return;
     }
 #endif

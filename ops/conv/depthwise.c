@@ -15,6 +15,9 @@ CHM_SELDOM static bool check_depthwise(const chm_call *call, chm_work *work)
 static void run_depthwise(const chm_call *call, uint32_t first, uint32_t end)
 {
     chm_conv_plan plan = chm_choose_kernels(call, chm_depthwise_kernels_for);
+#if CHM_FUSES
+    chm_choose_fused(&plan);
+#endif
     chm_run_depthwise(&plan, first, end);
 }
 

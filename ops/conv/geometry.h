@@ -5,7 +5,8 @@
 #include "ops/conv/conv.h"
 
 enum {
-    CHM_LARGEST_TILE = 16
+    CHM_LARGEST_TILE = 16,
+    CHM_MOST_FUSED_TAPS = 37 /* of a depthwise window */
 };
 
 /* The tilings. WIDE_CONV has its own for matrix products, and one for depthwise. */
@@ -75,6 +76,49 @@ static inline uint32_t chm_patch_bytes(const chm_conv_params *p, uint32_t patch_
 {
     uint32_t patches = chm_times(p->lane_pixels, chm_times(p->pool[0], p->pool[1]));
     return chm_times(chm_times(patches, chm_filter_depth(p)), patch_size);
+}
+
+/* Whether a factor is below 1/4 and as the compiler writes one, which nearly all are. By TFLite's
+ * rule, only one so small that every sum rounds to 0 may have a multiplier below 2^30. */
+CHM_INLINE bool chm_is_usual_factor(int32_t multiplier, uint32_t shift, bool tflite)
+{
+    if (shift - 33 < 62 - 33)
+        return multiplier >= (int32_t)tflite << 30;
+    return (shift | 1) == 63 || (shift == 31 && multiplier == 0);
+}
+
+/* A quicker test for the commonest: all multipliers are from 2^30, and all shifts from 33 to 63.
+ * `count` is a multiple of 4. */
+CHM_INLINE bool chm_are_plainly_usual(const int32_t *multipliers, const uint8_t *shifts,
+                                      uint32_t count)
+{
+    int32_t all = 1 << 30;
+    uint32_t any = 0;
+    for (const uint8_t *end = shifts + count; shifts != end; shifts += 4, multipliers += 4) {
+        uint32_t four;
+        chm_memcpy(&four, shifts, sizeof four);
+        any |= (four - 0x21212121) | (four - 0x20202020);
+        all &= multipliers[0] & multipliers[1] & multipliers[2] & multipliers[3];
+    }
+    return all && !(any & 0xE0E0E0E0);
+}
+
+/* Whether a microcontroller can round a layer's sums in registers, with a kernel that takes
+ * `channels` at once. */
+CHM_INLINE bool chm_suits_fusing(const chm_call *call, uint32_t channels)
+{
+    const chm_conv_params *p = call->params;
+    if (call->types[CHM_CONV_OUTPUT] != CHIMERA_INT8 || p->filters % channels != 0 ||
+        (p->maxout | p->pool[0] | p->pool[1]) != 1 ||
+        (chm_is_depthwise(p) && p->size[0] * p->size[1] > CHM_MOST_FUSED_TAPS))
+        return false;
+    const int32_t *multipliers = call->data[CHM_CONV_MULTIPLIERS];
+    const uint8_t *shifts = call->data[CHM_CONV_SHIFTS];
+    const uint32_t count = chm_output_channels(p), fours = count & ~3U;
+    for (uint32_t c = chm_are_plainly_usual(multipliers, shifts, fours) ? fours : 0; c < count; c++)
+        if (!chm_is_usual_factor(multipliers[c], shifts[c], p->tflite))
+            return false;
+    return true;
 }
 
 /* Whether a layer is 3x3, with no stride or dilation, under a square pool of this side. */

@@ -11,8 +11,9 @@ declare -A cmsis_nn=(
 )
 most_mean_ratio=0.85
 
-# Instructions per executed MAC on the Cortex-M4.
-declare -A most_per_mac=([waveformer]=2.0 [asvspoof]=2.0 [resnet8]=2.0 [kws]=2.2)
+# Instructions per executed MAC on the Cortex-M4, and on the M55.
+declare -A most_per_mac=([waveformer]=2.0 [asvspoof]=2.0 [kws]=1.5 [vww]=1.65 [resnet8]=1.1)
+declare -A most_m55_per_mac=([kws]=0.38 [vww]=0.42 [resnet8]=0.20)
 
 # On the Cortex-M4: a quarter more than waveformer takes.
 declare -A most_instructions=([waveformer_small]=553000000)

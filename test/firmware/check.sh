@@ -189,6 +189,8 @@ check_bare_metal_model() {
     if [[ -v cmsis_nn[$target] ]]; then
         at_most "$model's longest slice" "$slice" $most_slice_instructions
     fi
+    [[ $target != cortex-m55 ]] ||
+        at_most "$model's instructions per MAC" "$per_mac" "${most_m55_per_mac[$model]:-}"
     if [[ $target == cortex-m4 ]]; then
         at_most "$model's instructions per MAC" "$per_mac" "${most_per_mac[$model]:-}"
         at_most "$model's instructions" "$instructions" "${most_instructions[$model]:-}"

@@ -138,6 +138,15 @@ static void draw_vector_geometry(trial *t, chm_conv_params *p)
     typical_geometry(p, &(family){false, 0, 1, 1, channels, filters, 1, 0});
 }
 
+/* Makes a layer one that fused kernels take, which few random ones are. */
+static void suit_fusing(chm_conv_params *p, bool depthwise)
+{
+    p->maxout = p->pool[0] = p->pool[1] = 1;
+    p->filters = chm_whole_tiles(p->filters, depthwise ? 8 : 4);
+    if (depthwise)
+        p->channels = p->filters;
+}
+
 static void draw_weights(trial *t, const chm_conv_params *p, chimera_type type, uint32_t filters,
                          bool light, bool typical)
 {
@@ -173,27 +182,35 @@ static void draw_packed_filters(trial *t, chm_packed_conv_params *p, uint32_t fi
 }
 
 /* Mostly factors that keep results in range, so that a wrong sum shows; but also any at all, and
- * round ones that make ties. */
+ * round ones that make ties. Most are as a compiler writes them, some of those tiny or 0. */
 static void draw_factors(trial *t, const chm_conv_params *p, uint32_t count, int32_t usual_shift,
-                         bool typical)
+                         bool typical, bool fused)
 {
     int32_t *bias = draw_operand(t, CHM_CONV_BIAS, CHIMERA_INT32, (size_t)count * p->maxout);
     int32_t *multipliers = draw_operand(t, CHM_CONV_MULTIPLIERS, CHIMERA_INT32, count);
     uint8_t *shifts = draw_operand(t, CHM_CONV_SHIFTS, CHIMERA_UINT8, count);
-    bool wild = !typical && draw_one_in(t, 5), ties = !typical && draw_one_in(t, 4);
+    bool wild = !typical && !fused && draw_one_in(t, 5), ties = !typical && draw_one_in(t, 4);
+    int32_t top_bit = typical || fused || !draw_one_in(t, 4) ? 1 << 30 : 0;
+    bool spread = !typical && draw_one_in(t, 3);
     for (uint32_t i = 0; i < count; i++) {
-        multipliers[i] = ties ? 1 << 30 : multipliers[i] & INT32_MAX;
+        multipliers[i] = ties ? 1 << 30 : (multipliers[i] & INT32_MAX) | top_bit;
         if (!wild)
-            shifts[i] = (uint8_t)(usual_shift + draw_between(t, -2, 2));
+            shifts[i] =
+                (uint8_t)(spread ? draw_between(t, 33, 63) : usual_shift + draw_between(t, -2, 2));
+        if (spread && draw_one_in(t, 4)) {
+            shifts[i] = (uint8_t)(draw_one_in(t, 2) ? 31 : draw_between(t, 62, 63));
+            multipliers[i] = shifts[i] == 31 ? 0 : multipliers[i] >> 1;
+        }
     }
     for (uint32_t i = 0; !wild && i < count * p->maxout; i++)
-        bias[i] >>= 18;
+        bias[i] >>= spread ? draw_between(t, 0, 18) : 18;
 }
 
-static chimera_type draw_output(trial *t, chm_conv_params *p, bool typical, bool short_sums)
+static chimera_type draw_output(trial *t, chm_conv_params *p, bool typical, bool short_sums,
+                                bool fused)
 {
     static const chimera_type types[] = {CHIMERA_INT8, CHIMERA_INT8, CHIMERA_INT16, CHIMERA_FX32};
-    chimera_type type = types[typical ? 2 * short_sums : draw_between(t, 0, 3)];
+    chimera_type type = types[typical || fused ? 2 * short_sums : draw_between(t, 0, 3)];
     int32_t bits = 8 * (int32_t)chm_type_size(type);
     uint32_t pixels = p->batches * p->out[0] * p->out[1];
     draw_operand(t, CHM_CONV_OUTPUT, type, (size_t)pixels * chm_output_channels(p));
@@ -210,7 +227,7 @@ static chimera_type draw_output(trial *t, chm_conv_params *p, bool typical, bool
         draw_operand(t, CHM_CONV_ENTRIES, type, 256);
     p->tflite = typical ? !short_sums : draw_one_in(t, 2);
     uint32_t factors = chm_group_count(p) * chm_whole_tiles(p->filters, p->tiling.channels);
-    draw_factors(t, p, factors, 48 - bits + 8 * short_sums, typical);
+    draw_factors(t, p, factors, 48 - bits + 8 * short_sums, typical, fused);
     return type;
 }
 
@@ -266,6 +283,9 @@ static chm_conv_params *draw_layer(trial *t, bool typical, const family *f)
         draw_vector_geometry(t, p);
     else
         draw_geometry(t, p, f->depthwise);
+    const bool fused = CHM_FUSES && !typical && !f->input && !f->bits && draw_one_in(t, 2);
+    if (fused)
+        suit_fusing(p, f->depthwise);
     if (f->depthwise)
         p->groups = CHM_DEPTHWISE_GROUPS;
     p->tiling = draw_tiling(t, f, typical);
@@ -297,7 +317,7 @@ static chm_conv_params *draw_layer(trial *t, bool typical, const family *f)
     bool short_sums = (chm_wide_patch_size(input, weights) == 2 || light ||
                        (f->input && draw_one_in(t, 4) && !typical)) &&
                       (typical || !draw_one_in(t, 3));
-    chimera_type output = draw_output(t, p, typical, short_sums);
+    chimera_type output = draw_output(t, p, typical, short_sums && !fused, fused);
     draw_trailing(t, CHM_CONV_INPUT, least_lag(p, chm_type_size(input), chm_type_size(output)));
     if (f->input)
         draw_drops(t, factors, input, weights, short_sums);

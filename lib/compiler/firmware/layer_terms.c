@@ -9,8 +9,8 @@
 #include "ops/product/dense.h"
 
 enum {
-    BLOCK_CHANNELS = 16, /* on a microcontroller */
-    /* Factors with other shifts are rounded by slower code. */
+    BLOCK_CHANNELS = CHM_BOARD_BLOCK_CHANNELS,
+    /* Native factors with other shifts are rounded by slower code. */
     LEAST_QUICK_SHIFT = 33,
     MOST_QUICK_SHIFT = 54
 };
@@ -90,7 +90,8 @@ static void count_slow_factors(const chm_tally *t, const chm_conv_params *p, dou
             const uint32_t count = chm_min(BLOCK_CHANNELS, p->filters - first);
             bool large = false;
             for (uint32_t c = first; c < first + count; c++) {
-                slow += shifts[c] < LEAST_QUICK_SHIFT || shifts[c] > MOST_QUICK_SHIFT;
+                slow +=
+                    shifts[c] < LEAST_QUICK_SHIFT || (!p->tflite && shifts[c] > MOST_QUICK_SHIFT);
                 large |= shifts[c] < LEAST_QUICK_SHIFT - 1;
             }
             beside_large += large ? count : 0;
@@ -101,14 +102,38 @@ static void count_slow_factors(const chm_tally *t, const chm_conv_params *p, dou
                    pixels * beside_large);
 }
 
+static void count_epilogue(chm_tally *t, const chm_conv_params *p)
+{
+    const double results = (double)chm_output_pixels(p) * chm_output_channels(p);
+    chm_in_loop(t, "epilogue");
+    chm_count_term(t, "addend", t->call.bytes[CHM_CONV_ADDEND] ? results : 0);
+    chm_count_term(t, "entry", t->call.bytes[CHM_CONV_ENTRIES] ? results : 0);
+}
+
+/* Whether the board rounds the layer's sums in registers. */
+static bool is_fused(const chm_tally *t, uint32_t channels)
+{
+    return (t->op == CHM_OP_CONV || t->op == CHM_OP_DEPTHWISE) && t->board->fused_channels &&
+           t->call.data[CHM_CONV_MULTIPLIERS] && t->call.data[CHM_CONV_SHIFTS] &&
+           chm_suits_fusing(&t->call, channels);
+}
+
+static void count_fused_rounding(chm_tally *t, const chm_conv_params *p, double pixels)
+{
+    const double results = pixels * chm_output_channels(p);
+    const bool clamps = p->low != INT8_MIN || p->high != INT8_MAX;
+    chm_in_loop(t, "fused rounding");
+    chm_count_term(t, "channel", chm_output_channels(p));
+    chm_count_term(t, "tflite, signed", p->tflite && p->low < p->output_zero ? results : 0);
+    chm_count_term(t, "clamp", clamps ? results : 0);
+    chm_count_term(t, "clamped row", clamps ? pixels * chm_group_count(p) : 0);
+}
+
 /* `width` is the channels of a block. */
 static void count_rounding(chm_tally *t, const chm_conv_params *p, double blocks, uint32_t width)
 {
     const double pixels = chm_output_pixels(p), results = pixels * chm_output_channels(p);
     const double groups = chm_group_count(p), across = groups * chm_divide_up(p->filters, width);
-    chm_in_loop(t, "epilogue");
-    chm_count_term(t, "addend", t->call.bytes[CHM_CONV_ADDEND] ? results : 0);
-    chm_count_term(t, "entry", t->call.bytes[CHM_CONV_ENTRIES] ? results : 0);
     chm_in_loop(t, "round to %u", chm_size_of(t, CHM_CONV_OUTPUT));
     chm_count_term(t, pixels == 1 ? "lone result" : "result", results);
     chm_count_term(t, "block", blocks * across);
@@ -172,6 +197,25 @@ static void depthwise_terms(chm_tally *t, const chm_conv_params *p, chm_cut pixe
     count_rounding(t, p, blocks, BLOCK_CHANNELS);
 }
 
+/* Taps are listed for 16 channels at a time, and summed in rounds of four. */
+static void fused_depthwise_terms(chm_tally *t, const chm_conv_params *p, chm_cut pixels)
+{
+    const double taps = (double)p->size[0] * p->size[1], sums = (double)pixels.rows * p->filters;
+    const double lanes = chm_parts_of(pixels, pixels.lane), rows = (double)p->batches * p->out[0];
+    const double across = chm_divide_up(p->filters, BLOCK_CHANNELS),
+                 lists = across * fmax(lanes, rows);
+    chm_in_loop(t, "fused depthwise");
+    chm_count_term(t, "sum", sums);
+    chm_count_term(t, "mac", sums * taps);
+    chm_count_term(t, "padded mac", sums * fmax(chm_rounded_up(taps - 1, 4), 4));
+    chm_count_term(t, "weight of a lane", lanes * p->filters * taps);
+    chm_count_term(t, "block", lanes * across);
+    chm_count_term(t, "row of a list", lists * p->size[0] * fmin(p->dilation[1], p->out[1]));
+    chm_count_term(t, "listed tap", across * pixels.rows * p->size[0] * p->stride[1]);
+    chm_count_term(t, "tap of a large window", taps > 9 ? sums * taps : 0);
+    count_fused_rounding(t, p, pixels.rows);
+}
+
 void chm_count_unpacking(chm_tally *t, const chm_packing *packing, chm_tile_shape tile,
                          double tiles)
 {
@@ -205,6 +249,33 @@ static void count_wide_product(chm_tally *t, double elements, double sums, uint3
     chm_count_term(t, "sum", sums);
 }
 
+/* The int8 kernel's own form of the patches. */
+static void count_arranging(chm_tally *t, const chm_conv_params *p, chm_cut pixels)
+{
+    const double depth = (double)p->groups * chm_filter_depth(p),
+                 positions = (double)p->pool[0] * p->pool[1];
+    chm_count_term(t, "arranged element", pixels.rows * positions * depth);
+    chm_count_term(t, "element of a lane",
+                   pixels.lane >= 4 ? chm_parts_of(pixels, pixels.lane) * depth : 0);
+    chm_count_term(t, "lone element", left_over(pixels, t->board->pixels) * positions * depth);
+}
+
+static void fused_product_terms(chm_tally *t, const chm_conv_params *p, chm_cut pixels)
+{
+    const uint32_t depth = chm_filter_depth(p), filters = chm_output_channels(p);
+    const double lone = left_over(pixels, t->board->pixels), tiled = pixels.rows - lone;
+    count_gathering(t, p, pixels);
+    count_arranging(t, p, pixels);
+    chm_in_loop(t, "fused product");
+    chm_count_term(t, "mac", tiled * filters * depth);
+    chm_count_term(t, "sum", tiled * filters);
+    chm_count_term(t, "lone mac", lone * filters * depth);
+    chm_count_term(t, "lone odd mac", lone * filters * (depth % (4 * p->tiling.depth)));
+    chm_count_term(t, "lone sum", lone * filters);
+    chm_count_term(t, "pass", (tiled / t->board->pixels + lone) * p->groups);
+    count_fused_rounding(t, p, pixels.rows);
+}
+
 static void product_terms(chm_tally *t, const chm_conv_params *p, chm_cut pixels)
 {
     const uint32_t depth = chm_filter_depth(p), width = block_width(t, pixels);
@@ -230,10 +301,7 @@ static void product_terms(chm_tally *t, const chm_conv_params *p, chm_cut pixels
     if (t->op == CHM_OP_WIDE_CONV || t->op == CHM_OP_PACKED_WIDE_CONV) {
         count_wide_product(t, patches * depth, sums, depth);
     } else {
-        chm_count_term(t, "arranged element", patches * depth);
-        chm_count_term(t, "element of a lane", pixels.lane >= 4 ? lanes * p->groups * depth : 0);
-        chm_count_term(t, "lone element",
-                       left_over(pixels, t->board->pixels) * positions * p->groups * depth);
+        count_arranging(t, p, pixels);
         count_product(t, &p->tiling, pixels, sets * filters, depth, sets * across);
         chm_count_term(t, "block", blocks * sets * across);
         chm_count_term(t, "maximum", sums - filters * pixels.rows);
@@ -245,8 +313,14 @@ void chm_layer_terms(chm_tally *t)
 {
     const chm_conv_params *p = t->call.params; /* the first field of a packed op's params too */
     const chm_cut pixels = {chm_output_pixels(p), chm_min(p->lane_pixels, chm_output_pixels(p))};
-    if (pixels.rows)
-        (chm_is_depthwise(p) ? depthwise_terms : product_terms)(t, p, pixels);
+    if (!pixels.rows)
+        return;
+    if (chm_is_depthwise(p))
+        (is_fused(t, t->board->fused_channels) ? fused_depthwise_terms : depthwise_terms)(t, p,
+                                                                                          pixels);
+    else
+        (is_fused(t, p->tiling.channels) ? fused_product_terms : product_terms)(t, p, pixels);
+    count_epilogue(t, p);
 }
 
 void chm_dense_terms(chm_tally *t)

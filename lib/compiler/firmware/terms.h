@@ -10,6 +10,10 @@
 
 #include <math.h>
 
+enum {
+    CHM_BOARD_BLOCK_CHANNELS = 16 /* of a block of sums on a microcontroller */
+};
+
 typedef void chm_term_sink(void *context, const char *term, double count);
 
 /* For all the runs, in one run of the graph, of a node that its op's check accepts. False if its op

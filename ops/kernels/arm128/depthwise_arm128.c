@@ -1,6 +1,7 @@
 /* Depthwise windows for tiles of 16 channels, as two halves of eight. A tap outside the image reads
  * a row of zero points instead, so edges cost no more than the middle. */
 #include "ops/kernels/arm128/conv_arm128.h"
+#include "ops/kernels/helium/conv_helium.h"
 
 #if CHM_ARM128
 #include "ops/kernels/arm128/arm128.h"
@@ -206,6 +207,10 @@ const chm_conv_kernels chm_depthwise_arm128 = {
     .tiling = CHM_TILING_SIXTEEN_CHANNELS,
     .slide = depthwise_slide_arm128,
     .finish = chm_finish_arm128,
+#if CHM_ARM_MVE
+    .fused = chm_depthwise_fused_helium,
+    .fused_channels = HALF_TILE,
+#endif
 };
 
 CHM_ARM128_END

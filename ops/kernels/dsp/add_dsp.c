@@ -2,11 +2,16 @@
 #include "ops/kernels/dsp/dsp.h"
 
 #if CHM_ARM_DSP
-CHM_INLINE uint32_t sum_of(int8_t a, int8_t b, const chm_add_rule *rule)
+CHM_INLINE int8_t sum_of(int32_t a, int32_t b, const chm_add_rule *rule)
 {
-    uint32_t sum = (uint32_t)a * (uint32_t)rule->multipliers[0] + (uint32_t)rule->bias;
-    sum += (uint32_t)b * (uint32_t)rule->multipliers[1];
-    return (uint8_t)__ssat((int32_t)sum >> rule->shift, 8);
+    __asm__("mla %0, %0, %2, %4\n"
+            "mla %0, %1, %3, %0\n"
+            "asr %0, %0, %5\n"
+            "ssat %0, #8, %0"
+            : "+&r"(a)
+            : "r"(b), "r"(rule->multipliers[0]), "r"(rule->multipliers[1]), "r"(rule->bias),
+              "r"(rule->shift));
+    return (int8_t)a;
 }
 
 static void add_dsp(int8_t *out, const int8_t *a, const int8_t *b, size_t count,
@@ -14,13 +19,15 @@ static void add_dsp(int8_t *out, const int8_t *a, const int8_t *b, size_t count,
 {
     chm_add_rule rule = *given;
     rule.shift &= 31;
-    const int32_t low = chm_dsp_repeat_byte(rule.low), high = chm_dsp_repeat_byte(rule.high);
-    for (const int8_t *end = a + count / 4 * 4; a != end; out += 4, a += 4, b += 4) {
-        uint32_t quad = sum_of(a[0], b[0], &rule) | sum_of(a[1], b[1], &rule) << 8 |
-                        sum_of(a[2], b[2], &rule) << 16 | sum_of(a[3], b[3], &rule) << 24;
-        chm_dsp_store(out, chm_dsp_clamp_bytes((int32_t)quad, low, high));
+    int8_t *to = out;
+    if (count % 2)
+        *to++ = sum_of(*a++, *b++, &rule);
+    for (const int8_t *end = out + count; to != end;) {
+        *to++ = sum_of(*a++, *b++, &rule);
+        *to++ = sum_of(*a++, *b++, &rule);
     }
-    chm_add_portable.add(out, a, b, count % 4, given);
+    if ((int8_t)given->high - (int8_t)given->low != UINT8_MAX)
+        chm_dsp_clamp(out, count, (int8_t)given->low, (int8_t)given->high);
 }
 
 const chm_add_kernels chm_add_dsp = {add_dsp};

@@ -155,8 +155,9 @@ static void attention_mix_dsp(const chm_tile *tile)
         int32_t *sums = tile->scores + first * pitch;
         widen_weights(rows, tile->weights + first * tile->padded_keys, tile->padded_keys / 4);
         chm_memset(sums, 0, pitch * sizeof *sums);
-        chm_dsp_multiply(&(chm_dsp_product){rows, tile->values, sums, sums, tile->padded_keys / 4,
-                                            pitch, false});
+        chm_dsp_multiply(&(chm_dsp_product){sums, sums, pitch, NULL, NULL, pitch * sizeof *sums, 0,
+                                            rows, tile->padded_keys / 4, CHM_DSP_STORE,
+                                            tile->values});
     }
 }
 

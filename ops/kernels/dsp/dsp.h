@@ -57,6 +57,9 @@ CHM_INLINE int32_t chm_dsp_repeat_byte(int32_t byte)
 {
     return (int32_t)((uint8_t)byte * 0x01010101U);
 }
+
+/* Takes bytes that are saturated on to narrower limits. */
+void chm_dsp_clamp(int8_t *bytes, size_t count, int8_t low, int8_t high);
 #endif
 
 #endif

@@ -5,51 +5,50 @@
 #if CHM_ARM_MVE
 #include "ops/kernels/helium/tile.h"
 
+/* One row of runs, each of a vector at most. This sets the predicate, for which gcc and clang share
+ * no name, so its caller must keep nothing there. */
+CHM_INLINE void copy_short_runs_helium(uint8_t *to, const uint8_t *from, const chm_runs *r)
+{
+    __asm__ volatile("vctp.8 %[bytes]\n"
+                     "wls lr, %[pixels], 2f\n"
+                     "1: vpstt\n"
+                     "vldrbt.8 q0, [%[from]]\n"
+                     "vstrbt.8 q0, [%[to]]\n"
+                     "add %[from], %[from_pixel]\n"
+                     "add %[to], %[to_pixel]\n"
+                     "le lr, 1b\n"
+                     "2:"
+                     : [to] "+&r"(to), [from] "+&r"(from)
+                     : [bytes] "r"(r->bytes), [pixels] "r"(r->pixels), [to_pixel] "r"(r->to_pixel),
+                       [from_pixel] "r"(r->from_pixel)
+                     : "lr", "q0", "memory");
+}
+
+CHM_INLINE void copy_long_runs_helium(uint8_t *to, const uint8_t *from, const chm_runs *r)
+{
+    const size_t whole = chm_whole_tiles(r->bytes, CHM_HELIUM_BYTES);
+    for (size_t left = r->pixels; left;
+         left--, to += r->to_pixel - whole, from += r->from_pixel - whole)
+        __asm__ volatile("dlstp.8 lr, %[bytes]\n"
+                         "1: vldrb.8 q0, [%[from]], #16\n"
+                         "vstrb.8 q0, [%[to]], #16\n"
+                         "letp lr, 1b"
+                         : [to] "+&r"(to), [from] "+&r"(from)
+                         : [bytes] "r"(r->bytes)
+                         : "lr", "q0", "memory");
+}
+
 void chm_copy_runs_helium(const chm_runs *runs)
 {
     const chm_runs r = *runs;
-    for (size_t row = 0; row < r.rows; row++) {
-        for (size_t pixel = 0; pixel < r.pixels; pixel++) {
-            uint8_t *to = r.to + row * r.to_row + pixel * r.to_pixel;
-            const uint8_t *from = r.from + row * r.from_row + pixel * r.from_pixel;
-            __asm__ volatile("wlstp.8 lr, %[bytes], 2f\n"
-                             "1: vldrb.8 q0, [%[from]], #16\n"
-                             "vstrb.8 q0, [%[to]], #16\n"
-                             "letp lr, 1b\n"
-                             "2:"
-                             : [to] "+&r"(to), [from] "+&r"(from)
-                             : [bytes] "r"(r.bytes)
-                             : "lr", "q0", "memory");
-        }
+    uint8_t *to = r.to;
+    const uint8_t *from = r.from;
+    for (size_t left = r.rows; left; left--, to += r.to_row, from += r.from_row) {
+        if (r.bytes <= CHM_HELIUM_BYTES)
+            copy_short_runs_helium(to, from, &r);
+        else
+            copy_long_runs_helium(to, from, &r);
     }
-}
-
-#define LONE_PASS                                                                                  \
-    "vldrb.8 q0, [%[x]], #16\n"                                                                    \
-    "vldrb.8 q1, [%[w]], #64\n"                                                                    \
-    "vmladava.s8 r0, q0, q1\n"                                                                     \
-    "vldrb.8 q2, [%[w], #-48]\n"                                                                   \
-    "vmladava.s8 r8, q0, q2\n"                                                                     \
-    "vldrb.8 q1, [%[w], #-32]\n"                                                                   \
-    "vmladava.s8 r2, q0, q1\n"                                                                     \
-    "vldrb.8 q2, [%[w], #-16]\n"                                                                   \
-    "vmladava.s8 r10, q0, q2\n"
-
-/* One pixel by four channels, four steps at a time and then the rest. */
-CHM_INLINE int32x4_t lone_product(int32x4_t sums, const int8_t *x, const int8_t *w, size_t steps)
-{
-    __asm__("vmov r0, r2, %q[sums][2], %q[sums][0]\n"
-            "vmov r8, r10, %q[sums][3], %q[sums][1]\n"
-            "wls lr, %[fours], 2f\n"
-            "1:" LONE_PASS LONE_PASS LONE_PASS LONE_PASS "le lr, 1b\n"
-            "2: wls lr, %[rest], 4f\n"
-            "3:" LONE_PASS "le lr, 3b\n"
-            "4: vmov %q[sums][2], %q[sums][0], r0, r2\n"
-            "vmov %q[sums][3], %q[sums][1], r8, r10"
-            : [sums] "+w"(sums), [x] "+&r"(x), [w] "+&r"(w)
-            : [fours] "r"(steps / 4), [rest] "r"(steps % 4)
-            : "r0", "r2", "r8", "r10", "lr", "q0", "q1", "q2", "memory");
-    return sums;
 }
 
 CHM_INLINE void conv_keep_helium(int32_t *at, int32x4_t sums, bool keep_larger)
@@ -67,7 +66,8 @@ CHM_INLINE void conv_multiply_pixels_helium(const chm_block *block, size_t pixel
     int32_t *sums = block->sums + pixel * pitch;
     do {
         if (lone) {
-            conv_keep_helium(sums, lone_product(vld1q_s32(bias), x, w, steps), keep_larger);
+            conv_keep_helium(sums, chm_helium_lone_product(vld1q_s32(bias), x, w, steps),
+                             keep_larger);
         } else {
             chm_helium_tile tile =
                 chm_helium_product_s8(vld1q_s32(bias), x, x + depth, x + 2 * depth, w, steps);
@@ -107,5 +107,7 @@ const chm_conv_kernels chm_conv_helium = {
     .copy = chm_copy_runs_helium,
     .multiply = conv_multiply_helium,
     .finish = chm_finish_arm128,
+    .fused = chm_conv_fused_helium,
+    .fused_channels = CHM_HELIUM_COLUMNS,
 };
 #endif

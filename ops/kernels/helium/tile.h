@@ -66,4 +66,34 @@ CHM_HELIUM_PRODUCT(chm_helium_product_s8, "s8")
 CHM_HELIUM_PRODUCT(chm_helium_product_s16, "s16")
 /* clang-format on */
 
+#define CHM_HELIUM_LONE_PASS                                                                       \
+    "vldrb.8 q0, [%[x]], #16\n"                                                                    \
+    "vldrb.8 q1, [%[w]], #64\n"                                                                    \
+    "vmladava.s8 r0, q0, q1\n"                                                                     \
+    "vldrb.8 q2, [%[w], #-48]\n"                                                                   \
+    "vmladava.s8 r8, q0, q2\n"                                                                     \
+    "vldrb.8 q1, [%[w], #-32]\n"                                                                   \
+    "vmladava.s8 r2, q0, q1\n"                                                                     \
+    "vldrb.8 q2, [%[w], #-16]\n"                                                                   \
+    "vmladava.s8 r10, q0, q2\n"
+
+/* One pixel by four channels, four steps at a time and then the rest. */
+CHM_INLINE int32x4_t chm_helium_lone_product(int32x4_t sums, const int8_t *x, const int8_t *w,
+                                             size_t steps)
+{
+    __asm__("vmov r0, r2, %q[sums][2], %q[sums][0]\n"
+            "vmov r8, r10, %q[sums][3], %q[sums][1]\n"
+            "wls lr, %[fours], 2f\n"
+            "1:" CHM_HELIUM_LONE_PASS CHM_HELIUM_LONE_PASS CHM_HELIUM_LONE_PASS CHM_HELIUM_LONE_PASS
+            "le lr, 1b\n"
+            "2: wls lr, %[rest], 4f\n"
+            "3:" CHM_HELIUM_LONE_PASS "le lr, 3b\n"
+            "4: vmov %q[sums][2], %q[sums][0], r0, r2\n"
+            "vmov %q[sums][3], %q[sums][1], r8, r10"
+            : [sums] "+w"(sums), [x] "+&r"(x), [w] "+&r"(w)
+            : [fours] "r"(steps / 4), [rest] "r"(steps % 4)
+            : "r0", "r2", "r8", "r10", "lr", "q0", "q1", "q2", "memory");
+    return sums;
+}
+
 #endif

@@ -35,10 +35,12 @@ static void conv_multiply_generic_portable(const chm_block *block, uint32_t pixe
         }
     }
     int32_t *sums = block->sums + pixel * block->pitch + channel;
-#pragma GCC unroll 4
+    const uint32_t both[4][2] = {
+        {first[0], second[0]}, {first[1], second[1]}, {first[2], second[2]}, {first[3], second[3]}};
+#pragma GCC unroll CHM_PORTABLE_UNROLLED
     for (int c = 0; c < 4; c++) {
-        conv_keep_portable(block, &sums[c], first[c]);
-        conv_keep_portable(block, &sums[partner * block->pitch + c], second[c]);
+        conv_keep_portable(block, &sums[c], both[c][0]);
+        conv_keep_portable(block, &sums[partner * block->pitch + c], both[c][1]);
     }
 }
 
@@ -116,18 +118,29 @@ static void finish_any_portable(const chm_block *block, uint32_t channel)
     }
 }
 
-void chm_finish_channel(const chm_block *block, uint32_t channel)
+CHM_INLINE void finish_channel_portable(const chm_block *block, uint32_t channel, bool lean)
 {
-    if (block->output_size == 1 && block->shifts[channel] & 32)
+    if (!lean && block->output_size == 1 && block->shifts[channel] & 32)
         finish_bytes_portable(block, channel);
     else
         finish_any_portable(block, channel);
+}
+
+void chm_finish_channel(const chm_block *block, uint32_t channel)
+{
+    finish_channel_portable(block, channel, CHM_LEAN_PORTABLE);
 }
 
 void chm_finish_portable(const chm_block *block)
 {
     for (uint32_t channel = 0; channel < block->channels; channel++)
         chm_finish_channel(block, channel);
+}
+
+void chm_finish_wide_portable(const chm_block *block)
+{
+    for (uint32_t channel = 0; channel < block->channels; channel++)
+        finish_channel_portable(block, channel, false);
 }
 
 const chm_conv_kernels chm_conv_portable = {

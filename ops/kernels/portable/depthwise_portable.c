@@ -6,11 +6,11 @@ CHM_INLINE void depthwise_add_tap_portable(const chm_conv_params *p, uint32_t *s
                                            size_t depth, int32_t offset)
 {
     if (x)
-#pragma GCC unroll 4
+#pragma GCC unroll CHM_PORTABLE_UNROLLED
         for (uint32_t c = 0; c < count; c++)
             sums[c] += (uint32_t)((x[c] + offset) * w[c * depth]);
     else
-#pragma GCC unroll 4
+#pragma GCC unroll CHM_PORTABLE_UNROLLED
         for (uint32_t c = 0; c < count; c++)
             sums[c] += (uint32_t)((p->input_zero + offset) * w[c * depth]);
 }
@@ -24,7 +24,7 @@ CHM_INLINE void depthwise_sum_window_portable(const chm_block *block, const chm_
     const int8_t *input = (const int8_t *)block->input + channel;
     const int8_t *w = (const int8_t *)block->weights + (size_t)channel * block->depth;
     uint32_t sums[CHM_LARGEST_TILE], within = tiling->depth - 1;
-#pragma GCC unroll 4
+#pragma GCC unroll CHM_PORTABLE_UNROLLED
     for (uint32_t c = 0; c < count; c++)
         sums[c] = (uint32_t)block->bias[channel + c];
     for (uint32_t column = 0, x = left; column < p->size[1]; column++, x += p->dilation[1]) {
@@ -37,7 +37,7 @@ CHM_INLINE void depthwise_sum_window_portable(const chm_block *block, const chm_
         }
         w += (size_t)chm_whole_tiles(p->size[0], tiling->depth) * tiling->channels;
     }
-#pragma GCC unroll 4
+#pragma GCC unroll CHM_PORTABLE_UNROLLED
     for (uint32_t c = 0; c < count; c++)
         out[c] = (int32_t)sums[c];
 }
@@ -46,7 +46,7 @@ static void depthwise_slide_portable(const chm_block *block)
 {
     static const chm_tiling generic = CHM_TILING_GENERIC;
     const chm_conv_params *p = block->params;
-    bool own = chm_same_tiling(&p->tiling, &generic);
+    bool own = !CHM_LEAN_PORTABLE && chm_same_tiling(&p->tiling, &generic);
     int32_t *sums = block->sums;
     for (uint32_t row = 0; row < block->rows; row++) {
         uint32_t top = (uint32_t)block->top + row * p->stride[0];

@@ -140,11 +140,11 @@ const chm_conv_kernels chm_wide_conv_portable = {
     .tiling = CHM_TILING_GENERIC,
     .copy = chm_copy_runs_portable,
     .multiply = wide_conv_multiply_portable,
-    .finish = chm_finish_portable,
+    .finish = chm_finish_wide_portable,
 };
 
 const chm_conv_kernels chm_wide_depthwise_portable = {
     .tiling = CHM_TILING_GENERIC,
     .slide = wide_conv_slide_portable,
-    .finish = chm_finish_portable,
+    .finish = chm_finish_wide_portable,
 };
