@@ -52,6 +52,13 @@ CHM_AVX512_CODE CHM_INLINE __m512i swap_places_avx512(__m512i x)
         _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), x);
 }
 
+/* Four elements from `first`, each four times. */
+CHM_AVX512_CODE CHM_INLINE __m512i fourfold_avx512(__m512i x, size_t first)
+{
+    const __m512i places = _mm512_setr_epi32(0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3);
+    return _mm512_permutexvar_epi32(_mm512_add_epi32(places, _mm512_set1_epi32((int)first)), x);
+}
+
 /* ---- Queries and keys ---- */
 
 CHM_AVX512_CODE CHM_INLINE __m512i attention_widen_avx512(const chm_head_rows *rows, size_t at,
@@ -229,6 +236,27 @@ CHM_AVX512_CODE CHM_INLINE void score_vectors_avx512(spread_queries *s, chm_tile
         score_quads_avx512(s, keys, depth, scores, 1, vectors);
 }
 
+/* A tile of one query, such as a class token leaves over. A vector then holds four pairs of a quad.
+ * Returns its top. */
+CHM_AVX512_CODE CHM_INLINE __m512i score_lone_query_avx512(chm_tile tile)
+{
+    __m512i query[SPREAD_PAIRS / 4], top = _mm512_set1_epi32(INT32_MIN);
+    size_t count = tile.depth / 8;
+    for (size_t i = 0; i < count; i++)
+        query[i] = fourfold_avx512(_mm512_maskz_loadu_epi32(0xF, tile.queries + 8 * i), 0);
+    const int16_t *keys = tile.keys;
+    for (size_t j = 0; j < tile.padded_keys; j += 4) {
+        __m512i x = _mm512_setzero_si512();
+        for (size_t i = 0; i < count; i++, keys += 32)
+            x = _mm512_dpwssd_epi32(x, query[i], _mm512_loadu_si512(keys));
+        x = _mm512_add_epi32(x, _mm512_shuffle_i32x4(x, x, _MM_PERM_BADC));
+        x = _mm512_add_epi32(x, _mm512_shuffle_i32x4(x, x, _MM_PERM_CDAB));
+        _mm512_storeu_si512(tile.scores + j * CHM_TILE, x);
+        top = _mm512_max_epi32(top, x);
+    }
+    return top;
+}
+
 /* To the order that the driver knows, or from it. */
 CHM_AVX512_CODE CHM_INLINE void reorder_scores_avx512(const chm_tile *tile, bool for_driver)
 {
@@ -253,6 +281,8 @@ CHM_AVX512_CODE static void attention_score_avx512(const chm_tile *tile)
             s.tops[v] = _mm512_set1_epi32(INT32_MIN);
         if (tile->count > HALF_TILE_AVX512)
             score_vectors_avx512(&s, *tile, 4);
+        else if (tile->count == 1 && tile->depth % 8 == 0 && tile->depth <= 2 * SPREAD_PAIRS)
+            s.tops[0] = score_lone_query_avx512(*tile);
         else
             score_vectors_avx512(&s, *tile, 2);
         s.first += s.count;
@@ -289,13 +319,10 @@ CHM_AVX512_CODE CHM_INLINE __m512i exponentiate_quad_avx512(const int32_t *score
 /* Leaves e in the even vectors of a half's scores, and returns its sums by pairs of keys. */
 CHM_AVX512_CODE CHM_INLINE __m512i exponentiate_avx512(const chm_tile *tile, size_t half)
 {
-    const __m512i fourfold = _mm512_setr_epi32(0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3);
     const __m512i shift = _mm512_set1_epi32((int32_t)tile->params->score_shift);
     __m512i tops[2];
     for (size_t v = 0; v < 2; v++)
-        tops[v] = _mm512_permutexvar_epi32(
-            _mm512_add_epi32(fourfold, _mm512_set1_epi32((int)(HALF_TILE_AVX512 * half + 4 * v))),
-            _mm512_loadu_si512(tile->tops));
+        tops[v] = fourfold_avx512(_mm512_loadu_si512(tile->tops), HALF_TILE_AVX512 * half + 4 * v);
     int32_t *scores = tile->scores + 32 * half;
     int32_t *last = scores + (tile->padded_keys - 4) * CHM_TILE;
     chm_avx512_sums sums = {0};
@@ -320,8 +347,11 @@ CHM_AVX512_CODE CHM_INLINE __m512i weight_ratios_avx512(uint32_t levels, __m512i
     sums = _mm512_max_epu32(sums, _mm512_set1_epi32(1));
 #pragma GCC unroll 15
     for (int bit = 14; bit >= 0; bit--) {
-        __mmask16 fits = _mm512_cmpge_epu32_mask(_mm512_srli_epi32(rest, bit), sums);
-        rest = _mm512_mask_sub_epi32(rest, fits, rest, _mm512_slli_epi32(sums, bit));
+        __mmask16 room = _mm512_cmpge_epu32_mask(_mm512_set1_epi32((int)(UINT32_MAX >> bit)), sums);
+        __m512i less = _mm512_mask_sub_epi32(rest, room, rest, _mm512_slli_epi32(sums, bit));
+        less = _mm512_min_epu32(less, rest);
+        __mmask16 fits = _mm512_cmplt_epu32_mask(less, rest);
+        rest = less;
         ratios = _mm512_mask_add_epi32(ratios, fits, ratios, _mm512_set1_epi32(1 << bit));
     }
     return ratios;
@@ -437,11 +467,13 @@ CHM_AVX512_CODE CHM_INLINE void mix_half_avx512(const chm_tile *tile, size_t hal
         sums[i][0] = sums[i][1] = (chm_avx512_sums){0};
     for (size_t left = list[0]; left; left--) {
         size_t key = *++list;
+        const uint8_t *quads = weights + key * CHM_TILE;
+        const int8_t *row = values + key * size;
         __m512i w[2];
         for (size_t v = 0; v < vectors; v++)
-            w[v] = _mm512_loadu_si512(values + key * size + 64 * v);
+            w[v] = _mm512_loadu_si512(row + 64 * v);
         for (size_t i = 0; i < HALF_TILE_AVX512; i++) {
-            __m512i p = broadcast_word_avx512(weights + key * CHM_TILE + i % 4 * 16 + i / 4 * 4);
+            __m512i p = broadcast_word_avx512(quads + (i % 4 * 16 + i / 4 * 4));
             for (size_t v = 0; v < vectors; v++)
                 sums[i][v] = (chm_avx512_sums)_mm512_dpbusd_epi32((__m512i)sums[i][v], p, w[v]);
         }
