@@ -76,6 +76,16 @@ expect_line board.txt '^wider.chm: version 2.*no error'
 counts=$(grep '^image: no error' board.txt | uniq -c | awk '{ print $1 }' | xargs)
 [[ $counts == '4 1' ]] || fail "refused updates changed the results: $(<board.txt)"
 
+echo "--- a library with every op suits each family of processors"
+need clang aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu arm-linux-gnueabihf-gcc:gcc-arm-linux-gnueabihf
+quietly chimera compile image.chm --emit-library everything --spare-ops all
+printf '#include "%s"\n' everything/src/chimera/*.c >everything.c
+for compiler in cc {aarch64-linux-gnu,arm-linux-gnueabihf}-gcc 'clang --target=riscv32-unknown-elf' \
+    'arm-none-eabi-gcc -mcpu='{cortex-m0plus,'cortex-m55 -mfloat-abi=hard'}; do
+    # shellcheck disable=SC2086
+    show $compiler -ffreestanding -Werror -fsyntax-only -Ieverything/src everything.c
+done
+
 echo "--- their objects linked with no archive, as other builds do"
 find m4 -path '*.dir/*' -name '*.obj' -exec arm-none-eabi-ld -r -o both.o {} +
 

@@ -17,12 +17,12 @@ typedef struct patch_taps {
 } patch_taps;
 
 #if CHM_ARM_DSP && !CHM_HOST /* where one copy is worth the calls */
-#define TAPS_INSIDE CHM_OWN_FRAME static
+CHM_OWN_FRAME static
 #else
-#define TAPS_INSIDE CHM_INLINE
+CHM_INLINE
 #endif
-
-TAPS_INSIDE patch_taps taps_inside(const chm_conv_params *p, int axis, int32_t start)
+    patch_taps
+    taps_inside(const chm_conv_params *p, int axis, int32_t start)
 {
     patch_taps t = {0, p->size[axis]};
     while (t.first < t.end && start + (int32_t)(t.first * p->dilation[axis]) < 0)

@@ -128,6 +128,9 @@ static void read_token(reader *r, chm_span token)
 {
     item *it = &r->item;
     const char c = *token.start;
+    /* These stand for pragmas, which are no part of what follows. */
+    if (spells(token, "CHM_ARM128_BEGIN") || spells(token, "CHM_ARM128_END"))
+        return;
     it->start = it->start ? it->start : token.start;
     if (it->depth == 0)
         read_outside_brackets(it, token);
