@@ -102,7 +102,7 @@ Test(emit_c, tells_how_a_graph_is_chunked)
 {
     save_npy("x.npy", "f4", CHM_SHAPE(1, 6, 512), random_values(6 * 512, -1, 1));
     output_of("compile '" SOURCE_ROOT "/test/streams/motion_cnn.onnx' --calib x.npy --precision "
-                                      "int8 --chunk 16 -o g.chm --emit-c .");
+              "int8 --chunk 16 -o g.chm --emit-c .");
     const double delay = json_number(output_of("inspect g.chm --json"), "delay");
     expect_within(scratch_contents("g.h"),
                   chm_text(test_job(),
