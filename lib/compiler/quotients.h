@@ -2,7 +2,7 @@
 #ifndef CHM_QUOTIENTS_H
 #define CHM_QUOTIENTS_H
 
-#include <stdint.h>
+#include "lib/base/numbers.h"
 
 static inline int64_t chm_least(int64_t a, int64_t b)
 {
@@ -23,6 +23,12 @@ static inline int64_t chm_floor_quotient(int64_t a, int64_t b)
 static inline int64_t chm_ceiling_quotient(int64_t a, int64_t b)
 {
     return -chm_floor_quotient(-a, b);
+}
+
+/* The greatest common one. Neither is negative. */
+static inline int64_t chm_shared_divisor(int64_t a, int64_t b)
+{
+    return (int64_t)chm_common_divisor((size_t)a, (size_t)b);
 }
 
 #endif

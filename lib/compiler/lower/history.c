@@ -4,20 +4,26 @@
 #include "ops/stream/clock.h"
 #include "ops/stream/latch.h"
 
-static chm_buffer *new_state(chm_program *program, chm_format format, size_t count, double fill)
+static chm_buffer *new_state(chm_program *program, chm_format format, size_t count,
+                             const void *data)
 {
     chm_buffer *state = chm_temporary(program, format, count);
-    void *data = chm_alloc(program->job, count, chm_type_size(format.type));
-    for (size_t i = 0; i < count; i++)
-        chm_put(data, format.type, i, chm_encode(format, fill));
     state->state = true;
     state->data = data;
     return state;
 }
 
+static chm_buffer *filled_state(chm_program *program, chm_format format, size_t count, double fill)
+{
+    void *data = chm_alloc(program->job, count, chm_type_size(format.type));
+    for (size_t i = 0; i < count; i++)
+        chm_put(data, format.type, i, chm_encode(format, fill));
+    return new_state(program, format, count, data);
+}
+
 void chm_lower_clock(chm_program *program)
 {
-    program->clock = new_state(program, CHM_WHOLE_NUMBERS, 1, 0);
+    program->clock = filled_state(program, CHM_WHOLE_NUMBERS, 1, 0);
     chm_add_instruction(program, CHM_OP_CLOCK, program->graph->clock, sizeof(chm_clock_params),
                         &program->clock, 1)
         ->name = "clock";
@@ -48,10 +54,8 @@ void chm_lower_update(chm_program *program, chm_buffer *state, chm_buffer *next,
 chm_buffer *chm_carried_state(chm_program *program, const chm_tensor *start, chm_format format,
                               size_t count)
 {
-    chm_buffer *state = chm_temporary(program, format, count);
-    state->state = true;
-    state->data = chm_encoded(program->job, format, start ? start->data : NULL, count);
-    return state;
+    return new_state(program, format, count,
+                     chm_encoded(program->job, format, start ? start->data : NULL, count));
 }
 
 static void add_edge(chm_program *program, const chm_node *node, chm_buffer *window, uint32_t rows)
@@ -72,7 +76,8 @@ void chm_lower_history(chm_program *program, const chm_node *node)
     const int64_t rows = output->shape.dims[0], fresh = output->shape.dims[1] - history->kept;
     const int64_t length =
         node->inputs[1] ? history->kept + fresh : chm_history_length(history->kept, fresh);
-    chm_buffer *state = new_state(program, output->format, (size_t)(rows * length), history->fill);
+    chm_buffer *state =
+        filled_state(program, output->format, (size_t)(rows * length), history->fill);
     state->name = chm_text(program->job, "%.200s~history", output->name);
     chm_buffer *operands[] = {state, NULL, chm_buffer_of(program, node->inputs[0])};
     if (length > history->kept) {

@@ -2,16 +2,6 @@
 
 #include "lib/compiler/quotients.h"
 
-static int64_t common_divisor(int64_t a, int64_t b)
-{
-    while (b) {
-        int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 /* ---- Which stage feeds which ---- */
 
 static chm_buffer *storage_of(const chm_station *station, size_t operand, int64_t *offset)
@@ -63,7 +53,7 @@ static bool add_writer(chm_pipeline *p, size_t at)
     pipe->last_writer = at;
     pipe->begin = shared ? 0 : begin;
     pipe->end = shared ? (int64_t)chm_buffer_bytes(storage) : begin + stage->units * pitch;
-    pipe->unit = shared ? pipe->unit / common_divisor(pipe->unit, pitch) * pitch : pitch;
+    pipe->unit = shared ? pipe->unit / chm_shared_divisor(pipe->unit, pitch) * pitch : pitch;
     if (storage->state || pipe->unit >= CHM_TOO_LARGE)
         return false;
     return !(shared || stage->sparse) || (has_all_writers(p, pipe) && can_share(station, storage) &&
@@ -113,7 +103,7 @@ static bool match_rates(chm_pipeline *p, chm_station *station, size_t *known)
             continue;
         *known += !pipe->rate || !station->rate;
         if (!station->rate) {
-            if (!multiply_rates(p, pitch / common_divisor(pipe->rate, pitch)))
+            if (!multiply_rates(p, pitch / chm_shared_divisor(pipe->rate, pitch)))
                 return false;
             station->rate = pipe->rate / pitch;
         }

@@ -93,10 +93,10 @@ static chm_signal_axis signal_of(const chm_graph *graph, const chm_compile_optio
     chm_signal_axis signal = {signal_input(graph), (int)options->time_axis};
     const chm_port *port = &graph->inputs[signal.input];
     const chm_shape *shape = &port->tensor->shape;
-    const guess likeliest = likeliest_axis(graph, signal.input);
-    if (!options->has_time_axis)
-        signal.axis = likeliest.axis;
-    else if (options->time_axis >= (size_t)shape->rank)
+    const guess likeliest =
+        options->has_time_axis ? (guess){.axis = signal.axis} : likeliest_axis(graph, signal.input);
+    signal.axis = likeliest.axis;
+    if (options->has_time_axis && options->time_axis >= (size_t)shape->rank)
         chm_fail(job, "--time-axis %zu is past the last axis of input '%s', %s; they count from 0",
                  options->time_axis, port->name, chm_shape_text(job, shape));
     if (signal.axis < 0 || shape->dims[signal.axis] < 2)
@@ -104,7 +104,7 @@ static chm_signal_axis signal_of(const chm_graph *graph, const chm_compile_optio
                  "--chunk needs a time axis of two steps or more, but input '%s' is %s; give it "
                  "the length of a window with --shape",
                  port->name, chm_shape_text(job, shape));
-    if (!options->has_time_axis && likeliest.tied)
+    if (likeliest.tied)
         chm_fail(job, "input '%s' is %s, and either of two axes could be time; add --time-axis N",
                  port->name, chm_shape_text(job, shape));
     return signal;
@@ -287,11 +287,13 @@ void chm_account_for_chunks(const chm_graph *chunked, const chm_compile_options 
                     chunked->clock->keeps_time
                         ? "Each result is the next steps of the model's output on the whole signal"
                         : account_of_windows(plain, signal));
+    if (options->has_time_axis)
+        return;
     const chm_shape *shape = &plain->inputs[signal.input].tensor->shape;
     bool doubtful = likeliest_axis(plain, signal.input).rivals > 0;
     for (int axis = 0; axis < shape->rank; axis++)
         doubtful |= shape->dims[axis] > shape->dims[signal.axis];
-    if (!options->has_time_axis && doubtful)
+    if (doubtful)
         chm_append_text(plain->job, notes,
                         chm_text(plain->job,
                                  "Axis %d is taken for time; --time-axis N picks another",

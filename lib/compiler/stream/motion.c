@@ -1,19 +1,12 @@
 #include "lib/compiler/stream/motion.h"
 
-#include "lib/base/numbers.h"
-
 #define BEYOND_ANY_CHUNK (INT64_C(1) << 31)
-
-static int64_t divisor_of(int64_t a, int64_t b)
-{
-    return (int64_t)chm_common_divisor((size_t)a, (size_t)b);
-}
 
 int64_t chm_common_multiple(int64_t a, int64_t b)
 {
     a = chm_least(a, BEYOND_ANY_CHUNK);
     b = chm_least(b, BEYOND_ANY_CHUNK);
-    return chm_least(a / divisor_of(a, b) * b, BEYOND_ANY_CHUNK);
+    return chm_least(a / chm_shared_divisor(a, b) * b, BEYOND_ANY_CHUNK);
 }
 
 static bool starts_layers(const chm_tensor *tensor, int depth)
@@ -104,14 +97,14 @@ static bool follow_field(chm_track *output, const chm_scan *scan, const chm_fiel
                          const chm_track *input)
 {
     int64_t units = input->elements, steps = input->steps * field->pitch;
-    int64_t divisor = divisor_of(units, steps);
+    int64_t divisor = chm_shared_divisor(units, steps);
     units /= divisor;
     steps /= divisor;
     if (steps >= BEYOND_ANY_CHUNK || units >= BEYOND_ANY_CHUNK)
         return false;
     output->multiple =
         chm_common_multiple(output->multiple, chm_common_multiple(input->multiple, steps));
-    divisor = divisor_of(scan->unit, steps);
+    divisor = chm_shared_divisor(scan->unit, steps);
     const int64_t elements = units * (scan->unit / divisor);
     if (output->elements && (output->elements != elements || output->steps != steps / divisor))
         return false;
