@@ -31,8 +31,8 @@ chm_program *chm_arrange(const chm_graph *graph, const chm_compile_options *opti
 {
     chm_job *job = graph->job;
     chm_least_arena least = {INT64_MAX, NULL};
-    chm_program *program = options->chunk ? NULL : fitted(graph, options, &least);
-    for (size_t thrift = 0; options->chunk && !program; thrift++) {
+    chm_program *program = options->source.chunk ? NULL : fitted(graph, options, &least);
+    for (size_t thrift = 0; options->source.chunk && !program; thrift++) {
         const chm_graph *chunked = chm_chunked(graph, options, thrift);
         if (!chunked)
             break;

@@ -114,7 +114,7 @@ chm_compiled chm_compile(const chm_graph *source, const chm_compile_options *opt
     chm_job *job = source->job;
     chm_compiled result = {0};
     chm_graph *graph = chm_optimised(source, options);
-    if (options->chunk)
+    if (options->source.chunk)
         chm_check_chunk(graph, options);
     quantise(graph, source, options, &result);
 

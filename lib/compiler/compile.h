@@ -50,9 +50,8 @@ typedef struct chm_compile_options {
     size_t max_blob;      /* likewise */
     uint32_t weight_bits; /* 2 to 8; 0 leaves it open */
     bool no_names;
-    size_t chunk; /* steps in each run, or 0 for a plain graph */
     bool has_time_axis;
-    size_t time_axis; /* of the input; otherwise it is found */
+    size_t time_axis; /* of a chunked graph's input; otherwise it is found */
     chm_texts labels;
     chm_texts metadata; /* the user's own, each as KEY=VALUE */
     chm_answer_choice known_answer;

@@ -17,7 +17,7 @@ typedef struct chm_source_options {
     const char *frontend;  /* CHM_LFCC, or the path of a model */
     const char *signature; /* of a TFLite file, or NULL for its first */
     size_t frame_step;     /* samples from one frame of a front end to the next, or 0 */
-    size_t chunk;          /* as for chm_compile; it decides how many frames a run makes */
+    size_t chunk;          /* steps in each run, or 0 for a plain graph */
 
     /* Set by chm_import for the importers. */
     struct chm_source_options *unclaimed; /* takes `shapes` and `sets` that name no input */

@@ -179,7 +179,7 @@ static void save_two_signals(const char *name, size_t chunk)
     finished(graph, chm_combine(graph, CHM_ADD, chm_matmul(graph, a, b), c));
     chm_compile_options options = {.calibration = random_samples(graph, 16, -20, 20),
                                    .precision = CHM_PRECISION_FX32,
-                                   .chunk = chunk,
+                                   .source.chunk = chunk,
                                    .has_time_axis = true,
                                    .time_axis = 1};
     chm_compiled compiled = chm_compile(graph, &options);

@@ -22,7 +22,7 @@ static pair pair_of(const chm_graph *graph, size_t axis, size_t chunk)
     pair p = {graph, .options = {.calibration = random_samples(graph, 4, -1, 1)},
               .signal = {1, 1, axis}};
     p.plain = chm_compile(graph, &p.options);
-    p.options.chunk = chunk;
+    p.options.source.chunk = chunk;
     p.chunked = chm_compile(graph, &p.options);
     return p;
 }
@@ -115,7 +115,7 @@ static pair detector(size_t max_arena, chm_tune tune)
     p.options.ranges =
         chm_read_ranges(test_job(), SOURCE_ROOT "/graphs/asvspoof/asvspoof_backend.tranges");
     p.plain = chm_compile(p.graph, &p.options);
-    p.options.chunk = 7680;
+    p.options.source.chunk = 7680;
     p.options.max_arena = max_arena;
     p.options.tune = tune;
     p.chunked = chm_compile(p.graph, &p.options);
@@ -154,7 +154,7 @@ Test(chunk, a_front_end_computes_only_new_frames)
     pair p = {chm_import_file(test_job(), zoo_path("mlperf_kws_int8", "model.tflite"), &source),
               .signal = {3, 0.05, 1}};
     p.plain = chm_compile(p.graph, &p.options);
-    p.options.chunk = 1280;
+    p.options.source.chunk = 1280;
     p.chunked = chm_compile(p.graph, &p.options);
     expect_windows(&p, 20, 1);
     cr_expect_eq(frames_computed(p.plain.blob), 49);
@@ -180,9 +180,9 @@ Test(chunk, but_starts_afresh_in_each_window)
 Test(chunk, one_that_misses_the_strides_is_told_the_nearest)
 {
     pair p = pair_of(stream_model("motion_cnn", (chm_source_options){0}), 2, 4);
-    p.options.chunk = 10;
+    p.options.source.chunk = 10;
     expect_refusal(&p, "need a multiple of 4; the nearest are 8 and 12");
-    p.options.chunk = 3;
+    p.options.source.chunk = 3;
     expect_refusal(&p, "the nearest is 4");
 }
 
@@ -209,7 +209,8 @@ Test(chunk, a_square_input_needs_its_time_axis_named)
 {
     chm_graph *graph = chm_graph_new(test_job());
     finished(graph, conv_over(graph, graph_input(graph, "x", CHM_SHAPE(1, 9, 9, 2)), 3, 0, 0));
-    pair p = {graph, .options = {.calibration = random_samples(graph, 2, -1, 1), .chunk = 1}};
+    pair p = {graph,
+              .options = {.calibration = random_samples(graph, 2, -1, 1), .source.chunk = 1}};
     expect_refusal(&p, "add --time-axis N");
     p.options.has_time_axis = true;
     expect_refusal(&p, "needs a time axis of two steps or more");

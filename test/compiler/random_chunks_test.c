@@ -79,11 +79,11 @@ static void check_chunks(chm_job *job, void *argument)
                                        .min_snr = t->seed % 3 ? 0 : 45,
                                        .no_prune = t->seed % 7 == 0};
     t->plain = chm_compile(t->graph, &t->options);
-    t->options.chunk = chunks[t->seed % (sizeof chunks / sizeof *chunks)];
+    t->options.source.chunk = chunks[t->seed % (sizeof chunks / sizeof *chunks)];
     t->options.has_time_axis = true;
     t->options.time_axis = (size_t)axis;
     t->options.tune = (chm_tune)(t->seed / 3 % CHM_TUNES);
-    compile_or_retry(job, t, "the nearest", &t->options.chunk);
+    compile_or_retry(job, t, "the nearest", &t->options.source.chunk);
     t->saves_work = 2 * executed_macs(&t->chunked) < executed_macs(&t->plain);
     if (t->seed % 5 == 0) {
         t->options.max_arena = t->chunked.arena_size * 2 / 3;

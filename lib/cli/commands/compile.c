@@ -48,10 +48,9 @@ static chm_compile_options options_of(chm_cli *cli)
     options.weight_bits = (uint32_t)chm_flag_count(cli, "--weight-bits", UINT32_MAX);
     if (options.weight_bits == 1 || options.weight_bits > 8)
         chm_wrong_call(cli, "--weight-bits takes 2 to 8");
-    options.chunk = chm_flag_count(cli, "--chunk", CHM_MAX_TENSOR_ELEMENTS);
     options.has_time_axis = chm_has_flag(cli, "--time-axis");
     options.time_axis = options.has_time_axis ? (size_t)chm_flag_choice(cli, "--time-axis") : 0;
-    if (options.has_time_axis && !options.chunk)
+    if (options.has_time_axis && !chm_has_flag(cli, "--chunk"))
         chm_wrong_call(cli, "--time-axis applies to a chunked graph; add --chunk N");
     options.no_names = chm_has_flag(cli, "--no-names");
     options.save_ranges = chm_has_flag(cli, "--save-ranges");
@@ -200,7 +199,7 @@ static void compile_model(chm_cli *cli)
     spare_inputs(cli, &files);
     /* Such a graph sees a clip's features only by running on each of its frames. */
     if (feed && graph->idle_runs)
-        chm_feed_walk_clips(feed, options.chunk);
+        chm_feed_walk_clips(feed, options.source.chunk);
     if (feed)
         options.calibration = chm_feed_as_calibration(feed);
     chm_compiled result = chm_compile_model(model, graph, &options);

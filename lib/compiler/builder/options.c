@@ -73,7 +73,6 @@ chm_compile_options chm_options_of_spec(const chimera_builder *builder,
         .max_blob = spec->max_blob,
         .weight_bits = spec->weight_bits,
         .no_names = spec->no_names != 0,
-        .chunk = spec->chunk,
         .has_time_axis = spec->time_axis != NULL,
         .time_axis = spec->time_axis ? *spec->time_axis : 0,
         .metadata = checked_metadata(job, listed(spec->metadata)),
@@ -81,7 +80,8 @@ chm_compile_options chm_options_of_spec(const chimera_builder *builder,
         .labels = listed(spec->labels),
         .source = {.states = mark_fed_back(builder, graph),
                    .input_types = listed(spec->input_types),
-                   .output_types = listed(spec->output_types)}};
+                   .output_types = listed(spec->output_types),
+                   .chunk = spec->chunk}};
     check_limits(job, spec, options.precision);
     if (spec->ranges_path)
         options.ranges = chm_read_ranges(job, spec->ranges_path);

@@ -15,7 +15,7 @@ static double largest_blob(const chm_shrinker *s)
         chm_job *job = chm_job_child(s->graph->job);
         chm_graph *graph = chm_graph_copy(job, s->graph);
         chm_assign_formats(graph);
-        if (s->options->chunk)
+        if (s->options->source.chunk)
             graph = chm_chunked(graph, s->options, 0);
         chm_program *program = chm_lower(job, graph, tune);
         if (!s->options->no_fuse)

@@ -137,14 +137,14 @@ static void need_multiple(chm_job *job, int64_t chunk, int64_t multiple)
 
 static chm_motions motions_for(const chm_graph *graph, const chm_compile_options *options)
 {
-    if (options->chunk > CHM_MAX_TENSOR_ELEMENTS)
-        chm_fail(graph->job, "--chunk %zu is too large; the limit is %zu steps", options->chunk,
-                 (size_t)CHM_MAX_TENSOR_ELEMENTS);
+    if (options->source.chunk > CHM_MAX_TENSOR_ELEMENTS)
+        chm_fail(graph->job, "--chunk %zu is too large; the limit is %zu steps",
+                 options->source.chunk, (size_t)CHM_MAX_TENSOR_ELEMENTS);
     const chm_signal_axis signal = signal_of(graph, options);
     chm_motions m = chm_follow_time(graph->job, graph, signal, true);
     if (chm_output_without_time(&m))
         m = chm_follow_time(graph->job, graph, signal, false);
-    need_multiple(graph->job, (int64_t)options->chunk,
+    need_multiple(graph->job, (int64_t)options->source.chunk,
                   m.endless ? chm_endless_multiple(&m) : sliding_multiple(&m));
     return m;
 }
@@ -238,7 +238,7 @@ static void describe_chunks(chm_graph *chunked, const chm_motions *m, int64_t ch
 chm_graph *chm_chunked(const chm_graph *graph, const chm_compile_options *options, size_t thrift)
 {
     const chm_motions m = motions_for(graph, options);
-    const int64_t chunk = (int64_t)options->chunk;
+    const int64_t chunk = (int64_t)options->source.chunk;
     chm_graph *chunked = !m.endless ? sliding_graph(&m, chunk, thrift)
                          : thrift   ? NULL
                                     : chm_endless_graph(&m, chunk);
