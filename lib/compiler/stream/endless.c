@@ -1,5 +1,6 @@
 #include "lib/compiler/stream/endless.h"
 
+#include "lib/compiler/stream/assemble.h"
 #include "lib/compiler/stream/pieces.h"
 
 /* One tensor. Places count from the signal's start, on the first run. */
@@ -16,6 +17,7 @@ typedef struct stream {
 typedef struct streaming {
     chm_job *job;
     const chm_motions *motions;
+    int64_t chunk;
     stream *tensors;
     int64_t warm_up;
     chm_graph *graph;
@@ -59,9 +61,7 @@ const chm_port *chm_output_without_time(const chm_motions *motions)
             return port;
         any |= moves;
     }
-    for (size_t i = 0; i < graph->state_count; i++)
-        any &= chm_only_starts_layers(&graph->states[i]);
-    return any ? NULL : graph->outputs;
+    return any && !chm_passes_state_on(graph) ? NULL : graph->outputs;
 }
 
 static int64_t output_step(const chm_motions *motions, const chm_tensor *tensor)
@@ -236,7 +236,7 @@ static void time_outputs(streaming *s)
 
 static streaming plan_streams(const chm_motions *m, int64_t chunk)
 {
-    streaming s = {chm_job_child(m->graph->job), .motions = m};
+    streaming s = {chm_job_child(m->graph->job), m, .chunk = chunk};
     s.tensors = chm_alloc(s.job, m->graph->tensor_count, sizeof *s.tensors);
     for (size_t i = 0; i < m->graph->tensor_count; i++) {
         stream *t = &s.tensors[i];
@@ -301,6 +301,14 @@ static void keep_stream(const streaming *s, stream *t, chm_held fresh)
         chm_with_history(s->graph, fresh, chm_least(t->oldest, fresh.extent.first), history, edge);
 }
 
+static void add_input(const void *plan, size_t input)
+{
+    const streaming *s = plan;
+    stream *t = stream_of(s, s->motions->graph->inputs[input].tensor);
+    if (t->advance)
+        keep_stream(s, t, chm_shorten_input(s->graph, s->motions, input, s->chunk, t->head));
+}
+
 static void add_stream(const streaming *s, const chm_scan *scan)
 {
     const chm_node *plain = scan->node;
@@ -319,11 +327,11 @@ static void add_stream(const streaming *s, const chm_scan *scan)
     }
 }
 
-static void add_node(const streaming *s, const chm_scan *scan)
+static void add_node(const void *plan, const chm_scan *scan)
 {
+    const streaming *s = plan;
     const chm_node *plain = scan->node;
     const chm_motion motion = motion_of(s, plain->outputs[0]);
-    s->graph->scope = plain->name;
     if (motion == CHM_MOVING) {
         add_stream(s, scan);
     } else if (motion == CHM_FIXED || motion == CHM_LATEST) {
@@ -334,8 +342,9 @@ static void add_node(const streaming *s, const chm_scan *scan)
     }
 }
 
-static chm_tensor *result_of(const streaming *s, const chm_tensor *plain)
+static chm_tensor *result_of(const void *plan, const chm_tensor *plain)
 {
+    const streaming *s = plan;
     const stream *t = stream_of(s, plain);
     chm_shape shape = plain->shape;
     if (!t->advance)
@@ -354,20 +363,8 @@ chm_graph *chm_endless_graph(const chm_motions *motions, int64_t chunk)
     graph->plain = motions->graph;
     for (size_t i = 0; i < plain->tensor_count; i++)
         s.tensors[i].held = chm_held_whole(graph, plain->tensors[i]);
-    for (size_t i = 0; i < plain->input_count; i++) {
-        stream *t = stream_of(&s, plain->inputs[i].tensor);
-        graph->scope = plain->inputs[i].name;
-        if (t->advance)
-            keep_stream(&s, t, chm_shorten_input(graph, &padded, i, chunk, t->head));
-    }
-    for (size_t n = 0; n < padded.count; n++)
-        add_node(&s, &padded.scans[n]);
-    for (size_t i = 0; i < plain->output_count; i++)
-        graph->outputs[i].tensor = result_of(&s, plain->outputs[i].tensor);
-    for (size_t i = 0; i < plain->state_count; i++)
-        graph->states[i].next = graph->states[i].value;
+    chm_assemble(graph, &padded, (chm_assembler){add_input, add_node, result_of}, &s);
     graph->first_run = (uint32_t)s.warm_up;
     chm_job_free(s.job);
-    chm_relink(graph);
     return graph;
 }

@@ -1,15 +1,6 @@
 /* Cutting, joining and keeping the tensors of a chunked graph. */
 #include "lib/compiler/stream/pieces.h"
 
-chm_graph *chm_start_chunked(const chm_graph *plain)
-{
-    chm_graph *graph = chm_graph_copy(plain->job, plain);
-    graph->first = graph->last = NULL;
-    graph->node_count = 0;
-    graph->plain = plain;
-    return graph;
-}
-
 chm_held chm_held_whole(chm_graph *graph, const chm_tensor *plain)
 {
     return (chm_held){graph->tensors[plain->id], 1, {0, (int64_t)chm_count(plain)}};

@@ -1,10 +1,13 @@
 compiler_sources += files(
+  'assemble.c',
   'chunk.c',
   'endless.c',
   'held.c',
+  'keeping.c',
   'motion.c',
   'pieces.c',
-  'sliding.c',
   'scan.c',
+  'sliding.c',
+  'time_axis.c',
   'view_scan.c',
 )

@@ -30,6 +30,19 @@ bool chm_only_starts_layers(const chm_state *state)
     return starts_layers(state->value, MOST_VIEWS);
 }
 
+bool chm_passes_state_on(const chm_graph *graph)
+{
+    for (size_t i = 0; i < graph->state_count; i++)
+        if (!chm_only_starts_layers(&graph->states[i]))
+            return true;
+    return false;
+}
+
+bool chm_is_heavy(const chm_node *node)
+{
+    return node->kind == CHM_SPECTRUM || chm_node_macs(node) > 0;
+}
+
 static chm_track still_track(const chm_tensor *tensor, chm_motion motion)
 {
     return (chm_track){motion, 1, (int64_t)chm_count(tensor), .multiple = 1};

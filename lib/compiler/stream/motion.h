@@ -32,6 +32,12 @@ static inline const chm_track *chm_track_of(const chm_motions *motions, const ch
  * overlap, so it must not pass from one to the next. */
 bool chm_only_starts_layers(const chm_state *state);
 
+/* Whether a graph has any other state. */
+bool chm_passes_state_on(const chm_graph *graph);
+
+/* Whether a node is worth computing a piece at a time. */
+bool chm_is_heavy(const chm_node *node);
+
 /* Both are positive. It sticks at more than any chunk can be. */
 int64_t chm_common_multiple(int64_t a, int64_t b);
 

@@ -11,9 +11,6 @@ typedef struct chm_held {
     chm_extent extent;
 } chm_held;
 
-/* A graph with the plain one's tensors, ports and states, and no nodes. */
-chm_graph *chm_start_chunked(const chm_graph *plain);
-
 /* The chunked graph's copy of a plain tensor that is whole: a constant, input or state. */
 chm_held chm_held_whole(chm_graph *graph, const chm_tensor *plain);
 

@@ -1,5 +1,6 @@
 #include "lib/compiler/stream/sliding.h"
 
+#include "lib/compiler/stream/assemble.h"
 #include "lib/compiler/stream/pieces.h"
 #include "ops/core/op.h"
 
@@ -31,11 +32,6 @@ typedef struct sliding {
 static slider *slider_of(const sliding *s, const chm_tensor *tensor)
 {
     return &s->tensors[tensor->id];
-}
-
-bool chm_is_heavy(const chm_node *node)
-{
-    return node->kind == CHM_SPECTRUM || chm_node_macs(node) > 0;
 }
 
 static bool has_steady_inputs(const sliding *s, const chm_scan *scan)
@@ -101,11 +97,6 @@ static chm_extent all_of(const sliding *s, const chm_tensor *tensor)
     return (chm_extent){0, chm_track_of(s->motions, tensor)->length};
 }
 
-static bool passes_on(const chm_state *state)
-{
-    return !chm_only_starts_layers(state);
-}
-
 /* Calls `use` for all that leaves the graph. */
 static void for_results(const sliding *s, void (*use)(slider *, chm_extent))
 {
@@ -113,7 +104,7 @@ static void for_results(const sliding *s, void (*use)(slider *, chm_extent))
     for (size_t i = 0; i < plain->output_count; i++)
         use(slider_of(s, plain->outputs[i].tensor), all_of(s, plain->outputs[i].tensor));
     for (size_t i = 0; i < plain->state_count; i++)
-        if (passes_on(&plain->states[i]))
+        if (!chm_only_starts_layers(&plain->states[i]))
             use(slider_of(s, plain->states[i].next), all_of(s, plain->states[i].next));
 }
 
@@ -297,13 +288,21 @@ static void keep_tail(const sliding *s, slider *t, chm_held fresh)
                                     (chm_history){.advance = t->advance}, NULL);
 }
 
-static void add_node(const sliding *s, const chm_scan *scan)
+static void add_input(const void *plan, size_t input)
 {
+    const sliding *s = plan;
+    slider *t = slider_of(s, s->motions->graph->inputs[input].tensor);
+    if (t->advance)
+        keep_tail(s, t, chm_shorten_input(s->graph, s->motions, input, s->chunk, t->tail.end));
+}
+
+static void add_node(const void *plan, const chm_scan *scan)
+{
+    const sliding *s = plan;
     const chm_node *plain = scan->node;
     const chm_piece front = piece_of(s, scan, false), tail = piece_of(s, scan, true);
     slider *first = slider_of(s, plain->outputs[0]);
     chm_node *node = NULL;
-    s->graph->scope = plain->name;
     if (chm_length_of(front.units)) {
         node = add_piece(s, &front, first->early);
         for (size_t i = 0; i < plain->output_count; i++) {
@@ -320,8 +319,9 @@ static void add_node(const sliding *s, const chm_scan *scan)
         node->source_macs = plain->source_macs;
 }
 
-static chm_tensor *result_of(const sliding *s, const chm_tensor *plain)
+static chm_tensor *result_of(const void *plan, const chm_tensor *plain)
 {
+    const sliding *s = plan;
     return chm_held_as(s->graph, value_of(s, plain, all_of(s, plain), 0), plain->shape);
 }
 
@@ -332,21 +332,8 @@ chm_graph *chm_sliding_graph(const chm_motions *motions, int64_t chunk, chm_keep
     chm_graph *graph = s.graph = chm_start_chunked(plain);
     for (size_t i = 0; i < plain->tensor_count; i++)
         s.tensors[i].front_held = chm_held_whole(graph, plain->tensors[i]);
-    for (size_t i = 0; i < plain->input_count; i++) {
-        slider *t = slider_of(&s, plain->inputs[i].tensor);
-        graph->scope = plain->inputs[i].name;
-        if (t->advance)
-            keep_tail(&s, t, chm_shorten_input(graph, motions, i, chunk, t->tail.end));
-    }
-    for (size_t n = 0; n < motions->count; n++)
-        add_node(&s, &motions->scans[n]);
-    for (size_t i = 0; i < plain->output_count; i++)
-        graph->outputs[i].tensor = result_of(&s, plain->outputs[i].tensor);
-    for (size_t i = 0; i < plain->state_count; i++)
-        graph->states[i].next = passes_on(&plain->states[i]) ? result_of(&s, plain->states[i].next)
-                                                             : graph->states[i].value;
+    chm_assemble(graph, motions, (chm_assembler){add_input, add_node, result_of}, &s);
     graph->first_run = (uint32_t)chm_sliding_warm_up(motions, chunk);
     chm_job_free(s.job);
-    chm_relink(graph);
     return graph;
 }

@@ -27,9 +27,6 @@ static inline int64_t chm_sliding_warm_up(const chm_motions *motions, int64_t ch
     return chm_ceiling_quotient(motions->window, chunk) - 1;
 }
 
-/* Whether a node is worth computing a piece at a time. */
-bool chm_is_heavy(const chm_node *node);
-
 chm_sliding_cost chm_cost_of_sliding(const chm_motions *motions, int64_t chunk,
                                      chm_keeping keeping);
 
