@@ -152,3 +152,11 @@ char *chm_csv_text(chm_job *job, chm_csv_cell cell)
     }
     return text;
 }
+
+chm_texts chm_csv_cells(chm_job *job, chm_csv row)
+{
+    chm_texts cells = {0};
+    for (chm_csv_cell cell; chm_csv_next_cell(&row, &cell);)
+        chm_append_text(job, &cells, chm_csv_text(job, cell));
+    return cells;
+}

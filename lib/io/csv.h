@@ -3,6 +3,7 @@
 #define CHM_CSV_H
 
 #include "lib/base/file.h"
+#include "lib/base/texts.h"
 
 /* Without the quotes and spaces around it, and not followed by a 0. */
 typedef struct chm_csv_cell {
@@ -37,5 +38,8 @@ bool chm_csv_ends_empty(const chm_csv *csv);
 
 /* A copy, with doubled quotes made single. */
 char *chm_csv_text(chm_job *job, chm_csv_cell cell);
+
+/* The texts of a row's remaining cells. */
+chm_texts chm_csv_cells(chm_job *job, chm_csv row);
 
 #endif

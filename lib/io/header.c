@@ -4,14 +4,6 @@
 #include <string.h>
 #include <strings.h>
 
-static chm_texts cells_of(chm_job *job, chm_csv row)
-{
-    chm_texts cells = {0};
-    for (chm_csv_cell cell; chm_csv_next_cell(&row, &cell);)
-        chm_append_text(job, &cells, chm_csv_text(job, cell));
-    return cells;
-}
-
 /* The first from `from` on, or the count. Case matters only if some name has the word's. */
 static size_t place_of(chm_texts names, const char *word, size_t from)
 {
@@ -42,7 +34,7 @@ chm_table_header chm_find_header(chm_job *job, chm_csv csv, size_t data_line, ch
         if (!lines_up(csv, form))
             continue;
         chm_job *trial = chm_job_child(job);
-        chm_texts names = cells_of(trial, csv);
+        chm_texts names = chm_csv_cells(trial, csv);
         size_t score = 1 + (plain.line == csv.line); /* a row beats a comment */
         for (size_t i = 0; i < wanted.count; i++)
             score += place_of(names, wanted.items[i], 0) < names.count ? 2 : 0;

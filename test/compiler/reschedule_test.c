@@ -112,15 +112,6 @@ static size_t least_arena(attempt a)
     return strtoul(needs + strlen("needs "), NULL, 10);
 }
 
-static uint64_t executed_macs(const chm_compiled *compiled)
-{
-    const chm_header *blob = compiled->blob;
-    uint64_t macs = 0;
-    for (uint32_t i = 0; i < blob->nodes.count; i++)
-        macs += chm_value64(chm_nodes(blob)[i].macs);
-    return macs;
-}
-
 /* Tries limits from the plain arena down to the least, which must be under `share` of it. Returns
  * the blob for that. */
 static chm_compiled expect_to_shrink(const chm_graph *graph, chm_tune tune, double share)

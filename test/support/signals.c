@@ -132,12 +132,3 @@ size_t compare_steps(chm_job *job, const chm_compiled *plain, const chm_compiled
     }
     return compared;
 }
-
-uint64_t executed_macs(const chm_compiled *compiled)
-{
-    const chm_header *blob = compiled->blob;
-    uint64_t macs = 0;
-    for (uint32_t i = 0; i < blob->nodes.count; i++)
-        macs += chm_value64(chm_nodes(blob)[i].macs);
-    return macs;
-}

@@ -27,6 +27,4 @@ void compare_windows(chm_job *job, const chm_compiled *plain, const chm_compiled
 size_t compare_steps(chm_job *job, const chm_compiled *plain, const chm_compiled *chunked,
                      const test_signal *signal, const size_t *rows, const size_t *kept);
 
-uint64_t executed_macs(const chm_compiled *compiled);
-
 #endif

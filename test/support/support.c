@@ -175,6 +175,15 @@ double compiled_error(const chm_graph *graph, const chm_compile_options *options
     return largest_error(expected.values, actual.values, expected.count);
 }
 
+uint64_t executed_macs(const chm_compiled *compiled)
+{
+    const chm_header *blob = compiled->blob;
+    uint64_t macs = 0;
+    for (uint32_t i = 0; i < blob->nodes.count; i++)
+        macs += chm_value64(chm_nodes(blob)[i].macs);
+    return macs;
+}
+
 size_t count_ops(const chm_compiled *compiled, uint32_t op)
 {
     const chm_header *blob = compiled->blob;

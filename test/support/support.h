@@ -73,6 +73,7 @@ double compiled_snr(const chm_graph *graph, const chm_compile_options *options);
 /* The same for the largest error, of a blob that must have exactly one node of `op`. */
 double compiled_error(const chm_graph *graph, const chm_compile_options *options, uint32_t op);
 
+uint64_t executed_macs(const chm_compiled *compiled);
 size_t count_ops(const chm_compiled *compiled, uint32_t op);
 size_t count_nodes(const chm_graph *graph, chm_kind kind);
 

@@ -73,14 +73,6 @@ static void append(chm_job *job, listing *list, long class)
     list->classes[list->count++] = class;
 }
 
-static chm_texts cells_of(chm_job *job, chm_csv row)
-{
-    chm_texts cells = {0};
-    for (chm_csv_cell cell; chm_csv_next_cell(&row, &cell);)
-        chm_append_text(job, &cells, chm_csv_text(job, cell));
-    return cells;
-}
-
 static long column_named(chm_job *job, chm_texts header, const char *names)
 {
     for (size_t i = 0; i < header.count; i++)
@@ -97,10 +89,10 @@ static char delimiter_of(const chm_truth *truth, chm_csv csv)
         last = csv;
     for (const char *option = "\t;,|"; *option; option++) {
         last.delimiter = *option;
-        if (cells_of(truth->job, last).count > 1)
+        if (chm_csv_cells(truth->job, last).count > 1)
             return *option;
     }
-    chm_texts whole = cells_of(truth->job, last);
+    chm_texts whole = chm_csv_cells(truth->job, last);
     return whole.count && class_named(truth, truth->job, whole.items[0]) < 0 ? ' ' : '\t';
 }
 
@@ -111,7 +103,7 @@ static columns find_columns(const chm_truth *truth, chm_csv *csv)
     chm_csv row = *csv, before = *csv;
     size_t width = 0;
     for (size_t i = 0; i < MAX_TITLE_ROWS && chm_csv_next_row(&row); i++, before = row) {
-        chm_texts cells = cells_of(job, row);
+        chm_texts cells = chm_csv_cells(job, row);
         width = cells.count;
         columns found = {column_named(job, cells, " file filename path clip "),
                          column_named(job, cells, " index "),
@@ -155,7 +147,7 @@ static _Noreturn void refuse_label(const chm_truth *truth, size_t line, const ch
 static void add_row(chm_truth *truth, const chm_csv *csv, columns at)
 {
     chm_job *job = truth->job, *row_job = chm_job_child(job);
-    chm_texts cells = cells_of(row_job, *csv);
+    chm_texts cells = chm_csv_cells(row_job, *csv);
     const char *label = cell_at(job, csv, cells, at.label);
     long class = class_named(truth, row_job, label);
     if (class < 0)

@@ -2,11 +2,6 @@
 #include "lib/base/numbers.h"
 #include "lib/compiler/ir/make.h"
 
-static chm_tensor *affine(chm_graph *graph, chm_tensor *x, double scale, double offset)
-{
-    return chm_apply(graph, x, (chm_unary){CHM_AFFINE, scale, offset});
-}
-
 /* What x is the square root of, or NULL. */
 static chm_tensor *square_of(const chm_tensor *x)
 {
@@ -42,12 +37,12 @@ chm_tensor *chm_arctangent(chm_graph *graph, chm_tensor *a, chm_tensor *b)
     chm_tensor *ratio = chm_combine(graph, CHM_DIV, chm_combine(graph, CHM_MIN, rise, run), larger);
     chm_tensor *angle = chm_apply(graph, ratio, (chm_unary){.function = CHM_ATAN});
     chm_tensor *steep = chm_combine(graph, CHM_LESS, run, rise);
-    angle = chm_combine(graph, CHM_SUB, affine(graph, steep, CHM_PI / 2, 0), angle);
+    angle = chm_combine(graph, CHM_SUB, chm_affine(graph, steep, CHM_PI / 2, 0), angle);
 
     chm_tensor *zero = chm_scalar(graph, 0);
     chm_tensor *a_below = chm_combine(graph, CHM_LESS, a, zero);
     chm_tensor *alike =
         chm_combine(graph, CHM_EQUAL, a_below, chm_combine(graph, CHM_LESS, b, zero));
-    chm_tensor *sign = affine(graph, chm_combine(graph, CHM_EQUAL, alike, steep), 2, -1);
+    chm_tensor *sign = chm_affine(graph, chm_combine(graph, CHM_EQUAL, alike, steep), 2, -1);
     return chm_combine(graph, CHM_MUL, angle, sign);
 }

@@ -1,5 +1,6 @@
 /* Builders of layers that slide a window over an image. */
 #include "lib/compiler/ir/make.h"
+#include "lib/compiler/quotients.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -168,11 +169,6 @@ static chm_tensor *phased_weights(chm_graph *graph, chm_tensor *weights, const c
     return result;
 }
 
-static int64_t floor_divide(int64_t a, int64_t b)
-{
-    return a / b - (a % b < 0);
-}
-
 /* Sets one axis of the phases' window, and what to crop from the interleaved result. */
 static void plan_axis(chm_job *job, const chm_window *source, int axis, int64_t length,
                       chm_window *phased, chm_pad *crop)
@@ -186,8 +182,8 @@ static void plan_axis(chm_job *job, const chm_window *source, int axis, int64_t 
     phased->dilation[axis] = stride == 1 ? source->dilation[axis] : 1;
     phased->stride[axis] = 1;
     const int64_t reach = chm_window_extent(phased, axis) - 1;
-    const int64_t before = reach - floor_divide(start, stride);
-    const int64_t after = floor_divide(end - 1, stride) + 1 - length;
+    const int64_t before = reach - chm_floor_quotient(start, stride);
+    const int64_t after = chm_floor_quotient(end - 1, stride) + 1 - length;
     phased->before[axis] = before > 0 ? before : 0;
     phased->after[axis] = after > 0 ? after : 0;
     crop->before[axis + 1] = (reach - phased->before[axis]) * stride - start;

@@ -293,6 +293,9 @@ void chm_replace(chm_graph *graph, chm_tensor *old, chm_tensor *fresh);
 /* A constant with one element, of any rank. */
 bool chm_is_scalar(const chm_tensor *tensor);
 
+/* A constant with no other value. */
+bool chm_is_all(const chm_tensor *x, double value);
+
 /* Neither quantised nor integer. */
 bool chm_is_unrounded(const chm_tensor *tensor);
 

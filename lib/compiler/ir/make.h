@@ -17,6 +17,11 @@ chm_tensor *chm_make_moved(chm_graph *graph, chm_kind kind, chm_tensor *const *i
 chm_tensor *chm_make_layer(chm_graph *graph, chm_kind kind, chm_tensor *const *inputs,
                            chm_attributes as, chm_shape shape);
 
+static inline chm_tensor *chm_affine(chm_graph *graph, chm_tensor *x, double scale, double offset)
+{
+    return chm_apply(graph, x, (chm_unary){CHM_AFFINE, scale, offset});
+}
+
 /* Zeroed room for a folded constant. Fails once a graph has folded too much. */
 double *chm_folded_values(chm_graph *graph, size_t count);
 

@@ -8,6 +8,16 @@ bool chm_is_scalar(const chm_tensor *tensor)
     return tensor->data && chm_count(tensor) == 1;
 }
 
+bool chm_is_all(const chm_tensor *x, double value)
+{
+    if (!x->data)
+        return false;
+    for (size_t i = 0, count = chm_count(x); i < count; i++)
+        if (x->data[i] != value)
+            return false;
+    return true;
+}
+
 bool chm_is_unrounded(const chm_tensor *tensor)
 {
     return !tensor->quantisation && !tensor->integer;

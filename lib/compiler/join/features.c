@@ -26,7 +26,8 @@ static bool refines(const chm_shape *fine, const chm_shape *coarse)
     return true;
 }
 
-bool chm_differ_by_flattening(const chm_shape *a, const chm_shape *b)
+/* Whether two shapes differ only by axes of length 1, and by merging axes. */
+static bool differ_by_flattening(const chm_shape *a, const chm_shape *b)
 {
     return chm_span(a, 0, a->rank) == chm_span(b, 0, b->rank) && (refines(a, b) || refines(b, a));
 }
@@ -54,11 +55,11 @@ int64_t chm_frames_for(chm_job *job, const chm_port *output, const chm_port *inp
 {
     const chm_shape *given = &output->tensor->shape, *wanted = &input->tensor->shape;
     const size_t count = chm_count(output->tensor), total = chm_count(input->tensor);
-    if (chm_differ_by_flattening(given, wanted) && count > 0)
+    if (differ_by_flattening(given, wanted) && count > 0)
         return 1;
     if (count > 0 && total > count && (has_state || without_ones(given).rank < 2)) {
         const chm_shape all = stacked(given, (int64_t)(total / count));
-        if (chm_differ_by_flattening(&all, wanted))
+        if (differ_by_flattening(&all, wanted))
             return (int64_t)(total / count);
     }
     chm_fail(job, "the front end's output '%s' is %s, but the model's input '%s' is %s; %s",

@@ -7,10 +7,6 @@
 /* Whether a port holds integers that have no scale. */
 bool chm_is_unscaled(const chm_port *port);
 
-/* Whether two shapes differ only by axes of length 1, and by one having axes of the other merged.
- */
-bool chm_differ_by_flattening(const chm_shape *a, const chm_shape *b);
-
 /* How many of `output` in a row make up `input`. Fails, saying why, if they cannot. */
 int64_t chm_frames_for(chm_job *job, const chm_port *output, const chm_port *input, bool has_state);
 

@@ -3,7 +3,7 @@
 #include "lib/compiler/lower/lower.h"
 #include "lib/compiler/lower/words.h"
 
-void chm_lower_copy(chm_program *program, chm_buffer *to, chm_buffer *from)
+static void add_copy(chm_program *program, chm_buffer *to, chm_buffer *from)
 {
     if (to->count == 0)
         return;
@@ -30,21 +30,26 @@ void chm_lower_scaling(chm_program *program, chm_buffer *to, chm_buffer *from, d
 void chm_lower_conversion(chm_program *program, chm_buffer *to, chm_buffer *from)
 {
     if (chm_same_format(to->format, from->format))
-        chm_lower_copy(program, to, from);
+        add_copy(program, to, from);
     else
         chm_lower_scaling(program, to, from, 1, CHM_NO_CLAMP);
 }
 
-chm_buffer *chm_buffer_as(chm_program *program, const chm_tensor *tensor, chm_format format)
+chm_buffer *chm_converted(chm_program *program, chm_buffer *buffer, chm_format format)
 {
-    if (tensor && tensor->data)
-        return chm_constant_as(program, tensor, format);
-    chm_buffer *buffer = chm_buffer_of(program, tensor);
-    if (!buffer || chm_same_format(buffer->format, format))
+    if (chm_same_format(buffer->format, format))
         return buffer;
     chm_buffer *converted = chm_temporary(program, format, buffer->count);
     chm_lower_conversion(program, converted, buffer);
     return converted;
+}
+
+chm_buffer *chm_buffer_as(chm_program *program, const chm_tensor *tensor, chm_format format)
+{
+    if (!tensor)
+        return NULL;
+    return tensor->data ? chm_constant_as(program, tensor, format)
+                        : chm_converted(program, chm_buffer_of(program, tensor), format);
 }
 
 chm_buffer *chm_buffer_as_fx32(chm_program *program, const chm_tensor *tensor)
@@ -53,4 +58,17 @@ chm_buffer *chm_buffer_as_fx32(chm_program *program, const chm_tensor *tensor)
     if (buffer->format.type == CHIMERA_FX32)
         return buffer;
     return chm_buffer_as(program, tensor, chm_fx32_for(chm_tensor_reach(tensor)));
+}
+
+chm_buffer *chm_result_as(chm_program *program, const chm_tensor *tensor, chm_format format)
+{
+    chm_buffer *result = chm_buffer_of(program, tensor);
+    return chm_same_format(result->format, format) ? result
+                                                   : chm_temporary(program, format, result->count);
+}
+
+void chm_deliver(chm_program *program, const chm_tensor *tensor, chm_buffer *result)
+{
+    if (result != chm_buffer_of(program, tensor))
+        chm_lower_conversion(program, chm_buffer_of(program, tensor), result);
 }

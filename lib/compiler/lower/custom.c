@@ -13,10 +13,8 @@ void chm_lower_custom(chm_program *program, const chm_node *node)
                            .scratch_bytes = (uint32_t)custom->scratch_size,
                            .macs = custom->macs,
                            .operations = custom->operations};
-    chm_buffer *result = chm_buffer_of(program, node->outputs[0]);
-    chm_buffer *operands[1 + CHIMERA_MAX_CUSTOM_INPUTS] = {result};
-    if (!chm_same_format(result->format, chm_fx32(custom->fraction_bits)))
-        operands[0] = chm_temporary(program, chm_fx32(custom->fraction_bits), result->count);
+    chm_buffer *operands[1 + CHIMERA_MAX_CUSTOM_INPUTS] = {
+        chm_result_as(program, node->outputs[0], chm_fx32(custom->fraction_bits))};
     for (size_t i = 0; i < node->input_count; i++)
         operands[i + 1] = chm_buffer_as_fx32(program, node->inputs[i]);
     for (size_t i = 0; i <= node->input_count; i++)
@@ -30,6 +28,5 @@ void chm_lower_custom(chm_program *program, const chm_node *node)
         chm_add_instruction(program, CHM_OP_CUSTOM, params, bytes, operands, node->input_count + 1);
     instruction->custom = custom->kernel->name;
     instruction->macs = custom->macs;
-    if (operands[0] != result)
-        chm_lower_conversion(program, result, operands[0]);
+    chm_deliver(program, node->outputs[0], operands[0]);
 }

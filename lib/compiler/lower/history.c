@@ -42,11 +42,7 @@ void chm_lower_update(chm_program *program, chm_buffer *state, chm_buffer *next,
         chm_lower_conversion(program, state, next);
         return;
     }
-    if (!chm_same_format(state->format, next->format)) {
-        chm_buffer *converted = chm_temporary(program, state->format, state->count);
-        chm_lower_conversion(program, converted, next);
-        next = converted;
-    }
+    next = chm_converted(program, next, state->format);
     const uint32_t bytes = (uint32_t)chm_buffer_bytes(state);
     add_latch(program, state, next, (chm_latch_params){1, bytes, bytes, 0, first_run, UINT32_MAX});
 }

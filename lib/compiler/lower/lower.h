@@ -20,11 +20,15 @@ chm_buffer *chm_buffer_as(chm_program *program, const chm_tensor *tensor, chm_fo
 /* The same for whichever FixedPoint32 format the tensor has, or else one that holds it. */
 chm_buffer *chm_buffer_as_fx32(chm_program *program, const chm_tensor *tensor);
 
+/* The same for a buffer. */
+chm_buffer *chm_converted(chm_program *program, chm_buffer *buffer, chm_format format);
+
+/* Where an op that writes `format` computes a tensor. chm_deliver then converts it, if need be. */
+chm_buffer *chm_result_as(chm_program *program, const chm_tensor *tensor, chm_format format);
+void chm_deliver(chm_program *program, const chm_tensor *tensor, chm_buffer *result);
+
 /* Copies as many elements as `to` has, between any two formats, rounding and saturating. */
 void chm_lower_conversion(chm_program *program, chm_buffer *to, chm_buffer *from);
-
-/* The same for buffers of one format. */
-void chm_lower_copy(chm_program *program, chm_buffer *to, chm_buffer *from);
 
 /* to = clamp(gain * from). */
 void chm_lower_scaling(chm_program *program, chm_buffer *to, chm_buffer *from, double gain,

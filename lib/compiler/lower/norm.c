@@ -86,11 +86,6 @@ static void set_wide(chm_program *program, const affine *a, double epsilon, chm_
     constants[1] = stored(program, CHIMERA_INT32, a->biases, a->channels, ldexp(1, bias_bits), 0);
 }
 
-static bool is_narrow(const chm_buffer *buffer)
-{
-    return buffer->format.type == CHIMERA_INT8 || buffer->format.type == CHIMERA_INT16;
-}
-
 void chm_lower_norm(chm_program *program, const chm_node *node)
 {
     chm_buffer *x = chm_buffer_of(program, node->inputs[0]);
@@ -107,8 +102,10 @@ void chm_lower_norm(chm_program *program, const chm_node *node)
     };
     double epsilon = node->as.norm.epsilon / x->format.scale / x->format.scale;
     chm_buffer *operands[4] = {y, x};
-    if (!is_narrow(x) || !is_narrow(y) || !set_narrow(program, &a, epsilon, &params, operands + 2))
+    if (!chm_is_narrow(x->format.type) || !chm_is_narrow(y->format.type) ||
+        !set_narrow(program, &a, epsilon, &params, operands + 2))
         set_wide(program, &a, epsilon, &params, operands + 2);
-    chm_add_instruction(program, CHM_OP_NORM, &params, sizeof params, operands, 4)->in_place = 1U
-                                                                                               << 1;
+    chm_instruction *norm =
+        chm_add_instruction(program, CHM_OP_NORM, &params, sizeof params, operands, 4);
+    norm->in_place = 1U << 1;
 }

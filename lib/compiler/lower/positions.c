@@ -41,13 +41,11 @@ void chm_lower_scatter(chm_program *program, const chm_node *node)
                                  .picks = (uint32_t)chm_count(node->inputs[2]),
                                  .inner = (uint32_t)chm_span(shape, axis + 1, shape->rank)};
     chm_format format = merging_format(node);
-    chm_buffer *y = chm_buffer_of(program, node->outputs[0]), *operands[4];
-    operands[0] = chm_same_format(format, y->format) ? y : chm_temporary(program, format, y->count);
+    chm_buffer *operands[4] = {chm_result_as(program, node->outputs[0], format)};
     for (int i = 0; i < 3; i++)
         operands[1 + i] =
             chm_buffer_as(program, node->inputs[i], i < 2 ? format : CHM_WHOLE_NUMBERS);
     chm_add_instruction(program, CHM_OP_SCATTER, &params, sizeof params, operands, 4)->in_place =
         1U << 1;
-    if (operands[0] != y)
-        chm_lower_conversion(program, y, operands[0]);
+    chm_deliver(program, node->outputs[0], operands[0]);
 }

@@ -66,8 +66,8 @@ chm_tensor *chm_onnx_where(const chm_onnx_call *c, chm_tensor *condition, chm_te
     chm_graph *graph = c->graph;
     chm_shape shape = chm_joint_shape(c->job, &yes->shape, &no->shape);
     shape = chm_joint_shape(c->job, &shape, &condition->shape);
-    const bool always = chm_onnx_is_all(condition, 1);
-    if (always || chm_onnx_is_all(condition, 0)) {
+    const bool always = chm_is_all(condition, 1);
+    if (always || chm_is_all(condition, 0)) {
         chm_tensor *only = always ? yes : no;
         return chm_same_shape(&only->shape, &shape) ? only : chm_broadcast(graph, only, shape);
     }

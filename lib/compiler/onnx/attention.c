@@ -119,7 +119,7 @@ chm_tensor *chm_onnx_attend(const chm_onnx_call *c, chm_onnx_heads *h)
 
     chm_tensor *live = has_keys(c, h);
     chm_tensor *y = chm_matmul(graph, x, for_each_query_head(c, h->v, heads));
-    const bool all_live = chm_onnx_is_all(live, 1);
+    const bool all_live = chm_is_all(live, 1);
     h->scores[3] = all_live ? x : chm_combine(graph, CHM_MASK, x, live);
     return all_live ? y : chm_combine(graph, CHM_MASK, y, live);
 }

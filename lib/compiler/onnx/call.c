@@ -244,13 +244,3 @@ chm_tensor *chm_onnx_along(const chm_onnx_call *c, chm_tensor *vector, int axis,
         shape.dims[i] = i == axis ? (int64_t)chm_count(vector) : 1;
     return chm_in_shape(c->graph, vector, shape);
 }
-
-bool chm_onnx_is_all(const chm_tensor *x, double value)
-{
-    if (!x->data)
-        return false;
-    for (size_t i = 0, count = chm_count(x); i < count; i++)
-        if (x->data[i] != value)
-            return false;
-    return true;
-}

@@ -180,8 +180,6 @@ chm_tensor *chm_onnx_integer(const chm_onnx_call *c, double value);
 
 /* A vector, shaped to broadcast along `axis` of a tensor of this rank. */
 chm_tensor *chm_onnx_along(const chm_onnx_call *c, chm_tensor *vector, int axis, int rank);
-/* Whether x is a constant with no other value. */
-bool chm_onnx_is_all(const chm_tensor *x, double value);
 
 /* ---- Element types ---- */
 

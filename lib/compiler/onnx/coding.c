@@ -66,7 +66,7 @@ chm_tensor *chm_onnx_with_parameter(const chm_onnx_call *c, chm_operator binary,
                                     size_t index, double axis)
 {
     chm_tensor *parameter = chm_onnx_optional(c, index);
-    if (!parameter || chm_onnx_is_all(parameter, binary == CHM_MUL || binary == CHM_DIV))
+    if (!parameter || chm_is_all(parameter, binary == CHM_MUL || binary == CHM_DIV))
         return x;
     const int rank = x->shape.rank;
     if (chm_count(parameter) == 1)

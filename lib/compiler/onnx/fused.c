@@ -83,14 +83,6 @@ static chm_tensor *import_quick_gelu(chm_onnx_call *c)
 
 /* ---- Norms ---- */
 
-static chm_tensor *normalised(const chm_onnx_call *c, chm_tensor *x, size_t gain, size_t bias,
-                              bool rms)
-{
-    chm_tensor *gains = chm_onnx_input(c, gain);
-    return chm_normalise(c->graph, x, gains, chm_onnx_optional(c, bias),
-                         (chm_norm){chm_onnx_float(c, "epsilon", 1e-12), rms});
-}
-
 /* The simplified form, an RMS norm, has no bias of its own. */
 static chm_tensor *import_skip_norm(chm_onnx_call *c)
 {
@@ -98,7 +90,9 @@ static chm_tensor *import_skip_norm(chm_onnx_call *c)
     chm_tensor *sum = plus(c, chm_onnx_input(c, 0), rms ? 3 : 4);
     sum = chm_combine(c->graph, CHM_ADD, sum, chm_onnx_input(c, 1));
     chm_onnx_give(c, 3, sum);
-    return normalised(c, sum, 2, rms ? CHM_ONNX_NO_INPUT : 3, rms);
+    chm_tensor *gains = chm_onnx_input(c, 2), *biases = rms ? NULL : chm_onnx_optional(c, 3);
+    return chm_normalise(c->graph, sum, gains, biases,
+                         (chm_norm){chm_onnx_float(c, "epsilon", 1e-12), rms});
 }
 
 enum {

@@ -27,7 +27,7 @@ static void check_layer(const layer *l, const chm_tensor *x)
 {
     const chm_onnx_call *c = l->call;
     if (chm_onnx_has(c, LENGTHS) &&
-        !chm_onnx_is_all(chm_onnx_input(c, LENGTHS), (double)x->shape.dims[0]))
+        !chm_is_all(chm_onnx_input(c, LENGTHS), (double)x->shape.dims[0]))
         chm_fail(c->job, "sequence_lens must be constant, and the whole length");
     const chm_tensor *r = chm_onnx_input(c, R);
     chm_need_rank(c->job, r, 3, "R");
@@ -40,7 +40,7 @@ static chm_tensor *part(const layer *l, size_t index, int64_t direction)
 {
     const chm_onnx_call *c = l->call;
     chm_tensor *x = index <= R ? chm_onnx_input(c, index) : chm_onnx_optional(c, index);
-    if (!x || (index > R && chm_onnx_is_all(x, 0)))
+    if (!x || (index > R && chm_is_all(x, 0)))
         return NULL;
     const int axis = (index == INITIAL_H || index == INITIAL_C) && l->batch_first;
     chm_need_rank(c->job, x, index == BIAS || index == PEEPHOLES ? 2 : 3,

@@ -12,7 +12,8 @@ static chm_job *job_of(const chm_onnx_scope *scope)
     return scope->importer->graph->job;
 }
 
-void chm_onnx_spend(const chm_onnx_scope *scope, size_t work)
+/* Fails once the import has done too much work in all. */
+static void spend(const chm_onnx_scope *scope, size_t work)
 {
     scope->importer->work += work;
     if (scope->importer->work > MAX_WORK)
@@ -50,7 +51,7 @@ chm_onnx_value chm_onnx_look_up(const chm_onnx_scope *scope, const char *name)
 
 static void mark_names(const chm_onnx_scope *scope, chm_names *needed, chm_texts names)
 {
-    chm_onnx_spend(scope, 1 + names.count);
+    spend(scope, 1 + names.count);
     for (size_t i = 0; i < names.count; i++)
         if (*names.items[i])
             chm_names_put(job_of(scope), needed, names.items[i], needed);
@@ -84,7 +85,7 @@ static chm_onnx_attributes resolved(const chm_onnx_scope *scope, chm_onnx_attrib
 {
     if (!scope->prefix)
         return attributes;
-    chm_onnx_spend(scope, attributes.count);
+    spend(scope, attributes.count);
     chm_onnx_attributes list = {chm_alloc(job_of(scope), attributes.count, sizeof *list.items), 0};
     for (size_t i = 0; i < attributes.count; i++) {
         const chm_onnx_attribute *own = &attributes.items[i];
@@ -145,7 +146,7 @@ void chm_onnx_run_body(chm_onnx_scope *inner, const chm_onnx_value *arguments, s
         chm_fail(job, "it has more inputs or outputs than its body");
     if (inner->depth > CHM_MAX_NESTING)
         chm_fail(job, "calls nest more than %d deep", CHM_MAX_NESTING);
-    chm_onnx_spend(inner, BODY_WORK + body->inputs.count);
+    spend(inner, BODY_WORK + body->inputs.count);
     for (size_t i = 0; i < body->inputs.count; i++)
         chm_onnx_define(inner, body->inputs.items[i],
                         i < given ? arguments[i] : (chm_onnx_value){0});
@@ -235,7 +236,7 @@ static void visit_node(chm_onnx_scope *scope, const chm_onnx_node *node, const c
 void chm_onnx_walk(chm_onnx_scope *scope, chm_texts wanted)
 {
     const chm_onnx_graph *body = scope->body;
-    chm_onnx_spend(scope, body->initialiser_count);
+    spend(scope, body->initialiser_count);
     for (size_t i = 0; i < body->initialiser_count; i++) {
         const chm_onnx_stored *stored = &body->initialisers[i];
         if (!chm_names_get(&scope->values, stored->name))
@@ -246,12 +247,12 @@ void chm_onnx_walk(chm_onnx_scope *scope, chm_texts wanted)
     chm_names needed = {0};
     mark_names(scope, &needed, wanted);
     for (size_t i = body->node_count; i-- > 0;) {
-        chm_onnx_spend(scope, 1 + body->nodes[i].outputs.count);
+        spend(scope, 1 + body->nodes[i].outputs.count);
         if (is_needed(&needed, &body->nodes[i]))
             mark_reads(scope, &needed, &body->nodes[i]);
     }
     for (size_t i = 0; i < body->node_count; i++) {
-        chm_onnx_spend(scope, 0); /* overspending inside a node only refuses that node */
+        spend(scope, 0); /* overspending inside a node only refuses that node */
         if (is_needed(&needed, &body->nodes[i]))
             visit_node(scope, &body->nodes[i], &needed);
     }

@@ -38,9 +38,6 @@ typedef struct chm_onnx_visit {
     bool done; /* otherwise its results are refused */
 } chm_onnx_visit;
 
-/* Fails once the import has done too much work in all. */
-void chm_onnx_spend(const chm_onnx_scope *scope, size_t work);
-
 void chm_onnx_define(chm_onnx_scope *scope, const char *name, chm_onnx_value value);
 
 /* Fails if nothing has that name. */

@@ -23,14 +23,6 @@ chm_tensor *chm_tfl_new_list(chm_tfl_op *op)
     return empty_list(op, chm_tfl_integer(op, 1), item);
 }
 
-static bool is_unset(const chm_tensor *list)
-{
-    for (size_t i = 0; list->data && i < chm_count(list); i++)
-        if (list->data[i] != 0)
-            return false;
-    return list->data;
-}
-
 chm_tensor *chm_tfl_set_item(chm_tfl_op *op)
 {
     chm_tensor *list = chm_tfl_input(op, 0), *item = chm_tfl_input(op, 2);
@@ -39,7 +31,7 @@ chm_tensor *chm_tfl_set_item(chm_tfl_op *op)
     chm_tensor *parts[3] = {NULL, chm_tfl_with_axis(op, item, 0)};
     chm_shape shape = parts[1]->shape;
     shape.dims[0] = length;
-    if (!chm_same_shape(&shape, &list->shape) && is_unset(list))
+    if (!chm_same_shape(&shape, &list->shape) && chm_is_all(list, 0))
         list = empty_list(op, length, item->shape);
     parts[0] = chm_slice(op->graph, list, 0, 0, index, 1);
     parts[2] = chm_slice(op->graph, list, 0, index + 1, length - index - 1, 1);

@@ -221,10 +221,7 @@ static chm_tensor *copied(chm_graph *graph, chm_shape shape, const double *value
 
 static chm_tensor *unless_zero(chm_tensor *x)
 {
-    for (size_t i = 0; x->data && i < chm_count(x); i++)
-        if (x->data[i] != 0)
-            return x;
-    return x->data ? NULL : x;
+    return chm_is_all(x, 0) ? NULL : x;
 }
 
 static chm_node *build_layer(const loop *l)

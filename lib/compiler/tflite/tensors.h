@@ -5,20 +5,18 @@
 #include "lib/compiler/import.h"
 #include "lib/compiler/tflite/flatbuffer.h"
 
-/* The schema's numbers for the types that we read. */
+/* The schema's numbers for the types that the code names. tensors.c has a row for every one. */
 typedef enum chm_tfl_type {
     CHM_TFL_FLOAT32 = 0,
     CHM_TFL_FLOAT16 = 1,
     CHM_TFL_INT32 = 2,
     CHM_TFL_UINT8 = 3,
-    CHM_TFL_INT64 = 4,
     CHM_TFL_BOOL = 6,
     CHM_TFL_INT16 = 7,
     CHM_TFL_COMPLEX64 = 8,
     CHM_TFL_INT8 = 9,
     CHM_TFL_FLOAT64 = 10,
-    CHM_TFL_UINT64 = 12, /* held as pairs of CHM_TFL_UINT32 along a last axis, low word first */
-    CHM_TFL_RESOURCE = 13,
+    CHM_TFL_UINT64 = 12,  /* held as pairs of CHM_TFL_UINT32 along a last axis, low word first */
     CHM_TFL_VARIANT = 14, /* a tensor list */
     CHM_TFL_UINT32 = 15,  /* held as the int32 with the same bits */
     CHM_TFL_INT4 = 17,

@@ -95,10 +95,8 @@ chm_instruction *chm_lower_narrow_attention(chm_program *program, const chm_node
     if (params.heads.keys > CHM_ATTENTION_MAX_KEYS || !set_scores(node, q, k, &params))
         return NULL;
 
-    chm_buffer *result = chm_buffer_of(program, node->outputs[0]);
     chm_format y = chm_narrowed_format(node->outputs[0], CHIMERA_INT16);
-    chm_buffer *operands[CHM_HEADS_OPERANDS] = {
-        chm_same_format(y, result->format) ? result : chm_temporary(program, y, result->count)};
+    chm_buffer *operands[CHM_HEADS_OPERANDS] = {chm_result_as(program, node->outputs[0], y)};
     operands[CHM_HEADS_Q] = chm_buffer_as(program, queries, q);
     operands[CHM_HEADS_K] =
         keys == queries ? operands[CHM_HEADS_Q] : chm_buffer_as(program, keys, k);
@@ -109,7 +107,6 @@ chm_instruction *chm_lower_narrow_attention(chm_program *program, const chm_node
                             CHM_ATTENTION_OCTAVE_BITS + (int)params.score_shift, CHM_LOWEST_MASK);
     chm_instruction *instruction = chm_add_instruction(program, CHM_OP_ATTENTION, &params,
                                                        sizeof params, operands, CHM_HEADS_OPERANDS);
-    if (operands[CHM_HEADS_Y] != result)
-        chm_lower_conversion(program, result, operands[CHM_HEADS_Y]);
+    chm_deliver(program, node->outputs[0], operands[CHM_HEADS_Y]);
     return instruction;
 }

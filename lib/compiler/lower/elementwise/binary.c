@@ -112,11 +112,11 @@ static chm_term applied(chm_program *program, const chm_tensor *tensor,
     return (chm_term){result, format, tensor->shape};
 }
 
-static chm_term combined(chm_program *program, const chm_node *node, chm_operator binary,
-                         chm_term a, chm_term b, chm_format format)
+static chm_term product_of(chm_program *program, const chm_node *node, chm_term a, chm_term b,
+                           chm_format format)
 {
     chm_buffer *result = chm_temporary(program, format, chm_count(node->outputs[0]));
-    chm_lower_terms(program, result, CHM_NO_CLAMP, binary, a, b);
+    chm_lower_terms(program, result, CHM_NO_CLAMP, CHM_MUL, a, b);
     return (chm_term){result, format, node->outputs[0]->shape};
 }
 
@@ -127,13 +127,12 @@ static void lower_power(chm_program *program, const chm_node *node)
     chm_format logs = chm_fx32_for(LOG_LIMIT), wide = chm_fx32_for(chm_tensor_reach(output));
 
     chm_term log_base = applied(program, base, log_magnitude, logs);
-    chm_term log_power =
-        combined(program, node, CHM_MUL, log_base, plain_term(program, exponent), logs);
+    chm_term log_power = product_of(program, node, log_base, plain_term(program, exponent), logs);
     chm_term size = {chm_temporary(program, wide, chm_count(output)), wide, output->shape};
     chm_lower_curve(program, size.buffer, log_power.buffer, (chm_curve){exponential, NULL},
                     LOG_LIMIT);
     chm_term sign = applied(program, base, sign_or_one, CHM_WHOLE_NUMBERS);
-    chm_term signed_size = combined(program, node, CHM_MUL, size, sign, wide);
+    chm_term signed_size = product_of(program, node, size, sign, wide);
     chm_term slope = applied(program, exponent, minus_parity, CHM_WHOLE_NUMBERS);
     chm_lower_terms(program, chm_buffer_of(program, output), node->clamp, CHM_PRELU, signed_size,
                     slope);

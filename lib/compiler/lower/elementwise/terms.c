@@ -96,8 +96,9 @@ static bool lower_add(chm_program *program, chm_buffer *to, chm_range clamp, con
         !find_add_rule(to->format, clamp, terms[0].format, terms[1].format, &params.rule))
         return false;
     chm_buffer *operands[] = {to, terms[0].buffer, terms[1].buffer};
-    chm_add_instruction(program, CHM_OP_ADD, &params, sizeof params, operands, 3)->in_place = 3U
-                                                                                              << 1;
+    chm_instruction *sum =
+        chm_add_instruction(program, CHM_OP_ADD, &params, sizeof params, operands, 3);
+    sum->in_place = 3U << 1;
     return true;
 }
 

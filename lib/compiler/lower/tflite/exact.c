@@ -19,12 +19,6 @@ chm_buffer *chm_exact_output(chm_program *program, const chm_tensor *tensor)
     return chm_temporary(program, chm_exact_format(tensor), chm_count(tensor));
 }
 
-void chm_deliver(chm_program *program, const chm_tensor *tensor, chm_buffer *result)
-{
-    if (result != chm_buffer_of(program, tensor))
-        chm_lower_conversion(program, chm_buffer_of(program, tensor), result);
-}
-
 /* ---- Arithmetic ---- */
 
 static void add_binary(chm_program *program, chm_buffer *to, chm_range clamp,

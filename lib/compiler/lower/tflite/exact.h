@@ -14,9 +14,8 @@ static inline chm_format chm_exact_format(const chm_tensor *tensor)
 /* An input in that format. */
 chm_buffer *chm_exact_input(chm_program *program, const chm_tensor *tensor);
 
-/* Where to compute an output in that format. chm_deliver then converts it, if need be. */
+/* Where to compute an output in that format, for chm_deliver. */
 chm_buffer *chm_exact_output(chm_program *program, const chm_tensor *tensor);
-void chm_deliver(chm_program *program, const chm_tensor *tensor, chm_buffer *result);
 
 /* For a CHM_TFLITE_BINARY node that adds or subtracts 8-bit tensors of one shape: looks for a rule
  * of ADD that gives its result for every pair of inputs. There nearly always is one. */

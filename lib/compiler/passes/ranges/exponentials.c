@@ -8,11 +8,6 @@ enum {
     MOST_STEPS = 8 /* between a softmax and its log */
 };
 
-static chm_tensor *affine(chm_graph *graph, chm_tensor *x, double scale, double offset)
-{
-    return chm_apply(graph, x, (chm_unary){CHM_AFFINE, scale, offset});
-}
-
 /* The tensor of which x is the exponential, or NULL. */
 static chm_tensor *exponent_of(const chm_tensor *x)
 {
@@ -64,10 +59,10 @@ static chm_tensor *in_logs(chm_graph *graph, chm_tensor *logs, chm_unary f)
     if (f.function == CHM_CLIP)
         return chm_apply(graph, logs, (chm_unary){CHM_CLIP, log(fmax(f.alpha, 0)), log(f.beta)});
     if (f.beta == 0)
-        return affine(graph, logs, 1, log(f.alpha));
-    logs = affine(graph, logs, 1, log(f.alpha) - log(f.beta));
-    return affine(graph, chm_apply(graph, logs, (chm_unary){.function = CHM_SOFTPLUS}), 1,
-                  log(f.beta));
+        return chm_affine(graph, logs, 1, log(f.alpha));
+    logs = chm_affine(graph, logs, 1, log(f.alpha) - log(f.beta));
+    return chm_affine(graph, chm_apply(graph, logs, (chm_unary){.function = CHM_SOFTPLUS}), 1,
+                      log(f.beta));
 }
 
 static bool keeps_positive(chm_unary f)
