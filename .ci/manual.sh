@@ -40,11 +40,20 @@ compile_block() {
         -I"$work/checkout/kws/src" "-DFRAGMENT=\"$1\"" "$source"
 }
 
+# Those of a page's headings, as GitHub spells them.
+anchors() {
+    sed -En '/^\x60{3}/,/^\x60{3}$/d; s/^#+ //p' "$1" | tr -cd '[:alnum:]_ \n-' | tr '[:upper:] ' '[:lower:]-'
+}
+
 follow_links() {
-    local link
+    local link file
     while read -r link; do
-        [[ -e $(dirname "$1")/$link ]] || fail "$1 links to $link, which does not exist"
-    done < <(grep -oP '\]\(\K(?!https?:|#)[^)#]+' "$1" || true)
+        file=$1
+        [[ $link == '#'* ]] || file=$(dirname "$1")/${link%%#*}
+        [[ -e $file ]] || fail "$1 links to $link, which does not exist"
+        [[ $link != *'#'* ]] || grep -qxF -- "${link#*#}" <<<"$(anchors "$file")" ||
+            fail "$1 links to $link, but there is no such heading"
+    done < <(grep -oP '\]\(\K(?!https?:)[^)]+' "$1" || true)
 }
 
 for page in "${pages[@]}"; do
