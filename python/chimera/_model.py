@@ -49,6 +49,7 @@ class Port:
         self.shape = tuple(slot["shape"])
         self.dtype = dtype_of(slot["format"])
         self.tensor = Tensor(self.name, self.shape, self.dtype, scale, zero, slot["sample_rate"])
+        self.time_axis = slot["time_axis"]
         self.held = slot["held"]
         self.whole = slot["format"][0] == "int32"
         self.source_dtype = numpy.dtype(slot["element"])
@@ -236,7 +237,7 @@ class Model:
             raise Error(f"a chunked graph moves on by its chunk, {self.chunk}; leave out hop")
         try:
             if self.chunk:
-                return lay_out_chunks(array, port.shape, self.chunk, self._about["time_axis"])
+                return lay_out_chunks(array, port.shape, port.time_axis)
             return lay_out(array, port.shape, hop, port.tensor.sample_rate)
         except Error as error:
             raise Error(f"{port.title}: {error}") from None
@@ -247,7 +248,7 @@ class Model:
         if not counts:
             return None
         for index, (port, layout) in enumerate(zip(self._inputs, layouts, strict=True)):
-            if layout.samples is None and self.chunk and self.chunk not in port.shape:
+            if layout.samples is None and self.chunk and port.time_axis is None:
                 repeated = numpy.broadcast_to(layout.array, (counts[0], *layout.array.shape))
                 layouts[index] = Layout(repeated, counts[0])
         counts = [1 if layout.samples is None else layout.samples for layout in layouts]

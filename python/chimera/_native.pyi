@@ -20,6 +20,7 @@ class Slot(TypedDict):
     held: tuple[float, float]
     sample_rate: int
     typed: bool
+    time_axis: int | None  # of an input that comes in chunks
 
 class Description(TypedDict):
     inputs: list[Slot]
@@ -27,7 +28,6 @@ class Description(TypedDict):
     labels: list[str]
     backend: str
     chunk: int
-    time_axis: int
     delay: int
 
 VERSION: str

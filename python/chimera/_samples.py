@@ -70,14 +70,13 @@ def fitted_clip(clip: NDArray[Any], count: int, rate: int) -> Layout:
     return Layout(numpy.resize(clip, count), None)
 
 
-def lay_out_chunks(array: NDArray[Any], shape: Shape, chunk: int, usual_axis: int) -> Layout:
-    """For an input of a chunked graph. `usual_axis` is the time axis of its first signal."""
-    axes = [axis for axis, length in enumerate(shape) if length == chunk]
+def lay_out_chunks(array: NDArray[Any], shape: Shape, axis: int | None) -> Layout:
+    """For an input of a chunked graph. `axis` is that of time, if it has one."""
     is_batch = array.shape[1:] == shape or (shape[:1] == (1,) and array.shape[1:] == shape[1:])
-    if not is_batch and squeezed(array.shape) != squeezed(shape):
-        for axis in sorted(axes, key=lambda axis: axis != usual_axis):
-            if (recording := as_recording(array, shape, axis)) is not None:
-                return windows_of(recording, shape, axis, chunk)
+    if axis is not None and not is_batch and squeezed(array.shape) != squeezed(shape):
+        recording = as_recording(array, shape, axis)
+        if recording is not None:
+            return windows_of(recording, shape, axis, shape[axis])
     return lay_out(array, shape, None, 0)
 
 

@@ -94,12 +94,13 @@ static PyObject *format_of(chm_format format)
 static PyObject *slot_of(const chm_slot *slot)
 {
     const char element[] = {slot->element.kind, (char)('0' + slot->element.size), 0};
-    return Py_BuildValue("{sN sN sN sN sN ss s(dd) sI sO}", "name", chm_py_text(slot->name),
+    return Py_BuildValue("{sN sN sN sN sN ss s(dd) sI sO sN}", "name", chm_py_text(slot->name),
                          "alias", chm_py_text(slot->alias ? slot->alias : slot->name), "shape",
                          shape_of(&slot->shape), "format", format_of(slot->format), "own",
                          format_of(slot->own), "element", element, "held", slot->held.low,
                          slot->held.high, "sample_rate", (unsigned)slot->sample_rate, "typed",
-                         slot->typed ? Py_True : Py_False);
+                         slot->typed ? Py_True : Py_False, "time_axis",
+                         slot->is_signal ? PyLong_FromSize_t(slot->time_axis) : Py_NewRef(Py_None));
 }
 
 static PyObject *slots_of(const chm_slot *slots, size_t count)
@@ -129,11 +130,10 @@ PyObject *chm_py_describe(PyObject *module, PyObject *capsule)
     const chm_signature *signature = &engine->model->signature;
     const chm_chunking chunking = chm_blob_chunking(engine->model->blob);
     return Py_BuildValue(
-        "{sN sN sN ss sn sn sn}", "inputs", slots_of(signature->inputs, signature->input_count),
+        "{sN sN sN ss sn sn}", "inputs", slots_of(signature->inputs, signature->input_count),
         "outputs", slots_of(signature->outputs, signature->output_count), "labels",
         texts_of(signature->labels), "backend", chimera_backend(engine->model->runner->model),
-        "chunk", (Py_ssize_t)chunking.chunk, "time_axis", (Py_ssize_t)chunking.axis, "delay",
-        (Py_ssize_t)chunking.delay);
+        "chunk", (Py_ssize_t)chunking.chunk, "delay", (Py_ssize_t)chunking.delay);
 }
 
 PyObject *chm_py_blob(PyObject *module, PyObject *capsule)

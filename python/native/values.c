@@ -141,29 +141,77 @@ static void put_words(const int32_t *restrict words, size_t count, size_t size, 
         memcpy(out, words, count * size);
 }
 
-/* Whether the array holds stored values, none of which can saturate. */
-static bool needs_no_conversion(const chm_py_reader *reader, const chm_slot *input)
+/* Whether no stored value of the input saturates in the graph. */
+static bool holds_its_type(const chm_slot *input)
 {
-    const chm_format format = input->format;
-    const chm_range stored = chm_type_range(format.type);
+    const chm_range stored = chm_type_range(input->format.type);
+    return input->held.low <= chm_decode(input->format, stored.low - 0.5) &&
+           input->held.high >= chm_decode(input->format, stored.high + 0.5);
+}
+
+static bool has_stored_values(const chm_py_reader *reader, chm_format format)
+{
     return is_element(reader->element, format.type == CHIMERA_UINT8 ? 'u' : 'i',
                       chm_type_size(format.type)) &&
-           reader->zero == format.zero && reader->factor == format.scale &&
-           input->held.low <= chm_decode(format, stored.low) &&
-           input->held.high >= chm_decode(format, stored.high);
+           reader->zero == format.zero && reader->factor == format.scale;
+}
+
+static bool suits_floats_to_bytes(const chm_py_reader *reader, chm_format format)
+{
+    return is_element(reader->element, 'f', 4) && reader->rank == 1 && reader->strides[0] == 4 &&
+           reader->zero == 0 && reader->factor == 1 && chm_type_size(format.type) == 1 &&
+           format.scale > FLT_MIN && format.scale < 1 / FLT_MIN;
+}
+
+/* chm_encode for the commonest case, in single precision and with no division. A float from 512 to
+ * 768 has a byte and 14 fraction bits in its low bits, and the arithmetic errs by at most one of
+ * those. So it is exact, or returns false: for a value near a tie, beyond the type, or NaN. */
+static bool floats_to_bytes(chm_format format, const char *restrict floats, size_t count,
+                            uint8_t *restrict bytes)
+{
+    enum {
+        FRACTION_BITS = 14,
+        ONE = 1 << FRACTION_BITS,
+        MARGIN = 2,
+        BITS_OF_512 = 0x44000000
+    };
+    const int lowest = format.type == CHIMERA_INT8 ? INT8_MIN : 0;
+    const float inverse = (float)(1 / format.scale);
+    const float offset = (float)(512.5 + (format.zero - lowest) + (double)MARGIN / ONE);
+    uint32_t faults = 0, words[BLOCK];
+    for (size_t i = 0; i < count; i++) {
+        float value;
+        memcpy(&value, floats + i * sizeof value, sizeof value);
+        const float shifted = value * inverse + offset;
+        uint32_t fixed;
+        memcpy(&fixed, &shifted, sizeof fixed);
+        fixed -= BITS_OF_512;
+        faults |= fixed | (fixed % ONE - 2 * MARGIN);
+        words[i] = fixed >> FRACTION_BITS;
+    }
+    /* Picking bytes vectorises better on SSE2 than narrowing does. */
+    for (size_t i = 0; i < count; i++)
+        bytes[i] = (uint8_t)(((const uint8_t *)words)[i * sizeof *words] + lowest);
+    return faults >> (FRACTION_BITS + 8) == 0;
 }
 
 bool chm_py_store_sample(chm_py_reader *reader, const chm_slot *input, void *stored,
                          size_t *saturated)
 {
-    if (needs_no_conversion(reader, input)) {
+    if (holds_its_type(input) && has_stored_values(reader, input->format)) {
         gather(reader, input->count, stored);
         return true;
     }
+    const bool quick = holds_its_type(input) && suits_floats_to_bytes(reader, input->format);
     const size_t size = chm_type_size(input->format.type);
     const chm_range safe = safe_range(input);
     for (size_t first = 0; first < input->count; first += BLOCK) {
         const size_t count = input->count - first < BLOCK ? input->count - first : BLOCK;
+        if (quick && floats_to_bytes(input->format, reader->at, count, (uint8_t *)stored + first)) {
+            reader->at += count * sizeof(float);
+            reader->place[0] += count;
+            continue;
+        }
         double values[BLOCK];
         int32_t words[BLOCK];
         read_numbers(reader, count, values);

@@ -56,7 +56,8 @@ class Chunks(Case):
     def test_a_signal_beside_a_setting(self) -> None:
         source = onnx({"gain": [2, 1], "x": [1, 2, 32]}, ["y = Mul x gain"])
         calib = {"x": CALIBRATION, "gain": noise(16, 2, 1)}
-        model = chimera.Model(chimera.compile(source, calib=calib, chunk=8))
         gain = numpy.array([[0.5], [-0.25]])
-        found = model.run({"x": RECORDING, "gain": gain})["y"]
-        self.assertGreater(snr(RECORDING * gain, numpy.concatenate(found, axis=-1)), 25)
+        for chunk in [8, 2]:  # the setting has an axis as long as the second
+            model = chimera.Model(chimera.compile(source, calib=calib, chunk=chunk))
+            found = model.run({"x": RECORDING, "gain": gain})["y"]
+            self.assertGreater(snr(RECORDING * gain, numpy.concatenate(found, axis=-1)), 25)

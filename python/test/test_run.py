@@ -74,6 +74,19 @@ class Values(Case):
                 self.assert_same(model.run(values, raw=True)["y"], expected.astype(format))
                 self.assert_same(model.run(values)["y"], ((expected - zero) / 4).astype("f4"))
 
+    def test_single_precision_rounds_to_bytes_as_double_does(self) -> None:
+        """Each sample has one value at or near a tie, so that no other one decides its path."""
+        for format, zero in [("int8", -128), ("int8", 5), ("uint8", 255)]:
+            model, limits = copier([8], f"{format}:0.0137:{zero}"), numpy.iinfo(format)
+            scale = model.inputs[0].scale
+            ties = numpy.arange(limits.min - 2, limits.max + 2) - zero + 0.5
+            values = numpy.zeros((ties.size * 81, 8), "f4")
+            values[:, 3] = ((ties[:, None] + numpy.arange(-40, 41) / 2**17) * scale).flat
+            expected = numpy.rint(values.astype("f8") / scale) + zero
+            with self.subTest(format), self.warns("saturated"):
+                found = model.run(values, raw=True)["y"]
+                self.assert_same(found, expected.clip(limits.min, limits.max).astype(format))
+
     def test_any_real_type_and_layout(self) -> None:
         model = copier([3, 5, 30], "int16:1")
         values = numpy.rint(50 + 50 * noise(2, 3, 5, 30))
