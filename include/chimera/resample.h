@@ -27,7 +27,7 @@ CHIMERA_API chimera_status chimera_resampler_init(chimera_resampler *resampler, 
  *
  * Output n is the signal at n / `to` seconds. It comes once the input has gone on for at most 55
  * more periods of the lower rate, so follow a recording's end with zeros. With equal rates, samples
- * are copied at once. */
+ * are copied at once. Given a NULL, or if the init failed, it drops the input. */
 CHIMERA_API size_t chimera_resample(chimera_resampler *resampler, const int16_t **input,
                                     size_t *count, int16_t *output, size_t room);
 

@@ -193,6 +193,12 @@ chimera_status chimera_resampler_init(chimera_resampler *resampler, uint32_t fro
 size_t chimera_resample(chimera_resampler *resampler, const int16_t **input, size_t *count,
                         int16_t *output, size_t room)
 {
+    if (!resampler || !input || !count || resampler->from == 0 || (!*input && *count) ||
+        (!output && room)) {
+        if (count)
+            *count = 0; /* so that a caller's loop ends */
+        return 0;
+    }
     if (resampler->from > resampler->to)
         return lower_rate(resampler, input, count, output, room);
     if (resampler->from < resampler->to)

@@ -151,6 +151,31 @@ Test(resample, rates_are_checked)
     cr_expect_eq(chimera_resampler_init(&resampler, 1, 1000000), CHIMERA_OK);
 }
 
+Test(resample, misuse_drops_the_input)
+{
+    const int16_t samples[4] = {1, 2, 3, 4}, *next = samples, *none = NULL;
+    int16_t out[4];
+    chimera_resampler started, failed;
+    cr_assert_eq(chimera_resampler_init(&started, 8000, 8000), CHIMERA_OK);
+    cr_assert_eq(chimera_resampler_init(&failed, 8000, 0), CHIMERA_BAD_ARGUMENT);
+    const struct {
+        chimera_resampler *resampler;
+        const int16_t **input;
+        int16_t *output;
+    } calls[] = {{&failed, &next, out},
+                 {NULL, &next, out},
+                 {&started, NULL, out},
+                 {&started, &none, out},
+                 {&started, &next, NULL}};
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
+        size_t count = 4;
+        cr_expect_eq(
+            chimera_resample(calls[i].resampler, calls[i].input, &count, calls[i].output, 4), 0);
+        cr_expect_eq(count, 0);
+    }
+    cr_expect_eq(chimera_resample(&started, &next, NULL, out, 4), 0);
+}
+
 static double bessel(double x)
 {
     double sum = 1, term = 1;
