@@ -32,7 +32,7 @@ extern "C" {
 #define CHIMERA_API
 #endif
 
-#define CHIMERA_VERSION "1.0.0"
+#define CHIMERA_VERSION "1.1.0"
 
 /* Blob and arena must start at a multiple of this. Wide vector units run faster with 64. */
 #define CHIMERA_ALIGNMENT 16
@@ -61,7 +61,7 @@ typedef enum chimera_status {
     CHIMERA_BUILD_FAILED = 18,
     CHIMERA_NO_ANSWER = 19,
     CHIMERA_WRONG_ANSWER = 20,
-    CHIMERA_WRONG_PORTS = 21
+    CHIMERA_WRONG_PORTS = 21 /* from a library of `compile --emit-library` */
 } chimera_status;
 
 CHIMERA_API const char *chimera_status_text(chimera_status status);
@@ -78,7 +78,7 @@ CHIMERA_API chimera_status chimera_load(const void *blob, size_t blob_size, void
                                         size_t arena_size, chimera **model);
 
 /* Attaches a buffer of exactly the tensor's size, aligned for its element type, until it is bound
- * again. Inputs are never written. An output's buffer must be writable and overlap no other. */
+ * again. No run writes an input. An output's buffer must be writable and overlap no other. */
 CHIMERA_API chimera_status chimera_bind(chimera *model, const char *name, const void *data,
                                         size_t size);
 
@@ -176,7 +176,7 @@ CHIMERA_API int chimera_ready(const chimera *model);
 
 /* ---- Options ---- */
 
-/* Details of the latest failure of load, bind or run. */
+/* Details of the latest failure of load, bind, run, verify or self-test. */
 typedef struct chimera_error {
     const char *name; /* the tensor, node, op or back end at fault, or NULL */
     size_t needed;    /* bytes, for a size or alignment that was wrong; otherwise 0 */
@@ -248,8 +248,8 @@ typedef struct chimera_blob_info {
     uint32_t ports_hash;
 } chimera_blob_info;
 
-/* Make all the checks of chimera_load_with and chimera_load_subset that need no arena, and touch no
- * model. `options` and `info` may be NULL. CHIMERA_MISSING_OP still fills in `info`, but for
+/* Both check a blob as chimera_load_with and chimera_load_subset do, but need no arena and touch
+ * no model. `options` and `info` may be NULL. CHIMERA_MISSING_OP still fills in `info`, but for
  * `fallback_nodes`. The checksum finds damage; it is no signature. */
 CHIMERA_API chimera_status chimera_verify(const void *blob, size_t blob_size,
                                           const chimera_options *options, chimera_blob_info *info);
@@ -261,9 +261,9 @@ CHIMERA_API chimera_status chimera_verify_subset(const void *blob, size_t blob_s
 /* The value of `compile --metadata KEY=VALUE`. NULL if there is none, or the blob is damaged. */
 CHIMERA_API const char *chimera_metadata(const void *blob, size_t blob_size, const char *key);
 
-/* Runs the graph on inputs that it makes up, and compares what every node writes with the blob's
- * known answer: CHIMERA_OK, CHIMERA_WRONG_ANSWER or CHIMERA_NO_ANSWER. It overwrites all bound
- * buffers, INPUTS TOO, so each must be writable and apart from the others. It resets the state. */
+/* Runs the graph on made-up inputs, and checks what each node writes against the known answer.
+ * Gives CHIMERA_WRONG_ANSWER or CHIMERA_NO_ANSWER, or fails as a run does. It resets the state and
+ * OVERWRITES THE BOUND INPUTS, so each must be writable, overlap no other, and be filled again. */
 CHIMERA_API chimera_status chimera_self_test(chimera *model);
 
 #ifdef __cplusplus
