@@ -83,6 +83,8 @@ chm_source_options chm_source_options_of(chm_cli *cli)
         chm_wrong_call(cli, chm_text(cli->job, "--frontend takes lfcc or a model's file, not '%s'",
                                      options.frontend));
     options.frame_step = chm_flag_count(cli, "--frame-step", CHM_MAX_TENSOR_ELEMENTS);
+    if (options.frame_step && !chm_has_frontend_file(&options))
+        chm_wrong_call(cli, "--frame-step applies to a front end's frames; add --frontend FILE");
     options.chunk = chm_flag_count(cli, "--chunk", CHM_MAX_TENSOR_ELEMENTS);
     options.signature = chm_flag_text(cli, "--signature");
     return options;

@@ -154,8 +154,6 @@ chm_graph *chm_import(chm_job *job, const void *bytes, size_t size, const char *
     frontend_task task = {*options, NULL};
     if (chm_has_frontend_file(options))
         chm_parse_file(job, options->frontend, CHM_MAX_MODEL_BYTES, read_frontend, &task);
-    else if (options->frame_step)
-        chm_fail(job, "--frame-step applies to a front end's frames; add --frontend FILE");
     chm_graph *graph = read_model(job, (chm_bytes){bytes, size}, folder, &task.rest);
     if (task.front)
         graph = chm_join(task.front, graph, &task.rest);

@@ -76,7 +76,7 @@ Test(frontend_flag, mistakes_are_named)
     expect_message("compile " WORDS " --frontend mfcc -o g.chm", 2, "lfcc or a model's file");
     expect_message("compile " WORDS " --frontend none.onnx -o g.chm", 1, "none.onnx");
     expect_message("compile " WORDS " --frontend " PCM " -o g.chm", 1, "pcm.npy: this is neither");
-    expect_message("compile " WORDS " --frame-step 32 -o g.chm", 1, "add --frontend FILE");
+    expect_message("compile " WORDS " --frame-step 32 -o g.chm", 2, "add --frontend FILE");
     expect_message("compile " WORDS " --frontend " FRONTENDS "tf_signal.tflite -o g.chm", 1,
                    "--audio RATE is enough");
     expect_message("compile " WORDS " --frontend " FRONTENDS "signal.tflite -o g.chm", 1,
