@@ -16,6 +16,7 @@ base_sources = files(
   'base/json.c',
   'base/names.c',
   'base/numbers.c',
+  'base/option_values.c',
   'base/path.c',
   'base/redirect.c',
   'base/texts.c',

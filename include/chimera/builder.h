@@ -4,8 +4,8 @@
  * Tensors are known by name, and each is described after those that it reads. Zero each struct and
  * set its `size`. The builder copies what it is given, except a custom op's kernel.
  *
- * A call that fails returns CHIMERA_BUILD_FAILED. If it was one of the four that describe the
- * graph, all later calls fail with the same message, so checking the last is enough. */
+ * A call that fails returns CHIMERA_BUILD_FAILED. If it was one of those under "Describing", all
+ * later calls fail with the same message, so checking the last is enough. */
 #ifndef CHIMERA_BUILDER_H
 #define CHIMERA_BUILDER_H
 
@@ -97,15 +97,13 @@ typedef struct chimera_model_spec {
     size_t byte_count;
     const chimera_link *inputs;  /* all of them */
     const chimera_link *outputs; /* any of its tensors */
-    const char *signature;       /* of a TFLite file; NULL for its first */
 } chimera_model_spec;
 
 CHIMERA_API chimera_status chimera_builder_model(chimera_builder *builder,
                                                  const chimera_model_spec *model);
 
-/* Feeds a tensor back: in each run, `input` holds what `output` held in the run before. It is then
- * no longer among the graph's inputs. `output` need not be among its outputs, nor bound if it is.
- */
+/* Feeds a tensor back: in each run, `input` holds what `output` held in the run before, and is no
+ * longer among the graph's inputs. `output` need not be among its outputs, nor bound if it is. */
 typedef struct chimera_state_spec {
     size_t size;
     const char *output;
@@ -116,6 +114,16 @@ typedef struct chimera_state_spec {
 CHIMERA_API chimera_status chimera_builder_state(chimera_builder *builder,
                                                  const chimera_state_spec *state);
 
+/* Sets an option of `chimera compile` for the calls that follow, with its value as text, such as
+ * "--max-arena" and "64kB". NULL takes it back. Later releases may add to these:
+ *
+ *   --min-snr --weight-bits --max-blob --max-arena --chunk --time-axis --known-answer
+ *   --input-type --output-type --metadata     each call adds one
+ *   --no-names                                its value is ""
+ *   --signature                               for chimera_builder_model */
+CHIMERA_API chimera_status chimera_builder_option(chimera_builder *builder, const char *name,
+                                                  const char *value);
+
 /* ---- Using the description ---- */
 
 /* Runs the float reference on one array for each input, and gives the `count` values of a tensor.
@@ -124,7 +132,7 @@ CHIMERA_API chimera_status chimera_builder_evaluate(chimera_builder *builder,
                                                     const float *const *inputs, const char *output,
                                                     float *values, size_t count);
 
-/* As the options of `chimera compile`; 0 or NULL leaves one out. */
+/* As the options of `chimera compile`; chimera_builder_option sets others. */
 typedef struct chimera_compile_spec {
     size_t size;
     const char *const *outputs; /* ends with NULL */
@@ -135,18 +143,6 @@ typedef struct chimera_compile_spec {
     const char *ranges_path;
     const char *precision; /* NULL for "auto" */
     const char *tune;      /* NULL for this machine */
-    /* Lists of "NAME=TYPE[:SCALE[:ZERO]]" that end with NULL. */
-    const char *const *input_types;
-    const char *const *output_types;
-    double min_snr; /* in dB */
-    uint32_t weight_bits;
-    uint32_t no_names;
-    size_t max_arena; /* bytes */
-    size_t max_blob;
-    size_t chunk;
-    const uint32_t *time_axis;   /* points at its number; NULL finds it */
-    const char *const *metadata; /* "KEY=VALUE", up to a NULL */
-    const char *known_answer;    /* "yes", "no", or NULL for "auto" */
 } chimera_compile_spec;
 
 /* The blob is aligned, and lasts until the next compilation or until the builder is freed. */

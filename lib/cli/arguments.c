@@ -1,8 +1,6 @@
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
+#include "lib/base/option_values.h"
 #include "lib/cli/command.h"
 
 void chm_wrong_call(chm_cli *cli, const char *message)
@@ -118,10 +116,10 @@ size_t chm_flag_count(chm_cli *cli, const char *name, size_t highest)
     const char *text = chm_flag_text(cli, name);
     if (!text)
         return 0;
-    unsigned long long count = strtoull(text, NULL, 10);
-    if (text[strspn(text, "0123456789")] || count < 1 || count > highest)
+    const size_t count = chm_count_in(text, highest);
+    if (count == 0)
         refuse_value(cli, name, chm_text(cli->job, "a whole number from 1 to %zu", highest));
-    return (size_t)count;
+    return count;
 }
 
 double chm_flag_number(chm_cli *cli, const char *name)
@@ -129,27 +127,10 @@ double chm_flag_number(chm_cli *cli, const char *name)
     const char *text = chm_flag_text(cli, name);
     if (!text)
         return 0;
-    char *end;
-    double number = strtod(text, &end);
-    if (*end == '/')
-        number /= strtod(end + 1, &end);
-    if (*end || !isfinite(number) || number <= 0)
+    const double number = chm_number_in(text);
+    if (number == 0)
         refuse_value(cli, name, "a positive number, such as 20, 0.5 or 1/128");
     return number;
-}
-
-double chm_read_size(const char *text)
-{
-    static const char *const units[][3] = {
-        {"", "B", "bytes"}, {"k", "kB", "KiB"}, {"M", "MB", "MiB"}, {"G", "GB", "GiB"}};
-    char *unit;
-    double number = strtod(text, &unit);
-    unit += *unit == ' ';
-    for (int power = 0; power < (int)(sizeof units / sizeof *units); power++)
-        for (size_t i = 0; i < sizeof *units / sizeof **units; i++)
-            if (strcasecmp(unit, units[power][i]) == 0)
-                return ldexp(number, 10 * power);
-    return 0;
 }
 
 size_t chm_flag_bytes(chm_cli *cli, const char *name)
@@ -157,10 +138,10 @@ size_t chm_flag_bytes(chm_cli *cli, const char *name)
     const char *text = chm_flag_text(cli, name);
     if (!text)
         return 0;
-    double bytes = chm_read_size(text);
-    if (!(bytes >= 1 && bytes < (double)SIZE_MAX))
+    const size_t bytes = chm_bytes_in(text);
+    if (bytes == 0)
         refuse_value(cli, name, "a positive size, such as 18000, 256kB or 1.5MB");
-    return (size_t)bytes;
+    return bytes;
 }
 
 int chm_flag_choice(chm_cli *cli, const char *name)

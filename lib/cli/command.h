@@ -85,9 +85,6 @@ double chm_flag_number(chm_cli *cli, const char *name);
 /* Bytes, or kB, MB or GB (also KiB, MiB, GiB) in powers of 1024. */
 size_t chm_flag_bytes(chm_cli *cli, const char *name);
 
-/* The number that such a size spells, whatever its range; 0 if its unit is unknown. */
-double chm_read_size(const char *text);
-
 /* The index of the value among the flag's "a|b|c", or -1 when the flag is absent. */
 int chm_flag_choice(chm_cli *cli, const char *name);
 

@@ -120,6 +120,7 @@ Test(compile, packs_weights_as_asked_and_says_what_it_chose)
     expect_message(BACK_END RANGES "-o no.chm --max-blob 50kB", 1, "the least found");
     expect_message(BACK_END RANGES "-o no.chm --weight-bits 1", 2, "2 to 8");
     expect_message(BACK_END RANGES "-o no.chm --weight-bits 9", 2, "2 to 8");
+    expect_message(BACK_END RANGES "-o no.chm --weight-bits 0", 2, "2 to 8, not '0'");
 }
 
 Test(compile, says_how_accurate_it_is_on_any_number_of_threads)

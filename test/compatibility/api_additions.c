@@ -1,5 +1,7 @@
-/* A program that uses all that the public API has gained since release 1.0.0. Once released, it
- * must keep building and passing as it is. */
+/* A program that uses all that the public API has gained in release 1.1.0. Once released, it
+ * must keep building and passing as it is.
+ *
+ *     api_additions TWO_SIGNATURES.tflite */
 #include <chimera.h>
 #include <chimera/builder.h>
 #include <chimera/resample.h>
@@ -50,6 +52,25 @@ static void describe(chimera_builder *builder)
     OK(chimera_builder_state(builder, &state));
 }
 
+static void set_options(chimera_builder *builder)
+{
+    static const char *const options[][2] = {
+        {"--input-type", "x=int8:1/128"},
+        {"--output-type", "level=int16:1/4096"},
+        {"--min-snr", "30"},
+        {"--weight-bits", "8"},
+        {"--no-names", ""},
+        {"--max-arena", "4096"},
+        {"--max-blob", "64kB"},
+        {"--chunk", "4"},
+        {"--time-axis", "1"},
+        {"--metadata", "version=2.1"},
+        {"--known-answer", "yes"},
+    };
+    for (size_t i = 0; i < sizeof options / sizeof *options; i++)
+        OK(chimera_builder_option(builder, options[i][0], options[i][1]));
+}
+
 static const void *compile(chimera_builder *builder, size_t *size)
 {
     static float samples[SAMPLES * WINDOW];
@@ -61,17 +82,6 @@ static const void *compile(chimera_builder *builder, size_t *size)
         .samples = (const float *[]){samples},
         .sample_count = SAMPLES,
         .tune = "generic",
-        .input_types = (const char *[]){"x=int8:1/128", NULL},
-        .output_types = (const char *[]){"level=int16:1/4096", NULL},
-        .min_snr = 30,
-        .weight_bits = 8,
-        .no_names = 1,
-        .max_arena = sizeof arena,
-        .max_blob = 1 << 16,
-        .chunk = CHUNK,
-        .time_axis = &(uint32_t){1},
-        .metadata = (const char *[]){"version=2.1", NULL},
-        .known_answer = "yes",
     };
     const void *blob = NULL;
     expect(chimera_builder_compile(builder, &spec, &blob, size) == CHIMERA_OK,
@@ -84,7 +94,9 @@ static void ask_about(const void *blob, size_t size)
 {
     chimera_blob_info info = {.size = sizeof info};
     OK(chimera_verify(blob, size, NULL, &info));
-    EXPECT(info.blob_size == size && info.arena_size <= sizeof arena && info.ports_hash != 0);
+    EXPECT(info.blob_size == size && info.arena_size <= sizeof arena);
+    EXPECT(info.ports_hash ==
+           0x91F03CF4); /* deployed firmware compares it with that of an update */
     EXPECT(strcmp(info.tuning, "generic") == 0 && info.fallback_nodes == 0);
     const chimera_op *const none[] = {NULL};
     EXPECT(chimera_verify_subset(blob, size, none, NULL, &info) == CHIMERA_MISSING_OP);
@@ -135,14 +147,50 @@ static void resample(void)
     EXPECT(abs(doubled[made - 1] - 1000) <= 1);
 }
 
-int main(void)
+static void go_without_an_answer(chimera_builder *builder)
 {
+    size_t size = 0;
+    chimera *model;
+    OK(chimera_builder_option(builder, "--known-answer", "no"));
+    OK(chimera_builder_option(builder, "--metadata", NULL));
+    const void *blob = compile(builder, &size);
+    OK(chimera_load(blob, size, arena, sizeof arena, &model));
+    EXPECT(chimera_self_test(model) == CHIMERA_NO_ANSWER);
+    EXPECT(chimera_metadata(blob, size, "version") == NULL);
+}
+
+/* The model's second signature is a sigmoid. */
+static void pick_a_signature(const char *path)
+{
+    const chimera_tensor_spec x = {sizeof x, "x", 2, {1, 4}, 0, NULL};
+    const chimera_model_spec model = {
+        .size = sizeof model,
+        .path = path,
+        .inputs = (chimera_link[]){{"x", "x"}, {NULL, NULL}},
+        .outputs = (chimera_link[]){{"scores", "y"}, {NULL, NULL}},
+    };
+    float zeros[4] = {0}, y[4];
+    chimera_builder *builder = chimera_builder_new();
+    OK(chimera_builder_tensor(builder, &x));
+    OK(chimera_builder_option(builder, "--signature", "classify"));
+    OK(chimera_builder_model(builder, &model));
+    OK(chimera_builder_evaluate(builder, (const float *[]){zeros}, "y", y, 4));
+    EXPECT(y[0] == 0.5F);
+    chimera_builder_free(builder);
+}
+
+int main(int argc, char **argv)
+{
+    EXPECT(argc == 2);
+    pick_a_signature(argv[1]);
     chimera_builder *builder = chimera_builder_new();
     size_t size = 0;
     describe(builder);
+    set_options(builder);
     const void *blob = compile(builder, &size);
     ask_about(blob, size);
     listen(blob, size);
+    go_without_an_answer(builder);
     chimera_builder_free(builder);
     resample();
     return 0;

@@ -1,8 +1,8 @@
 sources = files('released_blobs.c')
 
-# Structs that start with their size have grown since, and it lists their fields without names.
+# It gives every field by position, so a field added to a released struct would make it warn.
 api_version_1 = executable('api_version_1', 'api_version_1.c',
-  c_args: cc.get_supported_arguments('-Wno-missing-field-initializers'),
+  c_args: cc.get_supported_arguments('-Werror=missing-field-initializers'),
   include_directories: public_includes,
   link_with: [compiler, runtime],
   dependencies: libm,
@@ -14,4 +14,4 @@ api_additions = executable('api_additions', 'api_additions.c',
   link_with: [compiler, runtime],
   dependencies: libm,
 )
-test('api additions', api_additions)
+test('api additions', api_additions, args: files('../cases/tflite_two_signatures/model.tflite'))

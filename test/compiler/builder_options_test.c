@@ -1,11 +1,9 @@
 /* The builder's state, compile options and warnings. */
-#include "chimera/builder.h"
 #include "lib/compiler/runner.h"
+#include "test/compiler/builder_fixture.h"
 #include "test/support/support.h"
 
 #include <string.h>
-
-#define NAMES(...) ((const char *[]){__VA_ARGS__, NULL})
 
 enum {
     ROWS = 64,
@@ -14,30 +12,13 @@ enum {
     SAMPLES = 4
 };
 
-static chimera_builder *builder;
 static const float *samples[1];
 
-static void start(void)
-{
-    builder = chimera_builder_new();
-}
+TestSuite(builder_options, .init = start_builder, .fini = stop_builder);
 
-static void stop(void)
+static void set(const char *name, const char *value)
 {
-    chimera_builder_free(builder);
-}
-
-TestSuite(builder_options, .init = start, .fini = stop);
-
-static void expect_ok(chimera_status status)
-{
-    cr_assert_eq(status, CHIMERA_OK, "%s", chimera_builder_error(builder));
-}
-
-static void expect_failure(chimera_status status, const char *words)
-{
-    cr_assert_eq(status, CHIMERA_BUILD_FAILED, "expected: %s", words);
-    cr_assert(strstr(chimera_builder_error(builder), words), "%s", chimera_builder_error(builder));
+    expect_ok(chimera_builder_option(builder, name, value));
 }
 
 static const float *noise(size_t count)
@@ -110,13 +91,12 @@ Test(builder_options, state_lasts_from_run_to_run_and_need_not_be_bound)
     expect_ok(chimera_builder_evaluate(builder, samples, "total", first, 2));
     cr_expect(first[0] == 2 && first[1] == -1);
 
+    set("--input-type", "x=int8:1/4:3");
+    set("--output-type", "y=int16:1/8");
     const char **const outputs[] = {NAMES("y"), NAMES("y", "total")};
     for (size_t k = 0; k < 2; k++) {
         const chm_header *blob =
-            compiled((chimera_compile_spec){.outputs = outputs[k],
-                                            .precision = "fx32",
-                                            .input_types = NAMES("x=int8:1/4:3"),
-                                            .output_types = NAMES("y=int16:1/8")});
+            compiled((chimera_compile_spec){.outputs = outputs[k], .precision = "fx32"});
         chimera *model;
         const int8_t x[2] = {3 + 1, 3 + 4};
         int16_t y[2] = {0};
@@ -138,8 +118,8 @@ Test(builder_options, faulty_state_says_why)
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         describe_layers();
         expect_failure(feed_back(cases[i][0], cases[i][1], NULL), cases[i][2]);
-        stop();
-        start();
+        stop_builder();
+        start_builder();
     }
     describe_layers();
     expect_ok(feed_back("y", "x", NULL));
@@ -160,14 +140,18 @@ Test(builder_options, sizes_are_kept_to)
     chimera_compile_spec spec = {.precision = "int8", .tune = "cortex-m4"};
     const chm_header *plain = compiled(spec);
     cr_expect(has_text(plain, "active"));
-    spec.no_names = 1;
-    spec.max_arena = plain->arena_bytes / 2;
-    spec.max_blob = plain->blob_bytes * 7 / 8;
+    set("--no-names", "");
+    set("--max-arena", chm_text(test_job(), "%ukB", plain->arena_bytes / 2048));
+    set("--max-blob", chm_text(test_job(), "%u", plain->blob_bytes * 7 / 8));
     const chm_header *small = compiled(spec);
     cr_expect_not(has_text(small, "active"));
-    cr_expect_leq(small->arena_bytes, spec.max_arena);
-    cr_expect_leq(small->blob_bytes, spec.max_blob);
-    spec = (chimera_compile_spec){.precision = "int8", .tune = "cortex-m4", .weight_bits = 4};
+    cr_expect_leq(small->arena_bytes, plain->arena_bytes / 2);
+    cr_expect_leq(small->blob_bytes, plain->blob_bytes * 7 / 8);
+    set("--no-names", NULL);
+    set("--max-arena", NULL);
+    set("--max-blob", NULL);
+    cr_expect_arr_eq(compiled(spec), plain, plain->blob_bytes);
+    set("--weight-bits", "4");
     cr_expect_lt(compiled(spec)->blob_bytes, plain->blob_bytes - WIDTH * HIDDEN * 3 / 4);
 }
 
@@ -176,11 +160,13 @@ Test(builder_options, warnings_are_those_of_the_latest_compilation)
     cr_expect_null(chimera_builder_warning(NULL, 0));
     cr_expect_null(chimera_builder_warning(builder, 0));
     describe_layers();
-    compiled((chimera_compile_spec){.precision = "int8", .output_types = NAMES("y=int8:1/128")});
+    set("--output-type", "y=int8:1/128");
+    compiled((chimera_compile_spec){.precision = "int8"});
     cr_assert_not_null(chimera_builder_warning(builder, 0));
     cr_expect(strstr(chimera_builder_warning(builder, 0), "saturate"), "%s",
               chimera_builder_warning(builder, 0));
     cr_expect_null(chimera_builder_warning(builder, 100));
+    set("--output-type", NULL);
     compiled((chimera_compile_spec){.precision = "int8"});
     cr_expect_null(chimera_builder_warning(builder, 0));
 }
@@ -199,7 +185,8 @@ Test(builder_options, min_snr_is_reached)
         expected[i] = exact[i];
     }
     for (int aim = 20; aim <= 60; aim += 40) {
-        const chm_header *blob = compiled((chimera_compile_spec){.min_snr = aim});
+        set("--min-snr", chm_text(test_job(), "%d", aim));
+        const chm_header *blob = compiled((chimera_compile_spec){0});
         chm_runner *runner = chm_runner_new(test_job(), blob, blob->blob_bytes, NULL);
         chm_runner_run(runner, (const double *[]){x});
         chm_runner_output(runner, 0, y);
@@ -216,9 +203,9 @@ Test(builder_options, chunks_give_the_plain_graph_s_rows)
     describe_layers();
     chimera_compile_spec spec = {.precision = "int8"};
     const chm_header *plain = compiled(spec), *chunked;
-    spec.time_axis = &(uint32_t){0};
-    expect_failure(try_compiling(spec, &chunked), "set `chunk`");
-    spec.chunk = CHUNK;
+    set("--time-axis", "0");
+    expect_failure(try_compiling(spec, &chunked), "set --chunk");
+    set("--chunk", chm_text(test_job(), "%d", CHUNK));
     chunked = compiled(spec);
     static double expected[COUNT], actual[COUNT];
     const double *x = random_values(COUNT, -1, 1);
@@ -238,39 +225,50 @@ Test(builder_options, a_blob_carries_metadata_and_its_known_answer_as_asked)
 {
     describe_layers();
     const chm_header *blob = NULL;
+    set("--metadata", "version=1=2");
     for (int answers = 0; answers < 2; answers++) {
-        blob = compiled((chimera_compile_spec){.precision = "int8",
-                                               .metadata = NAMES("version=1=2"),
-                                               .known_answer = answers ? NULL : "no"});
+        set("--known-answer", answers ? NULL : "no");
+        blob = compiled((chimera_compile_spec){.precision = "int8"});
         chm_runner *runner = chm_runner_new(test_job(), blob, blob->blob_bytes, NULL);
         cr_expect_eq(chimera_self_test(runner->model) == CHIMERA_OK, answers);
     }
     cr_expect_str_eq(chimera_metadata(blob, blob->blob_bytes, "version"), "1=2");
-    expect_failure(try_compiling((chimera_compile_spec){.metadata = NAMES("a")}, &blob),
-                   "KEY=VALUE");
-    expect_failure(try_compiling((chimera_compile_spec){.metadata = NAMES("a=1", "a=2")}, &blob),
-                   "twice");
 }
 
-Test(builder_options, faulty_options_say_why)
+Test(builder_options, a_faulty_option_says_why_and_lasts)
 {
+    static const char *const cases[][3] = {
+        {"--weight-bits", "1", "2 to 8, not '1'"},    {"--weight-bits", "9", "2 to 8, not '9'"},
+        {"--min-snr", "nan", "positive number"},      {"--max-arena", "3 pints", "positive size"},
+        {"--chunk", "", "--chunk takes 1 to"},        {"--time-axis", "8", "--time-axis takes"},
+        {"--known-answer", "maybe", "auto|yes|no"},   {"--no-names", "no", "an empty text"},
+        {"max-arena", NULL, "no option 'max-arena'"}, {NULL, "1", "no option ''"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        expect_failure(chimera_builder_option(builder, cases[i][0], cases[i][1]), cases[i][2]);
+        expect_failure(chimera_builder_option(builder, "--chunk", "4"), cases[i][2]);
+        stop_builder();
+        start_builder();
+    }
+    cr_expect_eq(chimera_builder_option(NULL, "--chunk", "4"), CHIMERA_BUILD_FAILED);
+}
+
+Test(builder_options, options_that_do_not_suit_fail_the_compilation)
+{
+    static const char *const cases[][3] = {{"--min-snr", "9", "precision auto"},
+                                           {"--input-type", "x", "no such input"},
+                                           {"--metadata", "a", "KEY=VALUE"},
+                                           {"--metadata", "a=1", "twice"}};
     describe_layers();
     const chm_header *blob;
-    expect_failure(try_compiling((chimera_compile_spec){.weight_bits = 9}, &blob), "2 to 8");
-    expect_failure(try_compiling((chimera_compile_spec){.min_snr = NAN}, &blob), "positive");
-    expect_failure(try_compiling((chimera_compile_spec){.min_snr = 9, .precision = "int8"}, &blob),
-                   "auto");
-    expect_failure(try_compiling((chimera_compile_spec){.input_types = NAMES("x")}, &blob),
-                   "no such input");
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        set(cases[i][0], cases[i][1]);
+        set(cases[i][0], cases[i][1]);
+        expect_failure(try_compiling((chimera_compile_spec){.precision = "int8"}, &blob),
+                       cases[i][2]);
+        set(cases[i][0], NULL);
+    }
     expect_failure(try_compiling((chimera_compile_spec){.size = 16}, &blob), "`size`");
-}
-
-Test(builder_options, a_released_struct_ends_before_the_newer_fields)
-{
-    describe_layers();
-    compiled((chimera_compile_spec){.size = offsetof(chimera_compile_spec, input_types),
-                                    .precision = "int8",
-                                    .weight_bits = 99});
 }
 
 /* Its signatures are encode, a tanh, and classify, a sigmoid. */
@@ -280,10 +278,11 @@ Test(builder_options, a_model_gives_the_signature_asked_for)
     matrix("x", 1, 4, NULL);
     float found[2][4];
     for (size_t i = 0; i < 2; i++) {
-        chimera_model_spec spec = {
-            sizeof spec, SOURCE_ROOT "/test/cases/tflite_two_signatures/model.tflite",
-            .inputs = (chimera_link[]){{"x", "x"}, {0}},
-            .outputs = (chimera_link[]){{"scores", names[i]}, {0}}, .signature = names[i]};
+        chimera_model_spec spec = {sizeof spec,
+                                   SOURCE_ROOT "/test/cases/tflite_two_signatures/model.tflite",
+                                   .inputs = (chimera_link[]){{"x", "x"}, {0}},
+                                   .outputs = (chimera_link[]){{"scores", names[i]}, {0}}};
+        set("--signature", names[i]);
         expect_ok(chimera_builder_model(builder, &spec));
         expect_ok(chimera_builder_evaluate(builder, (const float *[]){(float[4]){0}}, names[i],
                                            found[i], 4));

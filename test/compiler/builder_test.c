@@ -1,44 +1,31 @@
-#include "chimera/builder.h"
 #include "lib/compiler/runner.h"
+#include "test/compiler/builder_fixture.h"
 #include "test/support/support.h"
 
 #include <math.h>
 #include <string.h>
 
-#define NAMES(...) ((const char *[]){__VA_ARGS__, NULL})
 #define BACK_END SOURCE_ROOT "/graphs/asvspoof/asvspoof_backend.onnx"
 
-static chimera_builder *builder;
 static const float x[6] = {1, -2, 3, 0.5F, 4, -1};
 static const float *const inputs[] = {x};
 
 static void start(void)
 {
-    builder = chimera_builder_new();
+    start_builder();
     chimera_tensor_spec input = {sizeof input, "x", .rank = 2, .shape = {2, 3}};
     chimera_tensor_spec constant = {sizeof constant, "k", 1, {3}, .values = (float[]){2, 4, -1}};
     cr_assert_eq(chimera_builder_tensor(builder, &input), CHIMERA_OK);
     cr_assert_eq(chimera_builder_tensor(builder, &constant), CHIMERA_OK);
 }
 
-static void stop(void)
-{
-    chimera_builder_free(builder);
-}
-
-TestSuite(builder, .init = start, .fini = stop);
-
-static void expect_ok(chimera_status status)
-{
-    cr_assert_eq(status, CHIMERA_OK, "%s", chimera_builder_error(builder));
-}
+TestSuite(builder, .init = start, .fini = stop_builder);
 
 /* Starts afresh, since most failures last. */
-static void expect_failure(chimera_status status, const char *words)
+static void expect_refusal(chimera_status status, const char *words)
 {
-    cr_assert_eq(status, CHIMERA_BUILD_FAILED, "expected: %s", words);
-    cr_assert(strstr(chimera_builder_error(builder), words), "%s", chimera_builder_error(builder));
-    stop();
+    expect_failure(status, words);
+    stop_builder();
     start();
 }
 
@@ -226,44 +213,44 @@ Test(builder, a_model_behind_lfcc_equals_the_front_end_option)
 
 Test(builder, a_faulty_description_says_why)
 {
-    expect_failure(op("conv", NAMES("x"), "y", 0, NULL), "there are: abs add");
-    expect_failure(op("add", NAMES("x"), "y", 0, NULL), "takes 2 inputs");
-    expect_failure(op("abs", NAMES("z"), "y", 0, NULL), "no tensor called 'z'");
-    expect_failure(op("abs", NAMES("x"), "k", 0, NULL), "already a tensor called 'k'");
-    expect_failure(op("abs", NAMES("x"), NULL, 0, NULL), "needs a name");
-    expect_failure(op("abs", NULL, "y", 0, NULL), "no inputs");
-    expect_failure(op(NULL, NAMES("x"), "y", 0, NULL), "either");
-    expect_failure(op("sum", NAMES("x"), "y", 0, NULL), "takes 1 arguments");
-    expect_failure(op("sum", NAMES("x"), "y", 1, (double[]){0.5}), "whole number");
-    expect_failure(op("sum", NAMES("x"), "y", 1, (double[]){2}), "axis");
-    expect_failure(op("transpose", NAMES("x"), "y", 2, (double[]){1, 1}), "the op for 'y'");
-    expect_failure(op("reshape", NAMES("x"), "y", 1, (double[]){7}), "the op for 'y'");
-    expect_failure(op("slice", NAMES("x"), "y", 3, (double[]){1, 2, 2}), "the op for 'y'");
-    expect_failure(op("lfcc", NAMES("x"), "y", 6, (double[]){3, 1, 110, 9, 2, 0}), "prime factors");
-    expect_failure(custom_op((chimera_custom_spec){.size = sizeof flip}, NAMES("x")),
+    expect_refusal(op("conv", NAMES("x"), "y", 0, NULL), "there are: abs add");
+    expect_refusal(op("add", NAMES("x"), "y", 0, NULL), "takes 2 inputs");
+    expect_refusal(op("abs", NAMES("z"), "y", 0, NULL), "no tensor called 'z'");
+    expect_refusal(op("abs", NAMES("x"), "k", 0, NULL), "already a tensor called 'k'");
+    expect_refusal(op("abs", NAMES("x"), NULL, 0, NULL), "needs a name");
+    expect_refusal(op("abs", NULL, "y", 0, NULL), "no inputs");
+    expect_refusal(op(NULL, NAMES("x"), "y", 0, NULL), "either");
+    expect_refusal(op("sum", NAMES("x"), "y", 0, NULL), "takes 1 arguments");
+    expect_refusal(op("sum", NAMES("x"), "y", 1, (double[]){0.5}), "whole number");
+    expect_refusal(op("sum", NAMES("x"), "y", 1, (double[]){2}), "axis");
+    expect_refusal(op("transpose", NAMES("x"), "y", 2, (double[]){1, 1}), "the op for 'y'");
+    expect_refusal(op("reshape", NAMES("x"), "y", 1, (double[]){7}), "the op for 'y'");
+    expect_refusal(op("slice", NAMES("x"), "y", 3, (double[]){1, 2, 2}), "the op for 'y'");
+    expect_refusal(op("lfcc", NAMES("x"), "y", 6, (double[]){3, 1, 110, 9, 2, 0}), "prime factors");
+    expect_refusal(custom_op((chimera_custom_spec){.size = sizeof flip}, NAMES("x")),
                    "`reference`");
-    expect_failure(custom_op(flip, NAMES("x", "x", "x", "x", "x")), "at most 4");
-    expect_failure(chimera_builder_op(builder, &(chimera_op_spec){0}), "`size`");
-    expect_failure(chimera_builder_tensor(builder, NULL), "chimera_tensor_spec");
-    expect_failure(model("absent.onnx", (chimera_link){0}, (chimera_link){"a", "b"}),
+    expect_refusal(custom_op(flip, NAMES("x", "x", "x", "x", "x")), "at most 4");
+    expect_refusal(chimera_builder_op(builder, &(chimera_op_spec){0}), "`size`");
+    expect_refusal(chimera_builder_tensor(builder, NULL), "chimera_tensor_spec");
+    expect_refusal(model("absent.onnx", (chimera_link){0}, (chimera_link){"a", "b"}),
                    "absent.onnx");
-    expect_failure(model(BACK_END, (chimera_link){0}, (chimera_link){"logit", "y"}),
+    expect_refusal(model(BACK_END, (chimera_link){0}, (chimera_link){"logit", "y"}),
                    "nothing feeds");
-    expect_failure(model(BACK_END, (chimera_link){"features", "x"}, (chimera_link){"logit", "y"}),
+    expect_refusal(model(BACK_END, (chimera_link){"features", "x"}, (chimera_link){"logit", "y"}),
                    "2x3");
 }
 
 Test(builder, a_faulty_use_says_why)
 {
     float y[6];
-    expect_failure(chimera_builder_evaluate(builder, inputs, "x", y, 5), "exactly 6");
-    expect_failure(chimera_builder_evaluate(builder, NULL, "x", y, 6), "input 'x'");
-    expect_failure(chimera_builder_evaluate(builder, (const float *[]){(float[6]){NAN}}, "x", y, 6),
+    expect_refusal(chimera_builder_evaluate(builder, inputs, "x", y, 5), "exactly 6");
+    expect_refusal(chimera_builder_evaluate(builder, NULL, "x", y, 6), "input 'x'");
+    expect_refusal(chimera_builder_evaluate(builder, (const float *[]){(float[6]){NAN}}, "x", y, 6),
                    "not a finite number");
-    expect_failure(compile(NULL, NULL), "no outputs");
-    expect_failure(compile(NAMES("x"), "int4"), "auto int8 fx32");
+    expect_refusal(compile(NULL, NULL), "no outputs");
+    expect_refusal(compile(NAMES("x"), "int4"), "auto int8 fx32");
     expect_ok(custom_op(flip, NAMES("x")));
-    expect_failure(compile(NAMES("flipped"), NULL), "flip op");
+    expect_refusal(compile(NAMES("flipped"), NULL), "flip op");
 }
 
 Test(builder, only_a_failed_description_lasts)
@@ -272,7 +259,7 @@ Test(builder, only_a_failed_description_lasts)
     expect_ok(op("abs", NAMES("x"), "y", 0, NULL));
     cr_assert_str_empty(chimera_builder_error(builder));
     cr_assert_eq(op("abs", NAMES("lost"), "z", 0, NULL), CHIMERA_BUILD_FAILED);
-    expect_failure(compile(NAMES("y"), NULL), "'lost'");
+    expect_refusal(compile(NAMES("y"), NULL), "'lost'");
     cr_assert_eq(chimera_builder_op(NULL, NULL), CHIMERA_BUILD_FAILED);
     cr_assert(strstr(chimera_builder_error(NULL), "memory"));
 }
@@ -285,5 +272,5 @@ Test(builder, a_later_release_may_lengthen_a_struct)
     } longer = {{.size = sizeof longer, .name = "a"}, 0};
     expect_ok(chimera_builder_tensor(builder, &longer.spec));
     longer.more = 1;
-    expect_failure(chimera_builder_tensor(builder, &longer.spec), "later release");
+    expect_refusal(chimera_builder_tensor(builder, &longer.spec), "later release");
 }

@@ -1,5 +1,6 @@
 sources = files(
   'accuracy_test.c',
+  'builder_fixture.c',
   'builder_options_test.c',
   'builder_test.c',
   'chunk_test.c',

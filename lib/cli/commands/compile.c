@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "lib/base/option_values.h"
 #include "lib/base/redirect.h"
 #include "lib/cli/columns.h"
 #include "lib/cli/commands/commands.h"
@@ -21,18 +22,19 @@
 static chm_texts metadata_of(chm_cli *cli)
 {
     const chm_texts entries = chm_flag_texts(cli, "--metadata");
-    for (size_t i = 0; i < entries.count; i++) {
-        const char *entry = entries.items[i];
-        const size_t length = strcspn(entry, "=");
-        if (length == 0 || !entry[length])
-            chm_wrong_call(
-                cli, chm_text(cli->job, "--metadata takes the form KEY=VALUE, not '%s'", entry));
-        for (size_t k = 0; k < i; k++)
-            if (strncmp(entries.items[k], entry, length + 1) == 0)
-                chm_wrong_call(cli, chm_text(cli->job, "--metadata gives '%.*s' twice; keep one",
-                                             (int)length, entry));
-    }
+    const char *fault = chm_metadata_fault(cli->job, entries);
+    if (fault)
+        chm_wrong_call(cli, fault);
     return entries;
+}
+
+static uint32_t weight_bits_of(chm_cli *cli)
+{
+    const char *text = chm_flag_text(cli, "--weight-bits");
+    const size_t bits = text ? chm_count_in(text, 8) : 0;
+    if (text && bits < 2)
+        chm_wrong_call(cli, chm_text(cli->job, "--weight-bits takes 2 to 8, not '%s'", text));
+    return (uint32_t)bits;
 }
 
 static chm_compile_options options_of(chm_cli *cli)
@@ -45,9 +47,7 @@ static chm_compile_options options_of(chm_cli *cli)
     options.min_snr = chm_flag_number(cli, "--min-snr");
     options.max_arena = chm_flag_bytes(cli, "--max-arena");
     options.max_blob = chm_flag_bytes(cli, "--max-blob");
-    options.weight_bits = (uint32_t)chm_flag_count(cli, "--weight-bits", UINT32_MAX);
-    if (options.weight_bits == 1 || options.weight_bits > 8)
-        chm_wrong_call(cli, "--weight-bits takes 2 to 8");
+    options.weight_bits = weight_bits_of(cli);
     options.has_time_axis = chm_has_flag(cli, "--time-axis");
     options.time_axis = options.has_time_axis ? (size_t)chm_flag_choice(cli, "--time-axis") : 0;
     if (options.has_time_axis && !chm_has_flag(cli, "--chunk"))

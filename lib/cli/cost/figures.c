@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/base/option_values.h"
 #include "lib/cli/columns.h"
 #include "lib/cost/hardware.h"
 

@@ -110,6 +110,11 @@ chimera_status chimera_builder_state(chimera_builder *builder, const chimera_sta
     return describe(builder, chm_describe_state, state);
 }
 
+chimera_status chimera_builder_option(chimera_builder *builder, const char *name, const char *value)
+{
+    return describe(builder, chm_describe_option, &(chm_option_text){name, value});
+}
+
 /* ---- Using the description ---- */
 
 static chm_graph *graph_with_outputs(chimera_builder *builder, const char *const *outputs)
@@ -195,8 +200,7 @@ static void compile(chimera_builder *builder, const void *argument)
     const compilation *c = argument;
     chm_job *job = builder->call;
     chimera_compile_spec spec;
-    chm_read_grown_spec(job, &spec, sizeof spec, offsetof(chimera_compile_spec, input_types),
-                        c->spec, "chimera_compile_spec");
+    chm_read_spec(job, &spec, sizeof spec, c->spec, "chimera_compile_spec");
     if (!c->blob || !c->blob_size)
         chm_fail(job, "give somewhere to put the blob and its size");
     chm_graph *graph = graph_with_outputs(builder, spec.outputs);

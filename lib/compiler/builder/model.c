@@ -23,7 +23,7 @@ static chm_graph *import_model(const chimera_builder *builder, const chimera_mod
         chm_fail(job, "a model needs at least one link in `outputs`");
     chm_source_options options = {.shapes = {chm_alloc(job, inputs, sizeof(char *)), 0},
                                   .outputs = {chm_alloc(job, outputs, sizeof(char *)), outputs},
-                                  .signature = spec->signature};
+                                  .signature = builder->signature};
     for (size_t i = 0; i < inputs; i++) {
         const chm_shape *shape = &chm_named_tensor(builder, spec->inputs[i].outer)->shape;
         if (shape->rank)
@@ -58,8 +58,7 @@ static void link_input(chimera_builder *builder, const chm_port *port, const chi
 void chm_describe_model(chimera_builder *builder, const void *given)
 {
     chimera_model_spec spec;
-    chm_read_grown_spec(builder->job, &spec, sizeof spec, offsetof(chimera_model_spec, signature),
-                        given, "chimera_model_spec");
+    chm_read_spec(builder->job, &spec, sizeof spec, given, "chimera_model_spec");
     chm_graph *graph = builder->graph, *model = import_model(builder, &spec);
     for (size_t i = 0; i < model->warnings.count; i++)
         chm_append_text(builder->job, &graph->warnings, model->warnings.items[i]);

@@ -1,8 +1,104 @@
-/* From a chimera_compile_spec to the compiler's options. */
+/* The compiler's options, from those set by name and a chimera_compile_spec. */
+#include "lib/base/option_values.h"
 #include "lib/compiler/builder/builder.h"
 #include "lib/compiler/ranges_file.h"
 
 #include <string.h>
+
+/* ---- By name. Each reader gives the default for a NULL value. ---- */
+
+static void need_value(chm_job *job, chm_option_text option, bool sound, const char *form)
+{
+    if (option.value && !sound)
+        chm_fail(job, "%s takes %s, not '%s'", option.name, form, option.value);
+}
+
+static size_t place_of(chm_job *job, chm_option_text option, const char *choices)
+{
+    const int place = option.value ? chm_word_index(option.value, choices) : 0;
+    need_value(job, option, place >= 0, choices);
+    return (size_t)place;
+}
+
+static size_t count_of(chm_job *job, chm_option_text option, size_t lowest, size_t highest)
+{
+    const size_t count = option.value ? chm_count_in(option.value, highest) : 0;
+    need_value(job, option, count >= lowest, chm_text(job, "%zu to %zu", lowest, highest));
+    return count;
+}
+
+static double number_of(chm_job *job, chm_option_text option)
+{
+    const double number = option.value ? chm_number_in(option.value) : 0;
+    need_value(job, option, number > 0, "a positive number");
+    return number;
+}
+
+static size_t bytes_of(chm_job *job, chm_option_text option)
+{
+    const size_t bytes = option.value ? chm_bytes_in(option.value) : 0;
+    need_value(job, option, bytes > 0, "a positive size, such as 18000 or 256kB");
+    return bytes;
+}
+
+static bool switch_of(chm_job *job, chm_option_text option)
+{
+    need_value(job, option, option.value && !*option.value, "an empty text");
+    return option.value != NULL;
+}
+
+static void add_or_clear(chm_job *job, chm_option_text option, chm_texts *list)
+{
+    if (option.value)
+        chm_append_text(job, list, option.value);
+    else
+        *list = (chm_texts){0};
+}
+
+static bool is_option(chm_option_text option, const char *name)
+{
+    return strcmp(option.name, name) == 0;
+}
+
+void chm_describe_option(chimera_builder *builder, const void *given)
+{
+    chm_job *job = builder->job;
+    chm_compile_options *set = &builder->options;
+    chm_option_text option = *(const chm_option_text *)given;
+    option.name = option.name ? option.name : "";
+    option.value = option.value ? chm_text(job, "%s", option.value) : NULL;
+    if (is_option(option, "--min-snr")) {
+        set->min_snr = number_of(job, option);
+    } else if (is_option(option, "--weight-bits")) {
+        set->weight_bits = (uint32_t)count_of(job, option, 2, 8);
+    } else if (is_option(option, "--max-blob")) {
+        set->max_blob = bytes_of(job, option);
+    } else if (is_option(option, "--max-arena")) {
+        set->max_arena = bytes_of(job, option);
+    } else if (is_option(option, "--chunk")) {
+        set->source.chunk = count_of(job, option, 1, CHM_MAX_TENSOR_ELEMENTS);
+    } else if (is_option(option, "--time-axis")) {
+        set->time_axis = place_of(job, option, "0|1|2|3|4|5|6|7");
+        set->has_time_axis = option.value != NULL;
+    } else if (is_option(option, "--known-answer")) {
+        set->known_answer = (chm_answer_choice)place_of(job, option, "auto|yes|no");
+    } else if (is_option(option, "--input-type")) {
+        add_or_clear(job, option, &set->source.input_types);
+    } else if (is_option(option, "--output-type")) {
+        add_or_clear(job, option, &set->source.output_types);
+    } else if (is_option(option, "--metadata")) {
+        add_or_clear(job, option, &set->metadata);
+    } else if (is_option(option, "--no-names")) {
+        set->no_names = switch_of(job, option);
+    } else if (is_option(option, "--signature")) {
+        builder->signature = option.value;
+    } else {
+        chm_fail(job, "the builder has no option '%s'; chimera/builder.h lists those that it has",
+                 option.name);
+    }
+}
+
+/* ---- From a spec ---- */
 
 /* The place of `word` among `choices`; NULL picks the first. */
 static int choice(chm_job *job, const char *word, const char *choices)
@@ -21,20 +117,6 @@ static chm_texts listed(const char *const *items)
     return texts;
 }
 
-static chm_texts checked_metadata(chm_job *job, chm_texts entries)
-{
-    for (size_t i = 0; i < entries.count; i++) {
-        const char *entry = entries.items[i];
-        const size_t length = strcspn(entry, "=");
-        if (length == 0 || !entry[length])
-            chm_fail(job, "`metadata` takes the form KEY=VALUE, not '%s'", entry);
-        for (size_t k = 0; k < i; k++)
-            if (strncmp(entries.items[k], entry, length + 1) == 0)
-                chm_fail(job, "`metadata` gives '%.*s' twice; keep one", (int)length, entry);
-    }
-    return entries;
-}
-
 /* Marks the outputs that are fed back, and returns them as the blob records them. */
 static chm_texts mark_fed_back(const chimera_builder *builder, chm_graph *graph)
 {
@@ -49,40 +131,27 @@ static chm_texts mark_fed_back(const chimera_builder *builder, chm_graph *graph)
     return states;
 }
 
-static void check_limits(chm_job *job, const chimera_compile_spec *spec, chm_precision precision)
+static void check_together(chm_job *job, const chm_compile_options *options, size_t sample_count)
 {
-    if (spec->weight_bits == 1 || spec->weight_bits > 8)
-        chm_fail(job, "`weight_bits` takes 2 to 8, not %u", (unsigned)spec->weight_bits);
-    if (spec->time_axis && !spec->chunk)
-        chm_fail(job, "`time_axis` applies to a chunked graph; set `chunk`");
-    if (!isfinite(spec->min_snr) || spec->min_snr < 0)
-        chm_fail(job, "`min_snr` takes a positive number, not %g", spec->min_snr);
-    if (spec->min_snr != 0 && (precision != CHM_PRECISION_AUTO || spec->sample_count == 0))
-        chm_fail(job, "`min_snr` needs the precision auto, and `samples` to measure on");
+    const char *fault = chm_metadata_fault(job, options->metadata);
+    if (fault)
+        chm_fail(job, "%s", fault);
+    if (options->has_time_axis && !options->source.chunk)
+        chm_fail(job, "--time-axis applies to a chunked graph; set --chunk");
+    if (options->min_snr != 0 && (options->precision != CHM_PRECISION_AUTO || sample_count == 0))
+        chm_fail(job, "--min-snr needs the precision auto, and `samples` to measure on");
 }
 
 chm_compile_options chm_options_of_spec(const chimera_builder *builder,
                                         const chimera_compile_spec *spec, chm_graph *graph)
 {
     chm_job *job = graph->job;
-    chm_compile_options options = {
-        .precision = (chm_precision)choice(job, spec->precision, "auto int8 fx32"),
-        .tune = (chm_tune)choice(job, spec->tune, chm_text(job, "host|%s", chm_target_names)),
-        .min_snr = spec->min_snr,
-        .max_arena = spec->max_arena,
-        .max_blob = spec->max_blob,
-        .weight_bits = spec->weight_bits,
-        .no_names = spec->no_names != 0,
-        .has_time_axis = spec->time_axis != NULL,
-        .time_axis = spec->time_axis ? *spec->time_axis : 0,
-        .metadata = checked_metadata(job, listed(spec->metadata)),
-        .known_answer = (chm_answer_choice)choice(job, spec->known_answer, "auto yes no"),
-        .labels = listed(spec->labels),
-        .source = {.states = mark_fed_back(builder, graph),
-                   .input_types = listed(spec->input_types),
-                   .output_types = listed(spec->output_types),
-                   .chunk = spec->chunk}};
-    check_limits(job, spec, options.precision);
+    chm_compile_options options = builder->options;
+    options.precision = (chm_precision)choice(job, spec->precision, "auto int8 fx32");
+    options.tune = (chm_tune)choice(job, spec->tune, chm_text(job, "host|%s", chm_target_names));
+    options.labels = listed(spec->labels);
+    options.source.states = mark_fed_back(builder, graph);
+    check_together(job, &options, spec->sample_count);
     if (spec->ranges_path)
         options.ranges = chm_read_ranges(job, spec->ranges_path);
     chm_apply_port_types(graph, &options.source);

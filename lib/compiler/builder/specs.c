@@ -4,8 +4,7 @@
 
 #include <string.h>
 
-void chm_read_grown_spec(chm_job *job, void *spec, size_t size, size_t released, const void *given,
-                         const char *type)
+void chm_read_spec(chm_job *job, void *spec, size_t size, const void *given, const char *type)
 {
     enum {
         LARGEST_SPEC = 1024
@@ -13,18 +12,12 @@ void chm_read_grown_spec(chm_job *job, void *spec, size_t size, size_t released,
     size_t given_size = 0;
     if (given)
         memcpy(&given_size, given, sizeof given_size);
-    if (!given || given_size < released || given_size > LARGEST_SPEC)
+    if (!given || given_size < size || given_size > LARGEST_SPEC)
         chm_fail(job, "give a %s whose `size` is set to its sizeof", type);
     for (size_t i = size; i < given_size; i++)
         if (((const uint8_t *)given)[i])
             chm_fail(job, "a %s uses fields of a later release than " CHIMERA_VERSION, type);
-    memset(spec, 0, size);
-    memcpy(spec, given, given_size < size ? given_size : size);
-}
-
-void chm_read_spec(chm_job *job, void *spec, size_t size, const void *given, const char *type)
-{
-    chm_read_grown_spec(job, spec, size, size, given, type);
+    memcpy(spec, given, size);
 }
 
 void chm_copy_floats(chm_job *job, double *to, const float *from, size_t count, const char *name)
