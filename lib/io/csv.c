@@ -142,7 +142,7 @@ bool chm_csv_ends_empty(const chm_csv *csv)
            memchr(csv->row_end, csv->delimiter, (size_t)(csv->at - csv->row_end));
 }
 
-char *chm_csv_text(chm_job *job, chm_csv_cell cell)
+static char *cell_text(chm_job *job, chm_csv_cell cell)
 {
     char *text = chm_alloc(job, cell.length + 1, 1);
     size_t length = 0;
@@ -157,6 +157,6 @@ chm_texts chm_csv_cells(chm_job *job, chm_csv row)
 {
     chm_texts cells = {0};
     for (chm_csv_cell cell; chm_csv_next_cell(&row, &cell);)
-        chm_append_text(job, &cells, chm_csv_text(job, cell));
+        chm_append_text(job, &cells, cell_text(job, cell));
     return cells;
 }

@@ -36,10 +36,7 @@ bool chm_csv_next_cell(chm_csv *csv, chm_csv_cell *cell);
 /* Whether the row's last cells are empty, and so go unread. */
 bool chm_csv_ends_empty(const chm_csv *csv);
 
-/* A copy, with doubled quotes made single. */
-char *chm_csv_text(chm_job *job, chm_csv_cell cell);
-
-/* The texts of a row's remaining cells. */
+/* The texts of a row's remaining cells, with doubled quotes made single. */
 chm_texts chm_csv_cells(chm_job *job, chm_csv row);
 
 #endif
