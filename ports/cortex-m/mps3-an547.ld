@@ -1,9 +1,10 @@
-/* Arm's MPS3 with a Cortex-M55. Blobs outgrow its code memory, so constants go to the QSPI flash. */
+/* Arm's MPS3 with a Cortex-M55. Blobs outgrow its code memory, so constants go to the QSPI flash.
+ * RAM is its DDR4. */
 MEMORY
 {
     CODE (rx) : ORIGIN = 0x00000000, LENGTH = 512K
     CONSTANTS (r) : ORIGIN = 0x28000000, LENGTH = 8M
-    RAM (rw) : ORIGIN = 0x21000000, LENGTH = 4M
+    RAM (rw) : ORIGIN = 0x60000000, LENGTH = 16M
 }
 
 board_coprocessor_access = 0xE000ED88;

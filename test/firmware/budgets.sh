@@ -16,9 +16,9 @@ declare -A most_per_mac=([waveformer]=2.0 [asvspoof]=2.0 [kws]=1.5 [vww]=1.65 [r
 declare -A most_m55_per_mac=([kws]=0.38 [vww]=0.42 [resnet8]=0.20)
 
 # On the Cortex-M4: a quarter more than waveformer takes.
-declare -A most_instructions=([waveformer_small]=553000000)
+declare -A most_instructions=([waveformer_small]=537000000)
 
-# With 32-bit NEON: a third of what the DSP kernels take there, at commit 7469b08.
+# With 32-bit NEON: a third of what the DSP kernels took there at commit 7469b08.
 declare -A most_neon32_instructions=([waveformer]=146300000 [asvspoof]=120700000 [resnet8]=4845000)
 
 # On AArch64: the share of NEON's instructions that dot products take, and i8mm's share of theirs.
@@ -45,8 +45,8 @@ declare -A most_blob=([waveformer_small]=917504)
 most_example_flash=1048576
 most_example_ram=262144
 
-# On the Cortex-M4: what --max-arena may multiply instructions and the blob by.
-most_strip_instructions=1.25
+# On the Cortex-M4: what --max-arena may multiply instructions or MACs by, and the blob.
+most_strip_work=1.25
 most_strip_blob=1.1
 
 # On the Cortex-M4, with --chunk: a run's share of the instructions over its share of the MACs, and
@@ -56,7 +56,7 @@ declare -A most_chunk_ram=([asvspoof]=229376)
 
 # On the Cortex-M4: the code of lib/runtime, and all that a model links.
 most_runtime_code=8192
-declare -A most_code=([kws]=24576)
+declare -A most_code=([kws]=23824)
 
 # On any microcontroller.
 most_stack=2048

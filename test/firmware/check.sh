@@ -34,6 +34,10 @@ value() {
     awk -v name="$1" '$1 == name { print $2; found = 1 } END { exit !found }' <<<"$2"
 }
 
+ratio() {
+    awk "BEGIN { printf \"%.3f\", $1 / $2 }"
+}
+
 check_kernels() {
     local output
     output=$(emulate "$programs/kernels" --trials "$1") || fault "the kernel harness"
@@ -86,6 +90,15 @@ expect_lean() {
     [[ -z $found ]] || fault "$1 links $found"
 }
 
+# expect_no_own_helpers MAP: libgcc counts as the model's code, so only the library may call it.
+expect_no_own_helpers() {
+    local found
+    found=$(awk '/^Discarded input sections/ { exit }
+        /^[^ ]/ { helper = /libgcc\.a/ }
+        helper && /^ / && !/lib(chimera|gcc)\.a/ { print $NF }' "$1" | xargs)
+    [[ -z $found ]] || fault "the test program's own code links $found"
+}
+
 # run MODEL COMMAND...: leaves the output in `result`, and compares the hash with the host's.
 run() {
     local wanted
@@ -115,7 +128,7 @@ check_linux_model() {
     run "$1" emulate "$programs/$1"
     instructions=$(value kilo_instructions "$result")000
     row "$1" "$(value backend "$result") ${4:-}" "$(value hash "$result")" "$instructions" \
-        "$(awk "BEGIN { printf \"%.3f\", $instructions / $(figure "$1" executed_macs) }")"
+        "$(ratio "$instructions" "$(figure "$1" executed_macs)")"
     [[ $(value backend "$result") == "$2" ]] || fault "$1 does not run on $2"
     at_most "$1's instructions on $2" "$instructions" "$3"
 }
@@ -158,6 +171,8 @@ check_estimates() {
 check_bare_metal_model() {
     local model=$1 result slice=-
     expect_lean "$programs/$model"
+    # Thumb-1 needs a helper for any division or long product, as the runtime does there too.
+    [[ $target == cortex-m0plus ]] || expect_no_own_helpers "$programs/$model.map"
     local stack=0 bytes
     if [[ -v cmsis_nn[$target] ]]; then
         run "$model" emulate "$programs/$model" --slices
@@ -174,8 +189,8 @@ check_bare_metal_model() {
     arena=$(value arena "$result")
     memory=$((arena + $(value bound "$result")))
     code=$(linked_bytes "$programs/$model.map" 'libchimera\\.a|libgcc\\.a|mem(cpy|set|move)')
-    per_mac=$(awk "BEGIN { printf \"%.3f\", $instructions / $(figure "$model" executed_macs) }")
-    per_source_mac=$(awk "BEGIN { printf \"%.3f\", $instructions / $(figure "$model" macs) }")
+    per_mac=$(ratio "$instructions" "$(figure "$model" executed_macs)")
+    per_source_mac=$(ratio "$instructions" "$(figure "$model" macs)")
     row "$model" "$(value backend "$result")" "$(value hash "$result")" "$instructions" "$per_mac" \
         "$per_source_mac" "$(wc -c <"$programs/$model.chm")" "$code" $memory "$arena" "$stack" "$slice"
 
@@ -205,18 +220,27 @@ check_runtime_code() {
     at_most "the runtime's code" "$bytes" $most_runtime_code
 }
 
-# check_strips MODEL: its blob for a smaller arena, against the plain one.
+# check_strips MODEL: its blob for a smaller arena, against the plain one. The input is noise for a
+# model that has no samples.
 check_strips() {
-    local plain=$programs/$1.chm strips=$programs/$1-strips.chm result before time size
-    run "$1" emulate "$programs/run_blob" "$plain"
-    before=$result
-    run "$1" emulate "$programs/run_blob" "$strips"
-    time=$(awk "BEGIN { printf \"%.3f\", \
-        $(value kilo_instructions "$result") / $(value kilo_instructions "$before") }")
-    size=$(awk "BEGIN { printf \"%.3f\", $(wc -c <"$strips") / $(wc -c <"$plain") }")
-    echo "$1 in strips: an arena of $(value arena "$result"), $time of the instructions," \
-        "$size of the blob"
-    at_most "$1's share of instructions in strips" "$time" $most_strip_instructions
+    local plain=$programs/$1.chm strips=$programs/$1-strips.chm input=() host before after
+    [[ ! -f $expected/$1.input ]] || input=(--input "$expected/$1.input")
+    host=$("$BUILD/test/firmware/run_blob" "$plain" "${input[@]}")
+    before=$(emulate "$programs/run_blob" "$plain" "${input[@]}") || fail "$1 failed: $before"
+    after=$(emulate "$programs/run_blob" "$strips" "${input[@]}") || fail "$1 failed: $after"
+    [[ $(value hash "$before") == "$(value hash "$host")" ]] ||
+        fault "$1 does not give the host's hash"
+    [[ $(value hash "$after") == "$(value hash "$host")" ]] ||
+        fault "$1 in strips does not give the host's hash"
+
+    local time macs size
+    time=$(ratio "$(value kilo_instructions "$after")" "$(value kilo_instructions "$before")")
+    macs=$(ratio "$(figure "$1-strips" executed_macs)" "$(figure "$1" executed_macs)")
+    size=$(ratio "$(wc -c <"$strips")" "$(wc -c <"$plain")")
+    echo "$1 in strips: an arena of $(value arena "$after") for $(value arena "$before")," \
+        "$time of the instructions, $macs of the MACs, $size of the blob"
+    at_most "$1's share of instructions in strips" "$time" $most_strip_work
+    at_most "$1's share of MACs in strips" "$macs" $most_strip_work
     at_most "$1's share of the blob in strips" "$size" $most_strip_blob
 }
 
@@ -230,10 +254,8 @@ check_chunks() {
     result=$(emulate "$programs/run_blob" "$blob" --input "$signal")
     [[ $(value hash "$result") == "$(value hash "$("$BUILD/test/firmware/run_blob" "$blob" --input "$signal")")" ]] ||
         fault "$1 in chunks does not give the host's hash"
-    macs=$(awk "BEGIN { printf \"%.3f\", \
-        $(figure "$1-chunks" executed_macs) / $(figure "$1-window" executed_macs) }")
-    time=$(awk "BEGIN { printf \"%.3f\", \
-        $(value kilo_instructions "$result") / $(value kilo_instructions "$whole") }")
+    macs=$(ratio "$(figure "$1-chunks" executed_macs)" "$(figure "$1-window" executed_macs)")
+    time=$(ratio "$(value kilo_instructions "$result")" "$(value kilo_instructions "$whole")")
     bytes=$(($(value arena "$result") + $(value bound "$result") + $(value run_stack "$result")))
     echo "$1 in chunks: $macs of the MACs, $time of the instructions ($(value kilo_instructions "$result")000), $bytes bytes of RAM"
     at_most "$1's share of instructions in chunks" "$time" "$most_chunk_overhead * $macs"
@@ -332,8 +354,8 @@ if [[ $target == cortex-m4 ]]; then
     check_runtime_code
     check_example
     check_keywords
-    for model in "${models[@]}"; do
-        [[ ! -f $programs/$model-strips.chm ]] || check_strips "$model"
+    for blob in "$programs"/*-strips.chm; do
+        check_strips "$(basename "$blob" -strips.chm)"
     done
     for blob in "$programs"/*-chunks.chm; do
         check_chunks "$(basename "$blob" -chunks.chm)"

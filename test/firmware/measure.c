@@ -127,6 +127,15 @@ static uint32_t hash_bytes(uint32_t hash, const uint8_t *bytes, size_t size)
     return hash;
 }
 
+/* To the nearest, for a count under 4 * 10^12. By long division, since libgcc's routine for 64 bits
+ * would be counted as the model's code. */
+static uint32_t thousands(uint64_t count)
+{
+    count += 500;
+    uint32_t high = (uint32_t)(count >> 16), low = (uint32_t)count & 0xFFFF;
+    return (high / 1000 << 16) + (high % 1000 << 16 | low) / 1000;
+}
+
 /* Prints the greatest instructions and stack of any sample, and one hash of all their outputs. */
 static bool run(session *s, const chimera_tensor *input, const uint8_t *samples, size_t count)
 {
@@ -148,7 +157,7 @@ static bool run(session *s, const chimera_tensor *input, const uint8_t *samples,
         hash = hash_bytes(hash, s->outputs, s->output_bytes);
     }
     board_printf("backend %s\nkilo_instructions %u\nrun_stack %u\nhash %x\n",
-                 chimera_backend(s->model), (uint32_t)((most + 500) / 1000), (uint32_t)stack, hash);
+                 chimera_backend(s->model), thousands(most), (uint32_t)stack, hash);
     if (s->options.hook)
         board_printf("longest_slice %u\n", s->longest_slice);
     return true;

@@ -16,7 +16,8 @@ typedef struct graph {
  *   --backend NAME  instead of the best
  *   --input FILE    the first input's bytes, for one sample or several; otherwise it is noise
  *   --slices        run with a hook, and print the instructions of the longest slice
- *   --nodes         the same, and each node's instructions too */
+ *   --nodes         the same, and each node's instructions too
+ *   --whole-nodes   first print each node's instructions with no hook */
 int measure(const graph *g, int argc, char **argv);
 
 #endif

@@ -18,17 +18,7 @@ if get_option('reference_data') != ''
   endforeach
 endif
 
-# The same models in smaller arenas, for run_blob on the Cortex-M4.
-small_arenas = {'asvspoof': '64kB', 'kws': '11kB', 'resnet8': '22kB', 'vww': '20kB'}
-
 foreach name, source : models
-  if name in small_arenas and meson.get_external_property('tune', '') == 'cortex-m4'
-    images += custom_target(name + ' in strips',
-      output: name + '-strips.chm',
-      command: [compile_blob, source, '-o', '@OUTPUT@', '--max-arena', small_arenas[name]],
-      build_by_default: false,
-    )
-  endif
   emitted = custom_target(name + ' as C',
     output: [name + '.chm', name + '.c', name + '.h'],
     command: [compile_blob, source, '-o', '@OUTPUT0@', '--emit-c', '@OUTDIR@'],
@@ -41,6 +31,27 @@ foreach name, source : models
   )
 endforeach
 
+on_m4 = meson.get_external_property('tune', '') == 'cortex-m4'
+
+# Models in smaller arenas, for run_blob on the Cortex-M4.
+small_arenas = {'asvspoof': '64kB', 'waveformer': '144kB'}
+model_sources = models
+if get_option('reference_data') != ''
+  small_arenas += {'kws': '11kB', 'mobilenet_v2': '224kB', 'resnet8': '22kB', 'vww': '20kB'}
+  model_sources += {'mobilenet_v2': get_option('reference_data') / 'large/mobilenet_v2_uint8.tflite'}
+endif
+foreach name, limit : on_m4 ? small_arenas : {}
+  forms = {f'@name@-strips.chm': ['--max-arena', limit]}
+  forms += name in models ? {} : {f'@name@.chm': []}
+  foreach blob, flags : forms
+    images += custom_target(blob,
+      output: blob,
+      command: [compile_blob, model_sources[name], '-o', '@OUTPUT@', flags],
+      build_by_default: false,
+    )
+  endforeach
+endforeach
+
 # Models of live signals, plain and in chunks, likewise.
 live = {'asvspoof': [asvspoof_source, '7680']}
 foreach name, chunk : {'causal_gru': '8', 'motion_cnn': '16'}
@@ -49,7 +60,7 @@ endforeach
 if get_option('reference_data') != ''
   live += {'kws': [[models['kws'], '--frontend', files('../streams/mfcc.onnx'), '--audio', '16000'], '1280']}
 endif
-foreach name, model : meson.get_external_property('tune', '') == 'cortex-m4' ? live : {}
+foreach name, model : on_m4 ? live : {}
   foreach form, flags : {'window': [], 'chunks': ['--chunk', model[1]]}
     images += custom_target(f'@name@-@form@.chm',
       output: f'@name@-@form@.chm',

@@ -3,7 +3,8 @@
 #include "ports/board.h"
 #include "test/firmware/measure.h"
 
-static _Alignas(64) uint8_t memory[4000 << 10];
+/* MobileNetV2's blob, arena and input take 4.8 MB. */
+static _Alignas(64) uint8_t memory[5 << 20];
 
 int main(int argc, char **argv)
 {
