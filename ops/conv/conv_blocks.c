@@ -147,7 +147,19 @@ CHM_OWN_FRAME void chm_run_filters(const chm_conv_plan *plan, const chm_conv_par
             correct_sets(corrected, &block, plan->kernels);
 #endif
         size_t channel = part->group * p->filters + first;
-        for (uint32_t pixel = 0; pixel < part->pixels; pixel += room) {
+        uint32_t pixel = 0;
+#if CHM_X86
+        if (plan->kernels->sweep_products) {
+            take_turn(&block, call, part, 0);
+            block.pixels = part->pixels;
+            block.input = windows->data;
+            block.starts = windows->starts;
+            block.output = (int8_t *)call->data[CHM_CONV_OUTPUT] +
+                           (part->pixel * block.output_pitch + channel) * block.output_size;
+            pixel = plan->kernels->sweep_products(&block, windows->apart);
+        }
+#endif
+        for (; pixel < part->pixels; pixel += room) {
 #if CHM_X86
             if (windows->starts && part->pixels - pixel <= room + CHM_STRAY_PIXELS)
                 room += CHM_STRAY_PIXELS;

@@ -134,6 +134,9 @@ typedef struct chm_conv_kernels {
     const struct chm_winograd_kernels *winograd_4x4;
     /* `slide` and `finish` at once, for any number of pixels. False if it declines the block. */
     bool (*sweep)(const chm_block *block);
+    /* Likewise `multiply`, the maxima of a chm_pooled_kernel, and `finish`. Returns how many of the
+     * first pixels it did. */
+    uint32_t (*sweep_products)(const chm_block *block, const size_t apart[2]);
 #endif
 } chm_conv_kernels;
 

@@ -5,7 +5,7 @@
 #include "ops/conv/conv_kernels.h"
 
 void chm_copy_runs_avx512(const chm_runs *runs);
-void chm_multiply_maxout_avx512(const chm_block *block, const size_t apart[2]);
+uint32_t chm_sweep_products_avx512(const chm_block *block, const size_t apart[2]);
 void chm_slide_3x3_avx512(const chm_block *block);
 bool chm_sweep_avx512(const chm_block *block);
 void chm_finish_avx512(const chm_block *block);

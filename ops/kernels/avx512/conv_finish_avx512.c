@@ -2,66 +2,13 @@
 #include "ops/kernels/avx512/conv_avx512.h"
 
 #if CHM_X86
-#include "ops/kernels/avx512/avx512.h"
+#include "ops/kernels/avx512/conv_rounding_avx512.h"
 
-/* For shifts of 32 or more, where the result lies in the product's high half. */
-typedef enum conv_rounding_avx512 {
-    ROUND_PRODUCT,
-    ROUND_TIES_AWAY,
-    ROUND_LAST /* the native rule, for shifts past 32: keeps one more bit until it is in 16 */
-} conv_rounding_avx512;
-
-/* For 16 channels. */
-typedef struct conv_factors_avx512 {
-    __m512i multiplier[2];
-    __m512i half[2]; /* added to the product */
-    __m512i shift;
-} conv_factors_avx512;
-
-CHM_AVX512_CODE CHM_INLINE __m512i load_shifts_avx512(const chm_block *block, size_t channel)
-{
-    __m128i shifts = _mm_loadu_si128((const __m128i *)(block->shifts + channel));
-    return _mm512_cvtepu8_epi32(shifts) & _mm512_set1_epi32(63);
-}
-
-CHM_AVX512_CODE CHM_INLINE __m512i parity_avx512(__m512i x, int odd)
-{
-    return odd ? _mm512_srli_epi64(x, 32) : _mm512_maskz_mov_epi32(0x5555, x);
-}
-
-CHM_AVX512_CODE CHM_INLINE conv_factors_avx512 small_factors_avx512(const chm_block *block,
-                                                                    size_t channel,
-                                                                    conv_rounding_avx512 rounding)
-{
-    __m512i multiplier = _mm512_loadu_si512(block->multipliers + channel);
-    __m512i shift = _mm512_sub_epi32(load_shifts_avx512(block, channel),
-                                     _mm512_set1_epi32(32 + (rounding == ROUND_LAST)));
-    __m512i first_rounding = _mm512_set1_epi64(block->params->tflite ? 1 << 30 : 0);
-    conv_factors_avx512 f = {.multiplier = {multiplier, parity_avx512(multiplier, 1)},
-                             .shift = shift};
-    for (int odd = 0; odd < 2; odd++)
-        f.half[odd] = _mm512_sllv_epi64(_mm512_set1_epi64(1LL << 31), parity_avx512(shift, odd)) |
-                      first_rounding;
-    return f;
-}
-
-/* TFLite's second rounding takes ties away from zero, which is 2^31 less for a negative product. */
 CHM_AVX512_CODE CHM_INLINE __m512i rescale_small_avx512(const __m512i *at,
                                                         const conv_factors_avx512 *f,
                                                         conv_rounding_avx512 rounding)
 {
-    __m512i sums[2] = {*at, chm_avx512_load_odd_words(at)};
-    const __m512i highs =
-        _mm512_setr_epi32(1, 17, 3, 19, 5, 21, 7, 23, 9, 25, 11, 27, 13, 29, 15, 31);
-    __m512i rounded[2];
-    for (int odd = 0; odd < 2; odd++) {
-        __m512i product = _mm512_mul_epi32(sums[odd], f->multiplier[odd]);
-        rounded[odd] = rounding == ROUND_LAST ? product : _mm512_add_epi64(product, f->half[odd]);
-        if (rounding == ROUND_TIES_AWAY)
-            rounded[odd] = _mm512_mask_sub_epi64(rounded[odd], _mm512_movepi64_mask(product),
-                                                 rounded[odd], _mm512_set1_epi64(1LL << 31));
-    }
-    return _mm512_srav_epi32(_mm512_permutex2var_epi32(rounded[0], highs, rounded[1]), f->shift);
+    return rescale_words_avx512(*at, chm_avx512_load_odd_words(at), f, rounding);
 }
 
 /* Each of `count` rows is `vectors` vectors of sums, and gives the int8 results under `mask`. */
@@ -70,23 +17,12 @@ CHM_AVX512_CODE CHM_INLINE void finish_rows(const chm_block *block, const conv_f
                                             const __m512i *sums, size_t count, int8_t *out,
                                             size_t pitch, __mmask64 mask)
 {
-    const chm_conv_params *p = block->params;
-    const __m512i order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
-    bool last = rounding == ROUND_LAST, clamps = p->low > INT8_MIN || p->high < INT8_MAX;
-    __m512i zero = _mm512_set1_epi16((short)(last ? 2 * p->output_zero + 1 : p->output_zero));
-    __m512i low = _mm512_set1_epi8((char)p->low), high = _mm512_set1_epi8((char)p->high);
+    const conv_bytes_avx512 rule = byte_rule_avx512(block->params, rounding);
     for (size_t row = 0; row < count; row++, sums += vectors) {
         __m512i v[4];
         for (size_t i = 0; i < 4; i++)
             v[i] = i < vectors ? rescale_small_avx512(sums + i, &f[i], rounding) : v[i - vectors];
-        for (size_t i = 0; i < 2; i++) {
-            v[i] = _mm512_adds_epi16(_mm512_packs_epi32(v[2 * i], v[2 * i + 1]), zero);
-            v[i] = last ? _mm512_srai_epi16(v[i], 1) : v[i];
-        }
-        __m512i bytes = _mm512_packs_epi16(v[0], v[1]);
-        if (clamps)
-            bytes = _mm512_min_epi8(_mm512_max_epi8(bytes, low), high);
-        _mm512_mask_storeu_epi8(out + row * pitch, mask, _mm512_permutexvar_epi32(order, bytes));
+        _mm512_mask_storeu_epi8(out + row * pitch, mask, pack_bytes_avx512(v, &rule, rounding));
     }
 }
 
@@ -198,9 +134,7 @@ CHM_AVX512_CODE CHM_INLINE void finish_any_avx512(const chm_block *given, size_t
 
 CHM_AVX512_CODE void chm_finish_avx512(const chm_block *block)
 {
-    __mmask64 used = ~0ULL >> (64 - block->channels);
-    __m512i shifts = _mm512_maskz_loadu_epi8(used, block->shifts);
-    bool small = _mm512_test_epi8_mask(shifts, _mm512_set1_epi8(32)) == used;
+    bool small = has_small_factors_avx512(block);
     if (small && block->output_size == 2 && !block->params->tflite) {
         size_t channel = 0;
         for (; channel + 16 < block->channels; channel += 32)
@@ -214,10 +148,9 @@ CHM_AVX512_CODE void chm_finish_avx512(const chm_block *block)
             else
                 finish_any_avx512(block, channel, false);
         }
-    } else if (chm_ties_matter(block->params)) {
+    } else if (byte_rounding_avx512(block) == ROUND_TIES_AWAY) {
         finish_bytes_rounding_avx512(block, ROUND_TIES_AWAY);
-    } else if (!block->params->tflite &&
-               _mm512_test_epi8_mask(shifts, _mm512_set1_epi8(31)) == used) {
+    } else if (byte_rounding_avx512(block) == ROUND_LAST) {
         finish_bytes_rounding_avx512(block, ROUND_LAST);
     } else {
         finish_bytes_rounding_avx512(block, ROUND_PRODUCT);
