@@ -7,7 +7,7 @@
  *     values   [quad][padded_size][4]
  *     sums     [16][padded_size]
  *
- * Each half of the tile has a list of the quads to which it gives some weight. */
+ * After the weights, each quad has a mask of the places that give it some. */
 #include "ops/attention/attention_kernels.h"
 
 #if CHM_X86
@@ -106,30 +106,41 @@ CHM_AVX512_CODE static void rotate_runs(chm_head_rows rows, int16_t *rotated)
 
 /* Up to 32 elements, from `d`, of each row. */
 CHM_AVX512_CODE CHM_INLINE void rotate_columns_avx512(chm_head_rows rows, int16_t *rotated,
-                                                      size_t d, __mmask32 live, __mmask32 written)
+                                                      size_t d, __mmask32 live, __mmask32 written,
+                                                      bool turns)
 {
     size_t depth = rows.size + (rows.size & 1);
+#pragma GCC unroll 2
     for (size_t row = 0; row < rows.count; row++) {
         __m512i x = attention_widen_avx512(&rows, row * rows.stride + d, live);
-        if (rows.rope)
+        if (turns)
             x = attention_blend_avx512(&rows, row, d, live, x, _mm512_rol_epi32(x, 16));
         _mm512_mask_storeu_epi16(rotated + row * depth + d, written, x);
     }
 }
 
-CHM_AVX512_CODE void chm_rotate_avx512(const chm_head_rows *given, int16_t *rotated)
+CHM_AVX512_CODE CHM_INLINE void rotate_rows_avx512(chm_head_rows rows, int16_t *rotated,
+                                                   bool is_int16, bool turns)
 {
-    const chm_head_rows rows = *given;
-    if (rows.rope && rows.span > 1) {
-        rotate_runs(rows, rotated);
-        return;
-    }
     size_t d = 0, rest = rows.size % 32;
+    rows.is_int16 = is_int16;
     for (; d + 32 <= rows.size; d += 32)
-        rotate_columns_avx512(rows, rotated, d, UINT32_MAX, UINT32_MAX);
+        rotate_columns_avx512(rows, rotated, d, UINT32_MAX, UINT32_MAX, turns);
     if (rest)
         rotate_columns_avx512(rows, rotated, d, (__mmask32)chm_avx512_first(rest),
-                              (__mmask32)chm_avx512_first(rest + rest % 2));
+                              (__mmask32)chm_avx512_first(rest + rest % 2), turns);
+}
+
+CHM_AVX512_CODE void chm_rotate_avx512(const chm_head_rows *rows, int16_t *rotated)
+{
+    if (rows->rope && rows->span > 1)
+        rotate_runs(*rows, rotated);
+    else if (rows->is_int16)
+        rotate_rows_avx512(*rows, rotated, true, rows->rope != NULL);
+    else if (rows->rope)
+        rotate_rows_avx512(*rows, rotated, false, true);
+    else
+        rotate_rows_avx512(*rows, rotated, false, false);
 }
 
 /* `count` pairs, up to 16, of four rows. */
@@ -192,7 +203,7 @@ CHM_AVX512_CODE CHM_INLINE void score_quads_avx512(spread_queries *s, const int1
                                                    size_t depth, int32_t *scores, size_t quads,
                                                    size_t vectors)
 {
-    chm_avx512_sums sums[5][4];
+    chm_avx512_sums sums[6][4];
     for (size_t j = 0; j < quads; j++)
         for (size_t v = 0; v < vectors; v++)
             sums[j][v] = (chm_avx512_sums){0};
@@ -228,6 +239,9 @@ CHM_AVX512_CODE CHM_INLINE void score_vectors_avx512(spread_queries *s, chm_tile
     size_t depth = tile.depth, left = tile.padded_keys / 4;
     const int16_t *keys = tile.keys + 8 * s->first;
     int32_t *scores = tile.scores;
+    /* Sixes leave no quads that are too few to keep the multipliers busy. */
+    for (; left >= 6 && left % 5; left -= 6, keys += 24 * depth, scores += (size_t)6 * QUAD_SCORES)
+        score_quads_avx512(s, keys, depth, scores, 6, vectors);
     for (; left >= 5; left -= 5, keys += 20 * depth, scores += (size_t)5 * QUAD_SCORES)
         score_quads_avx512(s, keys, depth, scores, 5, vectors);
     for (; left >= 2; left -= 2, keys += 8 * depth, scores += (size_t)2 * QUAD_SCORES)
@@ -297,11 +311,15 @@ CHM_AVX512_CODE static void attention_score_avx512(const chm_tile *tile)
 
 /* ---- Weights ---- */
 
-/* How many quads a half keeps, then the first key of each. */
-static inline uint32_t *quad_list_avx512(const chm_tile *tile, size_t half)
+static inline uint16_t *quad_masks_avx512(const chm_tile *tile)
 {
-    return (uint32_t *)(tile->weights + tile->padded_keys * CHM_TILE) +
-           half * (1 + tile->padded_keys / 4);
+    return (uint16_t *)(tile->weights + tile->padded_keys * CHM_TILE);
+}
+
+/* Otherwise no result depends on P. */
+static inline bool totals_matter(const chm_attention_params *p)
+{
+    return !p->levels || p->value_zero;
 }
 
 /* The e of half a tile's quad: each 128 bits has four of one query, and four of the query four
@@ -375,7 +393,8 @@ CHM_AVX512_CODE CHM_INLINE void find_ratios_avx512(const chm_tile *tile, __m512i
             _mm512_add_epi32(places, _mm512_set1_epi32(HALF_TILE_AVX512 * half)), r);
 }
 
-CHM_AVX512_CODE CHM_INLINE void weigh_halves_avx512(const chm_tile *tile, size_t halves)
+CHM_AVX512_CODE CHM_INLINE void weigh_halves_avx512(const chm_tile *tile, size_t halves,
+                                                    bool totalled)
 {
     __m512i ratios[2] = {0}, levels[2] = {0};
     for (size_t half = 0; half < halves; half++)
@@ -384,8 +403,7 @@ CHM_AVX512_CODE CHM_INLINE void weigh_halves_avx512(const chm_tile *tile, size_t
     const __m512i top_level = _mm512_set1_epi8((char)tile->params->top_level);
     const int32_t *e = tile->scores;
     uint8_t *weights = tile->weights;
-    uint32_t *lists[2] = {quad_list_avx512(tile, 0), quad_list_avx512(tile, 1)};
-    size_t kept[2] = {0, 0};
+    uint16_t *masks = quad_masks_avx512(tile);
     chm_avx512_sums totals = {0};
     for (size_t j = 0, keys = tile->padded_keys; j < keys; j += 4, e += QUAD_SCORES) {
         for (size_t half = 0; half < halves; half++)
@@ -393,16 +411,11 @@ CHM_AVX512_CODE CHM_INLINE void weigh_halves_avx512(const chm_tile *tile, size_t
                 _mm512_mulhi_epu16(_mm512_loadu_si512(e + 32 * half), ratios[half]),
                 _mm512_set1_epi16(1 << 9));
         __m512i p = _mm512_min_epu8(_mm512_packus_epi16(levels[0], levels[1]), top_level);
-        totals = (chm_avx512_sums)_mm512_dpbusd_epi32((__m512i)totals, p, _mm512_set1_epi8(1));
+        if (totalled)
+            totals = (chm_avx512_sums)_mm512_dpbusd_epi32((__m512i)totals, p, _mm512_set1_epi8(1));
         _mm512_storeu_si512(weights + j * CHM_TILE, p);
-        uint32_t some = _mm512_test_epi32_mask(p, p);
-        for (size_t half = 0; half < halves; half++) {
-            lists[half][1 + kept[half]] = (uint32_t)j;
-            kept[half] += (some & 0x3333U << 2 * half) != 0;
-        }
+        *masks++ = _mm512_test_epi32_mask(p, p);
     }
-    for (size_t half = 0; half < halves; half++)
-        lists[half][0] = (uint32_t)kept[half];
     _mm512_storeu_si512(tile->totals, swap_places_avx512((__m512i)totals));
 }
 
@@ -410,10 +423,12 @@ CHM_AVX512_CODE static void attention_weigh_avx512(const chm_tile *tile)
 {
     if (tile->adjusts)
         reorder_scores_avx512(tile, false);
-    if (tile->count > HALF_TILE_AVX512)
-        weigh_halves_avx512(tile, 2);
+    if (tile->count <= HALF_TILE_AVX512)
+        weigh_halves_avx512(tile, 1, true);
+    else if (totals_matter(tile->params))
+        weigh_halves_avx512(tile, 2, true);
     else
-        weigh_halves_avx512(tile, 1);
+        weigh_halves_avx512(tile, 2, false);
 }
 
 /* ---- Values ---- */
@@ -454,30 +469,46 @@ CHM_AVX512_CODE static void attention_pack_values_avx512(const chm_tile *tile, c
     }
 }
 
+/* Of up to 64 quads, those to which a half gives some weight. */
+CHM_AVX512_CODE CHM_INLINE uint64_t weighted_quads_avx512(const uint16_t *masks, size_t count,
+                                                          size_t half)
+{
+    const __m512i places = _mm512_set1_epi16((short)(0x3333 << 2 * half));
+    uint64_t live = chm_avx512_first(count);
+    uint64_t low = _mm512_test_epi16_mask(_mm512_maskz_loadu_epi16((__mmask32)live, masks), places);
+    if (count <= 32)
+        return low;
+    return low | (uint64_t)_mm512_test_epi16_mask(
+                     _mm512_maskz_loadu_epi16((__mmask32)(live >> 32), masks + 32), places)
+                     << 32;
+}
+
 /* `vectors` x 16 sums for each query of a half. */
 CHM_AVX512_CODE CHM_INLINE void mix_half_avx512(const chm_tile *tile, size_t half, size_t d,
                                                 size_t vectors)
 {
-    const uint32_t *list = quad_list_avx512(tile, half);
+    const uint16_t *masks = quad_masks_avx512(tile);
     const uint8_t *weights = tile->weights + 8 * half;
     const int8_t *values = tile->values + 4 * d;
     size_t size = tile->padded_size;
     chm_avx512_sums sums[HALF_TILE_AVX512][2];
     for (size_t i = 0; i < HALF_TILE_AVX512; i++)
         sums[i][0] = sums[i][1] = (chm_avx512_sums){0};
-    for (size_t left = list[0]; left; left--) {
-        size_t key = *++list;
-        const uint8_t *quads = weights + key * CHM_TILE;
-        const int8_t *row = values + key * size;
-        __m512i w[2];
-        for (size_t v = 0; v < vectors; v++)
-            w[v] = _mm512_loadu_si512(row + 64 * v);
-        for (size_t i = 0; i < HALF_TILE_AVX512; i++) {
-            __m512i p = broadcast_word_avx512(quads + (i % 4 * 16 + i / 4 * 4));
+    for (size_t first = 0, quads = tile->padded_keys / 4; first < quads; first += 64)
+        for (uint64_t left = weighted_quads_avx512(masks + first, quads - first, half); left;
+             left &= left - 1) {
+            size_t key = 4 * (first + (size_t)__builtin_ctzll(left));
+            const uint8_t *places = weights + key * CHM_TILE;
+            const int8_t *row = values + key * size;
+            __m512i w[2];
             for (size_t v = 0; v < vectors; v++)
-                sums[i][v] = (chm_avx512_sums)_mm512_dpbusd_epi32((__m512i)sums[i][v], p, w[v]);
+                w[v] = _mm512_loadu_si512(row + 64 * v);
+            for (size_t i = 0; i < HALF_TILE_AVX512; i++) {
+                __m512i p = broadcast_word_avx512(places + (i % 4 * 16 + i / 4 * 4));
+                for (size_t v = 0; v < vectors; v++)
+                    sums[i][v] = (chm_avx512_sums)_mm512_dpbusd_epi32((__m512i)sums[i][v], p, w[v]);
+            }
         }
-    }
     int32_t *to = tile->scores + HALF_TILE_AVX512 * half * size + d;
     for (size_t i = 0; i < HALF_TILE_AVX512; i++, to += size)
         for (size_t v = 0; v < vectors; v++)
@@ -503,19 +534,23 @@ typedef struct output_stage {
     __m512i up;
 } output_stage;
 
-CHM_AVX512_CODE CHM_INLINE __m512i result(const output_stage *s, const int32_t *sums)
+/* With a shift of 32, the results are the products' high words. */
+CHM_AVX512_CODE CHM_INLINE __m512i result(const output_stage *s, const int32_t *sums, bool high)
 {
     __m512i x = _mm512_loadu_si512(sums);
     __m512i even = _mm512_add_epi64(_mm512_mul_epi32(x, s->multiplier), s->offset);
     __m512i odd = _mm512_add_epi64(_mm512_mul_epi32(chm_avx512_load_odd_words(sums), s->multiplier),
                                    s->offset);
+    if (high)
+        return chm_avx512_high_words(even, odd);
     return _mm512_mask_blend_epi32(0xAAAA, _mm512_srlv_epi64(even, s->down),
                                    _mm512_sllv_epi64(odd, s->up));
 }
 
-CHM_AVX512_CODE static void attention_finish_avx512(const chm_tile *tile,
-                                                    const int32_t *multipliers, void *y,
-                                                    uint32_t stride, bool is_int16)
+CHM_AVX512_CODE CHM_INLINE void finish_queries_avx512(const chm_tile *tile,
+                                                      const int32_t *multipliers, void *y,
+                                                      uint32_t stride, bool is_int16, bool high,
+                                                      bool alike)
 {
     const chm_attention_params *p = tile->params;
     const __m512i halves = _mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7);
@@ -524,17 +559,21 @@ CHM_AVX512_CODE static void attention_finish_avx512(const chm_tile *tile,
     size_t size = p->heads.value_size, padded = tile->padded_size, count = tile->count;
     uint64_t offset = (2 * (uint64_t)p->output_zero + 1) << (p->output.shift - 1);
     uint64_t zero = (uint64_t)p->value_zero;
-    output_stage stage = {.down = _mm512_set1_epi64(p->output.shift),
+    output_stage stage = {.multiplier = _mm512_set1_epi32(multipliers[0]),
+                          .offset = _mm512_set1_epi64((int64_t)offset),
+                          .down = _mm512_set1_epi64(p->output.shift),
                           .up = _mm512_set1_epi64(32 - p->output.shift)};
     for (size_t d = 0; d < size; d += 32) {
         __mmask32 live = (__mmask32)chm_avx512_first(size - d);
         size_t second = d + 16 < size ? d + 16 : d;
         for (size_t i = 0; i < count; i++) {
-            uint64_t excess = zero * (uint64_t)totals[i] * (uint64_t)multipliers[i];
-            stage.multiplier = _mm512_set1_epi32(multipliers[i]);
-            stage.offset = _mm512_set1_epi64((int64_t)(offset - excess));
-            __m512i x = _mm512_packs_epi32(result(&stage, sums + i * padded + d),
-                                           result(&stage, sums + i * padded + second));
+            if (!alike) {
+                uint64_t excess = zero * (uint64_t)totals[i] * (uint64_t)multipliers[i];
+                stage.multiplier = _mm512_set1_epi32(multipliers[i]);
+                stage.offset = _mm512_set1_epi64((int64_t)(offset - excess));
+            }
+            __m512i x = _mm512_packs_epi32(result(&stage, sums + i * padded + d, high),
+                                           result(&stage, sums + i * padded + second, high));
             if (is_int16) {
                 x = _mm512_permutexvar_epi64(halves, x);
                 _mm512_mask_storeu_epi16((int16_t *)y + i * stride + d, live, x);
@@ -545,6 +584,18 @@ CHM_AVX512_CODE static void attention_finish_avx512(const chm_tile *tile,
             }
         }
     }
+}
+
+CHM_AVX512_CODE static void attention_finish_avx512(const chm_tile *tile,
+                                                    const int32_t *multipliers, void *y,
+                                                    uint32_t stride, bool is_int16)
+{
+    if (tile->params->output.shift < 32)
+        finish_queries_avx512(tile, multipliers, y, stride, is_int16, false, false);
+    else if (totals_matter(tile->params))
+        finish_queries_avx512(tile, multipliers, y, stride, is_int16, true, false);
+    else
+        finish_queries_avx512(tile, multipliers, y, stride, is_int16, true, true);
 }
 
 const chm_attention_kernels chm_attention_avx512 = {

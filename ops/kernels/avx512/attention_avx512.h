@@ -53,7 +53,7 @@ CHM_AVX512_CODE CHM_INLINE __m512i attention_exponentials_avx512(__m512i u)
     return _mm512_mulhrs_epi16(_mm512_sub_epi16(_mm512_set1_epi16(-CHM_EXP_0), y), power);
 }
 
-void chm_rotate_avx512(const chm_head_rows *given, int16_t *rotated);
+void chm_rotate_avx512(const chm_head_rows *rows, int16_t *rotated);
 void chm_multiply_panels_avx512(const chm_panel_product *product);
 void chm_multiply_byte_panels_avx512(const chm_panel_product *product, bool a_is_signed);
 

@@ -246,6 +246,12 @@ CHM_AVX512_CODE __attribute__((noinline)) static void sweep_maxout_pools_avx512(
 CHM_AVX512_CODE CHM_INLINE void start_sweep_avx512(product_sweep *s, const chm_block *block,
                                                    const size_t apart[2])
 {
+    /* The next block's, which come from as far as its weights. */
+    for (size_t i = CHM_BLOCK_CHANNELS; i <= (size_t)2 * CHM_BLOCK_CHANNELS; i += 16) {
+        chm_avx512_prefetch((uintptr_t)block->bias + 4 * i);
+        chm_avx512_prefetch((uintptr_t)block->multipliers + 4 * i);
+    }
+    chm_avx512_prefetch((uintptr_t)block->shifts + CHM_BLOCK_CHANNELS);
     s->block = block;
     s->apart = apart;
     s->window = chm_rows_of(block);
