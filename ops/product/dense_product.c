@@ -47,6 +47,8 @@ void chm_start_dense_product(chm_dense_product *product, const chm_call *call)
     product->kernels = kernels;
     product->multiply = kernels->multiply;
     product->conv.tiling = p->tiling;
+    if (CHM_X86)
+        product->conv.input_zero = 0;
     product->repacks = chm_repacks_for(kernels) && chm_dense_falls_back(call);
     product->flip = kernels->flip;
     product->tile = product->repacks ? kernels->tiling.channels : p->tiling.channels;

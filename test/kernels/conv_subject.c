@@ -129,6 +129,19 @@ static void draw_winograd_geometry(trial *t, chm_conv_params *p)
     p->lane_pixels = small ? up_to(t, 200) : 8 * width;
 }
 
+/* Few random layers have enough pixels for each of the tiles that are rounded in registers. */
+static void draw_tiled_geometry(trial *t, chm_conv_params *p)
+{
+    uint32_t height = up_to(t, 2), width = 5 + up_to(t, 12), channels = 4 * up_to(t, 4);
+    uint32_t filters = up_to(t, 128), size = up_to(t, 2), pool = up_to(t, 2);
+    typical_geometry(p, &(family){false, 0, height, width, channels, filters, size, 0});
+    p->maxout = up_to(t, 2);
+    for (int axis = 0; axis < 2; axis++) {
+        p->pool[axis] = pool;
+        p->in[axis] *= pool;
+    }
+}
+
 /* Likewise a dense layer of one pixel. Some have more filters than a block has sums. */
 static void draw_vector_geometry(trial *t, chm_conv_params *p)
 {
@@ -145,6 +158,14 @@ static void suit_fusing(chm_conv_params *p, bool depthwise)
     p->filters = chm_whole_tiles(p->filters, depthwise ? 8 : 4);
     if (depthwise)
         p->channels = p->filters;
+}
+
+/* As a trained model's input: near the zero point, but for a few outliers. */
+static void calm_input(trial *t, chm_conv_params *p, bool typical)
+{
+    bool rectified = draw_one_in(t, 2);
+    p->input_zero = rectified ? INT8_MIN : draw_between(t, -8, 8);
+    calm_operand(t, CHM_CONV_INPUT, rectified, typical ? 4096 : 8U << draw_between(t, 0, 5));
 }
 
 static void draw_weights(trial *t, const chm_conv_params *p, chimera_type type, uint32_t filters,
@@ -273,8 +294,12 @@ static chm_conv_params *draw_layer(trial *t, bool typical, const family *f)
 {
     static const chimera_type inputs[] = {CHIMERA_INT8, CHIMERA_INT16, CHIMERA_FX32};
     chm_conv_params *p = draw_params(t, f->bits ? sizeof(chm_packed_conv_params) : sizeof *p);
+    const bool tiled =
+        CHM_X86 && !typical && !f->depthwise && !f->input && !f->bits && draw_one_in(t, 3);
     if (typical)
         typical_geometry(p, f);
+    else if (tiled)
+        draw_tiled_geometry(t, p);
     else if (!f->depthwise && !f->input && draw_one_in(t, 10))
         draw_pooled_geometry(t, p);
     else if (CHM_X86 && f->size == 3 && !f->depthwise && !f->input && draw_one_in(t, 6))
@@ -288,7 +313,7 @@ static chm_conv_params *draw_layer(trial *t, bool typical, const family *f)
         suit_fusing(p, f->depthwise);
     if (f->depthwise)
         p->groups = CHM_DEPTHWISE_GROUPS;
-    p->tiling = draw_tiling(t, f, typical);
+    p->tiling = draw_tiling(t, f, typical || tiled);
     p->step_filters = p->tiling.channels * (typical ? 64 : up_to(t, 6));
     if (f->bits) /* Random codes leave no room for padding. */
         p->channels = chm_whole_tiles(p->channels, p->tiling.depth);
@@ -305,8 +330,10 @@ static chm_conv_params *draw_layer(trial *t, bool typical, const family *f)
     uint32_t groups = chm_group_count(p);
     uint32_t factors = groups * chm_whole_tiles(p->filters, p->tiling.channels);
     p->input_zero = input == CHIMERA_INT8 ? draw_between(t, -128, 127) : 0;
-    draw_operand(t, CHM_CONV_INPUT, input,
-                 (size_t)p->batches * p->in[0] * p->in[1] * groups * p->channels);
+    size_t count = (size_t)p->batches * p->in[0] * p->in[1] * groups * p->channels;
+    draw_operand(t, CHM_CONV_INPUT, input, count);
+    if (CHM_X86 && input == CHIMERA_INT8 && (typical || draw_one_in(t, 2)))
+        calm_input(t, p, typical);
     bool light = input == CHIMERA_INT16 && weights == CHIMERA_INT16 && draw_one_in(t, 2);
     if (f->bits)
         draw_packed_filters(t, (chm_packed_conv_params *)p, factors * p->maxout,
@@ -317,7 +344,7 @@ static chm_conv_params *draw_layer(trial *t, bool typical, const family *f)
     bool short_sums = (chm_wide_patch_size(input, weights) == 2 || light ||
                        (f->input && draw_one_in(t, 4) && !typical)) &&
                       (typical || !draw_one_in(t, 3));
-    chimera_type output = draw_output(t, p, typical, short_sums && !fused, fused);
+    chimera_type output = draw_output(t, p, typical, short_sums && !fused, fused || tiled);
     draw_trailing(t, CHM_CONV_INPUT, least_lag(p, chm_type_size(input), chm_type_size(output)));
     if (f->input)
         draw_drops(t, factors, input, weights, short_sums);

@@ -101,6 +101,20 @@ void *draw_operand(trial *t, uint32_t index, chimera_type type, size_t count)
     return data;
 }
 
+/* The borders are on either side of the size at which a pair of AVX2's byte products saturates. */
+void calm_operand(trial *t, uint32_t index, bool rectified, uint32_t rarity)
+{
+    int8_t *x = t->call.data[index];
+    for (size_t i = 0; i + 1 < t->call.bytes[index] && !t->too_large; i += 2) {
+        if (draw_one_in(t, rarity))
+            continue;
+        bool borders = draw_one_in(t, rarity);
+        int32_t border = rectified ? 0 : draw_one_in(t, 2) ? 64 : -65;
+        for (size_t k = i; k < i + 2; k++)
+            x[k] = (int8_t)(borders ? border + draw_between(t, 0, 1) : x[k] / 4 - 96 * rectified);
+    }
+}
+
 void draw_trailing(trial *t, uint32_t operand, uint32_t lag)
 {
     t->overlapped = operand;

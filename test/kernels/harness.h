@@ -37,6 +37,9 @@ void *draw_params(trial *t, size_t bytes);
  * then change them. */
 void *draw_operand(trial *t, uint32_t index, chimera_type type, size_t count);
 
+/* Shrinks an int8 operand towards 0, or -128 if `rectified`, but for one pair in `rarity`. */
+void calm_operand(trial *t, uint32_t index, bool rectified, uint32_t rarity);
+
 /* Has the node also run with output 0 over an operand, as the memory plan may place it: `lag` bytes
  * before the operand's start, or exactly on it if their elements are as many and as large. */
 void draw_trailing(trial *t, uint32_t operand, uint32_t lag);

@@ -173,7 +173,7 @@ CHM_AVX2_CODE CHM_INLINE void conv_multiply_rows_avx2(conv_strip_avx2 *s, const 
 CHM_AVX2_CODE static void conv_multiply_avx2(const chm_block *block)
 {
     conv_strip_avx2 s;
-    size_t pixel = 0;
+    size_t pixel = chm_multiply_bytes_avx2(block);
     for (; pixel + CONV_ROWS_AVX2 <= block->pixels; pixel += CONV_ROWS_AVX2)
         conv_multiply_rows_avx2(&s, block, pixel, CONV_ROWS_AVX2);
     for (; pixel + 3 <= block->pixels; pixel += 3)

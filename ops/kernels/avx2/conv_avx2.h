@@ -5,6 +5,8 @@
 #include "ops/conv/depthwise_tiers.h"
 
 void chm_copy_runs_avx2(const chm_runs *runs);
+/* `multiply` for as many of the first pixels as gain by it. Returns how many. */
+size_t chm_multiply_bytes_avx2(const chm_block *block);
 void chm_multiply_vector_avx2(const chm_block *block);
 void chm_winograd_2x2_avx2(const chm_block *block, const size_t apart[2]);
 void chm_finish_avx2(const chm_block *block);

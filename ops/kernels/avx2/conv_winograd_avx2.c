@@ -405,7 +405,7 @@ static bool winograd_pays_avx2(const chm_call *call, chm_winograd_work work)
         work.tiles * (36 * channels + PRODUCT_COST) + work.batches * channels * FILTER_COST;
     /* Under a pool the rival is F(2x2, 3x3), which takes about half as long as plain products. */
     uint64_t rival =
-        work.positions * 9 * channels / (p->pool[0] == 2 && channels % 16 == 0 ? 2 : 1);
+        work.positions * channels * (p->pool[0] == 2 && channels % 16 == 0 ? 9 : 14) / 2;
     return each * filters + work.tiles * channels * INPUT_COST < rival * filters;
 }
 
