@@ -12,6 +12,7 @@ enum {
     BAND_MARGIN = CHM_LARGEST_TILE, /* the last row may be overread */
     BAND_STARTS_BYTES = BAND_PIXELS * sizeof(uint32_t),
     BAND_SHORT_RUN = sizeof(uint64_t),
+    BAND_LONG_RUN = 512,
     FEWEST_COLUMNS = 6 /* for the kernels to run at speed */
 };
 
@@ -97,6 +98,17 @@ static void place_band(band *b, const chm_conv_params *p, uint32_t pixel, uint32
                               outputs_within(p, 0, room / b->pitch));
 }
 
+/* Around `rows` runs from byte `corner`. Short ones are quicker written twice than skipped. */
+static void pad_band(band *b, size_t length, uint8_t zero, size_t corner, size_t rows, size_t run)
+{
+    size_t done = 0;
+    for (size_t row = 0; row < rows && run >= BAND_LONG_RUN; row++, corner += b->pitch) {
+        chm_memset(b->bytes + done, zero, corner - done);
+        done = corner + run;
+    }
+    chm_memset(b->bytes + done, zero, length * b->pitch - done);
+}
+
 static void fill_band(band *b, const chm_call *call, const chm_conv_kernels *kernels)
 {
     const chm_conv_params *p = call->params;
@@ -110,15 +122,17 @@ static void fill_band(band *b, const chm_call *call, const chm_conv_kernels *ker
                        from[axis];
         skipped[axis] = from[axis] - (uint32_t)start;
     }
+    size_t corner = skipped[0] * b->pitch + skipped[1] * p->channels;
+    uint32_t run = inside[1] * p->channels;
     if (inside[0] < length[0] || inside[1] < length[1])
-        chm_memset(b->bytes, (uint8_t)p->input_zero ^ kernels->flip, (size_t)length[0] * b->pitch);
+        pad_band(b, length[0], (uint8_t)p->input_zero ^ kernels->flip, corner, inside[0], run);
     if (!inside[0] || !inside[1])
         return;
     size_t pixel = (b->image * p->in[0] + from[0]) * p->in[1] + from[1];
     kernels->copy(&(chm_runs){
-        .to = b->bytes + skipped[0] * b->pitch + skipped[1] * p->channels,
+        .to = b->bytes + corner,
         .from = (const uint8_t *)call->data[CHM_CONV_INPUT] + pixel * p->channels,
-        .bytes = inside[1] * p->channels,
+        .bytes = run,
         .rows = inside[0],
         .pixels = 1,
         .to_row = b->pitch,

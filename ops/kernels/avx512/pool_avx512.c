@@ -17,23 +17,37 @@ CHM_AVX512_CODE CHM_INLINE __m512i smaller_avx512(__m512i a, __m512i b, uint32_t
                        : _mm512_min_epi32(a, b);
 }
 
+/* Up to four neighbouring pixels, which share the loops over their windows. */
+CHM_AVX512_CODE CHM_INLINE void largest_of_pixels_avx512(uint8_t *out, const chm_patch *patch,
+                                                         size_t pixel, size_t pixels, __m512i low,
+                                                         __m512i high, uint32_t size)
+{
+    size_t bytes = (size_t)patch->channels * size;
+    for (size_t at = 0; at < bytes; at += 64) {
+        __mmask64 mask = chm_avx512_first(bytes - at);
+        __m512i best[4] = {low, low, low, low};
+        for (size_t row = 0; row < patch->rows; row++)
+            for (size_t column = 0; column < patch->columns; column++)
+                for (size_t i = 0; i < pixels; i++)
+                    best[i] =
+                        larger_avx512(best[i],
+                                      _mm512_maskz_loadu_epi8(
+                                          mask, chm_pool_tap(patch, pixel + i, row, column) + at),
+                                      size);
+        for (size_t i = 0; i < pixels; i++)
+            _mm512_mask_storeu_epi8(out + (pixel + i) * bytes + at, mask,
+                                    smaller_avx512(best[i], high, size));
+    }
+}
+
 CHM_AVX512_CODE CHM_INLINE void largest_of_size_avx512(uint8_t *out, chm_patch patch, __m512i low,
                                                        __m512i high, uint32_t size)
 {
-    size_t bytes = (size_t)patch.channels * size;
-    for (size_t pixel = 0; pixel < patch.pixels; pixel++, out += bytes) {
-        for (size_t at = 0; at < bytes; at += 64) {
-            __mmask64 mask = chm_avx512_first(bytes - at);
-            __m512i best = low;
-            for (size_t row = 0; row < patch.rows; row++)
-                for (size_t column = 0; column < patch.columns; column++)
-                    best = larger_avx512(best,
-                                         _mm512_maskz_loadu_epi8(
-                                             mask, chm_pool_tap(&patch, pixel, row, column) + at),
-                                         size);
-            _mm512_mask_storeu_epi8(out + at, mask, smaller_avx512(best, high, size));
-        }
-    }
+    size_t pixel = 0;
+    for (; pixel + 4 <= patch.pixels; pixel += 4)
+        largest_of_pixels_avx512(out, &patch, pixel, 4, low, high, size);
+    for (; pixel < patch.pixels; pixel++)
+        largest_of_pixels_avx512(out, &patch, pixel, 1, low, high, size);
 }
 
 CHM_AVX512_CODE static void pool_largest_avx512(void *out, const chm_patch *patch, int32_t low,
