@@ -30,7 +30,7 @@ static void make(chm_job *job, chm_tune tune, const char *number, const char *pa
     chm_compile_options options = {
         .precision = CHM_PRECISION_INT8, .shapes_only = true, .tune = tune};
     options.weight_bits = seed % 3 ? 0 : 2 + seed / 3 % 6;
-    options.chunk = in_chunks ? 1 + seed / 16 % 8 : 0;
+    options.source.chunk = in_chunks ? 1 + seed / 16 % 8 : 0;
     options.has_time_axis = true;
     options.time_axis = 1 + seed / 16 % 2;
     chm_compiled compiled = chm_compile(graph, &options);
