@@ -6,7 +6,7 @@
 enum {
     BAND_BYTES = 16384,
     DEEP_BAND_BYTES = 4 * BAND_BYTES,
-    DEEP_STACK_BYTES = 44 << 10,
+    DEEP_STACK_BYTES = 41 << 10,
     DEEP_WEIGHT_BYTES = 64 << 10,
     BAND_PIXELS = 20 * CHM_BLOCK_PIXELS,
     BAND_MARGIN = CHM_LARGEST_TILE, /* the last row may be overread */

@@ -1,5 +1,5 @@
-/* Without dot products, only 16-bit multiplies are exact for every input. Even and odd bytes go
- * through them separately, which needs no shuffle. */
+/* 16-bit products, for the pixels that conv_bytes_avx2.c leaves. Even and odd bytes go through them
+ * separately, which needs no shuffle. */
 #include "ops/kernels/avx2/conv_avx2.h"
 
 #if CHM_X86
@@ -170,10 +170,10 @@ CHM_AVX2_CODE CHM_INLINE void conv_multiply_rows_avx2(conv_strip_avx2 *s, const 
     }
 }
 
-CHM_AVX2_CODE static void conv_multiply_avx2(const chm_block *block)
+CHM_AVX2_CODE CHM_OWN_FRAME static void conv_multiply_widened_avx2(const chm_block *block,
+                                                                   size_t pixel)
 {
     conv_strip_avx2 s;
-    size_t pixel = chm_multiply_bytes_avx2(block);
     for (; pixel + CONV_ROWS_AVX2 <= block->pixels; pixel += CONV_ROWS_AVX2)
         conv_multiply_rows_avx2(&s, block, pixel, CONV_ROWS_AVX2);
     for (; pixel + 3 <= block->pixels; pixel += 3)
@@ -182,6 +182,13 @@ CHM_AVX2_CODE static void conv_multiply_avx2(const chm_block *block)
         conv_multiply_rows_avx2(&s, block, pixel, 2);
     else if (pixel < block->pixels)
         conv_multiply_rows_avx2(&s, block, pixel, 1);
+}
+
+static void conv_multiply_avx2(const chm_block *block)
+{
+    size_t pixel = chm_multiply_bytes_avx2(block);
+    if (pixel < block->pixels)
+        conv_multiply_widened_avx2(block, pixel);
 }
 
 const chm_conv_kernels chm_conv_avx2 = {

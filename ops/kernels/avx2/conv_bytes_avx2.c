@@ -196,7 +196,7 @@ CHM_AVX2_CODE CHM_INLINE size_t multiply_bytes_avx2(const chm_block *block, bool
     return pixel;
 }
 
-CHM_AVX2_CODE size_t chm_multiply_bytes_avx2(const chm_block *block)
+CHM_AVX2_CODE CHM_OWN_FRAME size_t chm_multiply_bytes_avx2(const chm_block *block)
 {
     if (block->channels <= 8)
         return 0;
