@@ -93,7 +93,7 @@ static unsigned vector_backends(void)
     if (!has_all(b, bit_AVX2))
         return 0;
     unsigned found = 1U << CHM_AVX2;
-    if (has_all(b, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL) &&
+    if (has_all(b, bit_AVX512F | bit_AVX512BW | bit_AVX512CD | bit_AVX512DQ | bit_AVX512VL) &&
         has_all(c, bit_AVX512VNNI) && has_all(saved_registers(), SAVES_ZMM))
         found |= 1U << CHM_AVX512;
     if (a == 0 || !CHM_X86_AVX_VNNI)

@@ -129,7 +129,7 @@ typedef enum chm_backend {
     CHM_SCALAR,
     CHM_AVX2,
     CHM_AVX_VNNI, /* AVX2 with 256-bit dot products */
-    CHM_AVX512,   /* F, BW, DQ, VL and VNNI */
+    CHM_AVX512,   /* F, BW, CD, DQ, VL and VNNI */
     CHM_DSP,
     CHM_HELIUM,
     CHM_NEON,

@@ -39,6 +39,13 @@ static inline uint32_t chm_octaves(uint64_t x)
     return result;
 }
 
+/* The parabola that starts chm_reciprocal_root. */
+enum {
+    CHM_ROOT_0 = 1433941640,
+    CHM_ROOT_1 = 1763936440,
+    CHM_ROOT_2 = 879770291
+};
+
 /* 1 / sqrt(x) to 1.3e-6 of its value, with a multiplier near 2^29 to 2^30. 0 counts as 1. */
 static inline chm_factor chm_reciprocal_root(uint64_t x)
 {
@@ -46,8 +53,7 @@ static inline chm_factor chm_reciprocal_root(uint64_t x)
     uint32_t pairs = (chm_bit_length(x) + 1) / 2;
     uint64_t m = x << (64 - 2 * pairs) >> 32; /* from 1/4 to 1 */
     /* A parabola, then two steps of Newton's method. */
-    uint32_t y =
-        1433941640U - (uint32_t)(m * (1763936440U - (uint32_t)(m * 879770291U >> 32)) >> 32);
+    uint32_t y = CHM_ROOT_0 - (uint32_t)(m * (CHM_ROOT_1 - (uint32_t)(m * CHM_ROOT_2 >> 32)) >> 32);
     for (int i = 0; i < 2; i++) {
         uint32_t product = (uint32_t)((uint64_t)y * (uint32_t)(m * y >> 32) >> 29);
         y = (uint32_t)((uint64_t)y * ((3U << 29) - product) >> 30);

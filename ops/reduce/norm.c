@@ -10,11 +10,6 @@ static uint32_t norm_lane_rows(const chm_norm_params *p)
     return chm_max(CHM_NORM_LANE / p->channels, 1);
 }
 
-static uint64_t epsilon_of(const chm_norm_params *p)
-{
-    return (uint64_t)p->epsilon_high << 32 | p->epsilon_low;
-}
-
 CHM_SELDOM static bool check_norm(const chm_call *call, chm_work *work)
 {
     const chm_norm_params *p = call->params;
@@ -41,7 +36,7 @@ static chm_norm_line line_of(const chm_norm_params *p, chm_norm_moments moments)
     int32_t centre = p->rms ? p->zero * channels : moments.sum;
     int64_t excess = (int64_t)centre * (2 * (int64_t)moments.sum - centre);
     chm_factor root =
-        chm_reciprocal_root(moments.squares * p->channels - (uint64_t)excess + epsilon_of(p));
+        chm_reciprocal_root(moments.squares * p->channels - (uint64_t)excess + chm_norm_epsilon(p));
     uint64_t slope = (uint64_t)p->unit * (uint32_t)root.multiplier;
     uint32_t drop = chm_bit_length(slope >> 15);
     chm_norm_line line;
@@ -51,6 +46,20 @@ static chm_norm_line line_of(const chm_norm_params *p, chm_norm_moments moments)
     int32_t mean = centre / channels * line.slope + centre % channels * line.slope / channels;
     line.offset = chm_wrap_add((int32_t)(1U << line.shift >> 1), -mean);
     return line;
+}
+
+CHM_INLINE void fit_lines(chm_norm_line *lines, const chm_norm_moments *moments, uint32_t rows,
+                          const chm_norm_params *p, const chm_norm_kernels *kernels)
+{
+#if CHM_X86
+    if (kernels->fit && rows > 2) {
+        kernels->fit(lines, moments, rows, p);
+        return;
+    }
+#endif
+    (void)kernels;
+    for (uint32_t i = 0; i < rows; i++)
+        lines[i] = line_of(p, moments[i]);
 }
 
 static void run_narrow(const chm_call *call, uint32_t first_row, uint32_t end_row)
@@ -72,8 +81,7 @@ static void run_narrow(const chm_call *call, uint32_t first_row, uint32_t end_ro
         batch.x = (const int8_t *)call->data[CHM_NORM_X] + (row * p->channels << batch.x_is_int16);
         batch.y = (int8_t *)call->data[CHM_NORM_Y] + (row * p->channels << batch.y_is_int16);
         kernels->measure(&batch, moments);
-        for (uint32_t i = 0; i < batch.rows; i++)
-            lines[i] = line_of(p, moments[i]);
+        fit_lines(lines, moments, batch.rows, p, kernels);
         kernels->apply(&batch, lines);
     }
 }
@@ -94,7 +102,7 @@ static chm_deviation deviation_for(const chm_norm_params *p, chm_norm_survey row
     int64_t channels = p->channels, centre = p->rms ? p->zero * channels : row.sum;
     int64_t above = row.high * channels - centre, below = centre - row.low * channels;
     uint64_t largest = (uint64_t)(above > below ? above : below) << CHM_NORM_GUARD_BITS;
-    int32_t excess = (int32_t)chm_bit_length(largest | epsilon_of(p)) -
+    int32_t excess = (int32_t)chm_bit_length(largest | chm_norm_epsilon(p)) -
                      (int32_t)(62 - chm_bit_length(p->channels)) / 2;
     return (chm_deviation){centre, (int32_t)channels,
                            CHM_NORM_GUARD_BITS + (uint32_t)(excess < 0 ? -excess : 0),
@@ -115,8 +123,8 @@ static void run_wide_row(const chm_call *call, uint32_t first)
     const chm_deviation rule = deviation_for(p, row);
     if (rule.right > 32)
         kernels = &chm_wide_norm_portable;
-    int64_t d =
-        chm_round_shift((int64_t)(epsilon_of(p) << (rule.left - CHM_NORM_GUARD_BITS)), rule.right);
+    int64_t d = chm_round_shift((int64_t)(chm_norm_epsilon(p) << (rule.left - CHM_NORM_GUARD_BITS)),
+                                rule.right);
     uint64_t squares = (uint64_t)(d * d);
     for (uint32_t done = 0; done < p->channels; done += count) {
         const int32_t *x = norm_words(call, first, done, stage, &count);

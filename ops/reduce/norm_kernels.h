@@ -35,9 +35,19 @@ typedef struct chm_norm_line {
 typedef struct chm_norm_kernels {
     void (*measure)(const chm_norm_batch *batch, chm_norm_moments *moments);
     void (*apply)(const chm_norm_batch *batch, const chm_norm_line *lines);
+#if CHM_X86
+    /* NULL, or the lines of a batch, as norm.c would find them. */
+    void (*fit)(chm_norm_line *lines, const chm_norm_moments *moments, uint32_t rows,
+                const chm_norm_params *p);
+#endif
 } chm_norm_kernels;
 
 extern const chm_norm_kernels chm_norm_portable;
+
+static inline uint64_t chm_norm_epsilon(const chm_norm_params *p)
+{
+    return (uint64_t)p->epsilon_high << 32 | p->epsilon_low;
+}
 
 /* `apply` in plain C, for the channels from `first`. Vector kernels finish their rows with it. */
 CHM_INLINE void chm_norm_columns(chm_norm_batch batch, const chm_norm_line *lines, uint32_t first,

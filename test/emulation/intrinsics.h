@@ -50,6 +50,15 @@ static inline any_vector lanes_resize(any_vector a, int from, int to, bool is_si
     return result;
 }
 
+static inline any_vector lanes_leading_zeros(any_vector a)
+{
+    for (int i = 0; i < 8; i++) {
+        uint64_t x = (uint64_t)lane_get(a, 8, i, false);
+        lane_put(&a, 8, i, x ? __builtin_clzll(x) : 64);
+    }
+    return a;
+}
+
 static inline any_vector lanes_shift_right(any_vector a, any_vector counts, int size)
 {
     for (int i = 0; i < 64 / size; i++) {
@@ -130,6 +139,7 @@ static inline any_vector lanes_load(const void *from, uint64_t mask, int size, i
 #define _mm512_cvtepi32_epi64(a) lanes_resize(YMM(a), 4, 8, true).z
 #define _mm512_cvtepu8_epi32(a) lanes_resize(XMM(a), 1, 4, false).z
 #define _mm512_cvtepu16_epi32(a) lanes_resize(YMM(a), 2, 4, false).z
+#define _mm512_lzcnt_epi64(a) lanes_leading_zeros(ZMM(a)).z
 #define _mm512_mask_shuffle_epi32(rest, mask, a, order)                                            \
     _mm512_mask_mov_epi32(rest, mask, _mm512_shuffle_epi32(a, order))
 #define _mm512_mask_sllv_epi64(rest, mask, a, counts)                                              \

@@ -98,5 +98,5 @@ CHM_AVX2_CODE static void norm_apply_avx2(const chm_norm_batch *rows, const chm_
         chm_norm_columns(batch, lines, first, batch.x_is_int16, batch.y_is_int16);
 }
 
-const chm_norm_kernels chm_norm_avx2 = {norm_measure_avx2, norm_apply_avx2};
+const chm_norm_kernels chm_norm_avx2 = {.measure = norm_measure_avx2, .apply = norm_apply_avx2};
 #endif

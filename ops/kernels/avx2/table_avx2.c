@@ -49,9 +49,14 @@ CHM_AVX2_CODE static void table_halfwords_avx2(int8_t *out, const int16_t *in, s
                 _mm256_sub_epi16(_mm256_max_epi16(chm_avx2_load(in + i + k), origin), origin);
             chm_avx2_store(indices + k, _mm256_min_epu16(_mm256_srl_epi16(x, shift), last));
         }
+        /* Loads set the pace, so each brings two indices. */
 #pragma GCC unroll 8
-        for (size_t k = 0; k < BATCH; k++)
-            out[i + k] = entries[indices[k]];
+        for (size_t k = 0; k < BATCH; k += 2) {
+            uint32_t two;
+            chm_memcpy(&two, indices + k, sizeof two);
+            out[i + k] = entries[two & 0xFFFF];
+            out[i + k + 1] = entries[two >> 16];
+        }
     }
     chm_table_portable.halfwords(out + i, in + i, count - i, entries, index);
 }

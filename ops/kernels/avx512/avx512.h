@@ -6,7 +6,8 @@
 
 #include <immintrin.h>
 
-#define CHM_AVX512_CODE __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")))
+#define CHM_AVX512_CODE                                                                            \
+    __attribute__((target("avx512f,avx512bw,avx512cd,avx512dq,avx512vl,avx512vnni")))
 
 /* For sums that a loop carries. As __m512i, gcc keeps each in two registers and runs out. */
 typedef uint32_t chm_avx512_sums __attribute__((vector_size(64)));

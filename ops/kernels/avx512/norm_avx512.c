@@ -1,7 +1,10 @@
 #include "ops/reduce/norm_kernels.h"
 
 #if CHM_X86
+#include "ops/core/elementary.h"
 #include "ops/kernels/avx512/avx512.h"
+
+/* ---- Moments ---- */
 
 CHM_AVX512_CODE CHM_INLINE chm_norm_moments measure8_avx512(const int8_t *x, size_t count)
 {
@@ -42,6 +45,88 @@ CHM_AVX512_CODE static void norm_measure_avx512(const chm_norm_batch *batch,
                            ? measure16_avx512((const int16_t *)batch->x + row * count, count)
                            : measure8_avx512((const int8_t *)batch->x + row * count, count);
 }
+
+/* ---- Lines, for eight rows at once ---- */
+
+typedef uint64_t row_values __attribute__((vector_size(64)));
+
+/* Of the low words. */
+CHM_AVX512_CODE CHM_INLINE row_values row_product_avx512(row_values a, row_values b)
+{
+    return (row_values)_mm512_mul_epu32((__m512i)a, (__m512i)b);
+}
+
+CHM_AVX512_CODE CHM_INLINE row_values for_all_rows_avx512(uint64_t x)
+{
+    return (row_values)_mm512_set1_epi64((int64_t)x);
+}
+
+CHM_AVX512_CODE CHM_INLINE row_values bit_lengths_avx512(row_values x)
+{
+    return 64 - (row_values)_mm512_lzcnt_epi64((__m512i)x);
+}
+
+/* As chm_reciprocal_root. */
+CHM_AVX512_CODE CHM_INLINE row_values reciprocal_roots_avx512(row_values x, row_values *shifts)
+{
+    x = (row_values)_mm512_max_epu64((__m512i)x, _mm512_set1_epi64(1));
+    row_values pairs = (bit_lengths_avx512(x) + 1) >> 1, m = x << (64 - pairs - pairs) >> 32;
+    row_values y = row_product_avx512(m, for_all_rows_avx512(CHM_ROOT_2)) >> 32;
+    y = CHM_ROOT_0 - (row_product_avx512(m, CHM_ROOT_1 - y) >> 32);
+    for (int i = 0; i < 2; i++) {
+        row_values product = row_product_avx512(y, row_product_avx512(m, y) >> 32) >> 29;
+        y = row_product_avx512(y, (3U << 29) - product) >> 30;
+    }
+    *shifts = pairs + 29;
+    return y;
+}
+
+/* centre * slope / channels, towards zero. The reciprocal is exact for numerators below 2^31. */
+CHM_AVX512_CODE CHM_INLINE row_values scaled_means_avx512(__m512i centres, row_values slopes,
+                                                          uint32_t channels)
+{
+    uint32_t shift = 31 + chm_bit_length(channels - 1);
+    row_values reciprocal = for_all_rows_avx512(((uint64_t)1 << shift) / channels + 1);
+    row_values sizes = (row_values)_mm512_abs_epi32(centres);
+    row_values whole = row_product_avx512(sizes, reciprocal) >> shift;
+    row_values rest = sizes - row_product_avx512(whole, for_all_rows_avx512(channels));
+    row_values means = row_product_avx512(whole, slopes) +
+                       (row_product_avx512(row_product_avx512(rest, slopes), reciprocal) >> shift);
+    row_values signs = (row_values)_mm512_srai_epi32(centres, 31);
+    return (means ^ signs) - signs;
+}
+
+CHM_AVX512_CODE static void norm_fit_avx512(chm_norm_line *lines, const chm_norm_moments *moments,
+                                            uint32_t rows, const chm_norm_params *p)
+{
+    const __m512i evens = _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14),
+                  odds = evens | _mm512_set1_epi64(1);
+    uint64_t live = chm_avx512_first(4 * (size_t)rows);
+    for (size_t row = 0; row < rows; row += 8, live >>= 32) {
+        __m512i low = _mm512_maskz_loadu_epi32((__mmask16)live, moments + row);
+        __m512i high = _mm512_maskz_loadu_epi32((__mmask16)(live >> 16), moments + row + 4);
+        __m512i sums = _mm512_permutex2var_epi64(low, odds, high);
+        __m512i centres = p->rms ? _mm512_set1_epi32(p->zero * (int32_t)p->channels) : sums;
+        row_values excess = 2 * (row_values)_mm512_mul_epi32(centres, sums) -
+                            (row_values)_mm512_mul_epi32(centres, centres);
+        row_values shifts,
+            spread = (row_values)_mm512_permutex2var_epi64(low, evens, high) * p->channels - excess;
+        row_values roots = reciprocal_roots_avx512(spread + chm_norm_epsilon(p), &shifts);
+        row_values slopes = row_product_avx512(roots, for_all_rows_avx512(p->unit)),
+                   drops = bit_lengths_avx512(slopes >> 15);
+        slopes >>= drops;
+        shifts = (row_values)_mm512_min_epi64(
+            _mm512_max_epi64((__m512i)(shifts - drops), _mm512_setzero_si512()),
+            _mm512_set1_epi64(31));
+        row_values offsets = (for_all_rows_avx512(1) << shifts >> 1) -
+                             scaled_means_avx512(centres, slopes, p->channels);
+        for (size_t i = 0; i < 8; i++)
+            lines[row + i] =
+                (chm_norm_line){(int32_t)slopes[i], (int32_t)offsets[i], (uint32_t)shifts[i]};
+    }
+}
+
+/* ---- Results ---- */
 
 /* `gains` has 0 in the high half of each element, as the slope does, so that products of pairs see
  * only the low 16 bits of x and n. */
@@ -110,5 +195,5 @@ CHM_AVX512_CODE static void norm_apply_avx512(const chm_norm_batch *rows,
         apply_columns_avx512(&batch, lines, first, chm_avx512_first(batch.channels - first));
 }
 
-const chm_norm_kernels chm_norm_avx512 = {norm_measure_avx512, norm_apply_avx512};
+const chm_norm_kernels chm_norm_avx512 = {norm_measure_avx512, norm_apply_avx512, norm_fit_avx512};
 #endif

@@ -41,4 +41,5 @@ static void norm_apply_portable(const chm_norm_batch *batch, const chm_norm_line
         chm_norm_columns(*batch, lines, 0, false, false);
 }
 
-const chm_norm_kernels chm_norm_portable = {norm_measure_portable, norm_apply_portable};
+const chm_norm_kernels chm_norm_portable = {.measure = norm_measure_portable,
+                                            .apply = norm_apply_portable};
