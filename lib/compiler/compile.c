@@ -5,6 +5,7 @@
 #include "lib/compiler/program/write.h"
 #include "lib/compiler/quantise/check.h"
 #include "lib/compiler/quantise/few_bits.h"
+#include "lib/compiler/quantise/hidden_rows.h"
 #include "lib/compiler/quantise/ports.h"
 #include "lib/compiler/quantise/ranges.h"
 #include "lib/compiler/quantise/refine.h"
@@ -16,6 +17,8 @@ static void measure_ranges(chm_graph *graph, const chm_compile_options *options,
 {
     if (options->calibration.count) {
         chm_calibrate(graph, options, trials);
+        if (options->precision == CHM_PRECISION_AUTO)
+            chm_exercise_products(graph, &options->calibration);
         chm_exercise_masks(graph, &options->calibration);
         chm_widen_unexercised(graph);
     }
@@ -59,15 +62,18 @@ static bool choose_bits(chm_shrinker *shrinker, chm_widening *widening)
 }
 
 /* At any precision. `widening` may be NULL. */
-static void check_on_samples(chm_trials *trials, chm_node_list layers, const chm_widening *widening,
+static void check_on_samples(chm_trials *trials, const chm_graph *source, chm_source_check *check,
+                             chm_node_list layers, const chm_widening *widening,
                              const chm_compile_options *options, chm_compiled *result)
 {
-    result->accuracy = chm_measure_accuracy(trials, options);
+    result->accuracy = chm_measure_accuracy(trials, check, options);
     if (widening)
         chm_report_widening(trials->graph, layers, widening, &result->accuracy, &result->notes);
-    const char *diagnosis = chm_diagnosis(trials, &result->accuracy, options);
+    const char *diagnosis = chm_diagnosis(trials, check, &result->accuracy, options);
     if (diagnosis)
         chm_append_text(trials->graph->job, &result->warnings, diagnosis);
+    else
+        chm_try_hidden_rows(trials, source, result);
 }
 
 /* A file of ranges cannot hold refinements, and with --precision int8 it gives the blob again. */
@@ -84,6 +90,8 @@ static void quantise(chm_graph *graph, const chm_graph *source, const chm_compil
     chm_job *work = chm_job_child(graph->job);
     size_t samples = options->calibration.count;
     chm_trials *trials = samples ? chm_trials_new(work, graph, samples) : NULL;
+    chm_source_check *check =
+        trials ? chm_source_check_new(trials, source, &options->calibration) : NULL;
     if (refines(options))
         chm_prepare_refining(graph, trials);
     chm_shrinker shrinker = chm_prepare_shrinking(graph, trials, options);
@@ -104,7 +112,8 @@ static void quantise(chm_graph *graph, const chm_graph *source, const chm_compil
     const bool searched = choose_bits(&shrinker, &widening);
     chm_report_shrinking(&shrinker, &result->notes);
     if (trials)
-        check_on_samples(trials, layers, searched ? &widening : NULL, options, result);
+        check_on_samples(trials, source, check, layers, searched ? &widening : NULL, options,
+                         result);
     chm_job_free(work);
     chm_assign_formats(graph);
 }

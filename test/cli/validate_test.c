@@ -1,4 +1,5 @@
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "lib/cli/validate/metrics.h"
@@ -20,6 +21,26 @@ Test(validate, compares_samples_and_layers)
     cr_expect(snr > 20 && snr < 100, "%g", snr);
     expect_message("validate waveformer " ASVSPOOF "/asvspoof_backend.onnx x.csv", 1,
                    "give the model that was compiled");
+}
+
+static outcome validated_case(const char *name)
+{
+    shell(chm_text(test_job(), "ln -s '" SOURCE_ROOT "/test/cases/%s' case", name));
+    call("compile case/model.onnx --calib case/input_0.npy --calib case/input_1.npy -o g.chm");
+    return call("validate g.chm case/model.onnx case/input_0.npy case/input_1.npy");
+}
+
+Test(validate, leaves_masked_outputs_out)
+{
+    const outcome result = validated_case("mask_logsoftmax");
+    cr_assert_eq(result.status, 0, "%s", result.err);
+    cr_expect_gt(strtod(strstr(strstr(result.out, "Output "), "SNR ") + 4, NULL), 30, "%s",
+                 result.out);
+}
+
+Test(validate, says_when_the_layers_agree_and_the_source_does_not)
+{
+    expect_within(validated_case("masks_stacked_left_padding").out, "far from the model itself");
 }
 
 Test(validate, shows_that_an_input_is_clipped)

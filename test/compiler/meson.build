@@ -26,6 +26,7 @@ sources = files(
   'refine_test.c',
   'shrink_test.c',
   'reschedule_test.c',
+  'source_check_test.c',
   'spectra_test.c',
   'wide_ranges_test.c',
   'work_test.c',

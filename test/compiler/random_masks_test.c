@@ -3,6 +3,8 @@
 #include "test/compiler/random_graph.h"
 #include "test/support/support.h"
 
+#include <string.h>
+
 enum {
     USUAL_SEEDS = 150
 };
@@ -12,7 +14,8 @@ enum {
     ONE_SHOWN,
     ZERO_ROWS,
     SILENCE,
-    KINDS
+    KINDS,
+    LEFT_PADDED = KINDS /* never in calibration; under a causal mask, it hides rows whole */
 };
 
 typedef struct trial {
@@ -37,7 +40,8 @@ static void read_sample(void *context, size_t kind, double *const *inputs)
     size_t keys = chm_count(t->source.graph->inputs[1].tensor);
     size_t shown = !t->hides ? keys : kind == ONE_SHOWN ? 1 : 1 + (state >> 33) % keys;
     for (size_t j = 0; j < keys; j++)
-        inputs[1][j] = j < shown ? t->source.mask.shown : t->source.mask.hidden;
+        inputs[1][kind == LEFT_PADDED ? keys - 1 - j : j] =
+            j < shown ? t->source.mask.shown : t->source.mask.hidden;
 }
 
 /* Most calibrations see no masked position. Those for FixedPoint32, which has headroom, see no
@@ -48,21 +52,30 @@ static void check_graph(chm_job *job, void *argument)
     t->source = random_masked_graph_from(job, t->seed);
     t->hides = t->seed % 3 == 0;
     t->quiets = t->precision != CHM_PRECISION_FX32;
-    const chm_samples samples = {KINDS, read_sample, t};
+    chm_samples samples = {KINDS, read_sample, t};
     chm_compile_options options = {
         .calibration = samples, .precision = t->precision, .no_fuse = t->seed % 5 == 0};
     chm_compiled compiled = chm_compile(t->source.graph, &options);
-    t->warned = compiled.warnings.count > 0;
+    const bool of_hidden_rows =
+        compiled.warnings.count == 1 && strstr(compiled.warnings.items[0], "of a sample masked");
+    t->warned = compiled.warnings.count > 0 && !of_hidden_rows;
 
     t->hides = t->quiets = true;
+    samples.count += !of_hidden_rows;
     results expected = run_reference(t->source.graph, samples, false);
     results actual = run_blob(&compiled, samples, false);
     bool exact = t->precision == CHM_PRECISION_FX32 && !t->source.has_quantisations;
-    for (size_t kind = 0; kind < KINDS && !t->warned; kind++) {
+    for (size_t kind = 0; kind < samples.count && !t->warned; kind++) {
         size_t at = kind * expected.per_sample;
+        for (size_t i = at; i < at + expected.per_sample; i++)
+            if (isnan(expected.values[i]) ||
+                chm_both_masked(compiled.graph->outputs, expected.values[i], actual.values[i]))
+                expected.values[i] = actual.values[i] = 0;
         double error =
             relative_error(expected.values + at, actual.values + at, expected.per_sample);
-        if (!(error < (exact ? 2e-3 : 0.15)))
+        /* No range has seen what the last keys give alone, so int8 may clip a little. */
+        const double most = kind == LEFT_PADDED ? (exact ? 0.05 : 0.25) : exact ? 2e-3 : 0.15;
+        if (!(error < most))
             chm_fail(job, "sample %zu is off by %g, with no warning", kind, error);
     }
 }

@@ -19,6 +19,7 @@ typedef struct validation {
     chm_signature signature;
     int deciding;
     chm_reference *reference;
+    bool fills; /* masked values may reach an output */
     chm_layers *layers;
     chm_truth *truth;
     chm_chunked_check *chunked; /* NULL for a plain graph */
@@ -88,7 +89,12 @@ static void load_source(chm_job *job, void *argument)
                  "its inputs and outputs are not those of %s; give the model that was compiled",
                  check->model->path);
     check->reference = chm_reference_new(job, graph);
-    check->layers = chm_layers_new(job, check->model, chm_optimised(graph, &options));
+    chm_graph *optimised = chm_optimised(graph, &options);
+    for (size_t i = 0; i < optimised->output_count; i++)
+        check->fills |= optimised->outputs[i].fill > 0;
+    for (size_t i = 0; i < wanted->input_count; i++)
+        check->fills |= wanted->inputs[i].is_mask;
+    check->layers = chm_layers_new(job, check->model, optimised);
 }
 
 static void read_truth(chm_cli *cli, validation *check)
@@ -111,6 +117,12 @@ static chm_output_pair output_pair(const validation *check, size_t i)
                              check->signature.outputs[i].count};
 }
 
+/* No format holds what is not finite, and a blob says "masked" with a smaller number. */
+static bool is_comparable(const validation *check, double expected, double actual)
+{
+    return isfinite(expected) && !(check->fills && expected < -5000 && actual < -128);
+}
+
 /* `pairs` is NULL for the outputs of the latest run. */
 static double compare_outputs(validation *check, const chm_output_pair *pairs)
 {
@@ -118,9 +130,12 @@ static double compare_outputs(validation *check, const chm_output_pair *pairs)
     for (size_t i = 0; i < check->signature.output_count; i++) {
         const chm_output_pair pair = pairs ? pairs[i] : output_pair(check, i);
         for (size_t at = 0; at < pair.count; at++) {
-            chm_deviation_add(&sample, pair.expected[at], pair.actual[at]);
-            chm_deviation_add(&check->findings.outputs[i], pair.expected[at], pair.actual[at]);
-            chm_deviation_add(&check->findings.all_outputs, pair.expected[at], pair.actual[at]);
+            const bool counts = is_comparable(check, pair.expected[at], pair.actual[at]);
+            const double expected = counts ? pair.expected[at] : 0;
+            const double actual = counts ? pair.actual[at] : 0;
+            chm_deviation_add(&sample, expected, actual);
+            chm_deviation_add(&check->findings.outputs[i], expected, actual);
+            chm_deviation_add(&check->findings.all_outputs, expected, actual);
         }
     }
     return chm_deviation_snr(&sample);

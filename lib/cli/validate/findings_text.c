@@ -120,6 +120,9 @@ static void print_conclusion(chm_job *job, const chm_findings *findings)
     if (!loss && (!count || strcmp(layers[count - 1].op, "input") == 0))
         puts("No layer can be compared. That takes names, which --no-names and --max-blob leave "
              "out.");
+    else if (!loss && chm_deviation_snr(&findings->all_outputs) < 20)
+        puts("The layers keep to the model as the compiler rewrote it, but the outputs are far "
+             "from the model itself.\nCompile with these samples as --calib to learn why.");
     else if (!loss)
         puts("No layer loses accuracy: none clips 1% of its values, or passes on an SNR under 20 "
              "dB.");

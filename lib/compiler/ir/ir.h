@@ -126,7 +126,14 @@ typedef struct chm_port {
     const char *alias;       /* a second name that binds it, or NULL */
     bool fed_back;           /* an output that the caller need not bind */
     chm_format bound; /* what the user binds instead, unless its type is 0; a scale of 0 is open */
+    double fill;      /* of an output that a mask reaches: the size of masked values; otherwise 0 */
 } chm_port;
+
+/* Whether two values of an output both say "masked", which they may do with different numbers. */
+static inline bool chm_both_masked(const chm_port *port, double a, double b)
+{
+    return port->fill > 0 && a * b > 0 && fmin(fabs(a), fabs(b)) >= port->fill / 2;
+}
 
 /* `value` is read like an input. After each run it takes the contents of `next`. */
 typedef struct chm_state {

@@ -25,7 +25,8 @@ static void expect_in_batch(void *context, const chm_tensor *tensor, double *val
 
 /* Goes through the samples that are no trials, in batches. A stream starts afresh with each. */
 static void add_other_samples(const chm_trials *trials, const chm_program *program,
-                              const chm_compile_options *options, chm_powers *powers)
+                              const chm_compile_options *options, chm_source_check *source,
+                              chm_powers *powers)
 {
     const chm_samples *samples = &options->calibration;
     chm_job *job = chm_job_child(trials->job);
@@ -36,7 +37,7 @@ static void add_other_samples(const chm_trials *trials, const chm_program *progr
             double **inputs = b.trials->inputs[b.trial];
             samples->read(samples->context, index, inputs);
             chm_reference_run(reference, (const double *const *)inputs, expect_in_batch, &b);
-            b.trial++;
+            chm_expect_source(source, b.trials, b.trial++);
         }
         if (b.trial == b.trials->count || index + 1 == samples->count) {
             add_run(b.trials, program, 0, b.trial, powers);
@@ -48,8 +49,9 @@ static void add_other_samples(const chm_trials *trials, const chm_program *progr
     chm_job_free(job);
 }
 
-/* The blob as it would be, had calibration never seen the samples that are held out. */
-static chm_program *program_without_held_out(chm_trials *trials)
+/* The blob as it would be, had calibration never seen the samples that are held out or, for each
+ * end of each range, the sample that set it. */
+static chm_program *program_seeing_less(chm_trials *trials, bool without_extremes)
 {
     const chm_graph *graph = trials->graph;
     chm_range *saved = chm_alloc(trials->job, graph->tensor_count, sizeof *saved);
@@ -57,7 +59,8 @@ static chm_program *program_without_held_out(chm_trials *trials)
         chm_tensor *tensor = graph->tensors[id];
         saved[id] = tensor->range;
         if (tensor->statistics && chm_is_unrounded(tensor)) {
-            chm_range seen = tensor->statistics->range_when_choosing;
+            chm_range seen = without_extremes ? tensor->statistics->second_range
+                                              : tensor->statistics->range_when_choosing;
             tensor->range.low = fmin(fmax(saved[id].low, seen.low), saved[id].high);
             tensor->range.high = fmax(fmin(saved[id].high, seen.high), tensor->range.low);
         }
@@ -69,23 +72,37 @@ static chm_program *program_without_held_out(chm_trials *trials)
     return program;
 }
 
-static double held_out_snr(chm_trials *trials, bool ranges_given)
+/* On the trials from `first` on. Frees the program. */
+static double snr_from(const chm_trials *trials, chm_program *program, size_t first)
 {
     chm_powers *powers = chm_alloc(trials->job, trials->judged_count, sizeof *powers);
-    chm_program *program =
-        ranges_given ? chm_trial_program(trials) : program_without_held_out(trials);
-    add_run(trials, program, trials->choosing, trials->count, powers);
+    add_run(trials, program, first, trials->count, powers);
     chm_job_free(program->job);
     return chm_decibels(chm_worst_noise(trials, powers).outputs);
 }
 
-chm_accuracy chm_measure_accuracy(chm_trials *trials, const chm_compile_options *options)
+static double held_out_snr(chm_trials *trials, bool ranges_given)
 {
+    return snr_from(trials,
+                    ranges_given ? chm_trial_program(trials) : program_seeing_less(trials, false),
+                    trials->choosing);
+}
+
+double chm_snr_as_if_new(chm_trials *trials)
+{
+    return snr_from(trials, program_seeing_less(trials, true), 0);
+}
+
+chm_accuracy chm_measure_accuracy(chm_trials *trials, chm_source_check *source,
+                                  const chm_compile_options *options)
+{
+    for (size_t trial = 0; trial < trials->count; trial++)
+        chm_expect_source(source, trials, trial);
     chm_powers *powers = chm_alloc(trials->job, trials->judged_count, sizeof *powers);
     chm_program *program = chm_trial_program(trials);
     add_run(trials, program, 0, trials->count, powers);
     if (trials->count < trials->sample_count)
-        add_other_samples(trials, program, options, powers);
+        add_other_samples(trials, program, options, source, powers);
     chm_job_free(program->job);
     chm_noise noise = chm_worst_noise(trials, powers);
     chm_accuracy a = {.samples = trials->sample_count,

@@ -6,8 +6,6 @@
 #include "lib/compiler/quantise/statistics.h"
 #include "lib/compiler/reference/reference.h"
 
-static const double faithful_snr = 20;
-
 /* The machine keeps pace with the reference, which shows it each tensor in turn. */
 typedef struct comparison {
     chm_machine *machine;
@@ -171,7 +169,7 @@ static const char *remedy_for(chm_trials *trials, const chm_tensor *fault, doubl
         if (node->weight_bits && node->weight_bits < 8)
             return chm_text(job, "give the weights more bits with a larger %s",
                             options->max_blob ? "--max-blob" : "--weight-bits");
-    if (fmax(snr, wide) >= faithful_snr)
+    if (fmax(snr, wide) >= CHM_FAITHFUL_SNR)
         return chm_text(job, "no width gives that much; ask for --min-snr %.0f at most",
                         floor(fmax(snr, wide)));
     if (fault->quantisation)
@@ -182,26 +180,55 @@ static const char *remedy_for(chm_trials *trials, const chm_tensor *fault, doubl
                     "span in the model, or cut the model before it with --output";
 }
 
-const char *chm_diagnosis(chm_trials *trials, const chm_accuracy *accuracy,
-                          const chm_compile_options *options)
+/* Names the tensor in which the integers lose it, and a remedy. */
+static const char *blame_rounding(chm_trials *trials, double snr, double wanted,
+                                  const chm_compile_options *options)
 {
-    const double wanted = fmax(faithful_snr, options->min_snr);
-    if (accuracy->snr >= wanted)
-        return NULL;
     chm_program *program = chm_trial_program(trials);
     const chm_powers *powers = compare_all_tensors(trials, program);
     const chm_tensor *found = first_at_fault(program->job, program->graph, powers, wanted);
     double found_snr =
-        powers[found->id].signal > 0 ? chm_decibels(noise_of(powers[found->id])) : accuracy->snr;
+        powers[found->id].signal > 0 ? chm_decibels(noise_of(powers[found->id])) : snr;
     /* A conversion goes by the name of what it converts. */
     while (found->id >= trials->graph->tensor_count)
         found = found->producer->inputs[0];
     const chm_tensor *fault = trials->graph->tensors[found->id];
     chm_job_free(program->job);
-    return chm_text(trials->graph->job,
-                    "the blob is only %.1f dB from the float model, under %s%.4g; the first tensor "
-                    "at fault is %s (%s, %.1f dB); %s",
-                    accuracy->snr, options->min_snr > faithful_snr ? "--min-snr " : "", wanted,
+    return chm_text(trials->graph->job, "the first tensor at fault is %s (%s, %.1f dB); %s",
                     fault->name, fault->producer ? chm_kind_name(fault->producer->kind) : "input",
-                    found_snr, remedy_for(trials, fault, accuracy->snr, wanted, options));
+                    found_snr, remedy_for(trials, fault, snr, wanted, options));
+}
+
+/* Values with long tails, or of too few samples, go past their ranges on new inputs. */
+static const char *doubt_ranges(chm_trials *trials, const chm_accuracy *accuracy,
+                                const chm_compile_options *options)
+{
+    const double most_work = 1e10;
+    double snr = accuracy->held_out_snr;
+    if (chm_reference_work(trials->graph) * (double)trials->count < most_work)
+        snr = fmin(snr, chm_snr_as_if_new(trials));
+    if (snr >= CHM_FAITHFUL_SNR)
+        return NULL;
+    return chm_text(trials->graph->job,
+                    "the blob is %.1f dB from the float model, but only %.1f where a sample has "
+                    "no say in the ranges, so new inputs may saturate; bring more samples%s",
+                    accuracy->snr, snr,
+                    options->precision == CHM_PRECISION_FX32
+                        ? ""
+                        : ", or use --precision fx32, which leaves more room");
+}
+
+const char *chm_diagnosis(chm_trials *trials, const chm_source_check *source,
+                          const chm_accuracy *accuracy, const chm_compile_options *options)
+{
+    chm_job *job = trials->graph->job;
+    const double wanted = fmax(CHM_FAITHFUL_SNR, options->min_snr);
+    if (accuracy->snr >= wanted)
+        return accuracy->held_out && !options->ranges.count
+                   ? doubt_ranges(trials, accuracy, options)
+                   : NULL;
+    const char *cause = chm_blame_passes(source, accuracy->snr, options);
+    return chm_text(job, "the blob is only %.1f dB from the float model, under %s%.4g; %s",
+                    accuracy->snr, options->min_snr > CHM_FAITHFUL_SNR ? "--min-snr " : "", wanted,
+                    cause ? cause : blame_rounding(trials, accuracy->snr, wanted, options));
 }

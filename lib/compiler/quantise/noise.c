@@ -48,7 +48,8 @@ void chm_add_trials(const chm_trials *trials, const float *wanted, const float *
                     add_logits(&sums, wanted + at, got + at, row, j->softmax->as.softmax.scale);
             else
                 for (size_t at = start; at < start + count; at++)
-                    chm_add_value(&sums, wanted[at], got[at]);
+                    if (!chm_both_masked(&trials->graph->outputs[k], wanted[at], got[at]))
+                        chm_add_value(&sums, wanted[at], got[at]);
         }
         powers[k] = sums;
     }

@@ -4,6 +4,9 @@
 
 #include "lib/compiler/quantise/trial.h"
 
+/* In dB: under this, a blob is warned of. */
+#define CHM_FAITHFUL_SNR 20.0
+
 /* Sums of squares. */
 typedef struct chm_powers {
     double signal;

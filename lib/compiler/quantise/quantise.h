@@ -12,6 +12,8 @@ typedef struct chm_node_list {
 /* Gives every node its `bits`. Returns those that are at 8 by our choice and could be widened. */
 chm_node_list chm_choose_widths(chm_graph *graph, chm_precision precision);
 
+bool chm_has_quantised_activations(const chm_graph *graph);
+
 /* Widths between the plain ones. Activations are stored in 16 bits at each. */
 enum {
     /* The quickest way with them: a layer rounds each row to int8, and a function is interpolated.

@@ -1,7 +1,8 @@
-/* Ranges by name. */
+/* Assigning, listing and widening ranges. */
 #include "lib/compiler/quantise/ranges.h"
 
 #include "lib/base/names.h"
+#include "lib/compiler/quantise/statistics.h"
 
 /* An importer often names only a rearrangement of the tensor that it computes. */
 static void share_through_views(chm_graph *graph)
@@ -70,4 +71,30 @@ void chm_invent_ranges(chm_graph *graph)
             tensor->range = (chm_range){-4, 4};
         }
     }
+}
+
+chm_range *chm_ranges_by_id(chm_job *job, const chm_graph *graph)
+{
+    chm_range *ranges = chm_alloc(job, graph->tensor_count, sizeof *ranges);
+    for (size_t id = 0; id < graph->tensor_count; id++)
+        ranges[id] = graph->tensors[id]->range;
+    return ranges;
+}
+
+void chm_add_to_ranges(void *ranges, const chm_tensor *seen, double *values)
+{
+    chm_range *own = (chm_range *)ranges + seen->id;
+    *own = chm_hull(*own, chm_range_of(values, chm_count(seen)));
+}
+
+void chm_widen_range(chm_tensor *tensor, chm_range range)
+{
+    chm_statistics *s = tensor->statistics;
+    if (range.low < tensor->range.low || range.high > tensor->range.high)
+        s->histogram = NULL; /* it would have the range clipped again */
+    s->range_when_choosing.low += range.low - tensor->range.low;
+    s->range_when_choosing.high += range.high - tensor->range.high;
+    s->second_range.low += range.low - tensor->range.low;
+    s->second_range.high += range.high - tensor->range.high;
+    tensor->range = s->range = range;
 }

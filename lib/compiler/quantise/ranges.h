@@ -21,8 +21,19 @@ bool chm_interval_of(const chm_node *node, size_t output, chm_range *range);
 /* Gives a calibrated tensor a range that holds its own, as if the samples had shown it. */
 void chm_widen_range(chm_tensor *tensor, chm_range range);
 
+/* Each tensor's range, and an observer of the reference that widens those to what it sees. */
+chm_range *chm_ranges_by_id(chm_job *job, const chm_graph *graph);
+void chm_add_to_ranges(void *ranges, const chm_tensor *seen, double *values);
+
+/* Of a mask input: its last dimension that is over 1. */
+size_t chm_sequence_length(const chm_tensor *mask);
+
+/* Whether a node picks the largest or least of values that a mask may hide. */
+bool chm_is_masked_extreme(const chm_node *node);
+
 /* After calibration, these widen the ranges that the samples never exercised: first by what
- * shorter sequences give, and then by interval analysis. */
+ * stronger samples and shorter sequences give, and then by interval analysis. */
+void chm_exercise_products(chm_graph *graph, const chm_samples *samples);
 void chm_exercise_masks(chm_graph *graph, const chm_samples *samples);
 void chm_widen_unexercised(chm_graph *graph);
 

@@ -52,6 +52,11 @@ static void add_to_histogram(chm_statistics *s, const double *x)
 void chm_add_to_statistics(chm_statistics *s, const double *values, size_t count, bool held_out)
 {
     chm_range range = chm_range_of(values, count);
+    if (s->seen)
+        s->second_range = chm_hull(s->second_range, (chm_range){fmax(range.low, s->range.low),
+                                                                fmin(range.high, s->range.high)});
+    else
+        s->second_range = (chm_range){INFINITY, -INFINITY};
     s->range = s->seen ? chm_hull(s->range, range) : range;
     if (!held_out)
         s->range_when_choosing = s->seen ? chm_hull(s->range_when_choosing, range) : range;

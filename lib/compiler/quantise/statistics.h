@@ -16,6 +16,7 @@ typedef struct chm_statistics {
     bool seen;
     chm_range range;
     chm_range range_when_choosing; /* without the samples that are held out */
+    chm_range second_range;        /* each end without the sample that set it */
 
     /* For each channel of the last axis. There are none if the tensor is quantised or integer, or
      * has very many, or had a value that was not finite. */

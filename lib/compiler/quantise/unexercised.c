@@ -15,16 +15,6 @@ static bool is_idle(chm_range range)
     return range.low == range.high;
 }
 
-void chm_widen_range(chm_tensor *tensor, chm_range range)
-{
-    chm_statistics *s = tensor->statistics;
-    if (range.low < tensor->range.low || range.high > tensor->range.high)
-        s->histogram = NULL; /* it would have the range clipped again */
-    s->range_when_choosing.low += range.low - tensor->range.low;
-    s->range_when_choosing.high += range.high - tensor->range.high;
-    tensor->range = s->range = range;
-}
-
 static void widen_input(chm_tensor *input)
 {
     chm_range seen = input->range;
@@ -59,7 +49,8 @@ static bool has_grown(const chm_tensor *tensor, const chm_graph *seen)
 /* The least value of x that is not a mask, which is anything under `floor`. */
 static double least_score(const chm_tensor *x, double floor, int depth)
 {
-    if (x->range.low >= floor || !x->producer || !is_linear(x->producer) || depth == 0)
+    if (x->range.low >= floor || !x->producer || depth == 0 ||
+        !(is_linear(x->producer) || chm_moves_data(x->producer)))
         return x->range.low >= floor ? x->range.low : 0;
     double least = 0;
     for (size_t i = 0; i < chm_data_inputs(x->producer); i++)
@@ -73,9 +64,23 @@ static void widen_masked_maximum(const chm_node *node)
 {
     chm_tensor *y = node->outputs[0];
     double floor = -4 * chm_magnitude(y->range);
-    if (y->statistics && !y->quantisation && node->bits == 32 && node->inputs[0]->range.low < floor)
-        chm_widen_range(y, (chm_range){fmin(y->range.low, least_score(node->inputs[0], floor, 6)),
+    if (y->statistics && !y->quantisation && node->inputs[0]->range.low < floor)
+        chm_widen_range(y, (chm_range){fmin(y->range.low, least_score(node->inputs[0], floor, 10)),
                                        y->range.high});
+}
+
+/* An output that only picks among masked scores must hold the mask, for rows that are all hidden.
+ */
+static void widen_to_fill(const chm_port *output)
+{
+    const chm_tensor *scores = output->tensor;
+    if (output->fill == 0 || output->bound.type || scores->reader_count)
+        return;
+    while (scores->producer && chm_moves_data(scores->producer) && scores->reader_count <= 1)
+        scores = scores->producer->inputs[0];
+    for (chm_tensor *x = output->tensor; x != scores; x = x->producer->inputs[0])
+        if (x->statistics && !x->quantisation && scores->statistics)
+            chm_widen_range(x, chm_hull(x->range, scores->range));
 }
 
 /* Whether the node shares out weights among scores, so that a mask may give one of them all. */
@@ -145,8 +150,10 @@ void chm_widen_unexercised(chm_graph *graph)
             widen_input(graph->inputs[i].tensor);
     for (chm_node *node = graph->first; node; node = node->next) {
         widen_node(node, seen);
-        if (chm_moves_data(node) && !chm_traits_of(node)->rearranges)
+        if (chm_is_masked_extreme(node))
             widen_masked_maximum(node);
     }
+    for (size_t k = 0; k < graph->output_count; k++)
+        widen_to_fill(&graph->outputs[k]);
     chm_job_free(job);
 }

@@ -106,7 +106,7 @@ static bool is_looked_up(const chm_tensor *tensor)
     return node && node->kind == CHM_GATHER && node->inputs[0]->data;
 }
 
-static bool has_quantised_activations(const chm_graph *graph)
+bool chm_has_quantised_activations(const chm_graph *graph)
 {
     for (const chm_node *node = graph->first; node; node = node->next)
         if (node->outputs[0]->quantisation && !is_looked_up(node->outputs[0]))
@@ -165,7 +165,7 @@ static void widen_tail(chm_graph *graph, bool *narrowed)
 
 chm_node_list chm_choose_widths(chm_graph *graph, chm_precision precision)
 {
-    bool quantised_model = has_quantised_activations(graph);
+    bool quantised_model = chm_has_quantised_activations(graph);
     for (chm_node *node = graph->first; node; node = node->next) {
         if (!node->bits)
             node->bits = source_width(node, quantised_model);

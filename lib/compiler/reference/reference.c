@@ -1,6 +1,7 @@
 /* Runs a whole graph, in buffers that tensors share when their lifetimes allow. */
 #include "lib/compiler/reference/reference.h"
 
+#include <float.h>
 #include <string.h>
 
 enum {
@@ -73,6 +74,32 @@ static void count_reads(chm_reference *r)
     r->operands = chm_alloc(r->job, widest, sizeof *r->operands);
 }
 
+static bool keeps_order(const chm_view *view)
+{
+    int64_t strides[CHM_MAX_RANK];
+    chm_dense_strides(&view->shape, strides);
+    for (int axis = 0; axis < view->shape.rank; axis++)
+        if (view->shape.dims[axis] > 1 && view->strides[axis] != strides[axis])
+            return false;
+    return true;
+}
+
+/* The input whose buffer a node may write over, or NULL. Unfused attention would otherwise hold all
+ * its scores twice. */
+static const chm_tensor *overwritten_input(const chm_reference *r, const chm_node *node)
+{
+    if (node->kind != CHM_UNARY && node->kind != CHM_BINARY && node->kind != CHM_SOFTMAX &&
+        !(node->kind == CHM_VIEW && keeps_order(&node->as.view)))
+        return NULL;
+    for (size_t i = 0; i < node->input_count; i++) {
+        const slot *own = &r->slots[node->inputs[i]->id];
+        if (own->storage && own->reads == 1 &&
+            chm_count(node->inputs[i]) == chm_count(node->outputs[0]))
+            return node->inputs[i];
+    }
+    return NULL;
+}
+
 static void plan_buffers(chm_reference *r)
 {
     const chm_graph *graph = r->graph;
@@ -82,10 +109,13 @@ static void plan_buffers(chm_reference *r)
     for (size_t i = 0; i < graph->state_count; i++)
         take_buffer(r, spares, graph->states[i].value);
     for (const chm_node *node = graph->first; node; node = node->next) {
-        for (size_t i = 0; i < node->output_count; i++)
+        const chm_tensor *overwritten = overwritten_input(r, node);
+        if (overwritten)
+            r->slots[node->outputs[0]->id].storage = r->slots[overwritten->id].storage;
+        for (size_t i = 0; !overwritten && i < node->output_count; i++)
             take_buffer(r, spares, node->outputs[i]);
         for (size_t i = 0; i < node->input_count; i++)
-            if (node->inputs[i])
+            if (node->inputs[i] && node->inputs[i] != overwritten)
                 end_read(r, spares, node->inputs[i]);
         for (size_t i = 0; i < node->output_count; i++)
             end_read(r, spares, node->outputs[i]);
@@ -95,6 +125,14 @@ static void plan_buffers(chm_reference *r)
         if (own && !own->values)
             own->values = chm_alloc(r->job, own->count, sizeof *own->values);
     }
+}
+
+double chm_reference_work(const chm_graph *graph)
+{
+    double work = 1;
+    for (const chm_node *node = graph->first; node; node = node->next)
+        work += (double)chm_node_macs(node) + 50 * (double)chm_count(node->outputs[0]) + 10000;
+    return work;
 }
 
 chm_reference *chm_reference_new(chm_job *job, const chm_graph *graph)
@@ -139,6 +177,18 @@ static void feed_tensor(chm_reference *r, const chm_tensor *tensor, const double
         observer(context, tensor, buffer);
 }
 
+/* In float32, a mask such as -1e9 leaves nothing of the score that it is added to, and that decides
+ * the weights of a row that it hides whole. */
+static void absorb_scores(const chm_node *node, double *sums)
+{
+    if ((!chm_is_binary(node, CHM_ADD) && !chm_is_binary(node, CHM_SUB)) ||
+        !chm_is_unrounded(node->outputs[0]))
+        return;
+    for (size_t i = 0, count = chm_count(node->outputs[0]); i < count; i++)
+        if (sums[i] < -0x1p24)
+            sums[i] = sums[i] < -0x1p128 ? -INFINITY : (float)fmax(sums[i], -FLT_MAX);
+}
+
 static void run_node(chm_reference *r, const chm_node *node, chm_observer *observer, void *context)
 {
     double *outputs[CHM_MAX_NODE_OUTPUTS] = {0};
@@ -147,6 +197,7 @@ static void run_node(chm_reference *r, const chm_node *node, chm_observer *obser
     for (size_t i = 0; i < node->output_count; i++)
         outputs[i] = r->slots[node->outputs[i]->id].storage->values;
     chm_evaluate(r->job, node, r->operands, outputs);
+    absorb_scores(node, outputs[0]);
     for (size_t i = 0; observer && i < node->output_count; i++)
         observer(context, node->outputs[i], outputs[i]);
 }

@@ -17,6 +17,9 @@ double chm_table_value(const chm_quantisation *quantisation, const double *table
 /* What a layer with one group multiplies its filters by, at one of the positions of its window. */
 void chm_layer_patch(const chm_node *layer, const double *input, size_t position, double *patch);
 
+/* About what one run takes, in MACs, with what elements and nodes cost beside those. */
+double chm_reference_work(const chm_graph *graph);
+
 typedef struct chm_reference chm_reference;
 
 /* Sees each input, state and computed tensor while its values exist, and may change them. */

@@ -10,6 +10,7 @@
 static const double score_margin = 256; /* times the largest score */
 static const double vanishing = 256;    /* an exponent at which nothing is left */
 static const double absorbing = 1e8;    /* added to a float32 score, it leaves nothing of it */
+static const double shifting = 8192;    /* attention adds two such masks, and drops no score */
 
 typedef struct bounder {
     chm_graph *graph;
@@ -74,13 +75,19 @@ static double largest_score(const bounder *b, const chm_tensor *scores)
     return twin->has_range && chm_magnitude(twin->range) > 0 ? chm_magnitude(twin->range) : 1;
 }
 
+/* Whether attention must add the mask, since a row that it hides whole keeps its scores. */
+static bool only_shifts(const chm_mask_region *region)
+{
+    return region->attended && region->depth < absorbing;
+}
+
 static double need_of_reader(const bounder *b, const chm_node *node, size_t input)
 {
     double gain = chm_mask_gain(node, input);
     double need = gain > 0 ? b->needs[node->outputs[0]->id] / gain
                            : score_margin * chm_saturating_mask(node, input);
     if (node->kind == CHM_ATTENTION)
-        return -CHM_HIDING_MASK;
+        return only_shifts(region_of(b, node->inputs[input])) ? shifting : -CHM_HIDING_MASK;
     if (node->kind == CHM_SOFTMAX)
         return fmax(need, vanishing / node->as.softmax.scale);
     return chm_exponentiates(node) ? vanishing : need;
@@ -116,8 +123,9 @@ static void choose_bounds(bounder *b)
         double bound = b->bounds[id] > 0 ? exp2(ceil(log2(b->bounds[id]))) : score_margin;
         bound = region->integer ? fmin(fmax(bound, 1), 0x1p29) : bound;
         /* A modest mask, such as -10000, keeps its value. */
-        b->bounds[id] =
-            region->depth <= fmax(bound, fmin(64 * bound, 0x1p17)) ? region->depth : bound;
+        double modest = only_shifts(region) ? b->bounds[id] * -CHM_HIDING_MASK / shifting
+                                            : fmin(64 * bound, 0x1p17);
+        b->bounds[id] = region->depth <= fmax(bound, modest) ? region->depth : bound;
     }
 }
 
@@ -133,6 +141,27 @@ static void spare_winners(bounder *b)
         if ((least ? -seen.low : seen.high) > bound_of(b, x) && isfinite(region_of(b, x)->depth))
             b->bounds[chm_mask_leader(b->roles, x)] = region_of(b, x)->depth;
     }
+}
+
+/* Tells each output how large the masked values that reach it will be. */
+static void note_fills(const bounder *b, chm_job *job)
+{
+    double *fills = chm_alloc(job, b->known, sizeof *fills);
+    for (size_t id = 0; id < b->known; id++)
+        if (is_masked(b, b->graph->tensors[id]))
+            fills[id] = bound_of(b, b->graph->tensors[id]);
+    for (const chm_node *node = b->graph->first; node; node = node->next) {
+        double least = INFINITY;
+        for (size_t i = 0; i < chm_data_inputs(node); i++) {
+            double gain = chm_moves_data(node) ? 1 : chm_mask_gain(node, i);
+            if (gain > 0 && fills[node->inputs[i]->id] > 0)
+                least = fmin(least, gain * fills[node->inputs[i]->id]);
+        }
+        if (isfinite(least) && (is_masked(b, node->outputs[0]) || chm_moves_data(node)))
+            fills[node->outputs[0]->id] = least;
+    }
+    for (size_t k = 0; k < b->graph->output_count; k++)
+        b->graph->outputs[k].fill = fills[b->graph->outputs[k].tensor->id];
 }
 
 /* ---- Applying them ---- */
@@ -205,6 +234,8 @@ static void erase_scores(const bounder *b, chm_node *node)
         region_of(b, y)->depth < absorbing || !region_of(b, y)->ranked ||
         chm_count(node->inputs[side]) != chm_count(y))
         return;
+    if (mask->data && chm_magnitude(chm_range_of(mask->data, chm_count(mask))) < bound_of(b, y))
+        return; /* a modest mask, beside a huge one */
     chm_build_before(b->graph, node);
     double limit = b->needs[y->id] / 2;
     chm_tensor *kept = node->as.binary == CHM_SUB
@@ -285,6 +316,7 @@ void chm_bound_masks(chm_graph *graph, const chm_compile_options *options)
     measure_scores(&b, job, options);
     choose_bounds(&b);
     spare_winners(&b);
+    note_fills(&b, job);
     keep_switches_exact(&b);
     for (chm_node *node = graph->first; node; node = node->next)
         bound_node(&b, node);
