@@ -45,7 +45,8 @@ static bool choose_bits(chm_shrinker *shrinker, chm_widening *widening)
     const chm_node_list layers = shrinker->widenable;
     if (!chm_blob_fits(shrinker))
         chm_fit_blob(shrinker);
-    chm_correct_drift(shrinker);
+    if (shrinker->trials)
+        chm_correct_drift(shrinker, shrinker->trials->choosing);
     if (!shrinker->trials || options->precision != CHM_PRECISION_AUTO || !layers.count ||
         chm_widening_is_wasted(shrinker))
         return false;
@@ -62,14 +63,16 @@ static bool choose_bits(chm_shrinker *shrinker, chm_widening *widening)
 }
 
 /* At any precision. `widening` may be NULL. */
-static void check_on_samples(chm_trials *trials, const chm_graph *source, chm_source_check *check,
-                             chm_node_list layers, const chm_widening *widening,
-                             const chm_compile_options *options, chm_compiled *result)
+static void check_on_samples(const chm_shrinker *shrinker, const chm_graph *source,
+                             chm_source_check *check, const chm_widening *widening,
+                             chm_compiled *result)
 {
-    result->accuracy = chm_measure_accuracy(trials, check, options);
+    chm_trials *trials = shrinker->trials;
+    result->accuracy = chm_measure_accuracy(shrinker, check);
     if (widening)
-        chm_report_widening(trials->graph, layers, widening, &result->accuracy, &result->notes);
-    const char *diagnosis = chm_diagnosis(trials, check, &result->accuracy, options);
+        chm_report_widening(trials->graph, shrinker->widenable, widening, &result->accuracy,
+                            &result->notes);
+    const char *diagnosis = chm_diagnosis(trials, check, &result->accuracy, shrinker->options);
     if (diagnosis)
         chm_append_text(trials->graph->job, &result->warnings, diagnosis);
     else
@@ -110,10 +113,10 @@ static void quantise(chm_graph *graph, const chm_graph *source, const chm_compil
     chm_start_shrinking(&shrinker, layers);
     chm_widening widening;
     const bool searched = choose_bits(&shrinker, &widening);
+    chm_round_again(&shrinker);
     chm_report_shrinking(&shrinker, &result->notes);
     if (trials)
-        check_on_samples(trials, source, check, layers, searched ? &widening : NULL, options,
-                         result);
+        check_on_samples(&shrinker, source, check, searched ? &widening : NULL, result);
     chm_job_free(work);
     chm_assign_formats(graph);
 }

@@ -67,6 +67,36 @@ Test(shrink, rounding_against_the_inputs_beats_rounding_to_nearest)
                  6.02 * 3 + 6);
 }
 
+/* Each row repeats four values: in turn, or in runs for the sample that is `odd`. */
+static chm_samples samples_with_odd_one(const chm_graph *g, size_t count, size_t odd)
+{
+    double *values = random_values(count * ROWS * WIDTH, -1, 1);
+    const double *few = random_values(count * ROWS * 4, -1, 1);
+    for (size_t row = 0; row < count * ROWS; row++)
+        for (size_t k = 0; k < WIDTH; k++)
+            values[row * WIDTH + k] = few[row * 4 + (row / ROWS == odd ? k / (WIDTH / 4) : k % 4)];
+    return samples_of(g, (const double *[]){values}, count);
+}
+
+/* The second sample is held out. Its figure must still show what a new kind of input would get. */
+Test(shrink, rounding_learns_from_the_only_sample_of_a_kind_wherever_it_comes)
+{
+    chm_graph *g = chm_graph_new(test_job());
+    finished(g, random_dense(g, graph_input(g, "x", CHM_SHAPE(ROWS, WIDTH)), 1));
+    const chm_samples unseen = samples_with_odd_one(g, 1, 0);
+    const results expected = run_reference(g, unseen, false);
+    for (size_t odd = 0; odd < 3; odd++) {
+        const chm_compiled compiled =
+            chm_compile(g, &(chm_compile_options){.calibration = samples_with_odd_one(g, 6, odd),
+                                                  .weight_bits = 3});
+        const results got = run_blob(&compiled, unseen, false);
+        cr_expect_gt(snr_db(expected.values, got.values, got.count), 6.02 * 3 + 4, "%zu", odd);
+        cr_expect_eq(compiled.accuracy.held_out_snr < 6.02 * 3 + 4, odd == 1, "%zu", odd);
+        cr_assert_eq(compiled.warnings.count, odd == 1);
+        cr_expect(odd != 1 || strstr(compiled.warnings.items[0], "or the rounding"));
+    }
+}
+
 Test(shrink, a_limit_takes_bits_where_they_matter_least_whatever_the_tuning)
 {
     chm_graph *g = two_layers();

@@ -22,13 +22,8 @@ static void observe_tensor(void *context, const chm_tensor *seen, double *values
         tensor->statistics = chm_statistics_new(c->graph->job, tensor,
                                                 c->importances ? c->importances[tensor->id] : NULL);
     chm_add_to_statistics(tensor->statistics, values, chm_count(tensor), c->held_out);
-    for (size_t r = 0; c->trial != CHM_NO_TRIAL && !c->held_out && r < tensor->reader_count; r++)
-        if (tensor->readers[r]->gram && chm_multiplied(tensor->readers[r]) == tensor)
-            chm_add_to_gram(tensor->readers[r]->gram, tensor->readers[r], values);
-    const chm_node *maker = tensor->producer;
-    if (c->trial != CHM_NO_TRIAL && !c->held_out && maker && maker->gram &&
-        chm_multiplied(maker) == tensor)
-        chm_add_to_gram(maker->gram, maker, values);
+    if (c->trial != CHM_NO_TRIAL && !c->held_out)
+        chm_add_to_grams(tensor, values);
     if (c->trial != CHM_NO_TRIAL)
         chm_expect_tensor(c->trials, c->trial, tensor, values);
 }

@@ -81,11 +81,20 @@ static double snr_from(const chm_trials *trials, chm_program *program, size_t fi
     return chm_decibels(chm_worst_noise(trials, powers).outputs);
 }
 
-static double held_out_snr(chm_trials *trials, bool ranges_given)
+static double held_out_snr(const chm_shrinker *shrinker)
 {
-    return snr_from(trials,
-                    ranges_given ? chm_trial_program(trials) : program_seeing_less(trials, false),
-                    trials->choosing);
+    chm_trials *trials = shrinker->trials;
+    chm_swap_roundings(shrinker);
+    chm_program *program = shrinker->options->ranges.count ? chm_trial_program(trials)
+                                                           : program_seeing_less(trials, false);
+    const double snr = snr_from(trials, program, trials->choosing);
+    chm_swap_roundings(shrinker);
+    return snr;
+}
+
+double chm_snr_on_trials(chm_trials *trials)
+{
+    return snr_from(trials, chm_trial_program(trials), 0);
 }
 
 double chm_snr_as_if_new(chm_trials *trials)
@@ -93,16 +102,16 @@ double chm_snr_as_if_new(chm_trials *trials)
     return snr_from(trials, program_seeing_less(trials, true), 0);
 }
 
-chm_accuracy chm_measure_accuracy(chm_trials *trials, chm_source_check *source,
-                                  const chm_compile_options *options)
+chm_accuracy chm_measure_accuracy(const chm_shrinker *shrinker, chm_source_check *source)
 {
+    chm_trials *trials = shrinker->trials;
     for (size_t trial = 0; trial < trials->count; trial++)
         chm_expect_source(source, trials, trial);
     chm_powers *powers = chm_alloc(trials->job, trials->judged_count, sizeof *powers);
     chm_program *program = chm_trial_program(trials);
     add_run(trials, program, 0, trials->count, powers);
     if (trials->count < trials->sample_count)
-        add_other_samples(trials, program, options, source, powers);
+        add_other_samples(trials, program, shrinker->options, source, powers);
     chm_job_free(program->job);
     chm_noise noise = chm_worst_noise(trials, powers);
     chm_accuracy a = {.samples = trials->sample_count,
@@ -110,7 +119,7 @@ chm_accuracy chm_measure_accuracy(chm_trials *trials, chm_source_check *source,
                       .held_out = trials->count - trials->choosing,
                       .softmax = trials->judged_count > trials->graph->output_count,
                       .logit_snr = chm_decibels(noise.logits)};
-    a.held_out_snr = a.held_out ? held_out_snr(trials, options->ranges.count > 0) : a.snr;
+    a.held_out_snr = a.held_out ? held_out_snr(shrinker) : a.snr;
     a.least = fmin(fmin(a.snr, a.logit_snr), a.held_out_snr);
     return a;
 }

@@ -2,12 +2,15 @@
 #ifndef CHM_CHECK_H
 #define CHM_CHECK_H
 
+#include "lib/compiler/quantise/shrink.h"
 #include "lib/compiler/quantise/source_check.h"
 #include "lib/compiler/quantise/widen.h"
 
 /* On every calibration sample. The trials then expect the source's outputs. */
-chm_accuracy chm_measure_accuracy(chm_trials *trials, chm_source_check *source,
-                                  const chm_compile_options *options);
+chm_accuracy chm_measure_accuracy(const chm_shrinker *shrinker, chm_source_check *source);
+
+/* On the trials, as things are. */
+double chm_snr_on_trials(chm_trials *trials);
 
 /* On the trials, each with the ranges that the other samples give. There must be others. */
 double chm_snr_as_if_new(chm_trials *trials);

@@ -209,6 +209,12 @@ static const char *doubt_ranges(chm_trials *trials, const chm_accuracy *accuracy
         snr = fmin(snr, chm_snr_as_if_new(trials));
     if (snr >= CHM_FAITHFUL_SNR)
         return NULL;
+    if (chm_shrinks_weights(options))
+        return chm_text(trials->graph->job,
+                        "the blob is %.1f dB from the float model, but only %.1f where a sample "
+                        "has no say in the ranges or the rounding, so new inputs may fare as "
+                        "badly; bring more samples, or allow the weights more bits",
+                        accuracy->snr, snr);
     return chm_text(trials->graph->job,
                     "the blob is %.1f dB from the float model, but only %.1f where a sample has "
                     "no say in the ranges, so new inputs may saturate; bring more samples%s",

@@ -65,7 +65,7 @@ static double *gather_rows(chm_job *job, const chm_gram *gram, const chm_node *l
     return rows;
 }
 
-void chm_add_to_gram(chm_gram *gram, const chm_node *layer, const double *input)
+static void add_to_gram(chm_gram *gram, const chm_node *layer, const double *input)
 {
     chm_job *work = chm_job_child(gram->job);
     const size_t depth = gram->taps * gram->channels;
@@ -91,6 +91,15 @@ void chm_add_to_gram(chm_gram *gram, const chm_node *layer, const double *input)
             gram->products[block][i] += (float)products[i];
     }
     chm_job_free(work);
+}
+
+void chm_add_to_grams(const chm_tensor *tensor, const double *values)
+{
+    for (size_t r = 0; r <= tensor->reader_count; r++) {
+        const chm_node *layer = r < tensor->reader_count ? tensor->readers[r] : tensor->producer;
+        if (layer && layer->gram && chm_multiplied(layer) == tensor)
+            add_to_gram(layer->gram, layer, values);
+    }
 }
 
 double *chm_covariances(chm_job *job, const chm_gram *gram, size_t block)

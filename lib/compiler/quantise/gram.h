@@ -28,8 +28,8 @@ static inline const chm_tensor *chm_multiplied(const chm_node *layer)
 /* NULL if the layer has groups. It will see so many samples. */
 chm_gram *chm_gram_new(chm_job *job, const chm_node *layer, size_t samples);
 
-/* Takes some of the pixels or rows of one sample's input. */
-void chm_add_to_gram(chm_gram *gram, const chm_node *layer, const double *input);
+/* Gives some of the pixels or rows of one sample's tensor to each layer that multiplies it. */
+void chm_add_to_grams(const chm_tensor *tensor, const double *values);
 
 size_t chm_gram_blocks(const chm_gram *gram);
 size_t chm_block_depth(const chm_gram *gram, size_t block);

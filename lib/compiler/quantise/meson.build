@@ -25,6 +25,7 @@ compiler_sources += files(
   'remedies.c',
   'report.c',
   'rotation.c',
+  'round_again.c',
   'search.c',
   'shrink.c',
   'source_bits.c',

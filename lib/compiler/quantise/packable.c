@@ -17,3 +17,20 @@ bool chm_took_bits(const chm_shrinker *s)
             return true;
     return false;
 }
+
+void chm_swap_roundings(const chm_shrinker *s)
+{
+    if (!s->other_data)
+        return;
+    for (size_t id = 0; id < s->graph->tensor_count; id++) {
+        const double *data = s->graph->tensors[id]->data;
+        s->graph->tensors[id]->data = s->other_data[id];
+        s->other_data[id] = data;
+    }
+    for (chm_packable *layer = s->layers; layer < s->layers + s->count; layer++) {
+        const chm_filters *filters = layer->node->int8_filters;
+        layer->node->int8_filters = layer->other_filters;
+        layer->other_filters = filters;
+    }
+    chm_forget_lowerings(s->trials);
+}

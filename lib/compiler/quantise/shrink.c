@@ -88,6 +88,16 @@ static void report_width(const chm_shrinker *s, uint32_t bits, double all_weight
                                  100 * (double)weights / all_weights, names));
 }
 
+static double packed_snr(const chm_shrinker *s)
+{
+    if (!chm_judges_on_held_out(s->trials))
+        return chm_snr_with_activations(s, 8);
+    chm_swap_roundings(s);
+    const double snr = chm_snr_with_activations(s, 8);
+    chm_swap_roundings(s);
+    return snr;
+}
+
 static const char *loss_text(const chm_shrinker *s)
 {
     if (!chm_took_bits(s))
@@ -95,7 +105,7 @@ static const char *loss_text(const chm_shrinker *s)
     if (!s->trials)
         return "; add --calib to round them better and to see what that loses";
     return chm_text(s->graph->job, ", which takes the SNR from %.1f to %.1f dB on %s",
-                    s->unpacked_snr, chm_snr_with_activations(s, 8),
+                    s->unpacked_snr, packed_snr(s),
                     chm_judges_on_held_out(s->trials)
                         ? "the samples held out"
                         : "the calibration samples; others lose more");

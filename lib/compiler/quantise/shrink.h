@@ -18,6 +18,7 @@ typedef struct chm_packable {
     const struct chm_filters *filters[CHM_WEIGHT_WIDTHS]; /* those made so far */
     double harm[CHM_WEIGHT_WIDTHS];                       /* noise that it adds to the results */
     uint32_t bits;                                        /* while choosing */
+    const struct chm_filters *other_filters;              /* of the rounding that is not in use */
 } chm_packable;
 
 typedef struct chm_shrinker {
@@ -28,7 +29,8 @@ typedef struct chm_shrinker {
     chm_packable *layers;
     size_t count;
     bool probed;
-    double unpacked_snr; /* in dB, before any layer was packed */
+    double unpacked_snr;       /* in dB, before any layer was packed */
+    const double **other_data; /* by tensor: that rounding's biases, or NULL if there is only one */
 } chm_shrinker;
 
 static inline bool chm_shrinks_weights(const chm_compile_options *options)
@@ -49,8 +51,15 @@ void chm_set_weight_bits(const chm_shrinker *s, chm_packable *layer, uint32_t bi
 /* Whether any layer now has fewer bits than it came with. */
 bool chm_took_bits(const chm_shrinker *s);
 
-/* If so, takes the mean error that this leaves in the results out of the last layers' biases. */
-void chm_correct_drift(const chm_shrinker *s);
+/* If so, takes the mean error that this leaves in the first `count` trials' results out of the last
+ * layers' biases. */
+void chm_correct_drift(const chm_shrinker *s, size_t count);
+
+/* When no width will change again: lets the samples that were held out have a say in rounding. */
+void chm_round_again(chm_shrinker *s);
+
+/* Goes from that rounding to the one that never saw them, or back. */
+void chm_swap_roundings(const chm_shrinker *s);
 
 /* Whether the blob meets --max-blob as things are, whichever processor it is tuned for. */
 bool chm_blob_fits(const chm_shrinker *s);
