@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lib/compiler/program/write.h"
 #include "lib/compiler/runner.h"
 #include "lib/runtime/tools.h"
 
@@ -19,19 +20,11 @@ const char *chm_blank_answer(const chm_compile_options *options)
     return options->shapes_only || options->known_answer == CHM_ANSWER_NO ? NULL : blank;
 }
 
-static bool has_op(const chm_header *blob, uint32_t op)
-{
-    for (uint32_t i = 0; i < blob->nodes.count; i++)
-        if (chm_nodes(blob)[i].op == op)
-            return true;
-    return false;
-}
-
 /* A second run reads the state that the first one left. Every node counts, so runs need not give a
  * result, but a latch may do nothing until they do. */
 static uint32_t runs_to_test(const chm_header *blob)
 {
-    if (has_op(blob, CHM_OP_LATCH))
+    if (chm_has_op(blob, CHM_OP_LATCH))
         return chm_blob_chunking(blob).warm_up + 2;
     return blob->state.count ? 2 : 1;
 }
@@ -70,7 +63,7 @@ void chm_record_answer(chm_job *job, chm_header *blob, const chm_compile_options
                         "The graph is large, so it has no known answer for a self-test; "
                         "--known-answer yes adds one");
     /* The compiler has no kernel for a custom op. */
-    const char *answer = skipped || has_op(blob, CHM_OP_CUSTOM) ? NULL : answer_text(job, blob);
+    const char *answer = skipped || chm_has_op(blob, CHM_OP_CUSTOM) ? NULL : answer_text(job, blob);
     if (answer)
         memcpy((char *)chm_find_entry(blob, "", CHM_ANSWER_KEY), answer, sizeof blank);
     else

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "lib/compiler/program/write.h"
 #include "lib/runtime/tools.h"
 #include "ops/all.h"
 
@@ -128,20 +129,12 @@ void chm_write_c_header(chm_draft *file, const chm_c_graph *graph)
     chm_draft_print(file, "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
 }
 
-static bool uses(const chm_header *blob, uint32_t code)
-{
-    for (uint32_t i = 0; i < blob->nodes.count; i++)
-        if (chm_nodes(blob)[i].op == code)
-            return true;
-    return false;
-}
-
 chm_texts chm_c_ops(chm_job *job, const chm_c_graph *graph)
 {
     chm_texts names = {0};
     for (const chimera_op *const *op = chm_all_ops; *op; op++) {
         const char *name = chm_op_name((*op)->code);
-        bool wanted = uses(graph->blob, (*op)->code);
+        bool wanted = chm_has_op(graph->blob, (*op)->code);
         for (size_t i = 0; i < graph->spare_ops.count; i++)
             wanted |= strcmp(graph->spare_ops.items[i], name) == 0;
         if (wanted)

@@ -251,3 +251,11 @@ const chm_header *chm_write_blob(chm_job *job, const chm_program *program,
     chm_job_free(w.job);
     return blob;
 }
+
+bool chm_has_op(const chm_header *blob, uint32_t op)
+{
+    for (uint32_t i = 0; i < blob->nodes.count; i++)
+        if (chm_nodes(blob)[i].op == op)
+            return true;
+    return false;
+}

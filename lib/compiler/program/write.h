@@ -25,4 +25,6 @@ chm_metadata chm_metadata_of(const chm_program *program, const chm_compile_optio
 const chm_header *chm_write_blob(chm_job *job, const chm_program *program,
                                  const chm_metadata *metadata);
 
+bool chm_has_op(const chm_header *blob, uint32_t op);
+
 #endif
