@@ -33,7 +33,8 @@ declare -A most_scalar_per_mac=(
     [cortex-m0plus/kws]=6.5 [cortex-m0plus/vww]=7 [cortex-m0plus/resnet8]=5
 )
 
-# With RISC-V vectors: a third of what portable C takes at 128 bits, as clang 19 vectorises it.
+# With RISC-V vectors: a third of what portable C took at commit ad24853, with `--tune generic`,
+# as clang 19 vectorises it for 128 bits.
 declare -A most_rvv_instructions=([waveformer]=85000000 [asvspoof]=80000000 [resnet8]=3470000)
 
 # Arena, inputs and outputs together: three quarters of TFLite Micro's arena.
