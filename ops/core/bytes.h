@@ -29,6 +29,14 @@
 #define CHM_SELDOM
 #endif
 
+/* For a kernel whose sums are in registers only once its short loops are unrolled, which gcc's -O2
+ * would not do. Before gcc 12, the attribute undoes the command line's other options. */
+#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__) && !defined(__clang__) && __GNUC__ >= 12
+#define CHM_UNROLLING __attribute__((optimize("O3")))
+#else
+#define CHM_UNROLLING
+#endif
+
 static inline bool chm_same_text(const char *a, const char *b)
 {
     for (; *a && *a == *b; a++)

@@ -14,8 +14,9 @@
 #undef _mm512_madd_epi16
 #define _mm512_madd_epi16 simde_mm512_madd_epi16
 
-/* Empties the kernels' target attributes. */
+/* Empties the kernels' attributes. */
 #define target(features)
+#define optimize(level)
 
 /* A register of any width. Lane sizes below are in bytes. */
 typedef union any_vector {

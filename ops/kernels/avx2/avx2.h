@@ -6,8 +6,8 @@
 
 #include <immintrin.h>
 
-#define CHM_AVX2_CODE __attribute__((target("avx2")))
-#define CHM_AVX_VNNI_CODE __attribute__((target("avx2,avxvnni")))
+#define CHM_AVX2_CODE CHM_UNROLLING __attribute__((target("avx2")))
+#define CHM_AVX_VNNI_CODE CHM_UNROLLING __attribute__((target("avx2,avxvnni")))
 
 /* For sums that a loop carries. As __m256i, gcc keeps each in two registers and runs out. */
 typedef uint32_t chm_avx2_sums __attribute__((vector_size(32)));

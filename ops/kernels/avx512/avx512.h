@@ -7,7 +7,18 @@
 #include <immintrin.h>
 
 #define CHM_AVX512_CODE                                                                            \
-    __attribute__((target("avx512f,avx512bw,avx512cd,avx512dq,avx512vl,avx512vnni")))
+    CHM_UNROLLING __attribute__((target("avx512f,avx512bw,avx512cd,avx512dq,avx512vl,"             \
+                                        "avx512vnni")))
+
+/* With a sanitizer or emulated intrinsics, a kernel that is unrolled for each of many shapes takes
+ * minutes to compile. */
+#if defined(SIMDE_VERSION) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define CHM_AVX512_COMPACT 1
+#elif defined(__has_feature)
+#define CHM_AVX512_COMPACT (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
+#else
+#define CHM_AVX512_COMPACT 0
+#endif
 
 /* For sums that a loop carries. As __m512i, gcc keeps each in two registers and runs out. */
 typedef uint32_t chm_avx512_sums __attribute__((vector_size(64)));

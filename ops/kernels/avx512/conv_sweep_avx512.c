@@ -6,6 +6,18 @@
 #if CHM_X86
 #include "ops/kernels/avx512/conv_rounding_avx512.h"
 
+/* A tile is in registers only if its code is compiled for its shape, and its loops are unrolled. */
+#if !defined(__OPTIMIZE__) || CHM_AVX512_COMPACT
+#define FOR_EACH_SHAPE __attribute__((noinline))
+#define TILE_LOOP
+#elif defined(__clang__)
+#define FOR_EACH_SHAPE inline __attribute__((always_inline))
+#define TILE_LOOP _Pragma("clang loop unroll(full)")
+#else
+#define FOR_EACH_SHAPE inline __attribute__((always_inline))
+#define TILE_LOOP _Pragma("GCC unroll 8")
+#endif
+
 enum {
     MOST_WINDOWS = 8,
     MOST_VECTORS = 6
@@ -49,29 +61,47 @@ typedef struct tile_weights {
 
 /* ---- Sums ---- */
 
-/* The side with fewer vectors stays in registers. */
-CHM_AVX512_CODE CHM_INLINE void sweep_quad_avx512(tile_sums sums, const uint8_t *const *x, size_t k,
-                                                  const tile_weights *w, tile_shape t)
+CHM_AVX512_CODE CHM_INLINE __m512i sweep_weights_avx512(const tile_weights *w, size_t v)
 {
-    size_t all = t.vectors * t.sets;
-    __m512i quads[MOST_WINDOWS], weights[MOST_VECTORS];
-    for (size_t r = 0; r < t.windows && all > t.windows; r++)
-        quads[r] = _mm512_set1_epi32(chm_load_quad(x[r] + k));
-    for (size_t v = 0; v < all; v++) {
-        weights[v] = _mm512_loadu_si512(w->runs[v / w->length] + v % w->length * w->stride);
-        for (size_t r = 0; r < t.windows && all > t.windows; r++)
-            sums[r][v] =
-                (chm_avx512_sums)_mm512_dpbusd_epi32((__m512i)sums[r][v], quads[r], weights[v]);
-    }
-    for (size_t r = 0; r < t.windows && all <= t.windows; r++) {
+    return _mm512_loadu_si512(w->runs[v / w->length] + v % w->length * w->stride);
+}
+
+/* One step through the windows, with the weights held in registers. */
+CHM_AVX512_CODE CHM_INLINE void sweep_by_windows_avx512(tile_sums sums, const uint8_t *const *x,
+                                                        size_t k, const tile_weights *w,
+                                                        tile_shape t)
+{
+    __m512i weights[MOST_VECTORS];
+    for (size_t v = 0; v < t.vectors * t.sets; v++)
+        weights[v] = sweep_weights_avx512(w, v);
+    TILE_LOOP
+    for (size_t r = 0; r < t.windows; r++) {
         __m512i quad = _mm512_set1_epi32(chm_load_quad(x[r] + k));
-        for (size_t v = 0; v < all; v++)
+        for (size_t v = 0; v < t.vectors * t.sets; v++)
             sums[r][v] =
                 (chm_avx512_sums)_mm512_dpbusd_epi32((__m512i)sums[r][v], quad, weights[v]);
     }
 }
 
-/* The empty assembly keeps compilers from deriving more pointers than there are registers. */
+/* The same with the quads held, where they are fewer. */
+CHM_AVX512_CODE CHM_INLINE void sweep_by_weights_avx512(tile_sums sums, const uint8_t *const *x,
+                                                        size_t k, const tile_weights *w,
+                                                        tile_shape t)
+{
+    __m512i quads[MOST_WINDOWS];
+    for (size_t r = 0; r < t.windows; r++)
+        quads[r] = _mm512_set1_epi32(chm_load_quad(x[r] + k));
+    TILE_LOOP
+    for (size_t v = 0; v < t.vectors * t.sets; v++) {
+        __m512i weights = sweep_weights_avx512(w, v);
+        for (size_t r = 0; r < t.windows; r++)
+            sums[r][v] =
+                (chm_avx512_sums)_mm512_dpbusd_epi32((__m512i)sums[r][v], quads[r], weights);
+    }
+}
+
+/* The empty assembly keeps compilers from deriving more pointers than there are registers, and
+ * `volatile` keeps the count of rows out of one. */
 CHM_AVX512_CODE CHM_INLINE void sweep_windows_avx512(tile_sums sums, product_sweep *s,
                                                      const uint8_t *const *x, tile_shape t)
 {
@@ -83,7 +113,10 @@ CHM_AVX512_CODE CHM_INLINE void sweep_windows_avx512(tile_sums sums, product_swe
     do {
         size_t end = k + s->window.bytes;
         do {
-            sweep_quad_avx512(sums, x, k, &w, t);
+            if (t.windows < t.vectors * t.sets)
+                sweep_by_weights_avx512(sums, x, k, &w, t);
+            else
+                sweep_by_windows_avx512(sums, x, k, &w, t);
             if (t.vectors == 4) {
                 chm_avx512_prefetch(ahead);
                 ahead += step;
@@ -103,12 +136,14 @@ CHM_AVX512_CODE CHM_INLINE void sweep_multiply_avx512(tile_sums sums, product_sw
                                                       size_t pixel, tile_shape t)
 {
     const uint8_t *x[MOST_WINDOWS];
+    TILE_LOOP
     for (size_t r = 0; r < t.windows; r++) {
         size_t position = r % t.positions;
         x[r] = chm_window_of(s->block, pixel + r / t.positions) + position / 2 * s->apart[0] +
                position % 2 * s->apart[1];
         __asm__("" : "+r"(x[r]));
     }
+    TILE_LOOP
     for (size_t r = 0; r < t.windows; r++)
         for (size_t v = 0; v < t.vectors * t.sets; v++)
             sums[r][v] = (chm_avx512_sums)_mm512_loadu_si512(s->bias + v % t.vectors * 16 +
@@ -121,11 +156,11 @@ CHM_AVX512_CODE CHM_INLINE __m512i sweep_largest_avx512(tile_sums sums, size_t p
 {
     __m512i x[2 * 8];
     size_t count = t.positions * t.sets;
-#pragma GCC unroll 8
+    TILE_LOOP
     for (size_t i = 0; i < count; i++)
         x[i] = (__m512i)sums[pixel * t.positions + i / t.sets][v + i % t.sets * t.vectors];
-        /* As a tree, whose nodes follow its leaves. */
-#pragma GCC unroll 8
+    /* As a tree, whose nodes follow its leaves. */
+    TILE_LOOP
     for (size_t i = 0; i + 1 < count; i++)
         x[count + i] = _mm512_max_epi32(x[2 * i], x[2 * i + 1]);
     return x[2 * count - 2];
@@ -141,9 +176,9 @@ CHM_AVX512_CODE CHM_INLINE void sweep_finish_avx512(tile_sums sums, const produc
     size_t pitch = s->block->output_pitch, pixels = t.windows / t.positions;
     size_t together = t.vectors <= 2 && pixels > 1 ? 2 : 1;
     __m512i scaled[MOST_WINDOWS][4];
-#pragma GCC unroll 4
+    TILE_LOOP
     for (size_t v = 0; v < t.vectors; v++) {
-#pragma GCC unroll 8
+        TILE_LOOP
         for (size_t r = 0; r < pixels; r++) {
             __m512i x = sweep_largest_avx512(sums, r, v, t);
             scaled[r][v] = rescale_words_avx512(x, _mm512_shuffle_epi32(x, _MM_PERM_DDBB),
@@ -154,10 +189,10 @@ CHM_AVX512_CODE CHM_INLINE void sweep_finish_avx512(tile_sums sums, const produc
     const conv_bytes_avx512 rule = s->bytes;
     const uint64_t live = s->live;
     int8_t *out = s->output + pixel * pitch;
-#pragma GCC unroll 8
+    TILE_LOOP
     for (size_t r = 0; r < pixels; r += together, out += together * pitch) {
         __m512i v[4];
-#pragma GCC unroll 4
+        TILE_LOOP
         for (size_t i = 0; i < 4; i++)
             v[i] = scaled[r + i / 2 % together][(together == 2 ? i % 2 : i) % t.vectors];
         __m512i bytes = pack_bytes_avx512(v, &rule, rounding);
@@ -173,8 +208,8 @@ CHM_AVX512_CODE CHM_INLINE void sweep_finish_avx512(tile_sums sums, const produc
 
 /* ---- Tiles ---- */
 
-CHM_AVX512_CODE CHM_INLINE void sweep_rounding_avx512(product_sweep *s, size_t spared, tile_shape t,
-                                                      conv_rounding_avx512 rounding)
+CHM_AVX512_CODE static FOR_EACH_SHAPE void
+sweep_rounding_avx512(product_sweep *s, size_t spared, tile_shape t, conv_rounding_avx512 rounding)
 {
     size_t each = t.windows / t.positions;
     for (; s->pixel + each + spared <= s->block->pixels; s->pixel += each) {

@@ -10,13 +10,6 @@
 #if CHM_X86
 #include "ops/kernels/avx512/avx512.h"
 
-/* With its sanitizers, clang takes minutes over the unrolled loop. */
-#ifdef __has_feature
-#define SWEEP_SANITIZED (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
-#else
-#define SWEEP_SANITIZED 0
-#endif
-
 enum {
     SWEEP_PIXELS = 8,
     SWEEP_HELD = 4 * SWEEP_PIXELS, /* before they are finished */
@@ -123,7 +116,7 @@ CHM_AVX512_CODE CHM_INLINE void sweep_pair_avx512(chm_avx512_sums sums[SWEEP_PIX
         w[k][0] = _mm512_unpacklo_epi16(upper[k], lower[k]);
         w[k][1] = _mm512_unpackhi_epi16(upper[k], lower[k]);
     }
-#if !SWEEP_SANITIZED
+#if !CHM_AVX512_COMPACT
 #pragma GCC unroll 19
 #endif
     for (size_t x = 0; x < (SWEEP_PIXELS - 1) * stride + taps; x++, address += at->pixel_bytes) {
