@@ -1,5 +1,15 @@
 #include "bench/firmware/draw.h"
 
+double most_macs(const probe *p)
+{
+    return 1.5e6 * p->growth * p->growth * p->growth;
+}
+
+double most_elements(const probe *p)
+{
+    return 24000 * p->growth * p->growth;
+}
+
 int64_t below(const probe *p, size_t limit)
 {
     *p->random = *p->random * 6364136223846793005U + 1442695040888963407U;
@@ -13,7 +23,8 @@ int64_t between(const probe *p, double low, double high)
 
 int64_t channels(const probe *p, double most)
 {
-    return below(p, 4) ? 8 * between(p, 1, most / 8) : between(p, 1, most);
+    const double grown = most * p->growth;
+    return below(p, 4) ? 8 * between(p, p->growth, grown / 8) : between(p, p->growth, grown);
 }
 
 chm_tensor *constant(const probe *p, chm_shape shape, double magnitude)
@@ -60,7 +71,7 @@ chm_window window(const probe *p, int64_t height, int64_t width)
 chm_tensor *image(const probe *p, const chm_window *w, int64_t depth, double most_pixels)
 {
     const double pixels =
-        (double)between(p, 4, fmin(most_pixels, (double)MOST_ELEMENTS / (double)depth));
+        (double)between(p, 4 * p->growth, fmin(most_pixels, most_elements(p) / (double)depth));
     const int64_t width = between(p, 1, fmin(pixels, 3 * sqrt(pixels)));
     return input(
         p, CHM_SHAPE(1, (int64_t)pixels / width + w->size[0] - 1, width + w->size[1] - 1, depth));

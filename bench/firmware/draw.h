@@ -7,16 +7,15 @@
 #define ONE_OF(p, ...)                                                                             \
     ((const int64_t[]){__VA_ARGS__})[below(p, sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t))]
 
-enum {
-    MOST_MACS = 1500000,
-    MOST_ELEMENTS = 24000
-};
-
 typedef struct probe {
     chm_graph *graph;
     uint64_t *random;
-    int bits; /* of the nodes */
+    int bits;      /* of the nodes */
+    double growth; /* of each side of a layer, over what a microcontroller runs */
 } probe;
+
+double most_macs(const probe *p);
+double most_elements(const probe *p);
 
 int64_t below(const probe *p, size_t limit);
 /* Evenly on a log scale. */

@@ -61,45 +61,53 @@ static chm_tensor *layer(const probe *p, chm_tensor *x, chm_shape shape, const c
     return y;
 }
 
+/* Only a host has quicker kernels for the light filters of 24 bits. */
+static int window_bits(const probe *p)
+{
+    return (int)ONE_OF(p, 8, 8, 8, p->growth > 1 ? 24 : 8, 16, 32);
+}
+
 chm_tensor *probe_convolution(probe *p)
 {
-    p->bits = (int)ONE_OF(p, 8, 8, 8, 8, 16, 32);
+    p->bits = window_bits(p);
     const int64_t size = ONE_OF(p, 1, 1, 3, 3, 3, 2, 5, 8), groups = below(p, 10) ? 1 : 4;
     const chm_conv conv = {window(p, below(p, 5) ? size : 1, size), .groups = groups};
     const int64_t depth = below(p, 4) ? channels(p, 256.0 / (double)size) : ONE_OF(p, 1, 3);
     const chm_shape shape =
         CHM_SHAPE(groups * channels(p, 128.0 / (double)groups), conv.window.size[0], size, depth);
-    const double most = fmin(MOST_MACS * 8.0 / p->bits / (double)chm_span(&shape, 0, 4),
-                             (double)MOST_ELEMENTS / (double)shape.dims[0]);
+    const double most = fmin(most_macs(p) * 8.0 / p->bits / (double)chm_span(&shape, 0, 4),
+                             most_elements(p) / (double)shape.dims[0]);
     return layer(p, image(p, &conv.window, groups * depth, most), shape, &conv);
 }
 
 chm_tensor *probe_depthwise(probe *p)
 {
-    p->bits = (int)ONE_OF(p, 8, 8, 8, 8, 16, 32);
+    p->bits = window_bits(p);
     const int64_t size = ONE_OF(p, 3, 3, 3, 5, 7),
                   depth = 1 + channels(p, 200) - below(p, 8) / 7 * 3;
     const chm_conv conv = {window(p, size, below(p, 4) ? size : 1),
                            .groups = depth < 4 ? 4 : depth - 1};
     const chm_shape shape = CHM_SHAPE(conv.groups, size, conv.window.size[1], 1);
-    return layer(p, image(p, &conv.window, conv.groups, 2e5 / (double)chm_span(&shape, 0, 4)),
-                 shape, &conv);
+    const double most = 2e5 * p->growth * p->growth / (double)chm_span(&shape, 0, 4);
+    return layer(p, image(p, &conv.window, conv.groups, most), shape, &conv);
 }
 
 chm_tensor *probe_dense(probe *p)
 {
-    p->bits = (int)ONE_OF(p, 8, 8, 8, 12, 16, 24, 32);
+    p->bits = (int)ONE_OF(p, 8, 8, p->growth > 1 ? 12 : 8, 12, 16, 24, 32);
     const int64_t depth = 16 + channels(p, 700), filters = channels(p, 256);
-    const double most = fmin(MOST_MACS / (double)(depth * filters),
-                             (double)MOST_ELEMENTS / (double)(depth + filters));
-    return layer(p, input(p, CHM_SHAPE(below(p, 3) ? between(p, 2, most) : 1, depth)),
-                 CHM_SHAPE(filters, depth), NULL);
+    const double most = fmin(most_macs(p) / (double)(depth * filters),
+                             most_elements(p) / (double)(depth + filters));
+    return layer(
+        p,
+        input(p, CHM_SHAPE(below(p, 3) ? between(p, 2 * p->growth * p->growth, most) : 1, depth)),
+        CHM_SHAPE(filters, depth), NULL);
 }
 
 const chm_graph *probe_chain(chm_job *job, unsigned seed)
 {
     uint64_t random = seed;
-    probe p = {chm_graph_new(job), &random, 8};
+    probe p = {chm_graph_new(job), &random, 8, 1};
     const chm_conv conv = {{{3, 3}, {1, 1}, {1, 1}, {1, 1}, {1, 1}}, .groups = 1};
     chm_tensor *y = input(&p, CHM_SHAPE(1, 48, 16 + between(&p, 1, 24), 3));
     for (int i = 0; i < 3; i++) {

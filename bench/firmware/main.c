@@ -1,12 +1,14 @@
-/* What fit.py needs from the compiler:
+/* What fit.py and speeds.py need from the compiler:
  *
  *     probe make TUNE NUMBER FILE    writes a graph of probes
  *     probe terms TUNE FILE          prints NODE, OP, TERM and COUNT, with tabs between them
+ *     probe time FILE warm|cold      prints each node's work and time
  *     probe ops                      prints each op's number and name */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/firmware/node_times.h"
 #include "bench/firmware/probes.h"
 #include "lib/base/file.h"
 #include "lib/compiler/compile.h"
@@ -26,7 +28,9 @@ static void make(chm_job *job, chm_tune tune, const char *number, const char *pa
 {
     const unsigned seed = (unsigned)strtoul(number, NULL, 10);
     const bool in_strips = seed % 16 == 15, in_chunks = seed % 16 == 7;
-    const chm_graph *graph = (in_strips || in_chunks ? probe_chain : probe_graph)(job, seed);
+    const double growth = chm_target_of(tune)->board.name ? 1 : 1 + seed % 4;
+    const chm_graph *graph =
+        in_strips || in_chunks ? probe_chain(job, seed) : probe_graph(job, seed, growth);
     chm_compile_options options = {
         .precision = CHM_PRECISION_INT8, .shapes_only = true, .tune = tune};
     options.weight_bits = seed % 3 ? 0 : 2 + seed / 3 % 6;
@@ -56,6 +60,12 @@ static void print_terms(chm_job *job, chm_tune tune, const char *path)
                        chm_text(job, "%u\t%s", (unsigned)i, chm_op_name(chm_nodes(blob)[i].op)));
 }
 
+static void time_file(chm_job *job, const char *path, bool warm)
+{
+    const chm_bytes file = chm_read_file(job, path, CHM_TOO_LARGE);
+    print_node_times(job, (const chm_header *)file.data, file.size, warm);
+}
+
 static void obey(chm_job *job, void *argument)
 {
     char **words = argument;
@@ -66,11 +76,15 @@ static void obey(chm_job *job, void *argument)
         make(job, tune_named(job, words[1]), words[2], words[3]);
     else if (count == 3 && strcmp(words[0], "terms") == 0)
         print_terms(job, tune_named(job, words[1]), words[2]);
+    else if (count == 3 && strcmp(words[0], "time") == 0)
+        time_file(job, words[1], strcmp(words[2], "warm") == 0);
     else if (count == 1 && strcmp(words[0], "ops") == 0)
         for (const chimera_op *const *op = chm_all_ops; *op; op++)
             printf("%u %s\n", (unsigned)(*op)->code, chm_op_name((*op)->code));
     else
-        chm_fail(job, "usage: probe make TUNE NUMBER FILE | terms TUNE FILE | ops");
+        chm_fail(
+            job,
+            "usage: probe make TUNE NUMBER FILE | terms TUNE FILE | time FILE warm|cold | ops");
 }
 
 int main(int argc, char **argv)

@@ -7,7 +7,7 @@
 static chm_tensor *rows(const probe *p)
 {
     const int64_t length = channels(p, 600);
-    return input(p, CHM_SHAPE(between(p, 1, (double)MOST_ELEMENTS / (double)length), length));
+    return input(p, CHM_SHAPE(between(p, 1, most_elements(p) / (double)length), length));
 }
 
 chm_tensor *probe_pool(probe *p)
@@ -103,7 +103,7 @@ chm_tensor *probe_movement(probe *p)
     }
 }
 
-const chm_graph *probe_graph(chm_job *job, unsigned seed)
+const chm_graph *probe_graph(chm_job *job, unsigned seed, double growth)
 {
     static probe_family *const families[] = {probe_convolution,
                                              probe_depthwise,
@@ -137,7 +137,7 @@ const chm_graph *probe_graph(chm_job *job, unsigned seed)
                                              probe_signal_stage,
                                              probe_signal_fft};
     uint64_t random = seed;
-    probe p = {chm_graph_new(job), &random, 0};
+    probe p = {chm_graph_new(job), &random, 0, growth};
     for (size_t i = 0; i < sizeof families / sizeof *families; i++) {
         const chm_node *before = p.graph->last;
         p.graph->scope = chm_text(job, "probe%zu", i);

@@ -12,6 +12,8 @@ chm_tensor *probe_product(probe *p)
 
 static chm_tensor *mask(const probe *p, int64_t queries, int64_t keys)
 {
+    if (p->bits == 32 && p->growth > 2)
+        return input(p, CHM_SHAPE(queries, keys));
     chm_tensor *bias = constant(p, CHM_SHAPE(queries, keys), 1);
     const bool causal = p->bits > 8 && below(p, 2);
     for (int64_t i = 0; causal && i < queries * keys; i++)
@@ -22,9 +24,11 @@ static chm_tensor *mask(const probe *p, int64_t queries, int64_t keys)
 chm_tensor *probe_attention(probe *p)
 {
     p->bits = (int)ONE_OF(p, 8, 8, 12, 16, 32);
-    const int64_t size = 8 * between(p, 1, 8), value_size = 8 * between(p, 1, 8);
-    const int64_t keys = between(p, 8, 200), heads = between(p, 1, 2);
-    const int64_t queries = between(p, 4, fmin((double)keys, 4e5 / (double)(keys * size)));
+    const int64_t size = 8 * between(p, p->growth, 8), value_size = 8 * between(p, p->growth, 8);
+    const int64_t keys = between(p, 8 * p->growth * p->growth, 200 * pow(p->growth, 1.5)),
+                  heads = between(p, 1, 2);
+    const double most = 4e5 * pow(p->growth, 3) / (double)(keys * size);
+    const int64_t queries = between(p, 4 * p->growth, fmin((double)keys, most));
     const chm_head_rows layout = {.head = size, .row = heads * size};
     const bool rope = below(p, 2), rounds = p->bits == 8 && below(p, 2);
     chm_tensor *inputs[CHM_ATTENTION_OPERANDS] = {

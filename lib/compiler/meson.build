@@ -11,6 +11,7 @@ compiler_sources = files(
   'runner.c',
   'samples.c',
   'work.c',
+  'speeds.c',
   'target.c',
 )
 

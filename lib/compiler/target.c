@@ -1,7 +1,6 @@
 #include "lib/compiler/target.h"
 
 #include "ops/conv/geometry.h"
-#include "ops/core/codes.h"
 
 #include <string.h>
 
@@ -116,55 +115,4 @@ const chm_target *chm_target_named(const char *name)
         if (strcmp(targets[tune]->name, name) == 0)
             return targets[tune];
     return NULL;
-}
-
-/* Least-squares fits to the best times of each op in a dozen models, at every width. */
-static const chm_speed speeds[] = {
-    {CHM_OP_ADD, .element = 120},
-    {CHM_OP_ASYMMETRIC_CONV, .mac = 2.6, .element = 130},
-    {CHM_OP_ATTENTION, .mac = 4.7, .element = 1400},
-    {CHM_OP_BINARY, .element = 340},
-    {CHM_OP_CONV, .mac = 2.6, .element = 115},
-    {CHM_OP_CONVERT, .element = 110},
-    {CHM_OP_COPY, .element = 50},
-    {CHM_OP_DENSE, .mac = 2.6, .element = 350},
-    {CHM_OP_DEPTHWISE, .mac = 8, .element = 100},
-    {CHM_OP_FUNCTION, .element = 1050},
-    {CHM_OP_GATE, .element = 50},
-    {CHM_OP_GATHER, .element = 60},
-    {CHM_OP_MATMUL, 1, .mac = 30, .element = 1000},
-    {CHM_OP_MATMUL, .mac = 120, .element = 1000},
-    {CHM_OP_NORM, 1, .element = 100},
-    {CHM_OP_NORM, 2, .element = 135},
-    {CHM_OP_NORM, .element = 700},
-    {CHM_OP_PACKED_CONV, .mac = 3.2, .element = 115},
-    {CHM_OP_PACKED_RECURRENT, .mac = 35, .element = 10000},
-    {CHM_OP_PACKED_WIDE_CONV, 4, .mac = 27, .element = 400},
-    {CHM_OP_PACKED_WIDE_CONV, .mac = 5.4, .element = 120},
-    {CHM_OP_POOL, .element = 60},
-    {CHM_OP_PRECISE_ATTENTION, .mac = 6.5, .element = 1400},
-    {CHM_OP_RECURRENT, .mac = 15, .element = 10000},
-    {CHM_OP_REDUCE, 4, .element = 300},
-    {CHM_OP_REDUCE, .element = 60},
-    {CHM_OP_SOFTMAX, .element = 800},
-    {CHM_OP_SPLINE, .element = 80},
-    {CHM_OP_TABLE, 1, .element = 110},
-    {CHM_OP_TABLE, .element = 400},
-    {CHM_OP_WIDE_ADD, .element = 60},
-    {CHM_OP_WIDE_ATTENTION, .mac = 175, .element = 1400},
-    {CHM_OP_WIDE_CONV, 4, .depthwise = true, .mac = 112, .element = 60},
-    {CHM_OP_WIDE_CONV, .depthwise = true, .mac = 12, .element = 150},
-    {CHM_OP_WIDE_CONV, 4, .mac = 26, .element = 400},
-    {CHM_OP_WIDE_CONV, .mac = 4.8, .element = 120},
-    {CHM_OP_WIDE_MASKED_ATTENTION, .mac = 175, .element = 1400},
-};
-
-const chm_speed *chm_speed_of(uint32_t op, uint32_t input_size, bool depthwise)
-{
-    static const chm_speed unlisted = {.mac = 5, .element = 300};
-    for (const chm_speed *row = speeds; row < speeds + sizeof speeds / sizeof *speeds; row++)
-        if (row->op == op && (!row->input_size || row->input_size == input_size) &&
-            (!row->depthwise || depthwise))
-            return row;
-    return &unlisted;
 }

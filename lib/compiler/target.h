@@ -62,16 +62,20 @@ const chm_target *chm_target_named(const char *name);
 /* The rows' names in order, with "|" between them. */
 extern const char chm_target_names[];
 
-/* What an op takes on one core of a Zen 5, tuned for x86-64, in picoseconds. */
+/* What an op takes on one x86-64 core, in picoseconds for each thing that chm_workload counts. The
+ * core is a nominal one: see bench/firmware/speeds.py, which writes the rows. */
 typedef struct chm_speed {
     uint32_t op;
-    uint32_t input_size; /* of an element; 0 for any */
-    bool depthwise;      /* the row is only for such layers */
+    uint32_t input_size;
+    uint32_t variant;
+    double node;
     double mac;
-    double element; /* of the output; of the input, for a pool or reduction */
+    double element;
+    double step;
+    double weight_byte;
 } chm_speed;
 
-/* The first row that matches. */
-const chm_speed *chm_speed_of(uint32_t op, uint32_t input_size, bool depthwise);
+extern const chm_speed chm_speeds[];
+extern const size_t chm_speed_count;
 
 #endif

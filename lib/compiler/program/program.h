@@ -160,6 +160,23 @@ size_t chm_last_of_loop(const chm_program *program, size_t loop);
 /* Has convolutions also do the residual addition and the table that follow them. */
 void chm_fuse_epilogues(chm_program *program);
 
+/* What decides the time of one run of a node. */
+typedef struct chm_workload {
+    uint32_t op;
+    uint32_t input_size; /* of an element */
+    uint32_t variant;    /* 0, or which other loop of the op runs, such as a depthwise one */
+    double macs;
+    double elements; /* of the output, as a rule */
+    double steps;    /* whatever else the op repeats, such as rows or scores */
+    double weight_bytes;
+} chm_workload;
+
+/* The call has the data of its constants, and of nothing else. */
+chm_workload chm_workload_of(uint32_t op, const chm_call *call, double macs);
+
+/* The op's row that is most alike. CUSTOM has none, and gets a guess. */
+const chm_speed *chm_speed_of(uint32_t op, uint32_t input_size, uint32_t variant);
+
 /* Estimated nanoseconds on the processor whose speeds the table of targets has. It is the same for
  * every --tune, since what is chosen by it changes results. */
 double chm_instruction_time(const chm_instruction *instruction);
