@@ -8,10 +8,12 @@ static const double aim_for_values = 34;
 static const double aim_for_classes = 28;
 static const double least_for_classes = 20;
 
-/* A model of so many MACs, once past that SNR, takes no more than that factor of int8's time. */
+/* A model of so many MACs, once past that SNR, gets slower by at most the first factor, and not
+ * beyond the second of int8's time. */
 static const double large_macs = 5e8;
 static const double least_for_large = 24;
 static const double most_slowdown = 1.25;
+static const double most_over_int8 = 1.4;
 
 /* In dB, for what choosing on samples flatters them. The aim for classes needs none. */
 static const double margin_for_unseen = 2;
@@ -51,14 +53,15 @@ static bool classifies_cheaply(const chm_search *s, chm_outcome *result)
     return result->snr >= least_for_classes && mistakes <= 1 + s->judging / 100;
 }
 
-/* From `count` remedies, goes on within `most_time`, while each percent buys half a dB. */
-static size_t worthwhile_remedies(chm_search *s, size_t count, double most_time)
+/* From `count` remedies, goes on within both limits, while each percent buys a quarter of a dB. */
+static size_t worthwhile_remedies(chm_search *s, size_t count, double int8_time)
 {
     enum {
         STOPS = 6
     };
-    const double decibels_for_doubling = 50;
+    const double decibels_for_doubling = 25;
     const chm_outcome start = chm_outcome_of(s, count);
+    const double most_time = fmin(most_slowdown * start.time, most_over_int8 * int8_time);
     size_t best = count, next = count;
     double added = 0, best_value = 0;
     for (int stop = 1; stop <= STOPS; stop++) {
@@ -76,8 +79,9 @@ static size_t worthwhile_remedies(chm_search *s, size_t count, double most_time)
     return best;
 }
 
-static chm_outcome widen_large(chm_search *s, chm_widening *widening, double most_time)
+static chm_outcome widen_large(chm_search *s, chm_widening *widening, double int8_time)
 {
+    const double most_time = most_slowdown * int8_time;
     const chm_outcome rest =
         chm_outcome_of(s, chm_fewest_remedies(s, widening->aim + margin_for_unseen));
     if (chm_outcome_of(s, chm_likely_remedies(s, widening->aim)).time <= most_time) {
@@ -91,7 +95,7 @@ static chm_outcome widen_large(chm_search *s, chm_widening *widening, double mos
     }
     const double least = least_for_large + margin_for_unseen;
     const size_t enough = chm_approach_aim(s, least),
-                 count = worthwhile_remedies(s, enough, most_time);
+                 count = worthwhile_remedies(s, enough, int8_time);
     const chm_outcome result =
         count == enough ? chm_take_back_needless(s, count, least) : chm_judge_remedies(s, count);
     if (rest.snr > result.snr + 1) {
@@ -122,7 +126,7 @@ static chm_outcome widen(chm_search *s, chm_widening *widening, bool by_class, c
     if (s->options->min_snr != 0)
         return widen_as_asked(s, widening->aim);
     if (is_large(s))
-        return widen_large(s, widening, most_slowdown * int8.time);
+        return widen_large(s, widening, int8.time);
     chm_outcome result;
     if (!by_class || !classifies_cheaply(s, &result))
         return chm_reach_aim(s, widening->aim + (by_class ? 0 : margin_for_unseen));
