@@ -169,9 +169,9 @@ CHM_AVX512_CODE CHM_INLINE __m512i sweep_largest_avx512(tile_sums sums, size_t p
 /* ---- Results ---- */
 
 /* Two pixels of two vectors or fewer are packed together. */
-CHM_AVX512_CODE CHM_INLINE void sweep_finish_avx512(tile_sums sums, const product_sweep *s,
-                                                    size_t pixel, tile_shape t,
-                                                    conv_rounding_avx512 rounding)
+CHM_AVX512_CODE CHM_INLINE void sweep_results_avx512(tile_sums sums, const product_sweep *s,
+                                                     size_t pixel, tile_shape t,
+                                                     conv_rounding_avx512 rounding)
 {
     size_t pitch = s->block->output_pitch, pixels = t.windows / t.positions;
     size_t together = t.vectors <= 2 && pixels > 1 ? 2 : 1;
@@ -215,7 +215,7 @@ sweep_rounding_avx512(product_sweep *s, size_t spared, tile_shape t, conv_roundi
     for (; s->pixel + each + spared <= s->block->pixels; s->pixel += each) {
         tile_sums sums;
         sweep_multiply_avx512(sums, s, s->pixel, t);
-        sweep_finish_avx512(sums, s, s->pixel, t, rounding);
+        sweep_results_avx512(sums, s, s->pixel, t, rounding);
     }
 }
 
