@@ -18,7 +18,7 @@ enum {
 /* Makes the compiler forget what it knows of a vector, at no cost. */
 #define FORGET(vector) __asm__ volatile("" : "+x"(vector))
 
-/* vpmaddubsw saturates, so the exact product is that of values widened to 16 bits. */
+/* vpmaddubsw saturates, so the product that is exact for any data is that of 16-bit values. */
 __attribute__((target("avx2"))) static void avx2(void)
 {
     __m256i sums[SUMS] = {0};
