@@ -403,7 +403,7 @@ static bool winograd_pays_avx2(const chm_call *call, chm_winograd_work work)
              filters = (uint64_t)chm_whole_tiles(p->filters, 16) * p->maxout;
     uint64_t each =
         work.tiles * (36 * channels + PRODUCT_COST) + work.batches * channels * FILTER_COST;
-    /* Under a pool the rival is F(2x2, 3x3), which takes about half as long as plain products. */
+    /* Beside 16-bit products, bytes take 7/9 as long, and F(2x2, 3x3) under a pool about half. */
     uint64_t rival =
         work.positions * channels * (p->pool[0] == 2 && channels % 16 == 0 ? 9 : 14) / 2;
     return each * filters + work.tiles * channels * INPUT_COST < rival * filters;
