@@ -172,9 +172,6 @@ void chm_run_product(chm_conv_plan *plan, uint32_t first, uint32_t end)
 #endif
     uint32_t steps = p->step_filters < p->filters ? chm_divide_up(p->filters, p->step_filters) : 1;
 #if CHM_HOST
-    /* A maxout of two, under a 2x2 pool or none, can take its maxima in registers on any path. */
-    if (p->maxout == 2 && p->pool[0] == p->pool[1] && p->pool[0] <= 2)
-        plan->pooled = plan->kernels->multiply_maxout;
     if (p->groups == 1 && first % steps == 0 && end % steps == 0 &&
         run_whole_lanes(plan, first / steps, end / steps))
         return;

@@ -129,7 +129,6 @@ typedef struct chm_conv_kernels {
 #if CHM_HOST
     /* These may be NULL. conv_choose.c says which layers each is given. */
     chm_block_kernel *multiply_vector; /* one pixel, in place and so not flipped */
-    chm_pooled_kernel *multiply_maxout;
     chm_pooled_kernel *winograd_2x2;
     const struct chm_winograd_kernels *winograd_4x4;
     /* `slide` and `finish` at once, for any number of pixels. False if it declines the block. */
